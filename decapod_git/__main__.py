@@ -1,0 +1,3 @@
+from decapod_git.frontends.cli import main
+
+main()

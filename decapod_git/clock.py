@@ -1,0 +1,29 @@
+"""Times and durations. A timestamp has a fixed width, so comparing two as text compares them as times."""
+
+import re
+from datetime import UTC, datetime, timedelta
+
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+
+
+def stamp(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
+
+
+def now() -> str:
+    return stamp(datetime.now(UTC))
+
+
+def later(timestamp: str, seconds: float) -> str:
+    return stamp(datetime.fromisoformat(timestamp) + timedelta(seconds=seconds))
+
+
+def brief(timestamp: str) -> str:
+    return timestamp[:19] + "Z"
+
+
+def seconds(duration: str) -> int:
+    found = re.fullmatch(r"\s*(\d{1,4})\s*([smhd])\s*", duration.lower())
+    if not found or not int(found[1]):
+        raise ValueError(f"{duration!r} is not a duration such as 90s, 10m or 2h")
+    return int(found[1]) * _SECONDS[found[2]]

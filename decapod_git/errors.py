@@ -1,0 +1,88 @@
+"""The ways in which an operation ends without doing what was asked, and the steps that lead on from there."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+# Interlock code -> the kind of blocker that it usually is.
+INTERLOCKS = {
+    "workspace_required": "workspace_required",
+    "verification_required": "missing_proof",
+    "claim_conflict": "conflict",
+    "claim_required": "unauthorized",
+    "dependency_blocked": "conflict",
+    "dirty_workspace": "validation_failed",
+    "no_gates": "missing_proof",
+    "no_changes": "validation_failed",
+    "merge_conflict": "conflict",
+    "approval_required": "unauthorized",
+    "decision_required": "missing_answer",
+    "store_boundary_violation": "unauthorized",
+}
+
+
+class Step(NamedTuple):
+    """An operation that the caller could run next. `cwd` is set when it must run in another worktree."""
+
+    op: str
+    reason: str
+    params: Mapping[str, Any] = {}
+    required: Sequence[str] = ()
+    cwd: str | None = None
+
+
+class DecapodError(Exception):
+    """An expected failure. Front ends render it; none shows a traceback."""
+
+    exit_status = 3
+
+    def __init__(self, code: str, message: str, steps: Sequence[Step] = (), *, result: object = None) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.steps = list(steps)
+        self.result = result
+
+
+class Fault(DecapodError):
+    """The environment is at fault: git, the disk, the network."""
+
+
+class BadInput(DecapodError):
+    """The request makes no sense as given."""
+
+    exit_status = 2
+
+
+class Refusal(DecapodError):
+    """A rule stands in the way. `hint` says in words what the steps do."""
+
+    exit_status = 1
+
+    def __init__(
+        self,
+        code: str,
+        message: str,
+        hint: str,
+        steps: Sequence[Step],
+        *,
+        kind: str | None = None,
+        evidence: Mapping[str, Any] | None = None,
+        result: object = None,
+    ) -> None:
+        super().__init__(code, message, steps, result=result)
+        self.hint = hint
+        self.kind = kind or INTERLOCKS[code]
+        self.evidence = dict(evidence or {})
+
+
+def as_decapod_error(error: BaseException) -> DecapodError:
+    """Name whatever reached a front end."""
+    if isinstance(error, DecapodError):
+        return error
+    if isinstance(error, KeyboardInterrupt):
+        interrupted = Fault("interrupted", "Interrupted.")
+        interrupted.exit_status = 130
+        return interrupted
+    if isinstance(error, OSError):
+        return Fault("io_error", f"{error.strerror or error}" + (f": {error.filename}" if error.filename else ""))
+    return Fault("bug", f"Unexpected {type(error).__name__}: {error}. Set DECAPOD_DEBUG=1 to see where.")

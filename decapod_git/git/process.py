@@ -1,0 +1,95 @@
+"""Starting git."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+
+from decapod_git.errors import Fault
+
+# `git rev-parse --local-env-vars`, split by whether a variable carries settings or points into one repository.
+CONFIG_VARIABLES = frozenset({"GIT_CONFIG", "GIT_CONFIG_PARAMETERS", "GIT_CONFIG_COUNT"})
+LOCATION_VARIABLES = frozenset(
+    {
+        "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+        "GIT_COMMON_DIR",
+        "GIT_DIR",
+        "GIT_GRAFT_FILE",
+        "GIT_IMPLICIT_WORK_TREE",
+        "GIT_INDEX_FILE",
+        "GIT_INTERNAL_SUPER_PREFIX",
+        "GIT_NO_REPLACE_OBJECTS",
+        "GIT_OBJECT_DIRECTORY",
+        "GIT_PREFIX",
+        "GIT_REPLACE_REF_BASE",
+        "GIT_SHALLOW_FILE",
+        "GIT_WORK_TREE",
+    }
+)
+# These would change what our pathspecs match, and so what counts as pinned or guarded.
+_PATHSPEC_VARIABLES = frozenset(f"GIT_{kind}_PATHSPECS" for kind in ("LITERAL", "GLOB", "NOGLOB", "ICASE"))
+_FIXED = {"GIT_NO_REPLACE_OBJECTS": "1", "GIT_OPTIONAL_LOCKS": "0", "LANGUAGE": "en"}
+
+
+class GitError(Fault):
+    def __init__(self, command: str, stderr: str) -> None:
+        super().__init__("git_failed", f"git {command} failed: {stderr}")
+        self.stderr = stderr
+
+
+def environment_without(names: frozenset[str]) -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in names}
+
+
+def text_of(output: bytes) -> str:
+    return output.decode(errors="replace").strip()
+
+
+class Worktree:
+    """A folder to run git in. Unless `inherit` is set, variables that point at another repository are dropped."""
+
+    def __init__(self, path: Path, *, inherit: bool = False) -> None:
+        self.path = path
+        self.env = environment_without(_PATHSPEC_VARIABLES if inherit else _PATHSPEC_VARIABLES | LOCATION_VARIABLES)
+        self.env.update(_FIXED)
+
+    def spawn(
+        self, *args: str, env: Mapping[str, str] | None = None, detached: bool = False, quiet: bool = False
+    ) -> "subprocess.Popen[bytes]":
+        try:
+            return subprocess.Popen(
+                ["git", *args],
+                cwd=self.path,
+                env={**self.env, **(env or {})},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL if quiet else subprocess.PIPE,
+                start_new_session=detached,
+            )
+        except FileNotFoundError as error:
+            if error.filename != "git":
+                raise
+            raise Fault("git_missing", "git is not on PATH.") from None
+
+    def attempt(
+        self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
+    ) -> "subprocess.CompletedProcess[bytes]":
+        with self.spawn(*args, env=env) as process:
+            stdout, stderr = process.communicate(stdin)
+        return subprocess.CompletedProcess(args, process.returncode, stdout, stderr)
+
+    def git(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
+        """Git's output without its last newline. Any failure is a GitError."""
+        done = self.attempt(*args, stdin=stdin, env=env)
+        if done.returncode:
+            command = next(arg for arg in args if not arg.startswith("-") and "=" not in arg)
+            raise GitError(command, text_of(done.stderr or done.stdout))
+        return os.fsdecode(done.stdout).removesuffix("\n")
+
+    def git_or_none(self, *args: str) -> str | None:
+        done = self.attempt(*args)
+        return None if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")
+
+    def git_fields(self, *args: str, stdin: bytes = b"") -> list[str]:
+        """The fields of output that was asked for with -z."""
+        return self.git(*args, stdin=stdin).split("\0")[:-1]

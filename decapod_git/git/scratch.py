@@ -1,0 +1,124 @@
+"""A checkout of one commit in a throwaway repository that borrows the real one's objects and nothing else."""
+
+import os
+import re
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from decapod_git.git import history
+from decapod_git.git.process import GitError, Worktree
+from decapod_git.git.repo import Repo
+
+# The user's global settings must not run programs here or hide a changed file.
+_SETTINGS = {"core.hooksPath": os.devnull, "core.fsmonitor": "false", "core.ignoreStat": "false"}
+_SETTINGS |= {"core.sparseCheckout": "false", "core.untrackedCache": "false", "submodule.recurse": "false"}
+
+
+class Scratch(Worktree):
+    """Files at `path`. The git folder lies outside them, so that a container can be given the files alone."""
+
+    def __init__(self, source: Repo, path: Path, git_dir: Path) -> None:
+        super().__init__(path)
+        self.source = source
+        self.git_dir = git_dir
+        self._options = [f"--git-dir={git_dir}", f"--work-tree={path}"]
+        self._options += [part for key, value in _SETTINGS.items() for part in ("-c", f"{key}={value}")]
+        self._submodules: list[Scratch] = []
+        self._tree = ""
+
+    def _here(self, *args: str, stdin: bytes = b"") -> str:
+        return self.git(*self._options, *args, stdin=stdin)
+
+    def check_out(self, commit: str, overlay: Sequence[history.FileChange] = ()) -> str:
+        """Make the tracked files those of `commit` with `overlay` laid over them, and give that tree.
+
+        Files that already match keep their times, so that build caches stay warm.
+        """
+        self._new_git_dir(commit)
+        self._here("read-tree", commit)
+        if overlay:
+            # Removals go first, in case a folder is to become a file.
+            ordered = sorted(overlay, key=lambda change: change.new is not None)
+            entries = "".join(f"{c.new or f'0 {self.source.zero}'}\t{c.path}\0" for c in ordered)
+            self._here("update-index", "--add", "--replace", "-z", "--index-info", stdin=os.fsencode(entries))
+        tree = self._here("write-tree") if overlay else self.source.tree_of(commit)
+        self.attempt(*self._options, "update-index", "-q", "--refresh")
+        self._here("checkout-index", "--all", "--force", "--index")
+        self._tree = tree
+        self._check_out_submodules()
+        return tree
+
+    def _new_git_dir(self, commit: str) -> None:
+        """Start afresh each time: a gate may have left settings, hooks or index flags in the last one."""
+        source = self.source
+        remove(self.git_dir)
+        remove(self.path / ".git")
+        self.path.mkdir(parents=True, exist_ok=True)
+        self.git_dir.parent.mkdir(parents=True, exist_ok=True)
+        options = ("--quiet", "--template=", f"--object-format={source.object_format}")
+        self.git("init", *options, f"--separate-git-dir={self.git_dir}", env={"GIT_DEFAULT_REF_FORMAT": "files"})
+        (self.git_dir / "objects/info/alternates").write_bytes(os.fsencode(source.objects_dir) + b"\n")
+        (self.git_dir / "HEAD").write_text(commit + "\n")
+        # Builds that take their version from `git describe` need the tags.
+        tags = "".join(f"{oid} {ref}\n" for ref, oid in source.refs("refs/tags/").items())
+        (self.git_dir / "packed-refs").write_bytes(os.fsencode(tags))
+        if (source.common_dir / "shallow").exists():
+            shutil.copy(source.common_dir / "shallow", self.git_dir)
+        if any(key.endswith((".promisor", ".partialclone")) for key in source.config):
+            # Only the partial clone itself can fetch its missing blobs, and a diff does so in one request.
+            source.git("diff", "--shortstat", source.empty_tree, commit)
+
+    def _check_out_submodules(self) -> None:
+        self._submodules = []
+        if not (self.path / ".gitmodules").is_file():
+            return
+        settings = self.git_fields("config", "--file=.gitmodules", "--list", "-z")
+        names = {found[2]: found[1] for line in settings if (found := re.fullmatch(r"submodule\.(.+)\.path\n(.+)", line))}
+        for entry in self._here("ls-files", "--stage", "-z").split("\0"):
+            if entry.startswith("160000 "):
+                header, _, folder = entry.partition("\t")
+                self._check_out_submodule(names.get(folder, folder), folder, header.split(" ")[1])
+
+    def _check_out_submodule(self, name: str, folder: str, commit: str) -> None:
+        source = self.source
+        stores = [source.git_dir / "modules" / name, source.common_dir / "modules" / name]
+        stores += [*source.common_dir.glob(f"worktrees/*/modules/{name}"), source.path / folder / ".git"]
+        for store in filter(Path.is_dir, stores):
+            module = Repo(store)
+            try:
+                if module.objects.has_commit(commit):
+                    inner = Scratch(module, self.path / folder, self.git_dir / "modules" / str(len(self._submodules)))
+                    inner.check_out(commit)
+                    self._submodules.append(inner)
+                    return
+            finally:
+                module.close()
+        raise GitError(
+            "submodule", f"{folder} is not here at {commit[:12]}. Run `git submodule update --init --recursive`."
+        )
+
+    def untracked(self) -> list[str]:
+        """All that git does not track, ignored or not. A folder of nothing else is listed once."""
+        return [name.rstrip("/") for name in self._here("ls-files", "--others", "--directory", "-z").split("\0") if name]
+
+    def clean(self, keep_paths: Sequence[str], keep_globs: Sequence[str]) -> None:
+        escaped = [re.sub(r"([*?\[\\ ])", r"\\\1", name) for name in keep_paths]
+        self._here("clean", "-ffdxq", *(f"--exclude=/{pattern}" for pattern in [*escaped, *keep_globs]))
+        for inner in self._submodules:
+            inner.clean([], [])
+
+    def modified(self) -> list[str]:
+        """Tracked files that no longer match. The index is read anew, since the gate could have written to it."""
+        (self.git_dir / "index").unlink(missing_ok=True)
+        self._here("read-tree", self._tree)
+        self.attempt(*self._options, "update-index", "-q", "--refresh")
+        names = self._here("diff-files", "--name-only", "--ignore-submodules", "-z").split("\0")[:-1]
+        return names + [f"{inner.path.name}/{name}" for inner in self._submodules for name in inner.modified()]
+
+
+def remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)

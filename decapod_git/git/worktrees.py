@@ -1,0 +1,120 @@
+"""Worktrees: listing, making and removing them, and changing their files without losing anyone's work."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from decapod_git.git import branches, history
+from decapod_git.git.process import GitError, Worktree, text_of
+from decapod_git.git.repo import Repo
+
+
+class Listed(NamedTuple):
+    path: Path
+    head: str | None
+    branch: str | None
+    git_dir: Path
+    locked: bool
+
+
+def listing(repo: Repo) -> list[Listed]:
+    """Every worktree whose folder exists, the main one first."""
+    found = []
+    for number, block in enumerate(filter(None, repo.git("worktree", "list", "--porcelain", "-z").split("\0\0"))):
+        fields = dict(line.partition(" ")[::2] for line in block.split("\0"))
+        path = Path(fields["worktree"]) if number else repo.primary
+        if path is None or "bare" in fields or not (path / ".git").exists():
+            continue
+        git_dir = git_dir_of(path) if number else repo.common_dir
+        head = fields.get("HEAD", "")
+        branch = branches.name_of(fields.get("branch", ""))
+        found.append(Listed(path, head if head.strip("0") else None, branch, git_dir, "locked" in fields))
+    return found
+
+
+def git_dir_of(linked: Path) -> Path:
+    return (linked / os.fsdecode((linked / ".git").read_bytes()).removeprefix("gitdir: ").rstrip("\n")).resolve()
+
+
+def add(repo: Repo, path: Path, branch: str, start: str | None) -> None:
+    """Check out `branch` at `path`, making it at `start` if that is given."""
+    target = ["--no-track", "-b", branch, "--", str(path), start] if start else ["--", str(path), branch]
+    # --force takes over the registration of a folder that someone deleted.
+    Worktree(repo.path).git("worktree", "add", "--quiet", "--force", *target)
+
+
+def add_submodules(path: Path) -> None:
+    if (path / ".gitmodules").exists():
+        Worktree(path).git("submodule", "update", "--init", "--recursive", env={"GIT_TERMINAL_PROMPT": "0"})
+
+
+def remove(repo: Repo, path: Path) -> None:
+    """The caller has checked for unsaved work. Git would refuse on ignored files' behalf, and for any submodule."""
+    Worktree(repo.common_dir).git("worktree", "remove", "--force", "--force", "--", str(path))
+
+
+def start_branch(path: Path, branch: str) -> None:
+    Worktree(path).git("switch", "--quiet", "--create", branch)
+
+
+def uncommitted(path: Path) -> dict[str, bool]:
+    """Path -> whether git tracks it, for all that is changed, staged, or new and not ignored."""
+    options = ("--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=none")
+    return {entry[3:]: not entry.startswith("??") for entry in Worktree(path).git_fields("status", *options)}
+
+
+def tracked(path: Path, names: Sequence[str]) -> set[str]:
+    return set(Worktree(path).git_fields("ls-files", "-z", "--", *(f":(literal){name}" for name in names)))
+
+
+def obstacle(repo: Repo, checkout: Listed, old: str, new: str) -> str | None:
+    """Why `advance` would fail or overwrite something; None if it is safe."""
+    worktree = Worktree(checkout.path)
+    if worktree.git_or_none("rev-parse", "--quiet", "--verify", "MERGE_HEAD"):
+        return "a merge is under way there"
+    # Git overwrites ignored files without a word.
+    added = [change.path for change in history.changes(repo, old, new) if change.old is None]
+    if present := [name for name in added if (checkout.path / name).is_file()]:
+        known = tracked(checkout.path, present)
+        if untracked := [name for name in present if name not in known]:
+            return f"the untracked file {untracked[0]} would be overwritten"
+    worktree.attempt("update-index", "-q", "--refresh")
+    trial = worktree.attempt("read-tree", "-m", "-u", "--dry-run", old, new)
+    return text_of(trial.stderr).removeprefix("error: ") if trial.returncode else None
+
+
+def advance(path: Path, old: str, new: str) -> None:
+    """Carry the index and files from one commit to another, keeping local changes."""
+    Worktree(path).git("read-tree", "-m", "-u", old, new)
+
+
+def commit(path: Path, message: str, only: Sequence[str] = (), leave: Sequence[str] = ()) -> None:
+    """Commit the files named in `only`, or else everything but `leave`. The hooks run."""
+    worktree = Worktree(path)
+    if only:
+        worktree.git("add", "--force", "--", *only)
+    else:
+        worktree.git("add", "--all", "--", ".", *(f":(exclude,literal){name}" for name in leave))
+    worktree.git("commit", "--quiet", "--file=-", *(["--only", "--", *only] if only else []), stdin=message.encode())
+
+
+def merge_in(path: Path, commit: str, message: str) -> list[str]:
+    """Merge into the checked-out branch. Gives the conflicted files, which are left to be resolved."""
+    worktree = Worktree(path)
+    try:
+        worktree.git("merge", "--quiet", "--ff", "--no-edit", "-m", message, commit)
+    except GitError:
+        if conflicts := unmerged(path):
+            return conflicts
+        raise
+    return []
+
+
+def unmerged(path: Path) -> list[str]:
+    return Worktree(path).git_fields("diff", "--name-only", "--diff-filter=U", "-z")
+
+
+def staged_blob(repo: Repo, name: str) -> str | None:
+    """The id of a file in the index that is about to be committed."""
+    return repo.git_or_none("rev-parse", "--quiet", "--verify", f":{name}")
