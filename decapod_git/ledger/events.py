@@ -1,0 +1,76 @@
+"""Events, their canonical form and their ids."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+import msgspec
+from blake3 import blake3
+
+from decapod_git.errors import BadInput
+
+Timestamp = Annotated[str, msgspec.Meta(pattern=r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z\Z")]
+# These reach git's command line and paths in a tree, so a stream from elsewhere must not choose them freely.
+ObjectId = Annotated[str, msgspec.Meta(pattern=r"^([0-9a-f]{40}|[0-9a-f]{64})\Z")]
+Digest = Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{64}\Z")]
+
+
+class Event(msgspec.Struct, tag_field="type", kw_only=True, omit_defaults=True, frozen=True):
+    """What a subsystem's events have in common. The transaction fills these in."""
+
+    actor: str = ""
+    at: Timestamp = ""
+    nonce: str = ""
+
+    def sentence(self, event_id: str) -> str:
+        """The line that `git log` shows. It names the record's id, which is how that record's events are found."""
+        raise NotImplementedError
+
+
+class Rejected(BadInput):
+    """The event does not apply to this state."""
+
+    def __init__(self, message: str, code: str = "not_applicable") -> None:
+        super().__init__(code, message)
+
+
+class Entry(msgspec.Struct, frozen=True):
+    """An event in a log. `body` is kept as it was read, so that fields of a newer release survive.
+
+    The verdict (`rejected`, `replaced`) belongs to the log and is no part of the id.
+    """
+
+    id: str
+    body: dict[str, Any]
+    rejected: str | None = None
+    replaced: dict[str, Any] | None = None
+
+    def flat(self) -> dict[str, Any]:
+        verdict = {"rejected": self.rejected, "replaced": self.replaced}
+        return {**self.body, "id": self.id, **{key: value for key, value in verdict.items() if value}}
+
+
+def canonical(value: object) -> bytes:
+    """JSON with sorted keys, no spaces, and UTF-8 left unescaped."""
+    return msgspec.json.encode(value, order="sorted")
+
+
+def digest(value: object) -> str:
+    return blake3(canonical(value)).hexdigest()
+
+
+def entry_for(event: Event) -> Entry:
+    body = msgspec.json.decode(canonical(event))
+    return Entry(digest(body), body)
+
+
+def encode_log(entries: Iterable[Entry]) -> bytes:
+    return b"".join(canonical(entry.flat()) + b"\n" for entry in entries)
+
+
+def decode_log(content: bytes) -> list[Entry]:
+    """Raises msgspec.DecodeError for anything but lines of objects with an id."""
+    entries = []
+    for body in msgspec.json.Decoder(dict[str, Any]).decode_lines(content):
+        fields = {key: body.pop(key) for key in ("id", "rejected", "replaced") if key in body}
+        entries.append(msgspec.convert({**fields, "body": body}, Entry))
+    return entries

@@ -1,0 +1,99 @@
+"""A stream's state: the files of one commit, with the changes that events have made since."""
+
+from typing import Any, TypeVar
+
+import msgspec
+
+from decapod_git.errors import Fault
+from decapod_git.git.reader import ObjectReader
+
+Record = TypeVar("Record", bound=msgspec.Struct)
+
+
+class DamagedStream(Fault):
+    def __init__(self, stream: str, commit: str | None, problem: str) -> None:
+        super().__init__("damaged_stream", f"Commit {commit} of the {stream} stream is refused: {problem}.")
+
+
+class State:
+    """Records are frozen structs, so one that `get` gave out never changes behind the caller."""
+
+    def __init__(self, objects: ObjectReader, stream: str, commit: str | None) -> None:
+        self._objects = objects
+        self.stream = stream
+        self.commit = commit
+        self._stored: dict[str, bytes | None] = {}
+        self._records: dict[str, Any] = {}
+        self._changed: dict[str, msgspec.Struct | bytes | None] = {}
+        self._folders: dict[str, set[str]] = {}
+
+    def stored(self, path: str) -> bytes | None:
+        """The file as last committed."""
+        if path not in self._stored:
+            self._stored[path] = self._objects.read(f"{self.commit}:{path}") if self.commit else None
+        return self._stored[path]
+
+    def preload(self, paths: list[str]) -> None:
+        wanted = [path for path in paths if path not in self._stored] if self.commit else []
+        self._stored.update(zip(wanted, self._objects.read_many([f"{self.commit}:{p}" for p in wanted]), strict=True))
+
+    def get(self, path: str, kind: type[Record]) -> Record | None:
+        if path not in self._records:
+            content = self.stored(path)
+            try:
+                self._records[path] = None if content is None else msgspec.json.decode(content, type=kind)
+            except msgspec.DecodeError as error:
+                raise DamagedStream(self.stream, self.commit, f"{path} is unreadable ({error})") from None
+        record: Record | None = self._records[path]
+        return record
+
+    def put(self, path: str, content: msgspec.Struct | bytes | None) -> None:
+        """Write a record or plain text, or with None remove the file."""
+        self._records[path] = self._changed[path] = content
+        folder, _, name = path.rpartition("/")
+        names = self._folder(folder)
+        if content is None:
+            names.discard(name)
+        else:
+            names.add(name)
+
+    def _folder(self, folder: str) -> set[str]:
+        if folder not in self._folders:
+            self._folders[folder] = set(self._objects.tree(f"{self.commit}:{folder}")) if self.commit else set()
+        return self._folders[folder]
+
+    def names(self, folder: str) -> list[str]:
+        return sorted(self._folder(folder))
+
+    def take_changes(self) -> dict[str, msgspec.Struct | bytes | None]:
+        changed, self._changed = self._changed, {}
+        return changed
+
+    def committed(self, path: str, content: bytes | None) -> None:
+        """Take note that a later commit holds this."""
+        self._stored[path] = content
+
+    def render(self, path: str, content: msgspec.Struct | bytes | None) -> bytes | None:
+        if not isinstance(content, msgspec.Struct):
+            return content
+        fields = _plain(content)
+        if (before := self.stored(path)) is not None:
+            known = _plain(msgspec.json.decode(before, type=type(content)))
+            fields = _keeping_unknown(fields, known, msgspec.json.decode(before))
+        return msgspec.json.format(msgspec.json.encode(fields), indent=2) + b"\n"
+
+
+def _plain(record: msgspec.Struct) -> Any:
+    return msgspec.json.decode(msgspec.json.encode(record))
+
+
+def _keeping_unknown(new: Any, known: Any, stored: Any) -> Any:
+    """`new`, plus whatever `stored` holds beyond `known`, the part of it that this release understands."""
+    if known == stored:
+        return new
+    if isinstance(new, dict) and isinstance(known, dict) and isinstance(stored, dict):
+        kept = {key: _keeping_unknown(value, known.get(key), stored.get(key)) for key, value in new.items()}
+        return kept | {key: value for key, value in stored.items() if key not in known and key not in new}
+    if isinstance(new, list) and isinstance(known, list) and isinstance(stored, list):
+        return [stored[known.index(item)] if item in known else item for item in new]
+    return new

@@ -1,0 +1,195 @@
+"""The ledger of one repository: reading its streams and appending to them."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import msgspec
+
+from decapod_git import clock, files
+from decapod_git.errors import Fault
+from decapod_git.git import refs
+from decapod_git.git.repo import Repo
+from decapod_git.ledger.events import Entry, Event, entry_for
+from decapod_git.ledger.state import State
+from decapod_git.ledger.stream import PREFIX, Indexer, Stream, require_writable, write_commit
+
+if TYPE_CHECKING:
+    from decapod_git.ledger.index import Index
+
+NOTES = "refs/notes/decapod"
+# The home remote's refs as last fetched and checked.
+HOME = "refs/decapod-home/"
+# The last tip that we wrote, and any that plain git then moved a stream away from.
+KEPT = "refs/decapod-kept/"
+_ATTEMPTS = 5
+
+T = TypeVar("T")
+
+
+class Transaction:
+    """Events that will be one commit."""
+
+    def __init__(self, stream: Stream, state: State, actor: str) -> None:
+        self._stream = stream
+        self._actor = actor
+        self.state = state
+        self.entries: list[Entry] = []
+
+    def emit(self, event: Event) -> str:
+        """Apply the event, or raise Rejected. Gives its id."""
+        stamped = msgspec.structs.replace(event, actor=self._actor, at=clock.now(), nonce=os.urandom(8).hex())
+        entry = entry_for(stamped)
+        # Read back, so that what applies now is exactly what any clone will replay.
+        self._stream.apply(self.state, entry.id, self._stream.event(entry))
+        self.entries.append(entry)
+        return entry.id
+
+
+class Ledger:
+    def __init__(self, repo: Repo) -> None:
+        self.repo = repo
+        self.touched: list[str] = []
+        self._refs: dict[str, str] | None = None
+        self._states: dict[str, State] = {}
+        self._indexes: dict[str, Index] = {}
+        self._guard: int | None = None
+
+    @property
+    def refs(self) -> dict[str, str]:
+        """Our refs, read once until `refresh` or a write."""
+        if self._refs is None:
+            self._refs = self.repo.refs(PREFIX, HOME, KEPT, NOTES)
+        return self._refs
+
+    def refresh(self) -> None:
+        self._refs = None
+
+    def assume(self, tips: Mapping[str, str]) -> None:
+        """Read as if these refs had moved already, as pre-receive must for the ones in the push it judges."""
+        self._refs = {**self.refs, **tips}
+
+    def published(self, stream: Stream) -> State:
+        """The state on the home remote, as last seen."""
+        return self.state_at(stream, self.refs.get(HOME + stream.name))
+
+    def tip(self, stream: Stream) -> str | None:
+        return self.refs.get(stream.ref)
+
+    def state_at(self, stream: Stream, commit: str | None) -> State:
+        return State(self.repo.objects, stream.name, commit)
+
+    def state(self, stream: Stream) -> State:
+        tip = self.tip(stream)
+        if stream.name not in self._states or self._states[stream.name].commit != tip:
+            self._states[stream.name] = self.state_at(stream, tip)
+        return self._states[stream.name]
+
+    def index(self, stream: Stream, indexer: Indexer) -> "Index":
+        from decapod_git.ledger.index import Index
+
+        if indexer.name not in self._indexes:
+            self._indexes[indexer.name] = Index(self.repo, stream, indexer)
+        return self._indexes[indexer.name]
+
+    def rows(self, stream: Stream, indexer: Indexer, sql: str, params: Sequence[object] = ()) -> list[Any]:
+        return self.index(stream, indexer).rows(self.tip(stream), sql, params)
+
+    def log(self, stream: Stream, mentioning: str | None = None) -> Iterator[Entry]:
+        from decapod_git.ledger import log
+
+        return log.whole(self.repo, stream, self.tip(stream), mentioning)
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        """Queue behind other writers. Never hold this while a gate runs or the network is used."""
+        if self._guard is not None:
+            yield
+            return
+        try:
+            with files.locked(self.repo.private_dir / "write.lock") as self._guard:
+                self.refresh()
+                yield
+        except Fault as fault:
+            if fault.code == "read_only":
+                fault.message = f"{self.repo.common_dir} is read-only. Allow writes to that folder: the ledger lives in it."
+            raise
+        finally:
+            self._guard = None
+
+    def exclusively(self, work: Callable[[], T]) -> T:
+        """Run `work` under the lock, and again if plain git moved one of our refs under it."""
+        with self.lock():
+            for _ in range(_ATTEMPTS):
+                try:
+                    return work()
+                except refs.RefMoved as moved:
+                    reason = str(moved)
+                    self.refresh()
+        raise Fault("git_failed", f"A ref of the ledger cannot be moved: {reason}")
+
+    def write(self, stream: Stream, actor: str, decide: Callable[[Transaction], T]) -> T:
+        """Call `decide` on the newest state and commit what it emits. On return that is on disk."""
+        import decapod_git.git.writer  # noqa: F401  (dulwich is slow to import; do not make others queue for it)
+
+        def attempt() -> tuple[T, str | None]:
+            transaction = Transaction(stream, self.state_at(stream, self.tip(stream)), actor)
+            require_writable(transaction.state)
+            outcome = decide(transaction)
+            if not transaction.entries:
+                return outcome, None
+            commit = write_commit(self.repo, stream, transaction.state, transaction.entries, actor)
+            self.move(stream, commit)
+            return outcome, commit
+
+        outcome, commit = self.exclusively(attempt)
+        if commit and commit.startswith(("00", "01")):  # one write in 128
+            refs.tidy(self.repo)
+        return outcome
+
+    def append(self, stream: Stream, actor: str, event: Event) -> str:
+        return self.write(stream, actor, lambda transaction: transaction.emit(event))
+
+    def move(self, stream: Stream, commit: str) -> None:
+        """Point the stream at `commit`. Call under the lock."""
+        last_ref = f"{KEPT}{stream.name}/last"
+        targets = {stream.ref: commit, last_ref: commit}
+        if (last := self.refs.get(last_ref)) and last != self.tip(stream):
+            targets[f"{KEPT}{stream.name}/{last}"] = last
+        moved = commit != self.tip(stream)
+        self.set_refs(targets | self.notes_for(stream, commit))
+        if moved and stream.ref not in self.touched:
+            self.touched.append(stream.ref)
+
+    def notes_for(self, stream: Stream, commit: str | None) -> dict[str, str]:
+        """Where the notes ref belongs for this tip. It continues home's, so that pushing it only ever adds."""
+        folder = self.repo.objects.info(f"{commit}:{stream.notes}") if stream.notes and commit else None
+        home = self.refs.get(HOME + "notes")
+        if folder is None and not (stream.notes and NOTES in self.refs):
+            return {}
+        tree = folder.oid if folder else self.repo.empty_tree
+        if home and self.repo.tree_of(home) == tree:
+            return {NOTES: home}
+        parents = [home] if home else []
+        if NOTES in self.refs and self.repo.objects.commit(self.refs[NOTES]) == (tree, parents):
+            return {}
+        from decapod_git.git.writer import ObjectWriter
+
+        writer = ObjectWriter(self.repo)
+        notes = writer.commit(tree, parents, f"Summaries from {stream.ref}", "git-decapod", 0)
+        writer.flush()
+        return {NOTES: notes}
+
+    def set_refs(self, targets: Mapping[str, str | None]) -> None:
+        """Move refs of ours from where `refs` last saw them. Call under the lock."""
+        assert self._guard is not None
+        known = self.refs
+        moves = [refs.Move(ref, new, known.get(ref)) for ref, new in targets.items() if new != known.get(ref)]
+        if moves:
+            refs.move(self.repo, moves, "git decapod", guard=self._guard)
+            self._refs = {ref: oid for ref, oid in {**known, **targets}.items() if oid}
+
+    def close(self) -> None:
+        for index in self._indexes.values():
+            index.close()
