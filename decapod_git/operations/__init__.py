@@ -1,0 +1,1 @@
+"""The registry of operations, and the envelope that each answers with."""

@@ -1,0 +1,1 @@
+"""The record of overrides, and the history of all streams."""

@@ -1,0 +1,37 @@
+"""What an operation is declared with.
+
+An operation is a function of a Session. Its docstring is its description, its parameters before `*` are the
+command's arguments, those after it are the flags, and it returns a Reply.
+"""
+
+from collections.abc import Sequence
+from typing import Annotated, Generic, TypeVar
+
+from msgspec import Meta
+
+from decapod_git.errors import Step
+
+Result = TypeVar("Result")
+
+
+class Reply(Generic[Result]):
+    """`result` is for programs and `text` for people."""
+
+    def __init__(self, result: Result, text: str, steps: Sequence[Step] = ()) -> None:
+        self.result = result
+        self.text = text
+        self.steps = list(steps)
+
+
+def about(description: str, *, most: int | None = None, commas: bool = False, flag: str | None = None) -> Meta:
+    """`most` limits the length. `commas` lets a list be one string. `flag` is a second name on the command line."""
+    return Meta(description=description, max_length=most, extra={"commas": commas, "flag": flag})
+
+
+MOST_TEXT = 100_000
+
+TaskId = Annotated[str, about("The task's id, or a unique prefix of it.", most=2000)]
+Reason = Annotated[str, about("Why, for whoever reads the history.", most=MOST_TEXT)]
+Revision = Annotated[str, about("A commit, in any form that git takes.", most=2000)]
+Limit = Annotated[int, Meta(description="How many rows to show; 0 shows all.", ge=0, le=10**9)]
+KeyFile = Annotated[str, about("Sign with this SSH private key, or the public half of one in ssh-agent.", most=4096)]

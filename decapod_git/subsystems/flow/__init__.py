@@ -1,0 +1,1 @@
+"""The way from a ready task to the trunk, which joins tasks, workspaces and proofs."""

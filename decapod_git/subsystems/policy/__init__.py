@@ -1,0 +1,1 @@
+"""The policy, and the trunk that it is read from."""

@@ -1,0 +1,1 @@
+"""Running gates, attesting the results, and judging a commit by them."""

@@ -1,0 +1,113 @@
+"""One call of one operation: who is calling, where they stand, and what they should be told besides the result."""
+
+import os
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from decapod_git.errors import BadInput
+from decapod_git.git import branches
+from decapod_git.git.repo import Repo
+from decapod_git.subsystems.workspace import marker
+
+if TYPE_CHECKING:
+    from decapod_git.ledger.store import Ledger
+    from decapod_git.subsystems.policy.model import Policy
+    from decapod_git.subsystems.policy.trunk import Trunk
+
+MOST_NAME_LENGTH = 200
+
+
+class Identity(NamedTuple):
+    """`anonymous` means that the name is only git's user.email, which several agents may share."""
+
+    name: str
+    anonymous: bool
+
+
+class Session:
+    def __init__(
+        self, cwd: Path | None = None, agent: str | None = None, progress: Callable[[str], None] = lambda _: None
+    ) -> None:
+        self.cwd = cwd
+        self.agent_flag = agent
+        self.progress = progress
+        self.notes: list[str] = []
+        self.plan: list[str] = []
+        self.touched: list[str] = []
+        # The attestations that the answer rests on, and whether they add up to a pass.
+        self.evidence: list[str] = []
+        self.proof_outcome: str | None = None
+        # Set once the home remote has failed, so that one command waits for it only once.
+        self.offline = False
+
+    @cached_property
+    def repo(self) -> Repo:
+        return Repo(self.cwd)
+
+    @cached_property
+    def ledger(self) -> "Ledger":
+        from decapod_git.ledger.store import Ledger
+
+        return Ledger(self.repo)
+
+    @cached_property
+    def trunk(self) -> "Trunk":
+        from decapod_git.subsystems.policy.trunk import Trunk
+
+        return Trunk(self.repo)
+
+    def reread_trunk(self) -> None:
+        vars(self).pop("trunk", None)
+
+    @property
+    def policy(self) -> "Policy":
+        return self.trunk.rules.readable()
+
+    @cached_property
+    def marker(self) -> marker.Marker | None:
+        return marker.read(self.repo.git_dir) if self.repo.is_linked else None
+
+    @cached_property
+    def branch(self) -> str | None:
+        return branches.current(self.repo)
+
+    @property
+    def named_agent(self) -> str | None:
+        name = (self.agent_flag or "").strip() or os.environ.get("DECAPOD_AGENT_ID", "").strip()
+        if len(name) > MOST_NAME_LENGTH or any("\ud800" <= letter <= "\udfff" for letter in name):
+            raise BadInput("bad_agent", f"An agent's name is UTF-8 text of at most {MOST_NAME_LENGTH} characters.")
+        return name or None
+
+    @cached_property
+    def identity(self) -> Identity:
+        if name := self.named_agent:
+            return Identity(name, False)
+        if self.marker:
+            return Identity(self.marker.owner, self.marker.anonymous)
+        email = self.repo.config.get("user.email", "").encode(errors="replace").decode()
+        return Identity(email[:MOST_NAME_LENGTH] or "anonymous", True)
+
+    @property
+    def actor(self) -> str:
+        return self.identity.name
+
+    @property
+    def home(self) -> str | None:
+        """The remote that this repository shares with, if it does."""
+        name = self.repo.config.get("decapod.home")
+        return name if name in self.repo.remotes else None
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def elsewhere(self, path: Path) -> str | None:
+        """The `cwd` of a step that must run in the worktree at `path`."""
+        return None if path == self.repo.path else str(path)
+
+    def close(self) -> None:
+        for name in ("ledger", "repo"):
+            if name in vars(self):
+                vars(self)[name].close()

@@ -1,0 +1,1 @@
+"""Many agents and clones: sync, heartbeats and what they must be told."""

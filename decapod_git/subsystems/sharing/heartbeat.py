@@ -1,0 +1,85 @@
+"""Heartbeats. Each is a small local file; the stream hears of one at most once per half lease."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from decapod_git import clock, files
+from decapod_git.errors import DecapodError
+from decapod_git.ledger.events import digest
+from decapod_git.ledger.store import Transaction
+from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.sharing import home
+from decapod_git.subsystems.todo import lookup
+from decapod_git.subsystems.todo.events import Renewed
+from decapod_git.subsystems.todo.stream import TODO
+from decapod_git.text import one_line
+
+
+class Beat(msgspec.Struct):
+    agent: str
+    at: str = ""
+    op: str = ""
+    count: int = 0
+    # The claims, taken from this agent, that it has been told of.
+    told: list[str] = []
+
+
+def _folder(session: Session) -> Path:
+    return session.repo.private_dir / "heartbeats"
+
+
+def _read(path: Path) -> Beat | None:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=Beat)
+    except (OSError, msgspec.DecodeError):
+        return None
+
+
+def all_beats(session: Session) -> list[Beat]:
+    return [beat for path in _folder(session).glob("*.json") if (beat := _read(path))]
+
+
+def record(session: Session, op: str) -> None:
+    """Never fails: a read must be answered even where nothing can be written."""
+    name = session.actor
+    path = _folder(session) / f"{digest(name)[:16]}.json"
+    with suppress(DecapodError, OSError):
+        if session.ledger.tip(TODO) is None and not session.repo.private_dir.exists():
+            return  # the tool is not in use here
+        beat = _read(path) or Beat(name)
+        keep_leases(session)
+        told = []
+        for task in lookup.where(session, "taken_from = ? AND holder != ?", name, name):
+            if task.claim:
+                told.append(task.claim.id)
+                if task.claim.id not in beat.told:
+                    session.note(taken_over(task.id, task.holder))
+        files.replace_file(path, msgspec.json.encode(Beat(name, clock.now(), op, beat.count + 1, told)))
+
+
+def taken_over(task_id: str, holder: str | None) -> str:
+    return f"Your lease on {task_id} lapsed, and {one_line(holder or '')} took it over. Your branch is kept."
+
+
+def keep_leases(session: Session) -> None:
+    """Renew the caller's leases that are half gone."""
+    due = "holder = ? AND NOT landed AND renew_at < ?"
+
+    def renew(transaction: Transaction) -> None:
+        for task in lookup.where(session, due, session.actor, clock.now()):
+            if task.claim:
+                transaction.emit(Renewed(task.id, task.claim.id))
+
+    if lookup.total(session, due, session.actor, clock.now()):
+        session.ledger.write(TODO, session.actor, renew)
+        home.push(session)
+
+
+def during_long_work(session: Session) -> None:
+    """Called every moment or so while a gate runs."""
+    with suppress(DecapodError, OSError):
+        session.ledger.refresh()
+        session.offline = False  # the remote may be back by the next renewal
+        keep_leases(session)

@@ -1,0 +1,65 @@
+"""Talking to the home remote in the course of other work. A failure is a note, never an error."""
+
+from collections.abc import Callable, Collection
+from functools import partial
+from typing import TYPE_CHECKING
+
+from decapod_git.errors import Fault
+from decapod_git.subsystems.session import Session
+from decapod_git.text import one_line
+
+if TYPE_CHECKING:
+    from decapod_git.ledger.sync import Exchange
+
+
+def exchange(session: Session) -> "Exchange":
+    from decapod_git.ledger.sync import Exchange
+    from decapod_git.subsystems.sharing import notices
+    from decapod_git.subsystems.streams import STREAMS
+
+    return Exchange(session.ledger, STREAMS, partial(notices.add, session))
+
+
+def _best_effort(session: Session, talk: Callable[[str], None]) -> bool:
+    if not session.home or session.offline:
+        return False
+    session.progress(f"Talking to {session.home}")
+    try:
+        talk(session.home)
+    except Fault as fault:
+        if fault.code == "read_only":
+            raise
+        session.offline = True
+        session.note(f"Warning: the ledger was not synced with {session.home}. {one_line(fault.message, 400)}")
+        return False
+    return True
+
+
+def fetch_trunk(session: Session, remote: str) -> None:
+    from decapod_git.git import transport
+
+    transport.fetch_branch(session.repo, remote, session.trunk.name)
+    session.reread_trunk()
+
+
+def pull(session: Session, *, trunk: bool = False) -> bool:
+    def talk(remote: str) -> None:
+        exchange(session).with_home(remote, push=False)
+        if trunk:  # after the ledger, so that a task which is said to have landed is in what we fetch
+            fetch_trunk(session, remote)
+
+    return _best_effort(session, talk)
+
+
+def push(session: Session, moot: Callable[[], bool] = lambda: False) -> bool:
+    return _best_effort(session, lambda remote: exchange(session).with_home(remote, fetch=False, moot=moot))
+
+
+def pull_and_push(session: Session, skip: Collection[str] = ()) -> bool:
+    return _best_effort(session, lambda remote: exchange(session).with_home(remote, skip=skip))
+
+
+def forget_conflict(session: Session, event_id: str) -> None:
+    from decapod_git.subsystems.sharing import notices
+
+    notices.drop(session, event_id)

@@ -1,0 +1,149 @@
+"""Operations that write a task's text, links and gates. Anyone may use them."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from decapod_git.errors import BadInput, Refusal, Step
+from decapod_git.ledger.events import digest
+from decapod_git.subsystems.declare import MOST_TEXT, Reply, TaskId, about
+from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.todo import lookup
+from decapod_git.subsystems.todo.events import Added, Commented, Edited
+from decapod_git.subsystems.todo.model import Priority, Task, TaskGate, id_from
+from decapod_git.subsystems.todo.render import OneTask
+from decapod_git.subsystems.todo.stream import TODO
+from decapod_git.text import one_line, required
+
+Title = Annotated[str, about("What is to be done, in a line.", most=1000)]
+Description = Annotated[str, about("The details.", most=MOST_TEXT)]
+Urgency = Annotated[Priority, about("How urgent it is.")]
+Tags = list[Annotated[str, about("A label.", most=200)]]
+Parent = Annotated[str, about("The task that this is a part of.", most=2000)]
+Ref = Annotated[str, about("An outside id or link.", most=2000)]
+Gates = Annotated[
+    list[Annotated[str, about("A shell command.", most=10_000)]],
+    about("A command that must pass for this task, after the policy's gates. May be repeated.", most=100),
+]
+FailsFirst = Annotated[bool, about("The gates given here must also fail on the code from before the change.")]
+
+
+def _gates(commands: Sequence[str] | None, fails_first: bool) -> list[TaskGate]:
+    if fails_first and not commands:
+        raise BadInput("bad_params", "--fails-first needs a --gate to apply to.")
+    runs = dict.fromkeys(required(command, "A gate's command") for command in commands or ())
+    return [TaskGate(f"task-{digest([run, fails_first])[:6]}", run, fails_first) for run in runs]
+
+
+def _ids(session: Session, given: Sequence[str] | None) -> list[str]:
+    return list(dict.fromkeys(lookup.find(session, one).id for one in given or ()))
+
+
+def add(
+    session: Session,
+    title: Title,
+    *,
+    description: Description = "",
+    priority: Urgency = "medium",
+    tags: Annotated[Tags, about("Labels.", most=100, commas=True)] | None = None,
+    depends_on: Annotated[list[str], about("Tasks that must land or be closed first.", most=1000, commas=True)] | None = None,
+    parent: Parent | None = None,
+    gate: Gates | None = None,
+    fails_first: FailsFirst = False,
+    ref: Ref | None = None,
+) -> Reply[OneTask]:
+    """Add a task."""
+    event = Added(
+        title=required(title, "The title"),
+        description=description,
+        priority=priority,
+        tags=list(dict.fromkeys(tags or ())),
+        depends_on=_ids(session, depends_on),
+        parent=lookup.find(session, parent).id if parent else None,
+        gates=_gates(gate, fails_first),
+        ref=ref or None,
+    )
+    (task,) = lookup.load(session, [id_from(session.ledger.append(TODO, session.actor, event))])
+    step = Step("start", "Claim it and make its workspace.", {"id": task.id})
+    if lookup.why_not_ready(session, task):
+        step = Step("todo.ready", "See what can be started before it.")
+    return Reply(OneTask(task), f"Added {task.id}: {one_line(task.title)}", [step])
+
+
+def edit(
+    session: Session,
+    id: TaskId,
+    *,
+    title: Title | None = None,
+    description: Description | None = None,
+    priority: Urgency | None = None,
+    tags: Annotated[Tags, about("The labels, in place of the present ones; '' for none.", most=100, commas=True)] | None = None,
+    depends_on: Annotated[list[str], about("The dependencies, in place of the present ones; '' for none.", most=1000, commas=True)] | None = None,
+    parent: Parent | None = None,
+    ref: Ref | None = None,
+    gate: Gates | None = None,
+    fails_first: FailsFirst = False,
+    remove_gate: Annotated[list[str], about("The name or command of a gate to remove, before any claim.", most=100)] | None = None,
+) -> Reply[OneTask]:
+    """Change a task. Gates can be added at any time."""
+    if all(value is None for value in (title, description, priority, tags, depends_on, parent, ref, gate, remove_gate)):
+        raise BadInput("bad_params", "Say what to change, with --title, --priority, --depends-on or another flag.")
+    task = lookup.find(session, id)
+    title = title if title is None else required(title, "The title")
+    parent = parent and lookup.find(session, parent).id
+    needs = task.depends_on if depends_on is None else _ids(session, depends_on)
+    labels = task.tags if tags is None else list(dict.fromkeys(tags))
+    added_gates = [new for new in _gates(gate, fails_first) if new not in task.gates]
+    removed_gates = [_gate_name(task, given) for given in remove_gate or ()]
+    given = {"title": title, "description": description, "priority": priority, "parent": parent, "ref": ref}
+    values = {name: new for name, new in given.items() if new is not None and new != (getattr(task, name) or "")}
+    if added_gates and task.landed:
+        steps = [Step("todo.reopen", "Reopen it, so that the gate can be run.", {"id": task.id})]
+        raise BadInput("not_applicable", f"{task.id} has landed, so a new gate would never run.", steps)
+    event = Edited(
+        task.id,
+        **values,  # type: ignore[arg-type]
+        was={name: getattr(task, name) for name in values},
+        add_tags=[tag for tag in labels if tag not in task.tags],
+        remove_tags=[tag for tag in task.tags if tag not in labels],
+        add_depends_on=[other for other in needs if other not in task.depends_on],
+        remove_depends_on=[other for other in task.depends_on if other not in needs],
+        add_gates=added_gates,
+        remove_gates=removed_gates,
+        override=_override(session, task, removed_gates) if removed_gates and task.first_claimed_at else None,
+    )
+    if event == Edited(task.id):
+        return Reply(OneTask(task), f"{task.id} is already so.")
+    session.ledger.append(TODO, session.actor, event)
+    if added_gates and task.state == "verified":
+        session.note(f"{task.id} has a gate that has not passed, so it needs `done` again.")
+    return Reply(OneTask(lookup.find(session, task.id)), f"Edited {task.id}.")
+
+
+def _gate_name(task: Task, given: str) -> str:
+    for gate in task.gates:
+        if given in (gate.name, gate.run):
+            return gate.name
+    names = ", ".join(gate.name for gate in task.gates) or "none"
+    raise BadInput("bad_params", f"{task.id} has no gate `{one_line(given)}`. It has: {names}.")
+
+
+def _override(session: Session, task: Task, gates: Sequence[str]) -> str:
+    from decapod_git.subsystems.audit import override
+
+    if reason := override.use(session, "todo.edit", f"remove {', '.join(gates)} from {task.id}"):
+        return reason
+    raise Refusal(
+        "store_boundary_violation",
+        f"{task.id} has been claimed, so its gates cannot be removed or reworded.",
+        "If a gate is wrong, escalate the task and say why; a person can then change it.",
+        [Step("todo.escalate", "Ask a person.", {"id": task.id}, ["reason"])],
+        evidence={"task": task.id, "gates": list(gates)},
+    )
+
+
+def comment(session: Session, id: TaskId, text: Annotated[str, about("What to say.", most=MOST_TEXT)]) -> Reply[OneTask]:
+    """Comment on a task."""
+    task_id = lookup.find(session, id).id
+    required(text, "The comment")
+    session.ledger.append(TODO, session.actor, Commented(task_id, text))
+    return Reply(OneTask(lookup.find(session, task_id)), f"Commented on {task_id}.")

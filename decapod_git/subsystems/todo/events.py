@@ -1,0 +1,161 @@
+"""What can happen to a task. An event that depends on a claim names it, and is rejected once that is not current."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from decapod_git.ledger.events import Event, ObjectId
+from decapod_git.subsystems.todo.model import Attempt, Citation, Id, Priority, TaskGate, Work, id_from
+from decapod_git.text import one_line
+
+Lease = Annotated[int, Meta(gt=0, le=10_000 * 86400)]
+
+
+class Added(Event, tag="added", frozen=True):
+    title: str
+    description: str = ""
+    priority: Priority = "medium"
+    tags: list[str] = []
+    depends_on: list[Id] = []
+    parent: Id | None = None
+    gates: list[TaskGate] = []
+    ref: str | None = None
+
+    def sentence(self, event_id: str) -> str:
+        return f"Add {id_from(event_id)}: {one_line(self.title)}"
+
+
+class TaskEvent(Event, frozen=True):
+    task: Id
+
+
+class Edited(TaskEvent, tag="edited", frozen=True):
+    """Lists change by additions and removals, so that two clones' edits both survive.
+
+    An empty `parent` or `ref` clears it. `was` holds the values that the author saw in the fields being set.
+    """
+
+    title: str | None = None
+    description: str | None = None
+    priority: Priority | None = None
+    ref: str | None = None
+    parent: Annotated[str, Meta(pattern=r"^(t-[0-9a-f]{12})?\Z")] | None = None
+    was: dict[str, str | None] = {}
+    add_tags: list[str] = []
+    remove_tags: list[str] = []
+    add_depends_on: list[Id] = []
+    remove_depends_on: list[Id] = []
+    add_gates: list[TaskGate] = []
+    remove_gates: list[str] = []
+    override: str | None = None
+
+    def sentence(self, event_id: str) -> str:
+        lists = [name for name in ("tags", "depends_on", "gates") if getattr(self, f"add_{name}") or getattr(self, f"remove_{name}")]
+        override = f" (override: {one_line(self.override)})" if self.override else ""
+        return f"Edit {self.task}: {one_line(', '.join([*self.was, *lists]))}{override}"
+
+
+class Commented(TaskEvent, tag="commented", frozen=True):
+    text: str
+
+    def sentence(self, event_id: str) -> str:
+        return f"Comment on {self.task}: {one_line(self.text)}"
+
+
+class Claimed(TaskEvent, tag="claimed", frozen=True):
+    """A takeover names, in `replaces`, the claim or renewal that it saw lapse."""
+
+    holder: str
+    lease_seconds: Lease
+    anonymous: bool = False
+    attempt: Attempt | None = None
+    replaces: str | None = None
+
+    def sentence(self, event_id: str) -> str:
+        return f"{'Take over' if self.replaces else 'Claim'} {self.task} for {one_line(self.holder)}"
+
+
+class HolderEvent(TaskEvent, frozen=True):
+    claim: str
+
+
+class Started(HolderEvent, tag="started", frozen=True):
+    """The claim gets a branch. `holder` is set when an e-mail claim passes to the identity of a new workspace."""
+
+    attempt: Attempt
+    holder: str | None = None
+
+    def sentence(self, event_id: str) -> str:
+        return f"Start {self.task} on {one_line(self.attempt.branch)}"
+
+
+class Renewed(HolderEvent, tag="renewed", frozen=True):
+    def sentence(self, event_id: str) -> str:
+        return f"Renew the lease on {self.task}"
+
+
+class Released(HolderEvent, tag="released", frozen=True):
+    def sentence(self, event_id: str) -> str:
+        return f"Release {self.task}"
+
+
+class HandedOff(HolderEvent, tag="handed_off", frozen=True):
+    to: str
+    summary: str
+
+    def sentence(self, event_id: str) -> str:
+        return f"Hand {self.task} off to {one_line(self.to)}"
+
+
+class Done(HolderEvent, tag="done", frozen=True):
+    work: Work
+
+    def sentence(self, event_id: str) -> str:
+        return f"Call {self.task} done at {self.work.commit[:12]}"
+
+
+class Verified(HolderEvent, tag="verified", frozen=True):
+    done: str
+    gates: list[TaskGate]
+    proofs: Annotated[list[Citation], Meta(min_length=1)]
+
+    def sentence(self, event_id: str) -> str:
+        return f"Verify {self.task}: {one_line(', '.join(proof.gate for proof in self.proofs))}"
+
+
+class Landed(TaskEvent, tag="landed", frozen=True):
+    work: ObjectId
+    commit: ObjectId
+
+    def sentence(self, event_id: str) -> str:
+        return f"Land {self.task} in {self.commit[:12]}"
+
+
+class Escalated(TaskEvent, tag="escalated", frozen=True):
+    reason: str
+
+    def sentence(self, event_id: str) -> str:
+        return f"Escalate {self.task}: {one_line(self.reason)}"
+
+
+class Closed(TaskEvent, tag="closed", frozen=True):
+    """`claim` is the one that the author held; `replaces` a renewal that the author saw lapse."""
+
+    reason: str
+    claim: str | None = None
+    replaces: str | None = None
+
+    def sentence(self, event_id: str) -> str:
+        return f"Close {self.task}: {one_line(self.reason)}"
+
+
+class Reopened(TaskEvent, tag="reopened", frozen=True):
+    """`claim` is the one that the author saw on the task."""
+
+    claim: str | None = None
+
+    def sentence(self, event_id: str) -> str:
+        return f"Reopen {self.task}"
+
+
+EVENTS = (Added, Edited, Commented, Claimed, Started, Renewed, Released, HandedOff, Done, Verified, Landed, Escalated, Closed, Reopened)

@@ -1,0 +1,97 @@
+"""The two indexes of tasks. Text has one of its own, so that only `search` pays for building it."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from decapod_git import clock
+from decapod_git.ledger.stream import Indexer
+from decapod_git.subsystems.todo.model import FINISHED, HELD, PRIORITIES, Task
+
+if TYPE_CHECKING:
+    from sqlite3 import Connection
+
+# `free_at` is when the task can next be claimed, or NULL for never. `blockers` counts what it waits for.
+_SCHEMA = (
+    """CREATE TABLE tasks (id PRIMARY KEY, state, rank, created_at, finished, settled, landed, escalated, parent, ref,
+        holder, taken_from, renew_at, free_at, has_gates, attempted, blockers) WITHOUT ROWID""",
+    "CREATE TABLE needs (task, needed, PRIMARY KEY (task, needed)) WITHOUT ROWID",
+    "CREATE TABLE tags (task, tag, PRIMARY KEY (task, tag)) WITHOUT ROWID",
+    "CREATE INDEX needed ON needs (needed)",
+    "CREATE INDEX ready ON tasks (rank, created_at, free_at, blockers) WHERE blockers = 0 AND free_at IS NOT NULL",
+    "CREATE INDEX listed ON tasks (finished, rank, created_at)",
+    "CREATE INDEX states ON tasks (state, landed)",
+    "CREATE INDEX parents ON tasks (parent) WHERE parent IS NOT NULL",
+    "CREATE INDEX refs ON tasks (ref) WHERE ref IS NOT NULL",
+    "CREATE INDEX holders ON tasks (holder) WHERE holder IS NOT NULL AND NOT landed",
+    "CREATE INDEX ousted ON tasks (taken_from) WHERE taken_from IS NOT NULL",
+    "CREATE INDEX escalations ON tasks (escalated) WHERE escalated",
+    "CREATE INDEX in_flight ON tasks (has_gates) WHERE attempted AND NOT landed",
+)
+_RECOUNT = """
+    WITH changed AS (SELECT value AS id FROM json_each(?1))
+    UPDATE tasks SET blockers =
+        (SELECT count(*) FROM needs JOIN tasks AS other ON other.id = needed WHERE task = tasks.id AND NOT other.settled)
+        + (SELECT count(*) FROM tasks AS child WHERE child.parent = tasks.id AND NOT child.finished)
+    WHERE id IN (
+        SELECT id FROM changed
+        UNION SELECT task FROM needs WHERE needed IN changed
+        UNION SELECT parent FROM tasks WHERE id IN changed AND parent IS NOT NULL)
+"""
+_SEARCH_SCHEMA = (
+    "CREATE TABLE found (id UNIQUE, rank, created_at, finished, title)",
+    "CREATE VIRTUAL TABLE words USING fts5(text, tokenize = 'trigram case_sensitive 1')",
+)
+
+
+def _decoded(files: Mapping[str, bytes | None]) -> tuple[list[tuple[str]], list[Task]]:
+    decoder = msgspec.json.Decoder(Task)
+    ids = [(path.rpartition("/")[2].removesuffix(".json"),) for path in files]
+    return ids, [decoder.decode(content) for content in files.values() if content is not None]
+
+
+def _row(task: Task) -> tuple[object, ...]:
+    claim = task.claim if task.state in HELD else None
+    free_at = claim.expires_at if claim else "" if task.state == "draft" else None
+    return (
+        *(task.id, task.state, PRIORITIES.index(task.priority), task.created_at, task.state in FINISHED, task.settled),
+        *(task.landed, bool(task.escalation), task.parent, task.ref, task.holder),
+        task.claim.taken_from if task.claim and not task.landed else None,
+        clock.later(claim.expires_at, -claim.lease_seconds / 2) if claim else None,
+        *(None if task.escalation else free_at, bool(task.gates), bool(task.attempts or task.work), 0),
+    )
+
+
+def _update(db: "Connection", files: Mapping[str, bytes | None]) -> None:
+    ids, tasks = _decoded(files)
+    for statement in ("tasks WHERE id", "needs WHERE task", "tags WHERE task"):
+        db.executemany(f"DELETE FROM {statement} = ?", ids)
+    db.executemany(f"INSERT OR REPLACE INTO tasks VALUES ({', '.join('?' * 17)})", map(_row, tasks))
+    db.executemany("INSERT OR IGNORE INTO needs VALUES (?, ?)", [(t.id, n) for t in tasks for n in t.depends_on])
+    db.executemany("INSERT OR IGNORE INTO tags VALUES (?, ?)", [(t.id, tag) for t in tasks for tag in t.tags])
+    db.execute(_RECOUNT, [msgspec.json.encode([task_id for (task_id,) in ids]).decode()])
+
+
+def folded(text: str) -> str:
+    """Text as it is searched: without letter case or accents, in any script."""
+    if text.isascii():
+        return text.lower()
+    import unicodedata
+
+    return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not "\u0300" <= c <= "\u036f")
+
+
+def _update_search(db: "Connection", files: Mapping[str, bytes | None]) -> None:
+    ids, tasks = _decoded(files)
+    db.executemany("DELETE FROM words WHERE rowid = (SELECT rowid FROM found WHERE id = ?)", ids)
+    db.executemany("DELETE FROM found WHERE id = ?", ids)
+    for task in tasks:
+        row = (task.id, PRIORITIES.index(task.priority), task.created_at, task.state in FINISHED, folded(task.title))
+        number = db.execute("INSERT OR REPLACE INTO found VALUES (?, ?, ?, ?, ?)", row).lastrowid
+        parts = [task.id, task.title, task.description, task.ref or "", *task.tags, *(c.text for c in task.comments)]
+        db.execute("INSERT INTO words (rowid, text) VALUES (?, ?)", (number, folded("\n".join(parts))))
+
+
+TASKS = Indexer("todo", "tasks", _SCHEMA, _update)
+SEARCH = Indexer("todo-search", "tasks", _SEARCH_SCHEMA, _update_search)

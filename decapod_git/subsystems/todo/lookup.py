@@ -1,0 +1,103 @@
+"""Finding tasks, and saying why one is not ready."""
+
+import re
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from decapod_git import clock
+from decapod_git.errors import BadInput, Step
+from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.todo.index import TASKS
+from decapod_git.subsystems.todo.model import FINISHED, HELD, Task, path_of
+from decapod_git.subsystems.todo.stream import TODO
+from decapod_git.text import one_line, some
+
+_IN_ORDER = "ORDER BY rank, created_at, id"
+
+
+def rows(session: Session, sql: str, *params: object) -> list[Any]:
+    return session.ledger.rows(TODO, TASKS, sql, params)
+
+
+def get(session: Session, task_id: str) -> Task | None:
+    return session.ledger.state(TODO).get(path_of(task_id), Task)
+
+
+def load(session: Session, ids: Sequence[str]) -> list[Task]:
+    session.ledger.state(TODO).preload([path_of(task_id) for task_id in ids])
+    return [task for task_id in ids if (task := get(session, task_id))]
+
+
+def where(session: Session, condition: str, *params: object, limit: int = 0) -> list[Task]:
+    """By priority, then age."""
+    found = rows(session, f"SELECT id FROM tasks WHERE {condition} {_IN_ORDER} LIMIT ?", *params, limit or -1)
+    return load(session, [task_id for (task_id,) in found])
+
+
+def total(session: Session, condition: str, *params: object) -> int:
+    return int(rows(session, f"SELECT count(*) FROM tasks WHERE {condition}", *params)[0][0])
+
+
+def matching(session: Session, given: str) -> list[str]:
+    """The ids that begin with `given`, with or without its `t-`; failing that, those with `given` as their `ref`."""
+    ids = []
+    if typed := re.fullmatch(r"(?:t-)?([0-9a-f]{1,12})|t-", given.strip().lower()):
+        digits = typed[1] or ""
+        state = session.ledger.state(TODO)
+        folders = [digits[:2]] if len(digits) > 1 else [name for name in state.names("tasks") if name.startswith(digits)]
+        names = [name for folder in folders for name in state.names(f"tasks/{folder}")]
+        ids = [name.removesuffix(".json") for name in names if name.startswith(f"t-{digits}")]
+    return ids or [task_id for (task_id,) in rows(session, "SELECT id FROM tasks WHERE ref = ?", given)]
+
+
+def find(session: Session, given: str) -> Task:
+    ids = matching(session, given)
+    if len(ids) > 1:
+        raise BadInput("ambiguous_id", f"`{one_line(given)}` is ambiguous: it matches {some(ids)}.")
+    if not ids:
+        steps = [Step("sync", "Fetch other clones' tasks.")] if session.home else []
+        steps.append(Step("todo.list", "See the tasks.", {"all": True}))
+        raise BadInput("unknown_id", f"There is no task `{one_line(given)}`.", steps)
+    return load(session, ids)[0]
+
+
+def held_by(session: Session, name: str) -> list[Task]:
+    """Including those that are verified but not landed."""
+    return where(session, "holder = ? AND NOT landed", name)
+
+
+def ready(session: Session, limit: int, also_landed: Collection[str] = ()) -> tuple[list[Task], int]:
+    """`also_landed` names tasks whose landing could not be recorded."""
+    condition, params = "blockers = 0 AND free_at IS NOT NULL AND free_at < ?", [clock.now()]
+    if also_landed:
+        marks = ", ".join("?" * len(also_landed))
+        condition = f"free_at < ? AND blockers = (SELECT count(*) FROM needs WHERE task = id AND needed IN ({marks}))"
+        params += also_landed
+    return where(session, condition, *params, limit=limit), total(session, condition, *params)
+
+
+def awaited(session: Session, task: Task) -> tuple[list[Task], list[Task]]:
+    """The dependencies that are neither landed nor closed, and the children that are still open."""
+    dependencies = [other for other in load(session, task.depends_on) if not other.settled]
+    return dependencies, [child for child in load(session, task.children) if child.state not in FINISHED]
+
+
+def why_not_ready(session: Session, task: Task, also_landed: Collection[str] = ()) -> list[str]:
+    if task.state in FINISHED:
+        return [f"it is {task.state}"]
+    reasons = []
+    if task.state in HELD and task.claim and not task.lapsed(clock.now()):
+        reasons.append(f"{one_line(task.holder or '')} holds it until {clock.brief(task.claim.expires_at)}")
+    if task.escalation:
+        reasons.append(f"it is escalated: {one_line(task.escalation)}")
+    dependencies, children = awaited(session, task)
+    for other in dependencies:
+        if other.id not in also_landed:
+            standing = "verified but not landed" if other.state == "verified" else other.state
+            reasons.append(f"it depends on {other.id}, which is {standing}")
+    return reasons + [f"its child {child.id} is {child.state}" for child in children]
+
+
+def unblocked_by(session: Session, task_id: str) -> list[str]:
+    condition = "id IN (SELECT task FROM needs WHERE needed = ?) AND blockers = 0 AND free_at < ?"
+    return [task.id for task in where(session, condition, task_id, clock.now())]

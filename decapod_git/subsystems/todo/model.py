@@ -1,0 +1,115 @@
+"""A task, as it is stored and as operations return it."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from decapod_git.ledger.events import Digest, ObjectId
+
+Id = Annotated[str, Meta(pattern=r"^t-[0-9a-f]{12}\Z")]
+Priority = Literal["critical", "high", "medium", "low"]
+TaskState = Literal["draft", "executing", "claimed", "verified", "closed"]
+PRIORITIES = ("critical", "high", "medium", "low")
+HELD = ("executing", "claimed")
+FINISHED = ("verified", "closed")
+
+
+def id_from(event_id: str) -> str:
+    return f"t-{event_id[:12]}"
+
+
+def path_of(task_id: str) -> str:
+    return f"tasks/{task_id[2:4]}/{task_id}.json"
+
+
+class TaskGate(Struct, frozen=True):
+    name: str
+    run: str
+    fails_first: bool = False
+
+
+class Comment(Struct, frozen=True):
+    author: str
+    at: str
+    text: str
+    kind: str = "comment"
+
+
+class Claim(Struct, frozen=True):
+    """`id` and `renewal` are events: the one that began the claim, and the one that last extended it."""
+
+    id: str
+    renewal: str
+    since: str
+    lease_seconds: int
+    expires_at: str
+    anonymous: bool = False
+    taken_from: str | None = None
+
+
+class Work(Struct, frozen=True):
+    """A commit that was said to be done. The patch ids let a clone without it see it land by squash or rebase."""
+
+    commit: ObjectId
+    tree: ObjectId
+    base: ObjectId | None = None
+    patch_id: ObjectId | None = None
+    commit_patch_ids: list[ObjectId] = []
+
+
+class Citation(Struct, frozen=True):
+    """A run that a verification rests on. `tree` is the folder of the proofs stream that holds it."""
+
+    gate: str
+    definition: Digest
+    tree: ObjectId
+    attestation: Digest
+    must_fail: bool = False
+
+
+class Attempt(Struct, frozen=True):
+    """A branch on which someone worked at the task, and the trunk commit where it began."""
+
+    branch: str
+    base: ObjectId | None = None
+
+
+class Task(Struct, frozen=True, kw_only=True):
+    id: str
+    title: str
+    description: str = ""
+    state: TaskState = "draft"
+    priority: Priority = "medium"
+    tags: list[str] = []
+    depends_on: list[str] = []
+    parent: str | None = None
+    children: list[str] = []
+    holder: str | None = None
+    gates: list[TaskGate] = []
+    comments: list[Comment] = []
+    landed: bool = False
+    ref: str | None = None
+    created_by: str = ""
+    created_at: str = ""
+    updated_at: str = ""
+    first_claimed_at: str | None = None
+    verified_at: str | None = None
+    landed_at: str | None = None
+    closed_at: str | None = None
+    close_reason: str | None = None
+    escalation: str | None = None
+    claim: Claim | None = None
+    branch: str | None = None
+    attempts: list[Attempt] = []
+    done_event: str | None = None
+    work: Work | None = None
+    proofs: list[Citation] = []
+    landed_commit: str | None = None
+
+    def lapsed(self, now: str) -> bool:
+        return self.state in HELD and self.claim is not None and self.claim.expires_at < now
+
+    @property
+    def settled(self) -> bool:
+        """Whether the tasks that depend on this one can begin."""
+        return self.landed or self.state == "closed"

@@ -1,0 +1,110 @@
+"""Operations that read tasks."""
+
+from collections.abc import Collection, Sequence
+from typing import Annotated, Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from decapod_git import clock
+from decapod_git.errors import BadInput, Step
+from decapod_git.subsystems.declare import Limit, Reply, TaskId, about
+from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.todo import landed, lookup, render
+from decapod_git.subsystems.todo.index import SEARCH, folded
+from decapod_git.subsystems.todo.model import PRIORITIES, Priority, Task, TaskState
+from decapod_git.subsystems.todo.render import Tasks
+from decapod_git.subsystems.todo.stream import TODO
+from decapod_git.text import one_line
+
+ADD_A_TASK = Step("todo.add", "Add a task.", required=["title"])
+SEE_READY = Step("todo.ready", "See what can be started.")
+
+
+class Shown(Struct):
+    task: Task
+    ready: bool
+    not_ready_because: list[str]
+
+
+class Log(Struct):
+    events: list[dict[str, Any]]
+
+
+def _as_it_is(tasks: Sequence[Task], unrecorded: Collection[str]) -> list[Task]:
+    return [replace(task, landed=True) if task.id in unrecorded else task for task in tasks]
+
+
+def show(session: Session, id: TaskId) -> Reply[Shown]:
+    """Show a task, and why it is not ready."""
+    unrecorded = landed.notice(session)
+    (task,) = _as_it_is([lookup.find(session, id)], unrecorded)
+    reasons = lookup.why_not_ready(session, task, unrecorded)
+    steps = [] if reasons else [Step("start", "Claim it and make its workspace.", {"id": task.id})]
+    if task.state == "verified" and not task.landed:
+        steps.append(Step("land", "Merge it into the trunk.", {"id": task.id}))
+    return Reply(Shown(task, not reasons, reasons), render.detail(task, reasons), steps)
+
+
+def list_tasks(
+    session: Session,
+    *,
+    state: Annotated[TaskState, about("Only tasks in this state.")] | None = None,
+    all: Annotated[bool, about("Include verified and closed tasks.")] = False,
+    priority: Annotated[Priority, about("Only tasks of this priority.")] | None = None,
+    tags: Annotated[list[str], about("Only tasks with all of these tags.", most=100, commas=True)] | None = None,
+    holder: Annotated[str, about("Only tasks that this agent holds.")] | None = None,
+    escalated: Annotated[bool, about("Only tasks that wait for a person.")] = False,
+    limit: Limit = 50,
+) -> Reply[Tasks]:
+    """List tasks by priority, then age. Verified and closed ones are left out unless asked for."""
+    unrecorded = landed.notice(session)
+    filters: list[tuple[str, object]] = [("state = ?", state), ("holder = ?", holder), ("escalated = ?", escalated or None)]
+    filters += [("rank = ?", priority and PRIORITIES.index(priority)), ("finished = ?", None if all or state or escalated else 0)]
+    filters += [("id IN (SELECT task FROM tags WHERE tag = ?)", tag) for tag in tags or ()]
+    condition = " AND ".join(clause for clause, value in filters if value is not None) or "1"
+    params = [value for _, value in filters if value is not None]
+    tasks = _as_it_is(lookup.where(session, condition, *params, limit=limit), unrecorded)
+    total = lookup.total(session, condition, *params)
+    return Reply(Tasks(tasks, total), render.table(tasks, total, "No tasks."), [SEE_READY if tasks else ADD_A_TASK])
+
+
+def ready(session: Session, *, limit: Limit = 50) -> Reply[Tasks]:
+    """List the tasks that can be started now, by priority, then age."""
+    tasks, total = lookup.ready(session, limit, landed.notice(session))
+    step = Step("start", "Claim the first and make its workspace.") if tasks else ADD_A_TASK
+    return Reply(Tasks(tasks, total), render.table(tasks, total, "No task is ready."), [step])
+
+
+def search(
+    session: Session,
+    text: Annotated[str, about("Words that must all appear, in any order and letter case.", most=1000)],
+    *,
+    limit: Limit = 50,
+) -> Reply[Tasks]:
+    """Search titles, descriptions, comments, tags and refs."""
+    words = folded(text).split()
+    if not words:
+        raise BadInput("bad_params", "There is nothing to search for.")
+    # The index knows only runs of three characters; shorter words are looked for in what it finds.
+    phrase = " ".join('"' + word.replace('"', '""') + '"' for word in words if len(word) >= 3)
+    short = sorted({word for word in words if len(word) < 3})
+    condition = " AND ".join(["words MATCH ?"] * bool(phrase) + ["instr(text, ?)"] * len(short))
+    sql = f"""SELECT id, count(*) OVER () FROM words JOIN found ON found.rowid = words.rowid WHERE {condition}
+        ORDER BY instr(title, ?) = 0, finished, found.rank, created_at LIMIT ?"""
+    found = session.ledger.rows(TODO, SEARCH, sql, [*[phrase] * bool(phrase), *short, " ".join(words), limit or -1])
+    tasks, total = lookup.load(session, [task_id for task_id, _ in found]), found[0][1] if found else 0
+    steps = [Step("todo.show", "Read the best match.", {"id": tasks[0].id})] if tasks else []
+    return Reply(Tasks(tasks, total), render.table(tasks, total, "No task matches."), steps)
+
+
+def log(session: Session, id: TaskId) -> Reply[Log]:
+    """Show a task's events, oldest first, with any that were rejected."""
+    task = lookup.find(session, id)
+    entries = [e for e in session.ledger.log(TODO, task.id) if task.id in (e.body.get("task"), f"t-{e.id[:12]}")]
+    lines = [
+        f"{clock.brief(entry.body.get('at', ''))}  {one_line(entry.body.get('actor', ''), 40)}  {TODO.sentence(entry)}"
+        + (f" ({one_line(entry.rejected)})" if entry.rejected else "")
+        for entry in entries
+    ]
+    return Reply(Log([entry.flat() for entry in entries]), "\n".join(lines))

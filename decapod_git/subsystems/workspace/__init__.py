@@ -1,0 +1,1 @@
+"""Worktrees that belong to an agent and a task."""

@@ -1,0 +1,29 @@
+"""The note, in a linked worktree's own git folder, that says whose workspace it is."""
+
+from pathlib import Path
+
+import msgspec
+
+from decapod_git import files
+
+_FILE = "decapod-workspace.json"
+
+
+class Marker(msgspec.Struct, frozen=True):
+    owner: str
+    anonymous: bool = False
+    task: str | None = None
+    # What `setup` last ran for, and the untracked paths that it and `copy` left, which are not the owner's work.
+    prepared_for: str | None = None
+    products: list[str] = []
+
+
+def read(git_dir: Path) -> Marker | None:
+    try:
+        return msgspec.json.decode((git_dir / _FILE).read_bytes(), type=Marker)
+    except (FileNotFoundError, msgspec.DecodeError):
+        return None
+
+
+def write(git_dir: Path, marker: Marker) -> None:
+    files.replace_file(git_dir / _FILE, msgspec.json.encode(marker))
