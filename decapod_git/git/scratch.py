@@ -102,6 +102,10 @@ class Scratch(Worktree):
         """All that git does not track, ignored or not. A folder of nothing else is listed once."""
         return [name.rstrip("/") for name in self._here("ls-files", "--others", "--directory", "-z").split("\0") if name]
 
+    def tracked_under(self, paths: Sequence[str], globs: Sequence[str]) -> list[str]:
+        pathspecs = [f":(literal){name}" for name in paths] + [f":(glob){g}{end}" for g in globs for end in ("", "/**")]
+        return self._here("ls-files", "-z", "--", *pathspecs).split("\0")[:-1] if pathspecs else []
+
     def clean(self, keep_paths: Sequence[str], keep_globs: Sequence[str]) -> None:
         escaped = [re.sub(r"([*?\[\\ ])", r"\\\1", name) for name in keep_paths]
         self._here("clean", "-ffdxq", *(f"--exclude=/{pattern}" for pattern in [*escaped, *keep_globs]))

@@ -10,6 +10,7 @@ from decapod_git.errors import BadInput
 from decapod_git.git import branches
 from decapod_git.git.repo import Repo
 from decapod_git.subsystems.workspace import marker
+from decapod_git.text import one_line
 
 if TYPE_CHECKING:
     from decapod_git.ledger.store import Ledger
@@ -86,8 +87,11 @@ class Session:
             return Identity(name, False)
         if self.marker:
             return Identity(self.marker.owner, self.marker.anonymous)
-        email = self.repo.config.get("user.email", "").encode(errors="replace").decode()
-        return Identity(email[:MOST_NAME_LENGTH] or "anonymous", True)
+        return Identity(self.email, True)
+
+    @property
+    def email(self) -> str:
+        return self.repo.config.get("user.email", "").encode(errors="replace").decode()[:MOST_NAME_LENGTH] or "anonymous"
 
     @property
     def actor(self) -> str:
@@ -98,6 +102,14 @@ class Session:
         """The remote that this repository shares with, if it does."""
         name = self.repo.config.get("decapod.home")
         return name if name in self.repo.remotes else None
+
+    def commit(self, rev: str) -> str:
+        if commit := self.repo.commit_of(rev):
+            return commit
+        raise BadInput("unknown_revision", "There is no commit yet." if rev == "HEAD" else f"`{one_line(rev)}` is not a commit here.")
+
+    def path(self, given: str) -> Path:
+        return ((self.cwd or Path.cwd()) / Path(given).expanduser()).absolute()
 
     def note(self, text: str) -> None:
         if text not in self.notes:

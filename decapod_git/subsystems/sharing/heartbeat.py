@@ -1,5 +1,7 @@
 """Heartbeats. Each is a small local file; the stream hears of one at most once per half lease."""
 
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,6 +17,8 @@ from decapod_git.subsystems.todo import lookup
 from decapod_git.subsystems.todo.events import Renewed
 from decapod_git.subsystems.todo.stream import TODO
 from decapod_git.text import one_line
+
+_MOST_PAUSE_SECONDS = 30
 
 
 class Beat(msgspec.Struct):
@@ -77,9 +81,18 @@ def keep_leases(session: Session) -> None:
         home.push(session)
 
 
-def during_long_work(session: Session) -> None:
-    """Called every moment or so while a gate runs."""
-    with suppress(DecapodError, OSError):
-        session.ledger.refresh()
-        session.offline = False  # the remote may be back by the next renewal
-        keep_leases(session)
+def ticker(session: Session) -> Callable[[], None]:
+    """A function to call every moment or so during long work. It keeps the caller's leases alive."""
+    pause = min(_MOST_PAUSE_SECONDS, clock.seconds(session.trunk.rules.policy.lease) / 8)
+    due = time.monotonic() + pause
+
+    def tick() -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            with suppress(DecapodError, OSError):
+                session.ledger.refresh()
+                session.offline = False  # the remote may be back by the next renewal
+                keep_leases(session)
+            due = time.monotonic() + pause
+
+    return tick

@@ -1,0 +1,73 @@
+"""The approve operation, which is a person's act."""
+
+import os
+import sys
+from typing import Annotated
+
+from msgspec import Struct
+
+from decapod_git import clock
+from decapod_git.errors import BadInput, Refusal, Step
+from decapod_git.git import history
+from decapod_git.subsystems.declare import KeyFile, Reason, Reply, about
+from decapod_git.subsystems.proof import signing
+from decapod_git.subsystems.proof.approvals import stored_name
+from decapod_git.subsystems.proof.change import Change, from_trunk
+from decapod_git.subsystems.proof.model import Approval, ApprovedFile, statement_of_approval
+from decapod_git.subsystems.proof.stream import PROOFS, Approved
+from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.sharing import home
+from decapod_git.subsystems.workspace import targets
+from decapod_git.text import count, printable, required, some
+
+
+class ApprovalResult(Struct):
+    id: str
+    approval: Approval
+    signed: bool
+
+
+def approve(
+    session: Session,
+    id: Annotated[str, about("A task, or a commit.", most=2000)],
+    *,
+    reason: Reason,
+    sign: KeyFile | None = None,
+) -> Reply[ApprovalResult]:
+    """For people: approve a change to guarded or pinned files, as they are now."""
+    required(reason, "The reason")
+    home.pull(session, trunk=True)
+    target = targets.find(session, id)
+    change = from_trunk(session, targets.newest_commit(session, target))
+    own = change.own_policy() if change.policy_edit else change.rules.policy
+    pinned = [glob for gate in (*change.rules.policy.gate, *own.gate) for glob in gate.pinned]
+    files = sorted({*change.guarded(), *change.policy_edit, *change.files(pinned)}, key=lambda file: file.path)
+    if not files:
+        raise BadInput("nothing_to_approve", f"{change.commit[:12]} changes no guarded or pinned file.")
+    key = session.path(sign) if sign else None
+    approvers = change.rules.policy.signers("approver")
+    signer = signing.holder_of(key, approvers) if key else None
+    if approvers and not signer:
+        raise _not_a_person(change, f"The policy wants an approval signed (--sign) by {some([a.name for a in approvers])}.")
+    # Any agent can make a key, so one that the policy does not list stands in for no person.
+    if not signer and not (os.isatty(0) and sys.stderr.isatty()):
+        raise _not_a_person(change, "An approval needs `yes` typed at a terminal, or the key of an approver in the policy.")
+    print(printable(history.patch(session.repo, change.base, change.commit, [file.path for file in files])), file=sys.stderr)
+    if not signer:
+        print(f"Approve {count(len(files), 'file')} as shown? Type yes: ", end="", file=sys.stderr, flush=True)
+        if sys.stdin.readline().strip().lower() != "yes":
+            raise _not_a_person(change, "Not approved.")
+    # Standing in an agent's workspace must not put the agent's name on a person's act.
+    approver = signer.name if signer else session.named_agent or session.email
+    listed = [ApprovedFile(stored_name(file.path), file.old, file.new) for file in files]
+    approval = Approval(approver, clock.now(), reason, change.commit, change.tree, listed)
+    signature = signing.sign(key, statement_of_approval(approval)) if key else None
+    event_id = session.ledger.append(PROOFS, approver, Approved(approval, signature))
+    home.push(session)
+    text = f"Approved {some([file.path for file in files])} as in {change.commit[:12]}."
+    return Reply(ApprovalResult(event_id, approval, bool(key)), text, [Step("status", "See what can go on now.")])
+
+
+def _not_a_person(change: Change, message: str) -> Refusal:
+    steps = [Step("status", "See what waits for a person.")]
+    return Refusal("approval_required", message, "Leave this to a person who may approve.", steps, evidence={"commit": change.commit})
