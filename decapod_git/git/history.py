@@ -68,13 +68,13 @@ def merge_base(repo: Repo, commit: str, *others: str) -> str | None:
 
 
 def commits(
-    repo: Repo, tip: str, exclude: Iterable[str | None] = (), *, first_parent: bool = False, paths: Sequence[str] = ()
+    repo: Repo, tip: str, exclude: Iterable[str | None] = (), *, first_parent: bool = False, paths: Sequence[str] = (), most: int = -1
 ) -> list[str]:
     """Children before parents."""
     lines = [tip, *(f"^{oid}" for oid in exclude if oid), "--", *(f":(top,literal){p}" for p in paths if "\n" not in p)]
-    options = ["--first-parent"] if first_parent else []
+    options = ["--first-parent" if first_parent else "--topo-order", f"--max-count={most}"]
     request = os.fsencode("\n".join(lines) + "\n")
-    return repo.git("rev-list", "--topo-order", "--ignore-missing", *options, "--stdin", stdin=request).split()
+    return repo.git("rev-list", "--ignore-missing", *options, "--stdin", stdin=request).split()
 
 
 def first_parents(repo: Repo, tip: str, mentioning: str | None = None) -> list[str]:

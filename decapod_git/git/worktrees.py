@@ -1,6 +1,7 @@
 """Worktrees: listing, making and removing them, and changing their files without losing anyone's work."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -118,3 +119,9 @@ def unmerged(path: Path) -> list[str]:
 def staged_blob(repo: Repo, name: str) -> str | None:
     """The id of a file in the index that is about to be committed."""
     return repo.git_or_none("rev-parse", "--quiet", "--verify", f":{name}")
+
+
+def with_conflict_markers(path: Path) -> list[str]:
+    """The unmerged files that nobody has resolved yet."""
+    files = [name for name in unmerged(path) if (path / name).is_file()]
+    return [name for name in files if re.search(rb"^<{7} ", (path / name).read_bytes(), re.MULTILINE)]

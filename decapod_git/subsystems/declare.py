@@ -23,9 +23,9 @@ class Reply(Generic[Result]):
         self.steps = list(steps)
 
 
-def about(description: str, *, most: int | None = None, commas: bool = False, flag: str | None = None) -> Meta:
-    """`most` limits the length. `commas` lets a list be one string. `flag` is a second name on the command line."""
-    return Meta(description=description, max_length=most, extra={"commas": commas, "flag": flag})
+def about(description: str, *, most: int | None = None, commas: bool = False) -> Meta:
+    """`most` limits the length. `commas` lets a list be one string."""
+    return Meta(description=description, max_length=most, extra={"commas": commas})
 
 
 MOST_TEXT = 100_000

@@ -1,7 +1,8 @@
 """One call of one operation: who is calling, where they stand, and what they should be told besides the result."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -115,9 +116,26 @@ class Session:
         if text not in self.notes:
             self.notes.append(text)
 
+    @contextmanager
+    def quietly(self) -> Iterator[None]:
+        """For a question asked in passing: what it would tell the caller is dropped."""
+        said = list(self.notes), list(self.plan), list(self.evidence), self.proof_outcome
+        try:
+            yield
+        finally:
+            self.notes, self.plan, self.evidence, self.proof_outcome = said
+
     def elsewhere(self, path: Path) -> str | None:
         """The `cwd` of a step that must run in the worktree at `path`."""
         return None if path == self.repo.path else str(path)
+
+    def step_out(self) -> None:
+        """Carry on from the main worktree, because this one is about to be removed."""
+        outside, actor = self.repo.primary or self.repo.common_dir, self.identity
+        self.close()
+        for name in ("repo", "ledger", "trunk", "marker", "branch"):
+            vars(self).pop(name, None)
+        self.cwd, self.identity = outside, actor
 
     def close(self) -> None:
         for name in ("ledger", "repo"):

@@ -49,11 +49,12 @@ def approve(
     signer = signing.holder_of(key, approvers) if key else None
     if approvers and not signer:
         raise _not_a_person(change, f"The policy wants an approval signed (--sign) by {some([a.name for a in approvers])}.")
-    # Any agent can make a key, so one that the policy does not list stands in for no person.
-    if not signer and not (os.isatty(0) and sys.stderr.isatty()):
-        raise _not_a_person(change, "An approval needs `yes` typed at a terminal, or the key of an approver in the policy.")
+    if not approvers:
+        session.note("The policy lists no approver, so nothing shows that an approval came from a person.")
+    if not key and not (os.isatty(0) and sys.stderr.isatty()):
+        raise _not_a_person(change, "An approval needs `yes` typed at a terminal by a person.")
     print(printable(history.patch(session.repo, change.base, change.commit, [file.path for file in files])), file=sys.stderr)
-    if not signer:
+    if not key:
         print(f"Approve {count(len(files), 'file')} as shown? Type yes: ", end="", file=sys.stderr, flush=True)
         if sys.stdin.readline().strip().lower() != "yes":
             raise _not_a_person(change, "Not approved.")

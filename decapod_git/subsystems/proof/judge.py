@@ -87,10 +87,12 @@ def admit_to_protected(session: Session, commit: str, onto: str | None, rules: R
     try:
         return _admit_in_one_step(whole)
     except Refusal:
-        said = list(session.notes), list(session.plan), list(session.evidence), session.proof_outcome
-        if (results := _admit_by_landings(whole)) is not None:
+        with session.quietly():
+            results = _admit_by_landings(whole)
+        if results is not None:
+            session.evidence[:] = [result.attestation for result in results if result.attestation]
+            session.proof_outcome = "passed"
             return results
-        session.notes, session.plan, session.evidence, session.proof_outcome = said
         raise
 
 

@@ -55,10 +55,10 @@ def new_log(repo: Repo) -> Path:
     return folder / f"run-{os.urandom(6).hex()}.log"
 
 
-def run(command: Command, cwd: Path, log: Path | None, seconds: float, tick: Callable[[], None], hold: Sequence[int] = ()) -> Ended:
-    """`hold` are lock descriptors that must stay locked until the command is dead. With no log it uses our stderr."""
+def run(command: Command, cwd: Path, log: Path, seconds: float, tick: Callable[[], None], hold: Sequence[int] = ()) -> Ended:
+    """`hold` are lock descriptors that must stay locked until the command is dead."""
     began = time.monotonic()
-    output = os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600) if log else os.dup(2)
+    output = os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
     quiet = subprocess.DEVNULL
     try:
         child = subprocess.Popen(
@@ -72,7 +72,7 @@ def run(command: Command, cwd: Path, log: Path | None, seconds: float, tick: Cal
                 try:
                     return Ended(child.wait(min(left, _TICK_SECONDS)), time.monotonic() - began)
                 except subprocess.TimeoutExpired:
-                    if log and os.fstat(output).st_size > MOST_LOG_BYTES:
+                    if os.fstat(output).st_size > MOST_LOG_BYTES:
                         return Ended(None, time.monotonic() - began, flooded=True)
                     tick()
             return Ended(None, time.monotonic() - began)

@@ -1,0 +1,76 @@
+"""A git folder that a container may do anything to. Afterwards only its objects and one ref are believed."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+from decapod_git.errors import Fault
+from decapod_git.git import branches, history
+from decapod_git.git.process import Worktree
+from decapod_git.git.repo import Repo
+from decapod_git.git.worktrees import Listed
+
+# Where the container finds the folder.
+INSIDE = "/git"
+_OBJECT_FILE = r"[0-9a-f]{2}/[0-9a-f]{38,62}|pack/pack-[0-9a-f]+\.(pack|idx)"
+
+
+class StandIn:
+    """It holds the branch's last commit and nothing older, and no remote, credential or hook."""
+
+    def __init__(self, repo: Repo, worktree: Listed, folder: Path) -> None:
+        assert worktree.branch and worktree.head
+        self._repo, self._path, self._folder = repo, worktree.path, folder
+        self._branch, self._head = worktree.branch, worktree.head
+        self.git_dir, self.pointer = folder / "git", folder / "pointer"
+        self.pointer.write_text(f"gitdir: {INSIDE}\n")
+        copy = self._empty(self.git_dir)
+        ref = branches.HEADS + self._branch
+        copy.git("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--depth=1", repo.common_dir.as_uri(), f"{ref}:{ref}")
+        copy.git("symbolic-ref", "HEAD", ref)
+        copy.git("read-tree", self._head)
+        settings = {key: repo.config[key] for key in ("user.name", "user.email") if key in repo.config}
+        for key, value in {**settings, "core.bare": "false"}.items():
+            copy.git("config", "--", key, value)
+
+    def _empty(self, git_dir: Path) -> Worktree:
+        options = ("--quiet", "--bare", "--template=", f"--object-format={self._repo.object_format}")
+        Worktree(self._folder).git("init", *options, str(git_dir), env={"GIT_DEFAULT_REF_FORMAT": "files"})
+        worktree = Worktree(git_dir)
+        worktree.env["GIT_DIR"] = str(git_dir)
+        return worktree
+
+    def _read(self, name: str) -> str:
+        path = self.git_dir / name
+        return os.fsdecode(path.read_bytes()) if path.is_file() and path.resolve() == self.git_dir.resolve() / name else ""
+
+    def bring_back(self) -> list[str]:
+        """Move the real branch to where the copy's is. Gives the new commits, oldest first."""
+        repo, ref = self._repo, branches.HEADS + self._branch
+        packed = re.findall(rf"^(\w+) {re.escape(ref)}$", self._read("packed-refs"), re.MULTILINE)
+        tip = self._read(ref).strip() or next(iter(packed), self._head)
+        if tip == self._head:
+            return []
+        if not re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", tip):
+            raise Fault("container_failed", f"The container left {ref} unreadable, so no commit came back.")
+        # Git never runs in the copy again: its config or its alternates could make git do anything.
+        clean = self._empty(self._folder / "clean")
+        source = self.git_dir.resolve() / "objects"
+        for path in source.glob("*/*"):
+            name = path.relative_to(source).as_posix()
+            if re.fullmatch(_OBJECT_FILE, name) and path.is_file() and path.resolve() == path:
+                (clean.path / "objects" / name).parent.mkdir(exist_ok=True)
+                shutil.move(path, clean.path / "objects" / name)
+        (clean.path / "objects/info/alternates").write_bytes(os.fsencode(repo.objects_dir) + b"\n")
+        if (repo.common_dir / "shallow").exists():
+            shutil.copy(repo.common_dir / "shallow", clean.path)
+        clean.git("update-ref", ref, tip)
+        fetch = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
+        repo.git("-c", "fetch.fsckObjects=true", *fetch, clean.path.as_uri(), ref)
+        follows = history.is_ancestor(repo, self._head, tip)
+        if not (follows and branches.move(repo, self._branch, tip, self._head, "workspace run")):
+            branches.move(repo, f"kept/{tip[:12]}", tip, None, "workspace run")
+            raise Fault("container_failed", f"The container's commits do not follow {self._branch}. They are on kept/{tip[:12]}.")
+        Worktree(self._path).git("read-tree", tip)
+        return history.commits(repo, tip, [self._head])[::-1]

@@ -1,0 +1,71 @@
+"""What the caller should do next, worked out from the present state. The first step is the best one."""
+
+from decapod_git.errors import Step
+from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.todo import lookup
+from decapod_git.subsystems.todo.model import HELD, Task
+from decapod_git.subsystems.workspace import places
+
+
+def after_verifying(session: Session, task: Task | None) -> list[Step]:
+    params = {"id": task.id} if task else {}
+    land = Step("land", "Merge it into the trunk.", params)
+    if session.trunk.rules.policy.land == "pr" and session.repo.default_remote:
+        return [Step("workspace.publish", "Push the branch for a pull request.", params)]
+    return [land]
+
+
+def _push_the_trunk(session: Session, task: Task | None) -> list[Step]:
+    trunk = session.trunk
+    if session.repo.default_remote and trunk.local != trunk.remote and trunk.local in trunk.newest_tips:
+        return [Step("land", f"Push {trunk.name}.", {"id": task.id if task else trunk.name, "push": True})]
+    return []
+
+
+def after_landing(session: Session, task: Task | None) -> list[Step]:
+    tidy = [Step("workspace.prune", "Remove the workspaces of landed tasks.")] if task else []
+    return [*_push_the_trunk(session, task), *_new_work(session), *tidy]
+
+
+def _new_work(session: Session) -> list[Step]:
+    if lookup.ready(session, 1)[1]:
+        return [Step("start", "Claim the next ready task and make its workspace.")]
+    return [Step("todo.add", "No task is ready; add one.", required=["title"])]
+
+
+def _for_own_workspace(session: Session, task: Task) -> list[Step]:
+    head = session.repo.commit_of("HEAD")
+    finish = Step("done", "Once the work is committed: prove it.", {"id": task.id})
+    if places.uncommitted_here(session):
+        return [Step("workspace.commit", "Commit the work."), finish]
+    if task.state == "verified" and task.work and head and task.work.tree == session.repo.tree_of(head):
+        return _once_verified(session, task)
+    return [finish]
+
+
+def _once_verified(session: Session, task: Task) -> list[Step]:
+    published = task.work and session.trunk.branches.remote.get(task.branch or "") == task.work.commit
+    return [] if published and session.trunk.rules.policy.land == "pr" else after_verifying(session, task)
+
+
+def next_steps(session: Session) -> list[Step]:
+    if not session.trunk.rules.exists and session.repo.has_worktree:
+        return [Step("init", "Set this repository up.", {"commit": True})]
+    here = places.task_here(session)
+    if here and here.holder == session.actor and not here.landed and (steps := _for_own_workspace(session, here)):
+        return steps
+    steps = _push_the_trunk(session, here) if here and here.landed else []
+    for task in lookup.where(session, "holder = ? AND NOT landed AND NOT escalated", session.actor, limit=3):
+        if task.state not in HELD:
+            steps += _once_verified(session, task)
+        elif place := places.of_task(session, task):
+            steps.append(Step("status", f"Go on with {task.id} in its workspace.", cwd=session.elsewhere(place.path)))
+        else:
+            steps.append(Step("start", "Make the workspace of the task that you hold.", {"id": task.id}))
+    steps += _new_work(session)
+    if session.trunk.rules.policy.land == "local":
+        others = lookup.where(session, "state = 'verified' AND landed = 0 AND holder != ?", session.actor, limit=2)
+        steps += [Step("land", "Land verified work.", {"id": task.id}) for task in others]
+    if session.repo.has_worktree and session.trunk.tips and places.trespass(session):
+        steps.append(Step("workspace.ensure", "Or get a workspace for work that has no task."))
+    return steps

@@ -1,0 +1,71 @@
+"""The start operation: claim a task and make its workspace."""
+
+import os
+from contextlib import suppress
+
+from msgspec import Struct
+
+from decapod_git import clock
+from decapod_git.ledger.events import Rejected
+from decapod_git.subsystems.declare import Reply, TaskId
+from decapod_git.subsystems.session import Identity, Session
+from decapod_git.subsystems.todo import claims, lookup
+from decapod_git.subsystems.todo.model import HELD, Task
+from decapod_git.subsystems.workspace import making, places
+from decapod_git.subsystems.workspace.operations import steps_in
+from decapod_git.subsystems.workspace.places import Place, Workspace
+from decapod_git.text import one_line
+
+
+class Start(Struct):
+    task: Task
+    workspace: Workspace
+    agent: str
+    provisional: bool
+
+
+def start(session: Session, id: TaskId | None = None) -> Reply[Start]:
+    """Claim a task, by default the next ready one, and make its workspace."""
+    claims.catch_up(session)
+    task_id = None if id is None else lookup.find(session, id).id
+    session.trunk.newest()  # fail before the claim if there is nothing to branch from
+    who = session.identity
+    if who.anonymous:
+        who = Identity(f"agent-{os.urandom(4).hex()}", False)
+    task, place = _resume(session, task_id, who) or _claim(session, task_id, who)
+    _warn_of_missing_dependencies(session, task, place)
+    making.prepare(session, place)
+    provisional = claims.is_provisional(session, task)
+    text = f"Started {task.id}{' (provisional)' * provisional}: {one_line(task.title)}\nWork on {task.branch}, in\n{place.path}"
+    return Reply(Start(task, place.described(), place.owner or who.name, provisional), text, steps_in(session, place, task))
+
+
+def _resume(session: Session, task_id: str | None, who: Identity) -> tuple[Task, Place] | None:
+    """Go on with a claim that the caller has: the one asked for, or one that has no workspace yet."""
+    caller = session.identity
+    for task in lookup.held_by(session, caller.name):
+        if task_id not in (None, task.id) or task.claim is None or task.lapsed(clock.now()):
+            continue
+        if task_id is None and (task.state not in HELD or task.escalation or places.of_task(session, task)):
+            continue
+        if not caller.anonymous or (session.marker and session.marker.task == task.id):
+            return making.for_task(session, task, caller)
+        if task.branch is None:
+            with suppress(Rejected):  # another agent with this e-mail address adopted it first
+                return making.for_task(session, task, who)
+    return None
+
+
+def _claim(session: Session, task_id: str | None, who: Identity) -> tuple[Task, Place]:
+    won = claims.take(session, task_id, who, lambda task: making.attempt_for(session, task, who.name))
+    if won is None:
+        raise claims.nothing_ready(session)
+    return making.for_task(session, won.task, who)
+
+
+def _warn_of_missing_dependencies(session: Session, task: Task, place: Place) -> None:
+    from decapod_git.git import history
+
+    for other in lookup.load(session, task.depends_on):
+        if other.landed_commit and not history.is_ancestor(session.repo, other.landed_commit, place.worktree.head or ""):
+            session.note(f"{other.id} has landed, but this workspace lacks it. Once it is pushed, run `git decapod workspace update`.")

@@ -1,0 +1,146 @@
+"""Where things stand: `status` for anyone, and `agent.init`, which adds the rules of the game."""
+
+from msgspec import Struct
+
+from decapod_git import clock
+from decapod_git.ledger.combine import Conflict
+from decapod_git.subsystems.declare import Reply
+from decapod_git.subsystems.flow import guidance, unproven
+from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.sharing import heartbeat, notices
+from decapod_git.subsystems.todo import claims, landed, lookup
+from decapod_git.subsystems.todo.model import Task
+from decapod_git.subsystems.todo.render import standing
+from decapod_git.subsystems.workspace import places
+from decapod_git.text import one_line, some
+
+_MOST_LISTED = 50
+_MOST_BRIEFED = 3
+_RULES = """\
+Work only in a workspace: `git decapod start` claims a task and makes one. Commit there, then run `git decapod done`.
+It runs the gates on your commit, and only a pass makes the task verified. Then `git decapod {finish}`.
+Do not weaken tests or edit the policy to get a pass. If you are stuck: `git decapod todo escalate ID --reason ...`.
+Every answer lists the next steps; add --json for the envelope."""
+
+
+class Brief(Struct):
+    id: str
+    title: str
+    state: str
+
+
+class Agent(Struct):
+    """Alive means heard from here, or renewing a lease anywhere, within the length of a lease."""
+
+    agent: str
+    alive: bool
+    last_seen: str
+    tasks: list[str]
+    heartbeats: int = 0
+
+
+class Status(Struct):
+    agent: str
+    branch: str | None
+    trunk: str
+    can_work: bool
+    home: str | None
+    task: Task | None
+    counts: dict[str, int]
+    held: list[Brief]
+    provisional: list[str]
+    ready: list[Brief]
+    escalated: list[Brief]
+    agents: list[Agent]
+    conflicts: list[Conflict]
+    unproven_trunk_commits: list[str]
+
+
+class Briefing(Struct):
+    agent: str
+    briefing: str
+    can_work: bool
+    task_id: str | None
+    counts: dict[str, int]
+
+
+def _briefs(tasks: list[Task]) -> list[Brief]:
+    return [Brief(task.id, one_line(task.title, 70), standing(task)) for task in tasks]
+
+
+def _agents(session: Session) -> list[Agent]:
+    since = clock.later(clock.now(), -clock.seconds(session.policy.lease))
+    found = {beat.agent: Agent(beat.agent, beat.at > since, beat.at, [], beat.count) for beat in heartbeat.all_beats(session)}
+    for task in lookup.where(session, "holder IS NOT NULL AND NOT landed AND state != 'verified'", limit=10 * _MOST_LISTED):
+        if task.holder and task.claim:
+            agent = found.setdefault(task.holder, Agent(task.holder, False, "", []))
+            agent.tasks.append(task.id)
+            agent.last_seen = max(agent.last_seen, clock.later(task.claim.expires_at, -task.claim.lease_seconds))
+            agent.alive = agent.alive or not task.lapsed(clock.now())
+    listed = [agent for agent in found.values() if agent.alive or agent.tasks]
+    return sorted(listed, key=lambda agent: agent.last_seen, reverse=True)[:_MOST_LISTED]
+
+
+def _gather(session: Session, most: int) -> Status:
+    session.trunk.rules.readable()
+    ready, ready_total = lookup.ready(session, min(most, 5), landed.notice(session))
+    counts = dict.fromkeys(("draft", "executing", "claimed", "verified", "closed", "landed"), 0)
+    for state, is_landed, number in lookup.rows(session, "SELECT state, landed, count(*) FROM tasks GROUP BY 1, 2"):
+        counts["landed" if is_landed else state] += number
+    held = lookup.where(session, "holder = ? AND NOT landed", session.actor, limit=most)
+    for task in lookup.where(session, "taken_from = ? AND holder != ?", session.actor, session.actor, limit=most):
+        session.note(heartbeat.taken_over(task.id, task.holder))
+    if session.trunk.rules.exists and session.repo.has_worktree:
+        from decapod_git.subsystems.setup import hooks
+
+        if hooks.not_live(session.repo):
+            session.note("Warning: the git hooks are not live in this worktree. `git decapod doctor` mends that.")
+    return Status(
+        agent=session.actor,
+        branch=session.branch,
+        trunk=session.trunk.name,
+        can_work=session.repo.has_worktree and not places.trespass(session),
+        home=session.home,
+        task=places.task_here(session),
+        counts=counts | {"ready": ready_total},
+        held=_briefs(held),
+        provisional=[task.id for task in held if claims.is_provisional(session, task)],
+        ready=_briefs(ready),
+        escalated=_briefs(lookup.where(session, "escalated", limit=most)),
+        agents=_agents(session),
+        conflicts=notices.recent(session)[:most],
+        unproven_trunk_commits=unproven.report(session),
+    )
+
+
+def _lines(status: Status, most: int) -> list[str]:
+    where = f"on {one_line(status.branch or 'a detached HEAD', 80)}" + ("" if status.can_work else ", where you cannot commit")
+    lines = [f"You are {one_line(status.agent, 60)}, {where}. The trunk is {one_line(status.trunk, 60)}."]
+    lines.append("Tasks: " + (", ".join(f"{number} {name}" for name, number in status.counts.items() if number) or "none") + ".")
+    for heading, briefs in (("Yours", status.held), ("Ready", status.ready), ("Waiting for a person", status.escalated)):
+        lines += [f"{heading}:"] * bool(briefs)
+        for brief in briefs[:most]:
+            lines.append(f"  {brief.id}  {brief.state}{', provisional' * (brief.id in status.provisional)}  {brief.title}")
+    return lines + [one_line(notices.sentence(conflict), 200) for conflict in status.conflicts[:most]]
+
+
+def status(session: Session) -> Reply[Status]:
+    """Show where you are, your tasks, what is ready, and who is alive and on what."""
+    found = _gather(session, _MOST_LISTED)
+    lines = [*_lines(found, 10), "Agents:"]
+    for agent in found.agents:
+        alive = "alive" if agent.alive else "silent"
+        lines.append(f"  {one_line(agent.agent, 40)}  {alive}, last seen {clock.brief(agent.last_seen)}  {some(agent.tasks)}".rstrip())
+    return Reply(found, "\n".join(lines if found.agents else lines[:-1]), guidance.next_steps(session))
+
+
+def agent_init(session: Session) -> Reply[Briefing]:
+    """Begin a session: get a short briefing and the next steps."""
+    found = _gather(session, _MOST_BRIEFED)
+    policy = session.policy
+    session.plan[:] = [f"{one_line(gate.name, 40)}: {one_line(gate.run, 120)}" for gate in policy.gate[:10]]
+    gates = f"Gates: {some([one_line(gate.name, 30) for gate in policy.gate]) or 'none'}."
+    rules = _RULES.format(finish="workspace publish" if policy.land == "pr" else "land")
+    text = "\n".join([rules, "", gates, *_lines(found, _MOST_BRIEFED)])
+    result = Briefing(found.agent, text, found.can_work, found.task.id if found.task else None, found.counts)
+    return Reply(result, text, guidance.next_steps(session))

@@ -1,0 +1,149 @@
+"""Making a workspace, or taking up one that exists."""
+
+from contextlib import suppress
+from itertools import chain, count
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from decapod_git import files
+from decapod_git.errors import Fault, Step
+from decapod_git.git import history, worktrees
+from decapod_git.ledger.events import digest
+from decapod_git.subsystems.proof import process
+from decapod_git.subsystems.session import Identity, Session
+from decapod_git.subsystems.sharing import home
+from decapod_git.subsystems.todo import lookup
+from decapod_git.subsystems.todo.events import Started
+from decapod_git.subsystems.todo.model import Attempt, Task
+from decapod_git.subsystems.todo.stream import TODO
+from decapod_git.subsystems.workspace import marker, places, preparation, targets
+from decapod_git.subsystems.workspace.marker import Marker
+from decapod_git.subsystems.workspace.places import Place
+from decapod_git.text import slug
+
+FOLDER = ".decapod/workspaces"
+
+
+def _name_of(agent: str) -> str:
+    """Two agents never share one, however much of their names a branch cannot hold."""
+    return agent if slug(agent, 60) == agent else f"{slug(agent)}-{digest(agent)[:6]}".lstrip("-")
+
+
+def _unclaimed_here(session: Session) -> Place | None:
+    """The caller's worktree, if another tool made it and no task has it."""
+    place = places.here(session)
+    if place and not place.task and session.repo.path.parent.parts[-2:] != Path(FOLDER).parts:
+        return None if places.trespass(session) else place
+    return None
+
+
+def attempt_for(session: Session, task: Task, agent: str) -> Attempt:
+    """The branch that a new claim works on. A former holder's is left as it is."""
+    trunk = session.trunk
+    own = [place for place in places.everywhere(session) if (place.task, place.owner) == (task.id, agent)]
+    place = next(iter(own), None) or _unclaimed_here(session)
+    if place and place.worktree.branch and place.worktree.head:
+        return Attempt(place.worktree.branch, trunk.base_of(place.worktree.head))
+    taken = {*trunk.branches.local, *trunk.branches.remote, *(attempt.branch for attempt in task.attempts)}
+    # Git cannot have both a branch `task` and branches under `task/`.
+    stem = f"task{'-' if 'task' in taken else '/'}{task.id}-{slug(task.title)}".rstrip("-")
+    names = chain([stem, f"{stem}-{_name_of(agent)}"], (f"{stem}-{number}" for number in count(2)))
+    return Attempt(next(name for name in names if name not in taken), trunk.newest())
+
+
+def for_task(session: Session, task: Task, who: Identity) -> tuple[Task, Place]:
+    """The caller holds the task, under `who` or under an e-mail claim that now passes to `who`."""
+    assert task.claim
+    if task.branch is None:
+        started = Started(task.id, task.claim.id, attempt_for(session, task, who.name), None if who.name == task.holder else who.name)
+        session.ledger.append(TODO, who.name, started)
+        home.push(session)
+        task = lookup.find(session, task.id)
+    assert task.branch
+    on_its_branch = (place for place in places.everywhere(session) if place.worktree.branch == task.branch)
+    place = places.of_task(session, task) or next(on_its_branch, None)
+    if place is None and (unclaimed := _unclaimed_here(session)) and unclaimed.worktree.branch is None:
+        if task.branch not in session.trunk.branches.local:
+            worktrees.start_branch(unclaimed.path, task.branch)
+            place = unclaimed
+    if place is None:
+        return task, _add(session, task.branch, _start_of(session, task), Marker(who.name, who.anonymous, task.id))
+    return task, _mark(session, place.path, who, task.id)
+
+
+def _start_of(session: Session, task: Task) -> str:
+    """After a handoff from another clone, that is the branch as its last holder pushed it."""
+    assert task.branch
+    if any(comment.kind == "handoff" for comment in task.comments) and not targets.branch_tip(session, task):
+        with suppress(Fault):
+            targets.fetch_branch(session, task.branch)
+        if not targets.branch_tip(session, task):
+            session.note(f"The branch {task.branch} was never pushed, so this workspace begins at the trunk.")
+    return targets.branch_tip(session, task) or session.trunk.newest()
+
+
+def without_task(session: Session, who: Identity) -> Place:
+    trunk = session.trunk
+    branch = f"agent{'-' if 'agent' in trunk.branches.local else '/'}{_name_of(who.name)}"
+    mine = (place for place in places.everywhere(session) if place.worktree.branch == branch and not place.task)
+    place = _unclaimed_here(session) or next(mine, None)
+    if place is None:
+        return _add(session, branch, trunk.newest(), Marker(who.name, who.anonymous))
+    head = place.worktree.head
+    stale = head and head != trunk.newest() and history.is_ancestor(session.repo, head, trunk.newest())
+    if stale and place.worktree.branch == branch and not place.uncommitted():
+        worktrees.merge_in(place.path, trunk.newest(), f"Merge {trunk.name}")  # a fast-forward: nothing of its own is there
+    return _mark(session, place.path, who, None)
+
+
+def _add(session: Session, branch: str, start: str, mark: Marker) -> Place:
+    repo = session.repo
+    folder = (repo.primary or repo.common_dir) / FOLDER
+    stem = slug(branch.removeprefix("task/"), 100)
+    # Git's own bookkeeping of worktrees is not safe against two being added at once.
+    with files.locked(repo.private_dir / "worktrees.lock"):
+        if not (folder / ".gitignore").exists():
+            files.replace_file(folder / ".gitignore", b"*\n")
+        path = next((place.path for place in places.everywhere(session) if place.worktree.branch == branch), None)
+        if path is None:
+            path = next(path for n in count(1) if not (path := folder / (stem if n == 1 else f"{stem}-{n}")).exists())
+            worktrees.add(repo, path, branch, None if repo.commit_of(f"refs/heads/{branch}") else start)
+            marker.write(worktrees.git_dir_of(path), mark)
+    return _mark(session, path, Identity(mark.owner, mark.anonymous), mark.task)
+
+
+def _mark(session: Session, path: Path, who: Identity, task_id: str | None) -> Place:
+    git_dir = worktrees.git_dir_of(path)
+    mark = replace(marker.read(git_dir) or Marker(who.name), owner=who.name, anonymous=who.anonymous, task=task_id)
+    marker.write(git_dir, mark)
+    session.touched.append(str(path))
+    return next(place for place in places.everywhere(session) if place.worktree.git_dir == git_dir)
+
+
+def prepare(session: Session, place: Place) -> None:
+    """Run `copy` and `setup`, unless they have run for these lockfiles."""
+    from decapod_git.subsystems.setup import hooks
+
+    repo, policy, mark = session.repo, session.trunk.rules.policy.workspace, place.marker
+    assert mark and place.worktree.head
+    key = digest([preparation.setup_key(repo, place.worktree.head, policy), policy.copy])
+    if mark.prepared_for == key:
+        return
+    before, had_hooks = worktrees.uncommitted(place.path), hooks.are_installed(repo)
+    try:
+        if mark.prepared_for is None:
+            worktrees.add_submodules(place.path)
+        preparation.copy_files(repo, policy, place.path)
+        if policy.setup:
+            preparation.set_up(session, policy.setup, process.on_host(repo, policy.setup, {}), place.path)
+        mark = replace(mark, prepared_for=key)
+    except Fault as fault:
+        fault.message = f"The workspace is at {place.path}, but is not set up. {fault.message}"
+        fault.steps = [Step("workspace.ensure", "Run the setup again.", cwd=session.elsewhere(place.path))]
+        raise
+    finally:
+        new = [name for name, tracked in worktrees.uncommitted(place.path).items() if not tracked and name not in before]
+        marker.write(place.worktree.git_dir, replace(mark, products=[*mark.products, *new]))
+        if policy.setup and had_hooks:
+            hooks.install(session)  # `npm ci` runs husky, which points core.hooksPath away from us

@@ -1,0 +1,133 @@
+"""Removing workspaces, but none that holds the only copy of anyone's work."""
+
+from typing import Annotated
+
+from msgspec import Struct
+
+from decapod_git import files
+from decapod_git.errors import BadInput, Refusal, Step
+from decapod_git.git import branches, history, worktrees
+from decapod_git.subsystems.declare import Reply, about
+from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.todo import claims, landed, lookup
+from decapod_git.subsystems.todo.model import HELD
+from decapod_git.subsystems.workspace import places, pushing
+from decapod_git.subsystems.workspace.places import Place, Workspace
+from decapod_git.text import one_line, some
+
+
+class Kept(Struct):
+    workspace: Workspace
+    reason: str
+
+
+class Removed(Struct):
+    removed: list[Workspace]
+    kept: list[Kept] = []
+
+
+def _is_on_trunk(session: Session, place: Place) -> bool:
+    repo, head = session.repo, place.worktree.head
+    task = lookup.get(session, place.task) if place.task else None
+    if head is None or session.trunk.contains(head):
+        return True
+    if task and task.landed and task.work and task.work.tree == repo.tree_of(head):
+        return True
+    work = landed.describe(repo, head, session.trunk.base_of(head))
+    return work.base is not None and any(landed.carrier(repo, work, tip) for tip in session.trunk.newest_tips)
+
+
+def _would_lose(session: Session, place: Place) -> Refusal | None:
+    task = lookup.get(session, place.task) if place.task else None
+    cwd = session.elsewhere(place.path)
+    if unsaved := place.uncommitted():
+        step = Step("workspace.commit", "Commit it.", required=[] if task else ["message"], cwd=cwd)
+        message = f"{place.path} has uncommitted work: {some(unsaved)}."
+        return Refusal("dirty_workspace", message, "Commit or discard it first.", [step], evidence={"files": unsaved[:200]})
+    if not _is_on_trunk(session, place):
+        step = Step("done", "Prove the work.", cwd=cwd) if task and task.state in HELD else Step("land", "Land it.", cwd=cwd)
+        hint = "Land it first. If it is abandoned, --force removes the folder and keeps the branch."
+        return Refusal("dirty_workspace", f"{place.path} has commits that have not landed.", hint, [step])
+    return None
+
+
+def _remove(session: Session, place: Place, *, with_branch: bool) -> None:
+    repo, branch = session.repo, place.worktree.branch
+    if place.path == repo.path:
+        session.step_out()
+        repo = session.repo
+    if branch is None and not with_branch and place.worktree.head:
+        branches.move(repo, f"kept/{place.worktree.head[:12]}", place.worktree.head, None, "workspace remove")
+    with files.locked(repo.private_dir / "worktrees.lock"):
+        worktrees.remove(repo, place.path)
+    session.touched.append(str(place.path))
+    if branch:
+        pushing.forget(repo, branch)
+        if with_branch and branch.startswith(("task/", "task-", "agent/", "agent-")):  # only those that we made
+            branches.move(repo, branch, None, place.worktree.head, "workspace remove")
+
+
+def _find(session: Session, given: str | None) -> Place:
+    known = places.everywhere(session)
+    if given is None:
+        found = [place for place in known if place.path == session.repo.path]
+    else:
+        path = session.path(given).resolve()
+        found = [place for place in known if given in (place.worktree.branch, place.path.name) or place.path == path]
+        if not found and lookup.matching(session, given):
+            found = [place for place in known if place.task == lookup.find(session, given).id]
+            found = [place for place in found if place.owner == session.actor] or found
+    steps = [Step("workspace.list", "See the workspaces.")]
+    if len(found) > 1:
+        raise BadInput("ambiguous_id", f"That is ambiguous: it matches {some([p.path.name for p in found])}.", steps)
+    if not found:
+        what = f"There is no workspace `{one_line(given)}`." if given else "Name the workspace by its task, branch or path."
+        raise BadInput("unknown_id", what, steps)
+    return found[0]
+
+
+def remove(
+    session: Session,
+    id: Annotated[str, about("Its task, branch or path; by default the one that you are in.", most=4096)] | None = None,
+    *,
+    force: Annotated[bool, about("Discard uncommitted work. A branch that has not landed is kept.")] = False,
+) -> Reply[Removed]:
+    """Remove a workspace whose work has landed."""
+    landed.notice(session)
+    place = _find(session, id)
+    if (refusal := _would_lose(session, place)) and not force:
+        raise refusal
+    gone = _is_on_trunk(session, place)
+    _remove(session, place, with_branch=gone)
+    text = f"Removed {place.path}." + (" Its branch is kept." if not gone else "")
+    return Reply(Removed([place.described()]), text)
+
+
+def _why_keep(session: Session, place: Place) -> str | None:
+    task = lookup.get(session, place.task) if place.task else None
+    if task and not task.settled:
+        return f"{task.id} is {task.state}"
+    if place.worktree.locked:
+        return "it is locked"
+    if task is None:
+        return "it has no task, so its owner may still be using it"
+    refusal = _would_lose(session, place)
+    return refusal.message.removeprefix(f"{place.path} ").removesuffix(".") if refusal else None
+
+
+def prune(session: Session) -> Reply[Removed]:
+    """Remove the workspaces of landed and closed tasks, unless they hold more work."""
+    claims.catch_up(session)
+    result = Removed([], [])
+    for place in places.everywhere(session):
+        if place.marker is None:
+            continue
+        if reason := _why_keep(session, place):
+            result.kept.append(Kept(place.described(), reason))
+        elif place.path.parent.name != "workspaces":
+            result.kept.append(Kept(place.described(), "another tool made it"))
+        else:
+            _remove(session, place, with_branch=True)
+            result.removed.append(place.described())
+    lines = [f"Removed {one.path}" for one in result.removed] + [f"Kept {one.workspace.path}: {one.reason}" for one in result.kept]
+    return Reply(result, "\n".join(lines) or "No workspaces.")

@@ -1,0 +1,71 @@
+"""Reading an argument that names either a task or a commit."""
+
+from typing import NamedTuple
+
+from decapod_git.errors import BadInput, Step
+from decapod_git.git import history
+from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.todo import lookup
+from decapod_git.subsystems.todo.model import Task
+from decapod_git.text import one_line
+
+
+class Target(NamedTuple):
+    """A task; or else a commit, and the branch that it was named by."""
+
+    task: Task | None = None
+    commit: str = ""
+    branch: str | None = None
+
+
+def find(session: Session, given: str) -> Target:
+    known = session.trunk.branches
+    branch = session.branch if given == "HEAD" else given.removeprefix("refs/heads/")
+    if branch and (tip := known.local.get(branch) or known.remote.get(branch)):
+        return Target(task_on(session, branch), tip, branch)
+    ids, commit = lookup.matching(session, given), session.repo.commit_of(given)
+    if ids and commit:
+        raise BadInput("ambiguous_id", f"`{one_line(given)}` is ambiguous: it matches {ids[0]} and the commit {commit[:12]}.")
+    if commit:
+        return Target(None, commit)
+    if not ids:
+        steps = [Step("todo.list", "See the tasks.", {"all": True})]
+        raise BadInput("unknown_id", f"`{one_line(given)}` is neither a task nor a commit.", steps)
+    return Target(lookup.find(session, given))
+
+
+def task_on(session: Session, branch: str) -> Task | None:
+    held = lookup.where(session, "holder IS NOT NULL AND NOT landed")
+    return next((task for task in held if task.branch == branch), None)
+
+
+def branch_tip(session: Session, task: Task) -> str | None:
+    known = session.trunk.branches
+    return known.local.get(task.branch or "") or known.remote.get(task.branch or "")
+
+
+def newest_commit(session: Session, target: Target) -> str:
+    """For a task, the tip of its branch, which is fetched if the work was done in another clone."""
+    task, repo = target.task, session.repo
+    if task is None or target.commit:
+        return target.commit
+    if task.branch and task.branch not in session.trunk.branches.local:
+        fetch_branch(session, task.branch)
+    said_done = task.work.commit if task.work and repo.objects.has_commit(task.work.commit) else None
+    tip = branch_tip(session, task)
+    if said_done and (tip is None or history.is_ancestor(repo, tip, said_done)):
+        return said_done
+    if tip is None:
+        steps = [Step("todo.show", "See who holds it.", {"id": task.id})]
+        raise BadInput("unknown_revision", f"No commit of {task.id} is here. Its holder has to push the branch.", steps)
+    return tip
+
+
+def fetch_branch(session: Session, branch: str) -> None:
+    from decapod_git.git import transport
+
+    remote = session.repo.default_remote
+    # The name comes from the stream, and must not be able to say more than a name in a refspec.
+    if remote and not session.offline and session.repo.git_or_none("check-ref-format", f"refs/heads/{branch}") is not None:
+        transport.fetch_branch(session.repo, remote, branch)
+        session.reread_trunk()
