@@ -30,7 +30,9 @@ class Merge(NamedTuple):
 
 def _change(header: str, path: str) -> FileChange:
     old_mode, new_mode, old, new, _ = header[1:].split(" ")
-    return FileChange(path, f"{old_mode} {old}" if int(old_mode) else None, f"{new_mode} {new}" if int(new_mode) else None)
+    return FileChange(
+        path, f"{old_mode} {old}" if int(old_mode) else None, f"{new_mode} {new}" if int(new_mode) else None
+    )
 
 
 def changes(repo: Repo, old: str | None, new: str | None, globs: Sequence[str] | None = None) -> list[FileChange]:
@@ -68,7 +70,13 @@ def merge_base(repo: Repo, commit: str, *others: str) -> str | None:
 
 
 def commits(
-    repo: Repo, tip: str, exclude: Iterable[str | None] = (), *, first_parent: bool = False, paths: Sequence[str] = (), most: int = -1
+    repo: Repo,
+    tip: str,
+    exclude: Iterable[str | None] = (),
+    *,
+    first_parent: bool = False,
+    paths: Sequence[str] = (),
+    most: int = -1,
 ) -> list[str]:
     """Children before parents."""
     lines = [tip, *(f"^{oid}" for oid in exclude if oid), "--", *(f":(top,literal){p}" for p in paths if "\n" not in p)]

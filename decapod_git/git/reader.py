@@ -67,7 +67,9 @@ class ObjectReader:
 
     def read_many(self, names: Sequence[str]) -> Iterator[bytes | None]:
         for start in range(0, len(names), _BATCH):
-            yield from [answer[1] if answer else None for answer in self._ask("contents", names[start : start + _BATCH])]
+            yield from [
+                answer[1] if answer else None for answer in self._ask("contents", names[start : start + _BATCH])
+            ]
 
     def has_commit(self, oid: str) -> bool:
         info = self.info(oid)

@@ -68,6 +68,9 @@ class Repo(Worktree):
             self.attempt("config", "--local", "--unset-all", key)
         else:
             self.git("config", "--local", "--", key, value)
+        self.reread_config()
+
+    def reread_config(self) -> None:
         vars(self).pop("config", None)
 
     @cached_property

@@ -74,7 +74,9 @@ class Scratch(Worktree):
         if not (self.path / ".gitmodules").is_file():
             return
         settings = self.git_fields("config", "--file=.gitmodules", "--list", "-z")
-        names = {found[2]: found[1] for line in settings if (found := re.fullmatch(r"submodule\.(.+)\.path\n(.+)", line))}
+        names = {
+            found[2]: found[1] for line in settings if (found := re.fullmatch(r"submodule\.(.+)\.path\n(.+)", line))
+        }
         for entry in self._here("ls-files", "--stage", "-z").split("\0"):
             if entry.startswith("160000 "):
                 header, _, folder = entry.partition("\t")
@@ -100,7 +102,9 @@ class Scratch(Worktree):
 
     def untracked(self) -> list[str]:
         """All that git does not track, ignored or not. A folder of nothing else is listed once."""
-        return [name.rstrip("/") for name in self._here("ls-files", "--others", "--directory", "-z").split("\0") if name]
+        return [
+            name.rstrip("/") for name in self._here("ls-files", "--others", "--directory", "-z").split("\0") if name
+        ]
 
     def tracked_under(self, paths: Sequence[str], globs: Sequence[str]) -> list[str]:
         pathspecs = [f":(literal){name}" for name in paths] + [f":(glob){g}{end}" for g in globs for end in ("", "/**")]

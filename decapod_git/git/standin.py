@@ -27,7 +27,15 @@ class StandIn:
         self.pointer.write_text(f"gitdir: {INSIDE}\n")
         copy = self._empty(self.git_dir)
         ref = branches.HEADS + self._branch
-        copy.git("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--depth=1", repo.common_dir.as_uri(), f"{ref}:{ref}")
+        copy.git(
+            "fetch",
+            "--quiet",
+            "--no-tags",
+            "--no-write-fetch-head",
+            "--depth=1",
+            repo.common_dir.as_uri(),
+            f"{ref}:{ref}",
+        )
         copy.git("symbolic-ref", "HEAD", ref)
         copy.git("read-tree", self._head)
         settings = {key: repo.config[key] for key in ("user.name", "user.email") if key in repo.config}
@@ -43,7 +51,9 @@ class StandIn:
 
     def _read(self, name: str) -> str:
         path = self.git_dir / name
-        return os.fsdecode(path.read_bytes()) if path.is_file() and path.resolve() == self.git_dir.resolve() / name else ""
+        return (
+            os.fsdecode(path.read_bytes()) if path.is_file() and path.resolve() == self.git_dir.resolve() / name else ""
+        )
 
     def bring_back(self) -> list[str]:
         """Move the real branch to where the copy's is. Gives the new commits, oldest first."""
@@ -71,6 +81,9 @@ class StandIn:
         follows = history.is_ancestor(repo, self._head, tip)
         if not (follows and branches.move(repo, self._branch, tip, self._head, "workspace run")):
             branches.move(repo, f"kept/{tip[:12]}", tip, None, "workspace run")
-            raise Fault("container_failed", f"The container's commits do not follow {self._branch}. They are on kept/{tip[:12]}.")
+            raise Fault(
+                "container_failed",
+                f"The container's commits do not follow {self._branch}. They are on kept/{tip[:12]}.",
+            )
         Worktree(self._path).git("read-tree", tip)
         return history.commits(repo, tip, [self._head])[::-1]

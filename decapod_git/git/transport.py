@@ -15,7 +15,12 @@ from decapod_git.git.branches import HEADS
 from decapod_git.git.process import GitError, text_of
 from decapod_git.git.repo import Repo
 
-_NO_PROMPTS = {"GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never"}
+_NO_PROMPTS = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_ASKPASS": "",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "GCM_INTERACTIVE": "never",
+}
 _DEFAULT_TIMEOUT = "20s"
 # A branch's push runs the user's own hooks, which may test for minutes without a word.
 _HOOK_SECONDS = 600
@@ -44,7 +49,11 @@ def _talk(repo: Repo, remote: str, *args: str, patience: int = 0) -> "subprocess
         raise BadInput("bad_config", f"git config decapod.timeout: {error}.") from None
     attended = os.isatty(0) and sys.stderr.isatty()
     # A program that GIT_ASKPASS names is how CI systems hand over a token, so one that is set stays.
-    env = {} if attended else {**_NO_PROMPTS, "GIT_ASKPASS": repo.env.get("GIT_ASKPASS", repo.config.get("core.askpass", ""))}
+    env = (
+        {}
+        if attended
+        else {**_NO_PROMPTS, "GIT_ASKPASS": repo.env.get("GIT_ASKPASS", repo.config.get("core.askpass", ""))}
+    )
     with repo.spawn(*args, env=env, detached=not attended) as process:
         heard = 0
         try:
@@ -65,14 +74,18 @@ def _talk(repo: Repo, remote: str, *args: str, patience: int = 0) -> "subprocess
 
 def _complaint(stderr: bytes) -> str:
     progress = r"(remote: )?(Enumerating|Counting|Compressing|Writing|Receiving|Resolving|Unpacking|Delta|Total) |hint:"
-    return "\n".join(line.strip() for line in text_of(stderr).splitlines() if line.strip() and not re.match(progress, line))
+    return "\n".join(
+        line.strip() for line in text_of(stderr).splitlines() if line.strip() and not re.match(progress, line)
+    )
 
 
 def fetch(repo: Repo, remote: str, refspecs: Sequence[str], *, prune: bool = True) -> None:
     """A failure on our side, such as a lock file, is a GitError; one on the way to the remote is Unreachable."""
     # A partial clone's filter would leave every record to be fetched one by one.
     whole = ["--no-filter"] if prune and f"remote.{remote}.promisor" in repo.config else []
-    done = _talk(repo, remote, *_FETCH, *_FETCH_ALONE, *whole, "--prune" if prune else "--no-prune", "--", remote, *refspecs)
+    done = _talk(
+        repo, remote, *_FETCH, *_FETCH_ALONE, *whole, "--prune" if prune else "--no-prune", "--", remote, *refspecs
+    )
     if done.returncode:
         reason = _complaint(done.stderr)
         if re.search("cannot lock ref|unable to update local ref|No space left|data is locked", reason):

@@ -113,7 +113,9 @@ class Ledger:
                 yield
         except Fault as fault:
             if fault.code == "read_only":
-                fault.message = f"{self.repo.common_dir} is read-only. Allow writes to that folder: the ledger lives in it."
+                fault.message = (
+                    f"{self.repo.common_dir} is read-only. Allow writes to that folder: the ledger lives in it."
+                )
             raise
         finally:
             self._guard = None

@@ -49,7 +49,9 @@ class Stream(NamedTuple):
         for kind in self.events:
             if kind.__struct_config__.tag == entry.body.get("type"):
                 return msgspec.convert(entry.body, kind)
-        raise msgspec.ValidationError(f"the event type {entry.body.get('type')!r} is unknown; a newer release may know it")
+        raise msgspec.ValidationError(
+            f"the event type {entry.body.get('type')!r} is unknown; a newer release may know it"
+        )
 
     def sentence(self, entry: Entry) -> str:
         try:

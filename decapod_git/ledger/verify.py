@@ -84,7 +84,11 @@ def _compare(state: State, files: Mapping[str, bytes | None]) -> None:
         content = files[path] if path in files else state.stored(path)
         record = expected.get(path)
         # Records are compared in the fields that this release knows, so that a newer one may add more.
-        found = msgspec.json.decode(content, type=type(record)) if content and isinstance(record, msgspec.Struct) else content
+        found = (
+            msgspec.json.decode(content, type=type(record))
+            if content and isinstance(record, msgspec.Struct)
+            else content
+        )
         if path not in expected or found != record:
             raise _Wrong(f"{path} does not follow from its events")
         state.committed(path, content)

@@ -92,7 +92,9 @@ class Session:
 
     @property
     def email(self) -> str:
-        return self.repo.config.get("user.email", "").encode(errors="replace").decode()[:MOST_NAME_LENGTH] or "anonymous"
+        return (
+            self.repo.config.get("user.email", "").encode(errors="replace").decode()[:MOST_NAME_LENGTH] or "anonymous"
+        )
 
     @property
     def actor(self) -> str:
@@ -107,7 +109,10 @@ class Session:
     def commit(self, rev: str) -> str:
         if commit := self.repo.commit_of(rev):
             return commit
-        raise BadInput("unknown_revision", "There is no commit yet." if rev == "HEAD" else f"`{one_line(rev)}` is not a commit here.")
+        raise BadInput(
+            "unknown_revision",
+            "There is no commit yet." if rev == "HEAD" else f"`{one_line(rev)}` is not a commit here.",
+        )
 
     def path(self, given: str) -> Path:
         return ((self.cwd or Path.cwd()) / Path(given).expanduser()).absolute()

@@ -21,13 +21,16 @@ class Audit(Struct):
 def audit(
     session: Session,
     *,
-    stream: Annotated[Literal["todo", "proofs", "audit"], about("Only this stream; `audit` holds the overrides.")] | None = None,
+    stream: Annotated[Literal["todo", "proofs", "audit"], about("Only this stream; `audit` holds the overrides.")]
+    | None = None,
     limit: Limit = 50,
 ) -> Reply[Audit]:
     """Show who did what, newest first: task events, proofs, approvals and overrides."""
     found = [(one, entry) for one in STREAMS if stream in (None, one.name) for entry in session.ledger.log(one)]
     found.sort(key=lambda pair: str(pair[1].body.get("at")), reverse=True)
-    events = [{**entry.flat(), "stream": one.name, "summary": one.sentence(entry)} for one, entry in found[: limit or None]]
+    events = [
+        {**entry.flat(), "stream": one.name, "summary": one.sentence(entry)} for one, entry in found[: limit or None]
+    ]
     overrides = sum(one is AUDIT for one, _ in found)
     lines = [f"{clock.brief(e.get('at', ''))}  {one_line(e.get('actor', ''), 40)}  {e['summary']}" for e in events]
     lines.append(f"{len(events)} of {count(len(found), 'event')}; {count(overrides, 'override')} in all")

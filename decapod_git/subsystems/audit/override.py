@@ -9,14 +9,21 @@ from decapod_git.text import printable
 _MOST_REASON = 2000
 
 
+def _reason() -> str:
+    return printable(os.environ.get("DECAPOD_OVERRIDE", "").strip())[:_MOST_REASON]
+
+
+def is_asked_and_allowed(session: Session) -> bool:
+    if _reason() and not session.trunk.rules.policy.allow_override:
+        session.note("The policy does not allow overrides.")
+        return False
+    return bool(_reason())
+
+
 def use(session: Session, gate: str, subject: str) -> str | None:
     """Gives the reason if an override was asked for, is allowed, and has been recorded."""
-    reason = printable(os.environ.get("DECAPOD_OVERRIDE", "").strip())[:_MOST_REASON]
-    if not reason:
+    if not is_asked_and_allowed(session):
         return None
-    if not session.trunk.rules.policy.allow_override:
-        session.note("The policy does not allow overrides.")
-        return None
-    session.ledger.append(AUDIT, session.actor, Overridden(gate, printable(subject), reason))
-    session.note(f"Overridden, and recorded in `git decapod audit`: {reason}")
-    return reason
+    session.ledger.append(AUDIT, session.actor, Overridden(gate, printable(subject), _reason()))
+    session.note(f"Overridden, and recorded in `git decapod audit`: {_reason()}")
+    return _reason()

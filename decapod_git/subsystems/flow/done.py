@@ -44,7 +44,9 @@ def done(session: Session, id: TaskId | None = None) -> Reply[Finished]:
         task = _say_done(change, task, claim)
         refusals.require_approval(change, task)
         results = proving.prove(change, checks)
-        refusals.require_passes(change, checks, results, [Step("done", "After a fix: prove it again.", {"id": task.id})], task)
+        refusals.require_passes(
+            change, checks, results, [Step("done", "After a fix: prove it again.", {"id": task.id})], task
+        )
         proving.summarise(change, results, task)
         _verify(change, task, claim, checks, results)
     except Refusal as refusal:
@@ -65,7 +67,11 @@ def _task(session: Session, given: str | None) -> Task:
     if task := places.task_here(session):
         return task
     held = lookup.held_by(session, session.actor)
-    held = [task for task in held if task.branch == session.branch] or [task for task in held if task.state in HELD] or held
+    held = (
+        [task for task in held if task.branch == session.branch]
+        or [task for task in held if task.state in HELD]
+        or held
+    )
     if len(held) > 1:
         steps = [Step("done", "Prove this one.", {"id": task.id}) for task in held[:5]]
         raise BadInput("ambiguous_id", f"Say which of your tasks is done: {some([task.id for task in held])}.", steps)
@@ -107,7 +113,9 @@ def _require_a_change(change: Change, task: Task) -> None:
 def _overtaken(session: Session, task: Task) -> Refusal:
     claims.require_holder(session, task, "done")
     message = f"{task.id} changed while it was being proven."
-    return Refusal("verification_required", message, "Prove it again.", [Step("done", "Prove it again.", {"id": task.id})])
+    return Refusal(
+        "verification_required", message, "Prove it again.", [Step("done", "Prove it again.", {"id": task.id})]
+    )
 
 
 def _record(session: Session, task: Task, *happened: Event) -> Task:
@@ -124,7 +132,9 @@ def _say_done(change: Change, task: Task, claim: str) -> Task:
         return task
     moved = session.branch and session.branch != task.branch
     started = [events.Started(task.id, claim, Attempt(session.branch or "", change.base))] if moved else []
-    return _record(session, task, *started, events.Done(task.id, claim, landed.describe(change.repo, change.commit, change.base)))
+    return _record(
+        session, task, *started, events.Done(task.id, claim, landed.describe(change.repo, change.commit, change.base))
+    )
 
 
 def _verify(change: Change, task: Task, claim: str, checks: list[Check], results: list[GateResult]) -> None:

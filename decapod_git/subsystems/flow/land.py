@@ -34,7 +34,8 @@ class Landing(Struct):
 
 def land(
     session: Session,
-    id: Annotated[str, about("A verified task, or a branch or commit; by default the one here.", most=2000)] | None = None,
+    id: Annotated[str, about("A verified task, or a branch or commit; by default the one here.", most=2000)]
+    | None = None,
     *,
     push: Annotated[bool, about("Also push the trunk, starting again if the remote's has moved.")] = False,
 ) -> Reply[Landing]:
@@ -75,7 +76,9 @@ class _Job:
     def _mention_later_commits(self, task: Task) -> None:
         tip = targets.branch_tip(self.session, task)
         if tip and task.work and self.repo.tree_of(tip) != task.work.tree and not self.session.trunk.contains(tip):
-            self.session.note(f"{task.branch} has commits from after {task.id} landed. To land them: git decapod land {tip[:12]}")
+            self.session.note(
+                f"{task.branch} has commits from after {task.id} landed. To land them: git decapod land {tip[:12]}"
+            )
 
     def attempt(self, remote: str | None) -> tuple[str, list[GateResult]] | None:
         """None if the trunk moved meanwhile."""
@@ -83,7 +86,11 @@ class _Job:
         trunk = session.trunk
         trunk.newest()
         merged = self._merge()
-        results = self._prove(merged, pushing=bool(remote)) if merged != trunk.remote and (merged != trunk.local or self._is_asked_of_the_trunk()) else []
+        results = (
+            self._prove(merged, pushing=bool(remote))
+            if merged != trunk.remote and (merged != trunk.local or self._is_asked_of_the_trunk())
+            else []
+        )
         if remote and merged != trunk.remote:
             home.push(session)
             try:
@@ -94,7 +101,9 @@ class _Job:
                     return None
                 message = f"{refused.message}\nThe local {trunk.name} was not moved."
                 steps = [Step("workspace.publish", "Push the branch for a pull request instead.", {"id": self.name})]
-                raise Refusal("verification_required", message, "Meet the remote's conditions.", steps, kind="protected_branch") from None
+                raise Refusal(
+                    "verification_required", message, "Meet the remote's conditions.", steps, kind="protected_branch"
+                ) from None
         if merged == trunk.local:
             return merged, results
         try:
@@ -140,7 +149,13 @@ class _Job:
         trunk = self.session.trunk.name
         what = f"{self.name} does not merge with {trunk}" if own else f"The local and the remote {trunk} do not merge"
         hint = "Merge the trunk into the branch, resolve the conflicts, commit, and prove it again."
-        raise Refusal("merge_conflict", f"{what}: {some(merge.conflicts)}.", hint, self._repair(), evidence={"files": merge.conflicts})
+        raise Refusal(
+            "merge_conflict",
+            f"{what}: {some(merge.conflicts)}.",
+            hint,
+            self._repair(),
+            evidence={"files": merge.conflicts},
+        )
 
     def _repair(self) -> list[Step]:
         session, reason = self.session, "Merge the trunk into the branch, and work on from there."
@@ -155,7 +170,11 @@ class _Job:
     def _base(self, merged: str) -> str | None:
         """The local tip if it only adds landings to the remote's. Else the remote's, which a push is judged from."""
         trunk = self.session.trunk
-        if not (trunk.remote and trunk.local) or trunk.newest_tips != [trunk.local] or trunk.rules.commit != trunk.remote:
+        if (
+            not (trunk.remote and trunk.local)
+            or trunk.newest_tips != [trunk.local]
+            or trunk.rules.commit != trunk.remote
+        ):
             return trunk.newest()
         if trunk.local not in (trunk.remote, merged):
             with suppress(DecapodError), self.session.quietly():
@@ -169,9 +188,13 @@ class _Job:
         refusals.require_approval(change, task)
         checks = change.plan()
         if task and self._may_run_gates_of(task):
-            checks[len(change.plain_checks()) : 0] = [check for check in change.task_checks(task) if check.kind == "plain"]
+            checks[len(change.plain_checks()) : 0] = [
+                check for check in change.task_checks(task) if check.kind == "plain"
+            ]
         elif task and task.gates and task.work and change.tree != task.work.tree:
-            session.note(f"The gates of {task.id} itself were not run again on the merge: only its holder may run them.")
+            session.note(
+                f"The gates of {task.id} itself were not run again on the merge: only its holder may run them."
+            )
         if not (task and task.gates):
             refusals.require_gates(change, checks)
         refusals.require_no_secrets(change, task)
@@ -204,7 +227,9 @@ class _Job:
             trunk_move.advance(session, branch, tip, merged, self.retry)
         refusal.message += f" {trunk.name} was left alone; the commit is on {branch}."
         refusal.hint = "Publish the branch, wait for a witness to sign it, and land it again."
-        publish = Step("workspace.publish", "Push it where a witness can run it.", {"id": self.task.id if self.task else branch})
+        publish = Step(
+            "workspace.publish", "Push it where a witness can run it.", {"id": self.task.id if self.task else branch}
+        )
         published = trunk.branches.remote.get(branch) == merged
         refusal.steps = [*([] if published else [publish]), *refusal.steps[:1], self.retry]
 
@@ -221,7 +246,10 @@ class _Job:
         if task and task.branch and places.of_task(session, task):
             pushing.send_trunk_from(self.repo, task.branch, session.trunk.name)
         verb = "Landed" if results or before != merged else "Nothing new to land from"
-        lines = [proving.table(results), f"{verb} {self.name}: {session.trunk.name} is at {merged[:12]}{', pushed' * pushed}."]
+        lines = [
+            proving.table(results),
+            f"{verb} {self.name}: {session.trunk.name} is at {merged[:12]}{', pushed' * pushed}.",
+        ]
         lines += [f"Now ready: {some(unblocked)}"] if unblocked else []
         steps = guidance.after_landing(session, task)
         return Reply(Landing(task, merged, unblocked, results, pushed), "\n".join(lines).lstrip(), steps)

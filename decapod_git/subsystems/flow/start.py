@@ -37,7 +37,9 @@ def start(session: Session, id: TaskId | None = None) -> Reply[Start]:
     making.prepare(session, place)
     provisional = claims.is_provisional(session, task)
     text = f"Started {task.id}{' (provisional)' * provisional}: {one_line(task.title)}\nWork on {task.branch}, in\n{place.path}"
-    return Reply(Start(task, place.described(), place.owner or who.name, provisional), text, steps_in(session, place, task))
+    return Reply(
+        Start(task, place.described(), place.owner or who.name, provisional), text, steps_in(session, place, task)
+    )
 
 
 def _resume(session: Session, task_id: str | None, who: Identity) -> tuple[Task, Place] | None:
@@ -67,5 +69,9 @@ def _warn_of_missing_dependencies(session: Session, task: Task, place: Place) ->
     from decapod_git.git import history
 
     for other in lookup.load(session, task.depends_on):
-        if other.landed_commit and not history.is_ancestor(session.repo, other.landed_commit, place.worktree.head or ""):
-            session.note(f"{other.id} has landed, but this workspace lacks it. Once it is pushed, run `git decapod workspace update`.")
+        if other.landed_commit and not history.is_ancestor(
+            session.repo, other.landed_commit, place.worktree.head or ""
+        ):
+            session.note(
+                f"{other.id} has landed, but this workspace lacks it. Once it is pushed, run `git decapod workspace update`."
+            )

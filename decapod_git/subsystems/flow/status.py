@@ -70,8 +70,12 @@ def _briefs(tasks: list[Task]) -> list[Brief]:
 
 def _agents(session: Session) -> list[Agent]:
     since = clock.later(clock.now(), -clock.seconds(session.policy.lease))
-    found = {beat.agent: Agent(beat.agent, beat.at > since, beat.at, [], beat.count) for beat in heartbeat.all_beats(session)}
-    for task in lookup.where(session, "holder IS NOT NULL AND NOT landed AND state != 'verified'", limit=10 * _MOST_LISTED):
+    found = {
+        beat.agent: Agent(beat.agent, beat.at > since, beat.at, [], beat.count) for beat in heartbeat.all_beats(session)
+    }
+    for task in lookup.where(
+        session, "holder IS NOT NULL AND NOT landed AND state != 'verified'", limit=10 * _MOST_LISTED
+    ):
         if task.holder and task.claim:
             agent = found.setdefault(task.holder, Agent(task.holder, False, "", []))
             agent.tasks.append(task.id)
@@ -114,13 +118,23 @@ def _gather(session: Session, most: int) -> Status:
 
 
 def _lines(status: Status, most: int) -> list[str]:
-    where = f"on {one_line(status.branch or 'a detached HEAD', 80)}" + ("" if status.can_work else ", where you cannot commit")
+    where = f"on {one_line(status.branch or 'a detached HEAD', 80)}" + (
+        "" if status.can_work else ", where you cannot commit"
+    )
     lines = [f"You are {one_line(status.agent, 60)}, {where}. The trunk is {one_line(status.trunk, 60)}."]
-    lines.append("Tasks: " + (", ".join(f"{number} {name}" for name, number in status.counts.items() if number) or "none") + ".")
-    for heading, briefs in (("Yours", status.held), ("Ready", status.ready), ("Waiting for a person", status.escalated)):
+    lines.append(
+        "Tasks: " + (", ".join(f"{number} {name}" for name, number in status.counts.items() if number) or "none") + "."
+    )
+    for heading, briefs in (
+        ("Yours", status.held),
+        ("Ready", status.ready),
+        ("Waiting for a person", status.escalated),
+    ):
         lines += [f"{heading}:"] * bool(briefs)
         for brief in briefs[:most]:
-            lines.append(f"  {brief.id}  {brief.state}{', provisional' * (brief.id in status.provisional)}  {brief.title}")
+            lines.append(
+                f"  {brief.id}  {brief.state}{', provisional' * (brief.id in status.provisional)}  {brief.title}"
+            )
     return lines + [one_line(notices.sentence(conflict), 200) for conflict in status.conflicts[:most]]
 
 
@@ -130,7 +144,9 @@ def status(session: Session) -> Reply[Status]:
     lines = [*_lines(found, 10), "Agents:"]
     for agent in found.agents:
         alive = "alive" if agent.alive else "silent"
-        lines.append(f"  {one_line(agent.agent, 40)}  {alive}, last seen {clock.brief(agent.last_seen)}  {some(agent.tasks)}".rstrip())
+        lines.append(
+            f"  {one_line(agent.agent, 40)}  {alive}, last seen {clock.brief(agent.last_seen)}  {some(agent.tasks)}".rstrip()
+        )
     return Reply(found, "\n".join(lines if found.agents else lines[:-1]), guidance.next_steps(session))
 
 

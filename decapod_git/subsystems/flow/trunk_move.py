@@ -18,7 +18,10 @@ def require_clear(session: Session, branch: str, old: str | None, new: str, retr
                 "dirty_workspace",
                 f"{branch} is open in {checkout.path}, and moving it would overwrite uncommitted work there: {obstacle}",
                 "Whoever made that change must stash it or move it to a branch. Nothing was touched.",
-                [Step("workspace.status", "See what is uncommitted there.", cwd=session.elsewhere(checkout.path)), retry],
+                [
+                    Step("workspace.status", "See what is uncommitted there.", cwd=session.elsewhere(checkout.path)),
+                    retry,
+                ],
                 evidence={"checkout": str(checkout.path)},
             )
 

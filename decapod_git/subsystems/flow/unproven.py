@@ -30,5 +30,7 @@ def on_local_trunk(session: Session) -> list[str]:
 def report(session: Session) -> list[str]:
     if found := on_local_trunk(session):
         listed = some([commit[:12] for commit in found], 5)
-        session.note(f"{session.trunk.name} has {count(len(found), 'unproven commit')} that no gate has passed: {listed}.")
+        session.note(
+            f"{session.trunk.name} has {count(len(found), 'unproven commit')} that no gate has passed: {listed}."
+        )
     return found

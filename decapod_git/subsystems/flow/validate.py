@@ -46,7 +46,9 @@ def validate(session: Session) -> Reply[Validation]:
     try:
         if refused:
             planned = change.plan(task) if change and not change.rules.problem else []
-            report.gates += [GateResult(c.name, "skipped", kind=c.kind, message="a built-in gate failed") for c in planned]
+            report.gates += [
+                GateResult(c.name, "skipped", kind=c.kind, message="a built-in gate failed") for c in planned
+            ]
             raise refused[0]
         change = change or from_trunk(session, session.commit("HEAD"))
         checks = change.plan(task)

@@ -69,7 +69,9 @@ class Signer(Struct, frozen=True):
 class Policy(Struct, frozen=True):
     protected: list[Word] = msgspec.field(default_factory=lambda: ["main", "master"])
     unproven: list[Word] = msgspec.field(default_factory=lambda: ["wip/*"])
-    guarded: list[Word] = msgspec.field(default_factory=lambda: [".decapod/**", ".github/workflows/**", ".gitlab-ci.yml"])
+    guarded: list[Word] = msgspec.field(
+        default_factory=lambda: [".decapod/**", ".github/workflows/**", ".gitlab-ci.yml"]
+    )
     lease: str = "1h"
     land: Literal["local", "pr"] = "local"
     allow_override: bool = True
@@ -103,8 +105,12 @@ def parse(content: bytes, where: str) -> Policy:
     except UnicodeDecodeError:
         raise BadInput("bad_config", f"{where} is not UTF-8 text. Save it as UTF-8.") from None
     except (ValueError, msgspec.ValidationError, RecursionError) as error:
-        problem = re.sub(r"Expected `str` matching regex '.*?'( -|$)", r"This value is empty or malformed\1", str(error))
-        raise BadInput("bad_config", f"{where}: {problem.replace('`$.', '`').removesuffix('.')}.".replace("?.", "?")) from None
+        problem = re.sub(
+            r"Expected `str` matching regex '.*?'( -|$)", r"This value is empty or malformed\1", str(error)
+        )
+        raise BadInput(
+            "bad_config", f"{where}: {problem.replace('`$.', '`').removesuffix('.')}.".replace("?.", "?")
+        ) from None
 
 
 def _known_keys(table: Any, kind: type[Struct], inside: str) -> Any:

@@ -34,7 +34,11 @@ class Approvals:
             folder = approvals_folder(path, content)
             for name in self._state.names(folder):
                 approval = self._valid(self._state.get(f"{folder}/{name}", Pointer))
-                olds = {file.old for file in approval.files if (file.path, file.new) == (path, content)} if approval else set()
+                olds = (
+                    {file.old for file in approval.files if (file.path, file.new) == (path, content)}
+                    if approval
+                    else set()
+                )
                 frontier += olds - reached
                 reached |= olds
         return change.old in reached
@@ -47,7 +51,9 @@ class Approvals:
             statement = None
             if not self._approvers:
                 statement = self._state.get(f"{stem}.json", ApprovalStatement)
-            elif (envelope := self._state.get(f"{stem}.dsse.json", Envelope)) and signing.signer_of(envelope, self._approvers):
+            elif (envelope := self._state.get(f"{stem}.dsse.json", Envelope)) and signing.signer_of(
+                envelope, self._approvers
+            ):
                 try:
                     statement = msgspec.json.decode(envelope.payload, type=ApprovalStatement)
                 except msgspec.DecodeError:  # they signed something, but not an approval

@@ -48,12 +48,17 @@ def approve(
     approvers = change.rules.policy.signers("approver")
     signer = signing.holder_of(key, approvers) if key else None
     if approvers and not signer:
-        raise _not_a_person(change, f"The policy wants an approval signed (--sign) by {some([a.name for a in approvers])}.")
+        raise _not_a_person(
+            change, f"The policy wants an approval signed (--sign) by {some([a.name for a in approvers])}."
+        )
     if not approvers:
         session.note("The policy lists no approver, so nothing shows that an approval came from a person.")
     if not key and not (os.isatty(0) and sys.stderr.isatty()):
         raise _not_a_person(change, "An approval needs `yes` typed at a terminal by a person.")
-    print(printable(history.patch(session.repo, change.base, change.commit, [file.path for file in files])), file=sys.stderr)
+    print(
+        printable(history.patch(session.repo, change.base, change.commit, [file.path for file in files])),
+        file=sys.stderr,
+    )
     if not key:
         print(f"Approve {count(len(files), 'file')} as shown? Type yes: ", end="", file=sys.stderr, flush=True)
         if sys.stdin.readline().strip().lower() != "yes":
@@ -71,4 +76,10 @@ def approve(
 
 def _not_a_person(change: Change, message: str) -> Refusal:
     steps = [Step("status", "See what waits for a person.")]
-    return Refusal("approval_required", message, "Leave this to a person who may approve.", steps, evidence={"commit": change.commit})
+    return Refusal(
+        "approval_required",
+        message,
+        "Leave this to a person who may approve.",
+        steps,
+        evidence={"commit": change.commit},
+    )

@@ -49,7 +49,11 @@ def _is_squashed_in(change: Change, tip: str) -> bool:
     repo = change.repo
     fork = history.merge_base(repo, tip, change.commit)
     touched = {file.path for file in history.changes(repo, fork, tip)} if fork else set()
-    return bool(touched) and touched <= {file.path for file in change.files()} and history.contains_change(repo, change.commit, tip)
+    return (
+        bool(touched)
+        and touched <= {file.path for file in change.files()}
+        and history.contains_change(repo, change.commit, tip)
+    )
 
 
 def _has_passed(change: Change, task: Task, commit: str) -> bool:
@@ -58,6 +62,8 @@ def _has_passed(change: Change, task: Task, commit: str) -> bool:
         return True
     forks = [oid for oid in (change.base, *(a.base for a in task.attempts)) if oid and repo.objects.has_commit(oid)]
     for candidate in (Change(change.session, commit, history.merge_base(repo, commit, *forks), change.rules), change):
-        if task.gates and all(lookup.result(candidate, check).outcome == "passed" for check in candidate.task_checks(task)):
+        if task.gates and all(
+            lookup.result(candidate, check).outcome == "passed" for check in candidate.task_checks(task)
+        ):
             return True
     return False

@@ -20,7 +20,9 @@ from decapod_git.text import one_line
 
 _TEST_FILES = ("**/test_*", "**/*_test.*", "**/*.test.*", "**/*.spec.*", "**/*_spec.*", "**/*Test.*")
 _TEST_SUPPORT = ("**/test/**", "**/tests/**", "**/__tests__/**", "**/spec/**", "**/testdata/**", "**/conftest.py")
-_SCRIPT = r"(?:^|[;&|(])\s*(?:\S*(?:sh|python[\d.]*|pytest|node|ruby|perl)\s+(?:-\S+\s+)*(?:pytest\s+)?)?(?:\./)?([^\s:;&|]+)"
+_SCRIPT = (
+    r"(?:^|[;&|(])\s*(?:\S*(?:sh|python[\d.]*|pytest|node|ruby|perl)\s+(?:-\S+\s+)*(?:pytest\s+)?)?(?:\./)?([^\s:;&|]+)"
+)
 
 
 class Check(NamedTuple):
@@ -80,7 +82,9 @@ class Change:
 
     @cached_property
     def policy_edit(self) -> list[FileChange]:
-        before, after = self.repo.objects.info_many([f"{self.base or self.repo.empty_tree}:{POLICY_FILE}", f"{self.commit}:{POLICY_FILE}"])
+        before, after = self.repo.objects.info_many(
+            [f"{self.base or self.repo.empty_tree}:{POLICY_FILE}", f"{self.commit}:{POLICY_FILE}"]
+        )
         return [] if before == after else self.files([POLICY_FILE])
 
     def own_policy(self) -> Policy:

@@ -74,7 +74,9 @@ class Checkout:
             command = self.command(policy.setup, {}, network=True)
             preparation.set_up(self._session, policy.setup, command, checkout.path, [self.lock])
             # Python trusts a cached module whose source has the same size and second, which two commits can.
-            products = [name for name in checkout.untracked() if name not in copied and not name.endswith("__pycache__")]
+            products = [
+                name for name in checkout.untracked() if name not in copied and not name.endswith("__pycache__")
+            ]
         tree = checkout.check_out(commit, overlay)
         checkout.clean(products, policy.keep)
         for removed in (file.path for file in overlay if file.new is None):

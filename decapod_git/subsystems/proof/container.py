@@ -78,14 +78,19 @@ def find(session: Session, name: str) -> Image:
     candidates = [chosen] if chosen else _ENGINES
     engine = next(filter(None, map(shutil.which, candidates)), None)
     if engine is None:
-        raise Fault("engine_missing", f"The image {name} needs a container engine, and {' or '.join(candidates)} is not on PATH.")
+        raise Fault(
+            "engine_missing",
+            f"The image {name} needs a container engine, and {' or '.join(candidates)} is not on PATH.",
+        )
     found = _ask(engine, _INSPECT_SECONDS, "image", "inspect", name)
     if found.returncode:
         session.progress(f"Pulling {name}")
         found = _ask(engine, _PULL_SECONDS, "pull", name)
         found = found if found.returncode else _ask(engine, _INSPECT_SECONDS, "image", "inspect", name)
     if found.returncode:
-        raise Fault("container_failed", f"{Path(engine).name} cannot get {name}: {one_line(text_of(found.stderr), 600)}")
+        raise Fault(
+            "container_failed", f"{Path(engine).name} cannot get {name}: {one_line(text_of(found.stderr), 600)}"
+        )
     image = msgspec.json.decode(found.stdout, type=list[_Inspected])[0]
     listed = [entry.partition("@")[2] for entry in image.repo_digests or ()]
     return Image(engine, image.id, image.digest or next(iter(listed), image.id))

@@ -58,7 +58,10 @@ def require_task_gates(change: Change, *, even_without_gates: bool = False) -> N
 
 def require_witnesses(change: Change, checks: Sequence[Check], results: Sequence[GateResult]) -> list[GateResult]:
     """Gives the results with their witnesses named."""
-    seen = [replace(r, witnesses=lookup.witnesses(change, c)) if c.gate.witnesses else r for c, r in zip(checks, results, strict=True)]
+    seen = [
+        replace(r, witnesses=lookup.witnesses(change, c)) if c.gate.witnesses else r
+        for c, r in zip(checks, results, strict=True)
+    ]
     for check, result in zip(checks, seen, strict=True):
         if len(result.witnesses) < (needed := lookup.witnesses_needed(change, check)):
             raise Refusal(
@@ -66,8 +69,16 @@ def require_witnesses(change: Change, checks: Sequence[Check], results: Sequence
                 f"The gate {one_line(check.name)} needs {count(needed, 'signature')} on {change.commit[:12]} from "
                 f"the witnesses that the trunk's policy lists, and has {len(result.witnesses)}.",
                 "Push the commit on a work branch, where a witness can run it, then sync.",
-                [Step("sync", "Fetch the witnesses' results."), Step("proof.show", "See them.", {"rev": change.commit})],
-                evidence={"gate": check.name, "commit": change.commit, WITNESS_MISSING: needed, "witnesses": result.witnesses},
+                [
+                    Step("sync", "Fetch the witnesses' results."),
+                    Step("proof.show", "See them.", {"rev": change.commit}),
+                ],
+                evidence={
+                    "gate": check.name,
+                    "commit": change.commit,
+                    WITNESS_MISSING: needed,
+                    "witnesses": result.witnesses,
+                },
                 result=Gates(seen, change.commit, change.tree),
             )
     return seen

@@ -123,7 +123,9 @@ def witnesses_needed(change: Change, check: Check) -> int:
 def on_the_base(change: Change, check: Check) -> Run | None:
     """The newest run of this gate where the change began."""
     plain = Check(check.gate, check.definition)
-    runs = runs_of(change.session, change.repo.tree_of(change.base), plain) if change.base and not change.is_empty else []
+    runs = (
+        runs_of(change.session, change.repo.tree_of(change.base), plain) if change.base and not change.is_empty else []
+    )
     return runs[-1].run if runs else None
 
 

@@ -57,9 +57,13 @@ def run(
 
 def _vet_key(change: Change, key: Path) -> None:
     if signing.holder_of(key, change.rules.policy.signers("witness")) is None:
-        change.session.note("Warning: the trunk's policy lists no witness with this key, so its signature will not count.")
+        change.session.note(
+            "Warning: the trunk's policy lists no witness with this key, so its signature will not count."
+        )
     if exposed := [gate.name for gate in change.policy.gate if not gate.image]:
-        change.session.note(f"Warning: {some(exposed)} has no `image`, so the code under test can read the signing key.")
+        change.session.note(
+            f"Warning: {some(exposed)} has no `image`, so the code under test can read the signing key."
+        )
 
 
 def show(session: Session, rev: Revision | None = None) -> Reply[Gates]:
@@ -71,7 +75,11 @@ def show(session: Session, rev: Revision | None = None) -> Reply[Gates]:
     proving.advise(change, checks, results)
     results += _other_runs(change, results)
     text = f"Commit {change.commit[:12]}, tree {change.tree[:12]}\n{proving.table(results) or 'There are no gates.'}"
-    steps = [] if proving.all_passed(results[: len(checks)]) else [Step("proof.run", "Run the gates.", {"rev": change.commit})]
+    steps = (
+        []
+        if proving.all_passed(results[: len(checks)])
+        else [Step("proof.run", "Run the gates.", {"rev": change.commit})]
+    )
     return Reply(Gates(results, change.commit, change.tree), text, steps)
 
 
@@ -91,8 +99,12 @@ def check(session: Session, rev: Revision, *, base: Base | None = None) -> Reply
     onto = session.commit(base) if base else trunk.remote or trunk.local
     rules = rules_at(repo, onto, base or trunk.name) or trunk.rules
     if onto and not history.is_ancestor(repo, onto, commit) and not history.is_ancestor(repo, commit, onto):
-        session.note(f"{commit[:12]} is behind {base or trunk.name}. Merging them makes a tree that nothing has proven.")
+        session.note(
+            f"{commit[:12]} is behind {base or trunk.name}. Merging them makes a tree that nothing has proven."
+        )
     results = judge.admit_to_protected(session, commit, onto, rules)
     if not results:
         refusals.require_gates(Change(session, commit, onto, rules), [])
-    return Reply(Gates(results, commit, repo.tree_of(commit)), f"{proving.table(results)}\n{commit[:12]} may go on {trunk.name}.")
+    return Reply(
+        Gates(results, commit, repo.tree_of(commit)), f"{proving.table(results)}\n{commit[:12]} may go on {trunk.name}."
+    )

@@ -17,7 +17,15 @@ _TAIL_BYTES = 4000
 _TAIL_LINES = 40
 _TICK_SECONDS = 0.5
 # These let the caller's shell choose which code or which tests run, without a trace in the commit.
-_STEERING = {"PYTHONPATH", "PYTHONHOME", "PYTHONOPTIMIZE", "PYTEST_ADDOPTS", "PYTEST_PLUGINS", "NODE_OPTIONS", "NODE_PATH"}
+_STEERING = {
+    "PYTHONPATH",
+    "PYTHONHOME",
+    "PYTHONOPTIMIZE",
+    "PYTEST_ADDOPTS",
+    "PYTEST_PLUGINS",
+    "NODE_OPTIONS",
+    "NODE_PATH",
+}
 _STEERING |= {"MAKEFLAGS", "GNUMAKEFLAGS", "MAKEFILES", "GOFLAGS", "BASH_ENV", "ENV", "PWD", "OLDPWD"}
 # Its stdin closes when we are done, and also when we are killed.
 _WATCHDOG = 'read -r _; kill -s KILL -- "-$1"; shift; "$@"'
@@ -55,7 +63,9 @@ def new_log(repo: Repo) -> Path:
     return folder / f"run-{os.urandom(6).hex()}.log"
 
 
-def run(command: Command, cwd: Path, log: Path, seconds: float, tick: Callable[[], None], hold: Sequence[int] = ()) -> Ended:
+def run(
+    command: Command, cwd: Path, log: Path, seconds: float, tick: Callable[[], None], hold: Sequence[int] = ()
+) -> Ended:
     """`hold` are lock descriptors that must stay locked until the command is dead."""
     began = time.monotonic()
     output = os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
@@ -65,8 +75,11 @@ def run(command: Command, cwd: Path, log: Path, seconds: float, tick: Callable[[
             command.argv, cwd=cwd, env=command.env, stdin=quiet, stdout=output, stderr=output, start_new_session=True
         )
         watchdog = ["/bin/sh", "-c", _WATCHDOG, "watchdog", str(child.pid), *command.afterwards]
-        with child, subprocess.Popen(
-            watchdog, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True, pass_fds=hold
+        with (
+            child,
+            subprocess.Popen(
+                watchdog, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True, pass_fds=hold
+            ),
         ):
             while (left := began + seconds - time.monotonic()) > 0:
                 try:
@@ -82,7 +95,9 @@ def run(command: Command, cwd: Path, log: Path, seconds: float, tick: Callable[[
 
 def tail(log: Path) -> str:
     """The end of a log, without the values of variables that look like secrets."""
-    secrets = [value for name, value in os.environ.items() if re.search("TOKEN|SECRET|PASS|KEY|CREDENTIAL", name.upper())]
+    secrets = [
+        value for name, value in os.environ.items() if re.search("TOKEN|SECRET|PASS|KEY|CREDENTIAL", name.upper())
+    ]
     with log.open("rb") as file:
         file.seek(max(0, log.stat().st_size - 4 * _TAIL_BYTES))
         text = file.read(4 * _TAIL_BYTES).decode(errors="replace")

@@ -54,7 +54,9 @@ def advise(change: Change, checks: Sequence[Check], results: Sequence[GateResult
         if result.flaky:
             session.note(f"{check.name} is flaky: it has both passed and failed on this tree.")
         if result.reused:
-            session.note(f"The proof of {check.name} is reused from tree {(result.tree or '')[:12]}: its inputs are unchanged.")
+            session.note(
+                f"The proof of {check.name} is reused from tree {(result.tree or '')[:12]}: its inputs are unchanged."
+            )
         if check.kind != "plain" or not (now := result.counts):
             continue
         earlier = lookup.on_the_base(change, check)
@@ -68,7 +70,9 @@ def advise(change: Change, checks: Sequence[Check], results: Sequence[GateResult
 def line(result: GateResult) -> str:
     facts = [result.message] if result.message else []
     if result.counts:
-        facts.append(count(result.counts.tests, "test") + f", {result.counts.skipped} skipped" * bool(result.counts.skipped))
+        facts.append(
+            count(result.counts.tests, "test") + f", {result.counts.skipped} skipped" * bool(result.counts.skipped)
+        )
     facts += ["reused"] if result.reused else ["cached"] * result.cached
     facts += [f"{result.seconds:.1f} s"] if result.seconds is not None and not result.cached else []
     facts += ["flaky"] * result.flaky + [f"witnessed by {name}" for name in result.witnesses]

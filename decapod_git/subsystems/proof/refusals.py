@@ -41,7 +41,9 @@ def _approval_required(
     subject = task.id if task else change.commit[:12]
     steps = _ask_a_person(change, task, f"Needs an approval for {some(paths)}.")
     if not results and not change.rules.problem:
-        steps.append(Step("proof.run", "Prove it, so that the branch can be pushed for review.", {"rev": change.commit}))
+        steps.append(
+            Step("proof.run", "Prove it, so that the branch can be pushed for review.", {"rev": change.commit})
+        )
     evidence = {"files": list(paths[:200]), "commit": change.commit}
     failed = next((result for result in results if result.outcome != "passed"), None)
     return Refusal(
@@ -68,7 +70,11 @@ def _evidence_of(result: GateResult) -> dict[str, object]:
 
 
 def require_passes(
-    change: Change, checks: Sequence[Check], results: Sequence[GateResult], retry: Sequence[Step], task: Task | None = None
+    change: Change,
+    checks: Sequence[Check],
+    results: Sequence[GateResult],
+    retry: Sequence[Step],
+    task: Task | None = None,
 ) -> None:
     """`retry` leads on from a failure, or from a check that was never run."""
     check, result = next(((c, r) for c, r in zip(checks, results, strict=True) if r.outcome != "passed"), (None, None))

@@ -33,7 +33,9 @@ class Runner(ExitStack):
     def run(self, check: Check) -> GateResult:
         change, session, gate = self._change, self._change.session, check.gate
         if gate.image not in self._checkouts:
-            self._checkouts[gate.image] = self.enter_context(checkout.borrowed(session, gate.image, fresh=bool(self._key)))
+            self._checkouts[gate.image] = self.enter_context(
+                checkout.borrowed(session, gate.image, fresh=bool(self._key))
+            )
         place = self._checkouts[gate.image]
         tested = place.prepare(change.commit, check.overlay, change.policy.workspace)
         report = _report_path(place, check)

@@ -22,7 +22,9 @@ def _signed_bytes(payload: bytes) -> bytes:
 
 def _ssh_keygen(payload: bytes, *args: str | Path) -> "subprocess.CompletedProcess[bytes]":
     try:
-        return subprocess.run(["ssh-keygen", "-n", NAMESPACE, "-Y", *args], input=_signed_bytes(payload), capture_output=True)
+        return subprocess.run(
+            ["ssh-keygen", "-n", NAMESPACE, "-Y", *args], input=_signed_bytes(payload), capture_output=True
+        )
     except FileNotFoundError:
         raise Fault("ssh_keygen_missing", "Signatures need ssh-keygen, from OpenSSH, and it is not on PATH.") from None
 

@@ -51,12 +51,12 @@ def pull(session: Session, *, trunk: bool = False) -> bool:
     return _best_effort(session, talk)
 
 
-def push(session: Session, moot: Callable[[], bool] = lambda: False) -> bool:
-    return _best_effort(session, lambda remote: exchange(session).with_home(remote, fetch=False, moot=moot))
+def push(session: Session, moot: Callable[[], bool] = lambda: False, skip: Collection[str] = ()) -> bool:
+    return _best_effort(session, lambda remote: exchange(session).with_home(remote, fetch=False, moot=moot, skip=skip))
 
 
-def pull_and_push(session: Session, skip: Collection[str] = ()) -> bool:
-    return _best_effort(session, lambda remote: exchange(session).with_home(remote, skip=skip))
+def pull_and_push(session: Session) -> bool:
+    return _best_effort(session, lambda remote: exchange(session).with_home(remote))
 
 
 def forget_conflict(session: Session, event_id: str) -> None:

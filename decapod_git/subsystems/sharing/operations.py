@@ -27,16 +27,23 @@ class Synced(Struct):
 def sync(
     session: Session,
     *,
-    remote: Annotated[str, about("A remote, a repository's URL or a bundle file. The first remote used becomes home.", most=4096)] | None = None,
+    remote: Annotated[
+        str, about("A remote, a repository's URL or a bundle file. The first remote used becomes home.", most=4096)
+    ]
+    | None = None,
 ) -> Reply[Synced]:
     """Fetch, merge and push the ledger. Nothing is shared until this has run once."""
     repo = session.repo
     name = remote or repo.default_remote
     if name is None:
-        raise BadInput("no_remote", "There is no remote to sync with. Add one with `git remote add`, or give --remote FILE.bundle.")
+        raise BadInput(
+            "no_remote", "There is no remote to sync with. Add one with `git remote add`, or give --remote FILE.bundle."
+        )
     exchange = home.exchange(session)
     named = name in repo.remotes
-    location = (repo.path / repo.config[f"remote.{name}.url"] if named else (session.cwd or Path.cwd()) / name).absolute()
+    location = (
+        repo.path / repo.config[f"remote.{name}.url"] if named else (session.cwd or Path.cwd()) / name
+    ).absolute()
     if location.is_file() or (location.suffix == ".bundle" and not location.exists()):
         role = "bundle"
         if not exchange.with_bundle(location) and location.exists():
@@ -51,21 +58,27 @@ def sync(
             exchange.with_home(name, fetch=False)
         except Fault as fault:
             if fault.code == "damaged_stream":
-                fault.message += f" Nothing of it was taken in. To mend it, delete that ref on {name} and sync from each clone."
+                fault.message += (
+                    f" Nothing of it was taken in. To mend it, delete that ref on {name} and sync from each clone."
+                )
             raise
     elif named or location.is_dir() or ":" in name:
         role = "peer"
         exchange.with_peer(str(location) if not named and location.is_dir() else name)
     else:
         known = some(repo.remotes) or "none"
-        raise BadInput("no_remote", f"`{one_line(name)}` is not a remote, a repository or a .bundle file. Remotes: {known}.")
+        raise BadInput(
+            "no_remote", f"`{one_line(name)}` is not a remote, a repository or a .bundle file. Remotes: {known}."
+        )
     if exchange.unknown:
         session.note(f"{name} has streams that only a newer release can sync: {some(exchange.unknown)}.")
     for task in lookup.where(session, "taken_from = ? AND holder != ?", session.actor, session.actor):
         session.note(heartbeat.taken_over(task.id, task.holder))
     result = Synced(name, role, list(session.ledger.touched), exchange.pushed, notices.take_news(session))
     received, sent = (some([ref.removeprefix(PREFIX) for ref in refs]) for refs in (result.received, result.sent))
-    lines = [f"Synced with {one_line(name, 300)} ({role}). Received: {received or 'nothing'}. Sent: {sent or 'nothing'}."]
+    lines = [
+        f"Synced with {one_line(name, 300)} ({role}). Received: {received or 'nothing'}. Sent: {sent or 'nothing'}."
+    ]
     lines += map(notices.sentence, result.conflicts)
     return Reply(result, "\n".join(lines), [Step("status", "See where things stand.")])
 

@@ -46,7 +46,10 @@ def _put(state: State, task: Task) -> None:
 def _add(state: State, task_id: str, event: events.Added) -> None:
     if state.get(path_of(task_id), Task):
         raise Rejected(f"There is already a task {task_id}.")
-    fields = {name: getattr(event, name) for name in ("title", "description", "priority", "tags", "depends_on", "parent", "gates", "ref")}
+    fields = {
+        name: getattr(event, name)
+        for name in ("title", "description", "priority", "tags", "depends_on", "parent", "gates", "ref")
+    }
     task = Task(id=task_id, created_by=event.actor, created_at=event.at, updated_at=event.at, **fields)
     for needed in task.depends_on:
         _existing(state, needed)
@@ -91,9 +94,13 @@ def _amended(items: Iterable[str], added: Sequence[str], removed: Sequence[str])
 
 
 def _edited(state: State, task: Task, event: events.Edited) -> tuple[Task, dict[str, Any] | None]:
-    values = {name: value for name in ("title", "description", "priority") if (value := getattr(event, name)) is not None}
+    values = {
+        name: value for name in ("title", "description", "priority") if (value := getattr(event, name)) is not None
+    }
     values |= {name: value or None for name in ("ref", "parent") if (value := getattr(event, name)) is not None}
-    unseen = {name: old for name, new in values.items() if (old := getattr(task, name)) not in (new, event.was.get(name))}
+    unseen = {
+        name: old for name, new in values.items() if (old := getattr(task, name)) not in (new, event.was.get(name))
+    }
     kept = [gate for gate in task.gates if gate.name not in event.remove_gates]
     if kept != task.gates and task.first_claimed_at and not event.override:
         raise Rejected(f"{task.id} has been claimed, so its gates cannot be removed or reworded.")
@@ -150,14 +157,18 @@ def _by_anyone(task: Task, event_id: str, event: events.TaskEvent) -> Task:
         case events.Claimed() if task.state == "draft" or (task.state in HELD and event.replaces == renewal):
             claim = _new_claim(event_id, event.at, event.lease_seconds, event.anonymous, task.holder)
             task = replace(task, state="executing", holder=event.holder, claim=claim, branch=None, escalation=None)
-            return _on_branch(replace(task, first_claimed_at=task.first_claimed_at or event.at, **_UNPROVEN), event.attempt)
+            return _on_branch(
+                replace(task, first_claimed_at=task.first_claimed_at or event.at, **_UNPROVEN), event.attempt
+            )
         case events.Landed() if task.landed:
             return task  # several clones may notice the same landing
         case events.Landed() if task.state == "verified" and task.work and task.work.commit == event.work:
             return replace(task, landed=True, landed_at=event.at, landed_commit=event.commit, escalation=None)
         case events.Escalated() if not task.settled:
             return _remarked(replace(task, escalation=event.reason), event, event.reason, "escalation")
-        case events.Closed() if not task.settled and (not claim_id or claim_id == event.claim or renewal == event.replaces):
+        case events.Closed() if not task.settled and (
+            not claim_id or claim_id == event.claim or renewal == event.replaces
+        ):
             task = replace(task, state="closed", closed_at=event.at, close_reason=event.reason, escalation=None)
             return replace(task, **_UNHELD, **_UNPROVEN)
         case events.Reopened() if event.claim == claim_id and (task.state in FINISHED or task.escalation):
@@ -175,7 +186,9 @@ def _by_holder(task: Task, event_id: str, event: events.HolderEvent) -> Task:
         case events.Started() if event.holder is None:
             return _on_branch(task, event.attempt)
         case events.Started() if claim.anonymous and task.branch is None:
-            return _on_branch(replace(task, holder=event.holder, claim=replace(renewed, anonymous=False)), event.attempt)
+            return _on_branch(
+                replace(task, holder=event.holder, claim=replace(renewed, anonymous=False)), event.attempt
+            )
         case events.Renewed():
             return replace(task, claim=renewed)
         case events.Released():
@@ -184,7 +197,9 @@ def _by_holder(task: Task, event_id: str, event: events.HolderEvent) -> Task:
             task = replace(task, holder=event.to, claim=_new_claim(event_id, event.at, claim.lease_seconds))
             return _remarked(task, event, event.summary, "handoff")
         case events.Done():
-            return replace(task, state="claimed", claim=renewed, work=event.work, **_UNPROVEN | {"done_event": event_id})
+            return replace(
+                task, state="claimed", claim=renewed, work=event.work, **_UNPROVEN | {"done_event": event_id}
+            )
         case events.Verified():
             if task.done_event != event.done or task.gates != event.gates:
                 raise Rejected(f"The work or the gates of {task.id} changed while it was being proven.")

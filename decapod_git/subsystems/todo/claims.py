@@ -81,7 +81,9 @@ def _won(session: Session, task: Task) -> Won:
     if task.claim and task.claim.taken_from and task.claim.taken_from != task.holder:
         kept = f" Earlier work is kept on {some([a.branch for a in task.attempts if a.branch != task.branch])}."
         former = any(attempt.branch != task.branch for attempt in task.attempts)
-        session.note(f"{task.id} was taken over from {one_line(task.claim.taken_from)}, whose lease lapsed.{kept * former}")
+        session.note(
+            f"{task.id} was taken over from {one_line(task.claim.taken_from)}, whose lease lapsed.{kept * former}"
+        )
     return Won(task, provisional)
 
 
@@ -117,7 +119,10 @@ def nothing_ready(session: Session) -> Refusal:
     unfinished = lookup.total(session, "finished = 0")
     unlanded = lookup.where(session, "state = 'verified' AND landed = 0", limit=1)
     steps = [Step("land", "Land verified work, which others may wait for.", {"id": task.id}) for task in unlanded]
-    steps += [Step("todo.list", "See what the tasks are waiting for."), Step("todo.add", "Add a task.", required=["title"])]
+    steps += [
+        Step("todo.list", "See what the tasks are waiting for."),
+        Step("todo.add", "Add a task.", required=["title"]),
+    ]
     held = lookup.total(session, "state IN ('executing', 'claimed')")
     return Refusal(
         "claim_conflict" if held and held == unfinished else "dependency_blocked",

@@ -45,7 +45,8 @@ def add(
     description: Description = "",
     priority: Urgency = "medium",
     tags: Annotated[Tags, about("Labels.", most=100, commas=True)] | None = None,
-    depends_on: Annotated[list[str], about("Tasks that must land or be closed first.", most=1000, commas=True)] | None = None,
+    depends_on: Annotated[list[str], about("Tasks that must land or be closed first.", most=1000, commas=True)]
+    | None = None,
     parent: Parent | None = None,
     gate: Gates | None = None,
     fails_first: FailsFirst = False,
@@ -76,13 +77,18 @@ def edit(
     title: Title | None = None,
     description: Description | None = None,
     priority: Urgency | None = None,
-    tags: Annotated[Tags, about("The labels, in place of the present ones; '' for none.", most=100, commas=True)] | None = None,
-    depends_on: Annotated[list[str], about("The dependencies, in place of the present ones; '' for none.", most=1000, commas=True)] | None = None,
+    tags: Annotated[Tags, about("The labels, in place of the present ones; '' for none.", most=100, commas=True)]
+    | None = None,
+    depends_on: Annotated[
+        list[str], about("The dependencies, in place of the present ones; '' for none.", most=1000, commas=True)
+    ]
+    | None = None,
     parent: Parent | None = None,
     ref: Ref | None = None,
     gate: Gates | None = None,
     fails_first: FailsFirst = False,
-    remove_gate: Annotated[list[str], about("The name or command of a gate to remove, before any claim.", most=100)] | None = None,
+    remove_gate: Annotated[list[str], about("The name or command of a gate to remove, before any claim.", most=100)]
+    | None = None,
 ) -> Reply[OneTask]:
     """Change a task. Gates can be added at any time."""
     if all(value is None for value in (title, description, priority, tags, depends_on, parent, ref, gate, remove_gate)):
@@ -141,7 +147,9 @@ def _override(session: Session, task: Task, gates: Sequence[str]) -> str:
     )
 
 
-def comment(session: Session, id: TaskId, text: Annotated[str, about("What to say.", most=MOST_TEXT)]) -> Reply[OneTask]:
+def comment(
+    session: Session, id: TaskId, text: Annotated[str, about("What to say.", most=MOST_TEXT)]
+) -> Reply[OneTask]:
     """Comment on a task."""
     task_id = lookup.find(session, id).id
     required(text, "The comment")

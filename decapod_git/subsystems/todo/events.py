@@ -50,7 +50,11 @@ class Edited(TaskEvent, tag="edited", frozen=True):
     override: str | None = None
 
     def sentence(self, event_id: str) -> str:
-        lists = [name for name in ("tags", "depends_on", "gates") if getattr(self, f"add_{name}") or getattr(self, f"remove_{name}")]
+        lists = [
+            name
+            for name in ("tags", "depends_on", "gates")
+            if getattr(self, f"add_{name}") or getattr(self, f"remove_{name}")
+        ]
         override = f" (override: {one_line(self.override)})" if self.override else ""
         return f"Edit {self.task}: {one_line(', '.join([*self.was, *lists]))}{override}"
 
@@ -158,4 +162,19 @@ class Reopened(TaskEvent, tag="reopened", frozen=True):
         return f"Reopen {self.task}"
 
 
-EVENTS = (Added, Edited, Commented, Claimed, Started, Renewed, Released, HandedOff, Done, Verified, Landed, Escalated, Closed, Reopened)
+EVENTS = (
+    Added,
+    Edited,
+    Commented,
+    Claimed,
+    Started,
+    Renewed,
+    Released,
+    HandedOff,
+    Done,
+    Verified,
+    Landed,
+    Escalated,
+    Closed,
+    Reopened,
+)

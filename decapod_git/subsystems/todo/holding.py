@@ -57,7 +57,9 @@ def heartbeat(
         while len(claimed) < max_claims and (won := claims.take(session, None, session.identity)):
             claimed.append(won.task.id)
     held = [task.id for task in lookup.held_by(session, session.actor) if task.state in HELD]
-    text = f"{one_line(session.actor)} holds {some(held) or 'no task'}." + f" Claimed now: {some(claimed)}." * bool(claimed)
+    text = f"{one_line(session.actor)} holds {some(held) or 'no task'}." + f" Claimed now: {some(claimed)}." * bool(
+        claimed
+    )
     steps = [Step("start", "Make its workspace.", {"id": task_id}) for task_id in claimed[:3]]
     return Reply(Heartbeat(session.actor, held, claimed), text, steps)
 
@@ -66,14 +68,18 @@ def _change(session: Session, given: str, event_for: Callable[[Task], Event]) ->
     """Decide on the newest state, and tell the home remote at once, since others act on who holds what."""
     home.pull(session)
     task_id = lookup.find(session, given).id
-    session.ledger.write(TODO, session.actor, lambda transaction: transaction.emit(event_for(lookup.find(session, task_id))))
+    session.ledger.write(
+        TODO, session.actor, lambda transaction: transaction.emit(event_for(lookup.find(session, task_id)))
+    )
     home.push(session)
     return lookup.find(session, task_id)
 
 
 def release(session: Session, id: TaskId) -> Reply[OneTask]:
     """Give up a task that you hold. It returns to draft, and its branch is kept."""
-    task = _change(session, id, lambda task: events.Released(task.id, claims.require_holder(session, task, "todo.release")))
+    task = _change(
+        session, id, lambda task: events.Released(task.id, claims.require_holder(session, task, "todo.release"))
+    )
     return Reply(OneTask(task), f"Released {task.id}.", [Step("todo.ready", "See what can be started.")])
 
 
@@ -87,9 +93,13 @@ def handoff(
     """Pass a task that you hold, with its branch, to another agent."""
     to, summary = required(to, "--to").strip(), required(summary, "The summary")
     task = _change(
-        session, id, lambda task: events.HandedOff(task.id, claims.require_holder(session, task, "todo.handoff"), to, summary)
+        session,
+        id,
+        lambda task: events.HandedOff(task.id, claims.require_holder(session, task, "todo.handoff"), to, summary),
     )
-    return Reply(OneTask(task), f"Handed {task.id} to {one_line(to)}, who continues with `git decapod start {task.id}`.")
+    return Reply(
+        OneTask(task), f"Handed {task.id} to {one_line(to)}, who continues with `git decapod start {task.id}`."
+    )
 
 
 def escalate(session: Session, id: TaskId, *, reason: Reason) -> Reply[OneTask]:
@@ -113,7 +123,9 @@ def close(session: Session, id: TaskId, *, reason: Reason) -> Reply[OneTask]:
         # Verified and escalated tasks wait for someone other than their holder.
         if task.claim and (task.lapsed(clock.now()) or task.escalation or task.state == "verified"):
             return events.Closed(task.id, reason, replaces=task.claim.renewal)
-        return events.Closed(task.id, reason, claims.require_holder(session, task, "todo.close") if task.claim else None)
+        return events.Closed(
+            task.id, reason, claims.require_holder(session, task, "todo.close") if task.claim else None
+        )
 
     task = _change(session, id, event)
     return Reply(OneTask(task), f"Closed {task.id}, without proof.", [claims.other_work(session)])
@@ -128,4 +140,6 @@ def reopen(session: Session, id: TaskId) -> Reply[OneTask]:
         return events.Reopened(task.id, task.claim.id if task.claim else None)
 
     task = _change(session, id, event)
-    return Reply(OneTask(task), f"Reopened {task.id}.", [Step("todo.show", "See whether it is ready.", {"id": task.id})])
+    return Reply(
+        OneTask(task), f"Reopened {task.id}.", [Step("todo.show", "See whether it is ready.", {"id": task.id})]
+    )

@@ -44,7 +44,9 @@ def matching(session: Session, given: str) -> list[str]:
     if typed := re.fullmatch(r"(?:t-)?([0-9a-f]{1,12})|t-", given.strip().lower()):
         digits = typed[1] or ""
         state = session.ledger.state(TODO)
-        folders = [digits[:2]] if len(digits) > 1 else [name for name in state.names("tasks") if name.startswith(digits)]
+        folders = (
+            [digits[:2]] if len(digits) > 1 else [name for name in state.names("tasks") if name.startswith(digits)]
+        )
         names = [name for folder in folders for name in state.names(f"tasks/{folder}")]
         ids = [name.removesuffix(".json") for name in names if name.startswith(f"t-{digits}")]
     return ids or [task_id for (task_id,) in rows(session, "SELECT id FROM tasks WHERE ref = ?", given)]

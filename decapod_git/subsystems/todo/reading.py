@@ -59,8 +59,15 @@ def list_tasks(
 ) -> Reply[Tasks]:
     """List tasks by priority, then age. Verified and closed ones are left out unless asked for."""
     unrecorded = landed.notice(session)
-    filters: list[tuple[str, object]] = [("state = ?", state), ("holder = ?", holder), ("escalated = ?", escalated or None)]
-    filters += [("rank = ?", priority and PRIORITIES.index(priority)), ("finished = ?", None if all or state or escalated else 0)]
+    filters: list[tuple[str, object]] = [
+        ("state = ?", state),
+        ("holder = ?", holder),
+        ("escalated = ?", escalated or None),
+    ]
+    filters += [
+        ("rank = ?", priority and PRIORITIES.index(priority)),
+        ("finished = ?", None if all or state or escalated else 0),
+    ]
     filters += [("id IN (SELECT task FROM tags WHERE tag = ?)", tag) for tag in tags or ()]
     condition = " AND ".join(clause for clause, value in filters if value is not None) or "1"
     params = [value for _, value in filters if value is not None]

@@ -62,5 +62,9 @@ def detail(task: Task, not_ready: Sequence[str]) -> str:
     if task.description:
         lines += ["", _indented(task.description)]
     for comment in task.comments:
-        lines += ["", f"  {comment.kind} by {one_line(comment.author)}, {clock.brief(comment.at)}", _indented(comment.text)]
+        lines += [
+            "",
+            f"  {comment.kind} by {one_line(comment.author)}, {clock.brief(comment.at)}",
+            _indented(comment.text),
+        ]
     return "\n".join(lines)

@@ -29,7 +29,9 @@ class Ran(Struct):
 
 def run(
     session: Session,
-    command: Annotated[list[Annotated[str, about("A word.", most=MOST_TEXT)]], about("The command, after `--`.", most=1000)],
+    command: Annotated[
+        list[Annotated[str, about("A word.", most=MOST_TEXT)]], about("The command, after `--`.", most=1000)
+    ],
     *,
     image: Annotated[str, about("The image to run it in.", most=1000)],
     id: TaskId | None = None,
@@ -64,5 +66,13 @@ def run(
         steps = [Step("workspace.status", "See what it left.", cwd=session.elsewhere(place.path))]
         message = f"The command exited with {ended.status}. {summary}"
         evidence = {"log_tail": result.log_tail}
-        raise Refusal("verification_required", message, "Read its log.", steps, kind="validation_failed", evidence=evidence, result=result)
+        raise Refusal(
+            "verification_required",
+            message,
+            "Read its log.",
+            steps,
+            kind="validation_failed",
+            evidence=evidence,
+            result=result,
+        )
     return Reply(result, f"{result.log_tail}\n{summary}".lstrip(), steps_in(session, place, task))

@@ -56,7 +56,9 @@ def for_task(session: Session, task: Task, who: Identity) -> tuple[Task, Place]:
     """The caller holds the task, under `who` or under an e-mail claim that now passes to `who`."""
     assert task.claim
     if task.branch is None:
-        started = Started(task.id, task.claim.id, attempt_for(session, task, who.name), None if who.name == task.holder else who.name)
+        started = Started(
+            task.id, task.claim.id, attempt_for(session, task, who.name), None if who.name == task.holder else who.name
+        )
         session.ledger.append(TODO, who.name, started)
         home.push(session)
         task = lookup.find(session, task.id)
@@ -93,7 +95,9 @@ def without_task(session: Session, who: Identity) -> Place:
     head = place.worktree.head
     stale = head and head != trunk.newest() and history.is_ancestor(session.repo, head, trunk.newest())
     if stale and place.worktree.branch == branch and not place.uncommitted():
-        worktrees.merge_in(place.path, trunk.newest(), f"Merge {trunk.name}")  # a fast-forward: nothing of its own is there
+        worktrees.merge_in(
+            place.path, trunk.newest(), f"Merge {trunk.name}"
+        )  # a fast-forward: nothing of its own is there
     return _mark(session, place.path, who, None)
 
 
@@ -143,7 +147,9 @@ def prepare(session: Session, place: Place) -> None:
         fault.steps = [Step("workspace.ensure", "Run the setup again.", cwd=session.elsewhere(place.path))]
         raise
     finally:
-        new = [name for name, tracked in worktrees.uncommitted(place.path).items() if not tracked and name not in before]
+        new = [
+            name for name, tracked in worktrees.uncommitted(place.path).items() if not tracked and name not in before
+        ]
         marker.write(place.worktree.git_dir, replace(mark, products=[*mark.products, *new]))
         if policy.setup and had_hooks:
             hooks.install(session)  # `npm ci` runs husky, which points core.hooksPath away from us

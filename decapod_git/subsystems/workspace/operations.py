@@ -47,7 +47,12 @@ def status(session: Session) -> Reply[WorkspaceStatus]:
     refusal, place, branch = places.trespass(session), places.here(session), session.branch
     unsaved = list(places.uncommitted_here(session))
     result = WorkspaceStatus(
-        not refusal, branch, session.trunk.protects(branch), place and place.described(), unsaved, refusal and refusal.message
+        not refusal,
+        branch,
+        session.trunk.protects(branch),
+        place and place.described(),
+        unsaved,
+        refusal and refusal.message,
     )
     if refusal:
         return Reply(result, f"You cannot work here: {refusal.message}", refusal.steps)
@@ -77,19 +82,25 @@ def ensure(session: Session) -> Reply[Ensured]:
     else:
         place = making.without_task(session, who)
     making.prepare(session, place)
-    text = f"Workspace on {place.worktree.branch or 'a detached HEAD'}{f' for {task.id}' if task else ''}:\n{place.path}"
+    text = (
+        f"Workspace on {place.worktree.branch or 'a detached HEAD'}{f' for {task.id}' if task else ''}:\n{place.path}"
+    )
     return Reply(Ensured(place.described(), task), text, steps_in(session, place, task))
 
 
 def list_workspaces(session: Session) -> Reply[Workspaces]:
     """List the linked worktrees, with their owners and tasks."""
     found = [place.described() for place in places.everywhere(session)]
-    lines = [f"{w.task or '-':<14}  {one_line(w.owner or '-', 40)}  {w.branch or '(detached)'}  {w.path}" for w in found]
+    lines = [
+        f"{w.task or '-':<14}  {one_line(w.owner or '-', 40)}  {w.branch or '(detached)'}  {w.path}" for w in found
+    ]
     return Reply(Workspaces(found, len(found)), "\n".join(lines) or "No workspaces.", [] if found else [places.ENSURE])
 
 
 def commit(
-    session: Session, *, message: Annotated[str, about("The commit message; by default the task's title.", most=MOST_TEXT)] | None = None
+    session: Session,
+    *,
+    message: Annotated[str, about("The commit message; by default the task's title.", most=MOST_TEXT)] | None = None,
 ) -> Reply[Committed]:
     """Commit everything in this workspace, as `git add -A && git commit` does. The hooks run."""
     places.require_own_place(session)
@@ -103,7 +114,9 @@ def commit(
             worktrees.commit(repo.path, text, leave=session.marker.products if session.marker else ())
         except GitError as error:
             steps = [Step("workspace.status", "See what is uncommitted.")]
-            raise Refusal("dirty_workspace", f"git did not commit: {error.stderr}", "Do as it says, and commit again.", steps) from None
+            raise Refusal(
+                "dirty_workspace", f"git did not commit: {error.stderr}", "Do as it says, and commit again.", steps
+            ) from None
     head = session.commit("HEAD")
     text = f"Committed {head[:12]}." if changed else "Nothing to commit."
     return Reply(Committed(head, changed), text, steps_in(session, None, task)[:1])
@@ -112,9 +125,15 @@ def commit(
 def _conflicted(names: list[str], task: Task | None) -> Refusal:
     steps = [Step("workspace.status", "See the files.")]
     steps.append(Step("workspace.commit", "Once they are resolved: commit the merge.", {"message": "Merge the trunk"}))
-    steps += [Step("todo.escalate", "Ask a person.", {"id": task.id, "reason": "Cannot resolve a merge conflict."})] if task else []
+    steps += (
+        [Step("todo.escalate", "Ask a person.", {"id": task.id, "reason": "Cannot resolve a merge conflict."})]
+        if task
+        else []
+    )
     hint = "Resolve the conflict markers in those files, then commit."
-    return Refusal("merge_conflict", f"The merge has conflicts in {some(names)}.", hint, steps, evidence={"files": names})
+    return Refusal(
+        "merge_conflict", f"The merge has conflicts in {some(names)}.", hint, steps, evidence={"files": names}
+    )
 
 
 def update(session: Session) -> Reply[Committed]:

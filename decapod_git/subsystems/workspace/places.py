@@ -98,7 +98,9 @@ def require_committed(session: Session, *, untracked_too: bool = True) -> None:
         raise Refusal(
             "dirty_workspace",
             f"There is uncommitted work, which a proof would not cover: {some(names)}.",
-            "Commit it, or remove or ignore it." if can_commit else "Move it to a workspace, or name a commit to prove.",
+            "Commit it, or remove or ignore it."
+            if can_commit
+            else "Move it to a workspace, or name a commit to prove.",
             [Step("workspace.commit", "Commit it all.", required=required)]
             if can_commit
             else [Step("proof.run", "Prove the last commit alone.", {"rev": "HEAD"}), ENSURE],

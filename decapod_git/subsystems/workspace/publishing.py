@@ -36,11 +36,15 @@ def publish(session: Session, id: TaskId | None = None) -> Reply[Published]:
     """Push a verified task's branch, or a proven branch with no task, and give a text for the pull request."""
     repo, remote = session.repo, session.repo.default_remote
     if remote is None:
-        raise BadInput("no_remote", "There is no remote to publish to. Add one with `git remote add`, or use `git decapod land`.")
+        raise BadInput(
+            "no_remote", "There is no remote to publish to. Add one with `git remote add`, or use `git decapod land`."
+        )
     target = verified.target(session, id)
     task, branch = target.task, target.task.branch if target.task else target.branch
     if branch is None or session.trunk.protects(branch):
-        raise Refusal("workspace_required", "There is no work branch here to publish.", places.ENSURE_HINT, [places.ENSURE])
+        raise Refusal(
+            "workspace_required", "There is no work branch here to publish.", places.ENSURE_HINT, [places.ENSURE]
+        )
     commit = verified.commit_of(session, task) if task else targets.newest_commit(session, target)
     change = from_trunk(session, commit)
     judge.admit_to_work_branch(change)
@@ -49,7 +53,11 @@ def publish(session: Session, id: TaskId | None = None) -> Reply[Published]:
         session.note(f"The proofs stay in this clone until `git decapod sync` shares them with {remote}.")
     # Reworded or rebased work replaces what this clone pushed before, but never what someone else added.
     seen = session.trunk.branches.remote.get(branch)
-    ours = seen and branch in session.trunk.branches.local and seen in repo.git("rev-list", "--walk-reflogs", f"refs/heads/{branch}").split()
+    ours = (
+        seen
+        and branch in session.trunk.branches.local
+        and seen in repo.git("rev-list", "--walk-reflogs", f"refs/heads/{branch}").split()
+    )
     transport.push_branch(repo, remote, commit, branch, replacing=seen if ours else None)
     if branch in session.trunk.branches.local and f"branch.{branch}.merge" not in repo.config:
         repo.attempt("branch", f"--set-upstream-to={remote}/{branch}", "--", branch)
@@ -73,5 +81,8 @@ def _body(change: Change, task: Task | None) -> str:
         lines += [proving.line(result), f"         $ {one_line(check.gate.run, 300)}"]
         lines += [f"         attestation {result.attestation[:12]}"] if result.attestation else []
     parts = [f"Task {task.id}:", _fenced(f"{task.title}\n\n{task.description}".strip())] if task else []
-    parts += [f"Gates run by git decapod on commit {change.commit[:12]}, tree {change.tree}:", _fenced("\n".join(lines))]
+    parts += [
+        f"Gates run by git decapod on commit {change.commit[:12]}, tree {change.tree}:",
+        _fenced("\n".join(lines)),
+    ]
     return "\n\n".join([*parts, f"To check: `git decapod sync && git decapod proof check {change.commit[:12]}`"])

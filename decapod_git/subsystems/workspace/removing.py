@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from decapod_git import files
 from decapod_git.errors import BadInput, Refusal, Step
-from decapod_git.git import branches, history, worktrees
+from decapod_git.git import branches, worktrees
 from decapod_git.subsystems.declare import Reply, about
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import claims, landed, lookup
@@ -43,9 +43,15 @@ def _would_lose(session: Session, place: Place) -> Refusal | None:
     if unsaved := place.uncommitted():
         step = Step("workspace.commit", "Commit it.", required=[] if task else ["message"], cwd=cwd)
         message = f"{place.path} has uncommitted work: {some(unsaved)}."
-        return Refusal("dirty_workspace", message, "Commit or discard it first.", [step], evidence={"files": unsaved[:200]})
+        return Refusal(
+            "dirty_workspace", message, "Commit or discard it first.", [step], evidence={"files": unsaved[:200]}
+        )
     if not _is_on_trunk(session, place):
-        step = Step("done", "Prove the work.", cwd=cwd) if task and task.state in HELD else Step("land", "Land it.", cwd=cwd)
+        step = (
+            Step("done", "Prove the work.", cwd=cwd)
+            if task and task.state in HELD
+            else Step("land", "Land it.", cwd=cwd)
+        )
         hint = "Land it first. If it is abandoned, --force removes the folder and keeps the branch."
         return Refusal("dirty_workspace", f"{place.path} has commits that have not landed.", hint, [step])
     return None
@@ -81,7 +87,11 @@ def _find(session: Session, given: str | None) -> Place:
     if len(found) > 1:
         raise BadInput("ambiguous_id", f"That is ambiguous: it matches {some([p.path.name for p in found])}.", steps)
     if not found:
-        what = f"There is no workspace `{one_line(given)}`." if given else "Name the workspace by its task, branch or path."
+        what = (
+            f"There is no workspace `{one_line(given)}`."
+            if given
+            else "Name the workspace by its task, branch or path."
+        )
         raise BadInput("unknown_id", what, steps)
     return found[0]
 
@@ -129,5 +139,7 @@ def prune(session: Session) -> Reply[Removed]:
         else:
             _remove(session, place, with_branch=True)
             result.removed.append(place.described())
-    lines = [f"Removed {one.path}" for one in result.removed] + [f"Kept {one.workspace.path}: {one.reason}" for one in result.kept]
+    lines = [f"Removed {one.path}" for one in result.removed] + [
+        f"Kept {one.workspace.path}: {one.reason}" for one in result.kept
+    ]
     return Reply(result, "\n".join(lines) or "No workspaces.")

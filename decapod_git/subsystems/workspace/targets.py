@@ -25,7 +25,9 @@ def find(session: Session, given: str) -> Target:
         return Target(task_on(session, branch), tip, branch)
     ids, commit = lookup.matching(session, given), session.repo.commit_of(given)
     if ids and commit:
-        raise BadInput("ambiguous_id", f"`{one_line(given)}` is ambiguous: it matches {ids[0]} and the commit {commit[:12]}.")
+        raise BadInput(
+            "ambiguous_id", f"`{one_line(given)}` is ambiguous: it matches {ids[0]} and the commit {commit[:12]}."
+        )
     if commit:
         return Target(None, commit)
     if not ids:
@@ -66,6 +68,10 @@ def fetch_branch(session: Session, branch: str) -> None:
 
     remote = session.repo.default_remote
     # The name comes from the stream, and must not be able to say more than a name in a refspec.
-    if remote and not session.offline and session.repo.git_or_none("check-ref-format", f"refs/heads/{branch}") is not None:
+    if (
+        remote
+        and not session.offline
+        and session.repo.git_or_none("check-ref-format", f"refs/heads/{branch}") is not None
+    ):
         transport.fetch_branch(session.repo, remote, branch)
         session.reread_trunk()

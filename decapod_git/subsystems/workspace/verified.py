@@ -23,7 +23,9 @@ def target(session: Session, given: str | None) -> Target:
     waiting = [task for task in waiting if task.holder == session.actor] or ([] if session.named_agent else waiting)
     if len(waiting) > 1:
         steps = [Step("land", "Land this one.", {"id": task.id}) for task in waiting[:5]]
-        raise BadInput("ambiguous_id", f"Say which of the verified tasks: {some([task.id for task in waiting])}.", steps)
+        raise BadInput(
+            "ambiguous_id", f"Say which of the verified tasks: {some([task.id for task in waiting])}.", steps
+        )
     return Target(waiting[0]) if waiting else Target(None, session.commit("HEAD"), session.branch)
 
 
@@ -38,7 +40,9 @@ def commit_of(session: Session, task: Task) -> str:
     proven = proofs.proven_commit(session, tip)
     if proven and proven.landed and task.id in proven.tasks and history.is_ancestor(repo, work.commit, tip):
         return tip
-    raise _needs_done(session, task, f"{task.branch} has changed since {task.id} was verified, so it needs `done` again.")
+    raise _needs_done(
+        session, task, f"{task.branch} has changed since {task.id} was verified, so it needs `done` again."
+    )
 
 
 def steps_in_workspace(session: Session, task: Task, op: str, reason: str) -> list[Step]:
@@ -52,6 +56,9 @@ def steps_in_workspace(session: Session, task: Task, op: str, reason: str) -> li
 
 
 def _needs_done(session: Session, task: Task, message: str) -> Refusal:
-    steps = [*steps_in_workspace(session, task, "done", "Prove it."), Step("todo.show", "See where it stands.", {"id": task.id})]
+    steps = [
+        *steps_in_workspace(session, task, "done", "Prove it."),
+        Step("todo.show", "See where it stands.", {"id": task.id}),
+    ]
     hint = "Its holder must run `git decapod done` in its workspace."
     return Refusal("verification_required", message, hint, steps, evidence={"task": task.id, "state": task.state})

@@ -1,0 +1,137 @@
+"""The command line: find the operation that the words name, call it, and print the answer."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+import click
+
+from decapod_git import __version__
+from decapod_git.errors import BadInput, Step
+from decapod_git.frontends import commands, rpc, terminal
+from decapod_git.operations import dispatch, registry
+from decapod_git.text import one_line, suggestion
+
+# Users of DecapodLabs' Rust decapod type these before some commands.
+_PREFIXES = ("auto", "govern", "data")
+_WITH_A_VALUE = ("--agent", "--cwd", "--format")
+_GROUPS = {name.partition(".")[0] for name in registry.NAMES if "." in name}
+
+
+def _route(args: Sequence[str]) -> tuple[str, list[str]]:
+    """The dotted name that the leading words make, and the rest. Common options may stand among those words."""
+    words: list[str] = []
+    rest, options = list(args), []
+    while rest and (not words or (len(words) == 1 and words[0] in _GROUPS)):
+        if rest[0] in _WITH_A_VALUE:
+            options += rest[:2]
+            del rest[:2]
+        elif rest[0] == "--":
+            break
+        elif rest[0].startswith("-"):
+            options.append(rest.pop(0))
+        elif not words and rest[0] == "help":
+            options.append("-h")
+            del rest[0]
+        elif (word := rest.pop(0).lower()) not in _PREFIXES or words:
+            words.append(word)
+    return ".".join(words), options + rest
+
+
+def _mentions_json(args: Sequence[str]) -> bool:
+    """For a command line that cannot be parsed."""
+    options = [arg.lower() for arg in args[: args.index("--") if "--" in args else None]]
+    return bool({"--json", "--format=json"} & set(options)) or ("--format", "json") in zip(
+        options, options[1:], strict=False
+    )
+
+
+def _show(answer: dispatch.Answer, as_json: bool) -> int:
+    if as_json:
+        return rpc.emit(answer)
+    reply = answer.envelope
+    notes, steps = terminal.notes(reply.advisory.notes), terminal.steps(reply.allowed_next_ops)
+    if reply.success:
+        terminal.write(sys.stdout, [answer.text, *notes, *steps])
+        return 0
+    if gates := getattr(reply.result, "gates", None):
+        from decapod_git.subsystems.proof.proving import table
+
+        terminal.write(sys.stdout, [table(gates)])
+    problem = [f"Error: {reply.error.message}"] if reply.error else []
+    if lock := reply.interlock:
+        problem = terminal.refusal(
+            lock.code, lock.message, reply.blocked_by[0].resolve_hint, lock.evidence.get("log_tail")
+        )
+    terminal.write(sys.stderr, [*notes, *problem, *steps])
+    return answer.exit_status
+
+
+def _rpc(args: Sequence[str]) -> int:
+    given = commands.parse(commands.rpc_command(), args)
+    if ("op" in given) == ("stdin" in given) or ("params" in given and "stdin" in given):
+        raise click.UsageError("Give --op, with or without --params; or --stdin.")
+    common = {"agent": given["agent"]} if "agent" in given else {}
+    return rpc.serve(common) if "stdin" in given else rpc.one(given["op"], given.get("params", "{}"), common)
+
+
+def _unknown(name: str) -> BadInput:
+    typed = one_line(name.replace(".", " "))
+    known = [registry.words_of(one) for one in registry.NAMES]
+    hint = (
+        f" It takes one of: {', '.join(k.partition(' ')[2] for k in known if k.startswith(name + ' '))}."
+        if name in _GROUPS
+        else ""
+    )
+    message = (
+        f"`{typed}` is not a whole command.{hint}"
+        if hint
+        else f"There is no command `{typed}`.{suggestion(typed, known)}"
+    )
+    return BadInput(
+        "bad_usage", message if name else "No command is given.", [Step("capabilities", "See the commands.")]
+    )
+
+
+def run(args: Sequence[str]) -> int:
+    if args[:1] == ["hook"]:
+        from decapod_git.frontends import githooks
+
+        return githooks.run(args[1:])
+    name, rest = _route(args)
+    as_json = name == "rpc" or _mentions_json(args)
+    try:
+        if name == "rpc":
+            return _rpc(rest)
+        if name not in registry.NAMES and name not in registry.ALIASES:
+            if name == "version" or (not name and "--version" in rest):
+                terminal.write(sys.stdout, [f"git-decapod {__version__}"])
+                return 0
+            if (not name or name in _GROUPS) and (not args or {"-h", "--help"} & set(rest)):
+                terminal.write(sys.stdout, [commands.overview(name or None)])
+                return 0
+            raise _unknown(name)
+        given = commands.parse(commands.command_for(registry.find(name)), rest)
+    except click.exceptions.Exit as finished:
+        return finished.exit_code
+    except click.UsageError as error:
+        message = error.format_message().replace("\0", "")
+        if isinstance(error, click.NoSuchOption):
+            message += " Text that begins with a dash goes after `--`."
+        return _show(dispatch.reject(name, BadInput("bad_usage", one_line(message, 500))), as_json)
+    except BadInput as error:
+        return _show(dispatch.reject(name, error), as_json)
+    as_json = given.pop("json", False) | (given.pop("format", None) == "json")
+    return _show(dispatch.call(name, given, by_a_person=True, progress=terminal.progress), as_json)
+
+
+def main() -> None:
+    try:
+        status = run(sys.argv[1:])
+    except KeyboardInterrupt:
+        status = 130
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Python would complain of it again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 0
+    sys.exit(status)

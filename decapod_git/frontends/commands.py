@@ -1,0 +1,100 @@
+"""An operation as a click command, and the help that lists them."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import click
+from msgspec import inspect as types
+
+from decapod_git.operations import params, registry
+from decapod_git.operations.params import Parameter
+
+_SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 120}
+_BY_POSITION = "argument_"
+RPC_HELP = "Call operations with JSON, and get envelopes."
+
+
+def _output_options() -> list[click.Parameter]:
+    return [
+        click.Option(["--json"], is_flag=True, help="Print one JSON envelope and nothing else."),
+        click.Option(
+            ["--format"],
+            type=click.Choice(["text", "json"], case_sensitive=False),
+            help="`json` is the same as --json.",
+        ),
+    ]
+
+
+def _option(parameter: Parameter, *, hidden: bool = False) -> click.Option:
+    """Values stay text here: the operation's own types check them, as they do for RPC."""
+    names = ["--" + parameter.name.replace("_", "-"), parameter.name]
+    if isinstance(parameter.type, types.BoolType):
+        return click.Option(names, is_flag=True, default=None, help=parameter.description)
+    metavar = "|".join(parameter.choices) or ("N" if isinstance(parameter.type, types.IntType) else "TEXT")
+    extra = " Required." if parameter.required else f" Default: {parameter.default}." if parameter.default else ""
+    return click.Option(
+        names, multiple=parameter.is_list, metavar=metavar, help=parameter.description + extra, hidden=hidden
+    )
+
+
+def command_for(operation: registry.Operation) -> click.Command:
+    declared: list[click.Parameter] = []
+    described = []
+    for parameter in params.of(operation).values():
+        positional = parameter.name in operation.arguments
+        if positional:
+            metavar = parameter.name.upper() + "..." * parameter.is_list
+            metavar = metavar if parameter.required else f"[{metavar}]"
+            count = -1 if parameter.is_list else 1
+            declared.append(
+                click.Argument([_BY_POSITION + parameter.name], required=False, nargs=count, metavar=metavar)
+            )
+            described.append(f"{parameter.name.upper()}: {parameter.description}")
+        declared.append(_option(parameter, hidden=positional))
+    text = "\n\n".join([operation.description, *described])
+    return click.Command(
+        registry.words_of(operation.name), _SETTINGS, params=[*declared, *_output_options()], help=text
+    )
+
+
+def rpc_command() -> click.Command:
+    declared: list[click.Parameter] = [
+        click.Option(["--op"], help="The operation, such as todo.add."),
+        click.Option(["--params"], metavar="JSON", help="Its parameters, as an object."),
+        click.Option(
+            ["--stdin"], is_flag=True, help="Read one {op, params, id} per line, and print one envelope per line."
+        ),
+        click.Option(["--agent"], help="Who is calling, unless a request says."),
+    ]
+    return click.Command("rpc", _SETTINGS, params=[*declared, *_output_options()], help=RPC_HELP)
+
+
+def parse(command: click.Command, args: Sequence[str]) -> dict[str, Any]:
+    """The values that were given, by parameter name."""
+    # "-v prints nothing" cannot be an option, so it is text. No real argument can hold a NUL.
+    masked = ["\0" + arg if re.match(r"-[^=]*\s", arg) else arg for arg in args]
+    given: dict[str, Any] = {}
+    for key, value in command.make_context(f"git decapod {command.name}", masked).params.items():
+        name = key.removeprefix(_BY_POSITION)
+        if value in (None, (), False):
+            continue
+        if name in given:
+            raise click.UsageError(f"`{name}` is given twice, as an argument and as --{name}.")
+        if isinstance(value, tuple):
+            given[name] = [item.removeprefix("\0") for item in value]
+        else:
+            given[name] = value.removeprefix("\0") if isinstance(value, str) else value
+    return given
+
+
+def overview(group: str | None) -> str:
+    names = [name for name in registry.NAMES if group is None or name.startswith(f"{group}.")]
+    rows = [(registry.words_of(name), registry.find(name).description) for name in names]
+    formatter = click.HelpFormatter(max_width=120)
+    formatter.write_usage("git decapod", "COMMAND [ARGS] [--json] [--agent NAME]")
+    formatter.write_paragraph()
+    formatter.write_text("Tasks, proofs and gates for coding agents, kept in git. `git decapod COMMAND -h` says more.")
+    with formatter.section("Commands"):
+        formatter.write_dl(rows if group else [*rows, ("rpc", RPC_HELP)])
+    return formatter.getvalue().rstrip()

@@ -1,0 +1,71 @@
+"""The RPC front end: JSON in, one envelope per line out."""
+
+import codecs
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import msgspec
+
+from decapod_git.errors import BadInput
+from decapod_git.operations import dispatch, envelope
+
+MOST_REQUEST_BYTES = 4 << 20
+_TOO_LARGE = f"The request is over the limit of {MOST_REQUEST_BYTES >> 20} MiB."
+
+
+def emit(answer: dispatch.Answer) -> int:
+    sys.stdout.buffer.write(envelope.encode(answer.envelope) + b"\n")
+    sys.stdout.flush()
+    return answer.exit_status
+
+
+def _object(content: bytes, what: str) -> dict[str, Any]:
+    try:
+        return msgspec.json.decode(content.removeprefix(codecs.BOM_UTF8), type=dict[str, Any])
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise BadInput("bad_json", f"{what} is not a JSON object: {error}.") from None
+
+
+def one(op: str, params: str, common: Mapping[str, object]) -> int:
+    try:
+        return emit(dispatch.call(op, {**common, **_object(os.fsencode(params), "--params")}))
+    except BadInput as error:
+        return emit(dispatch.reject(op, error))
+
+
+def _lines() -> Iterator[bytes | None]:
+    """None stands for a line that is too long. It is passed over without being held."""
+    while line := sys.stdin.buffer.readline(MOST_REQUEST_BYTES + 1):
+        if len(line) <= MOST_REQUEST_BYTES:
+            yield line
+            continue
+        yield None
+        while line and not line.endswith(b"\n"):
+            line = sys.stdin.buffer.readline(1 << 16)
+
+
+def _answer(line: bytes | None, number: int, common: Mapping[str, object]) -> dispatch.Answer:
+    request: dict[str, Any] = {}
+    try:
+        if line is None:
+            raise BadInput("too_large", _TOO_LARGE)
+        request = _object(line, f"Line {number}")
+        op, params = request.get("op"), request.get("params")
+        if not isinstance(op, str) or not isinstance(params, dict | None):
+            raise BadInput("bad_request", f'Line {number} must be {{"op": "name", "params": {{...}}, "id": ...}}.')
+    except BadInput as error:
+        return dispatch.reject("", error, request.get("id"))
+    return dispatch.call(op, {**common, **(params or {})}, request_id=request.get("id"))
+
+
+def serve(common: Mapping[str, object]) -> int:
+    """Answer until stdin ends. Gives the highest exit status of the answers."""
+    worst = 0
+    for number, line in enumerate(_lines(), 1):
+        if line is None or line.removeprefix(codecs.BOM_UTF8).strip():
+            worst = max(worst, emit(_answer(line, number, common)))
+        if worst == 130:  # Ctrl-C
+            break
+    return worst

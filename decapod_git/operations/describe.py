@@ -1,0 +1,82 @@
+"""Operations that describe the tool itself. They need no repository."""
+
+import json
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Struct
+
+from decapod_git import __version__
+from decapod_git.errors import INTERLOCKS, BadInput, Step
+from decapod_git.ledger.stream import FORMAT
+from decapod_git.operations import registry
+from decapod_git.operations.envelope import Envelope
+from decapod_git.subsystems.declare import Reply, about
+from decapod_git.subsystems.session import Session
+from decapod_git.text import one_line
+
+
+class Described(Struct):
+    name: str
+    description: str
+    command: str
+
+
+class Capabilities(Struct):
+    version: str
+    format: int
+    ops: list[Described]
+    interlock_codes: list[str]
+
+
+class Schemas(Struct):
+    """JSON Schemas, each complete in itself."""
+
+    ops: dict[str, dict[str, Any]]
+    envelope: dict[str, Any] | None
+    policy: dict[str, Any] | None
+
+
+def _callable() -> list[str]:
+    return [name for name in registry.NAMES if name not in registry.FOR_PEOPLE]
+
+
+def capabilities(_session: Session) -> Reply[Capabilities]:
+    """List the operations and the interlock codes."""
+    ops = [
+        Described(name, registry.find(name).description, f"git decapod {registry.words_of(name)}")
+        for name in _callable()
+    ]
+    text = "\n".join([*(f"{op.name:<18} {op.description}" for op in ops), f"Interlock codes: {', '.join(INTERLOCKS)}"])
+    return Reply(
+        Capabilities(__version__, FORMAT, ops, list(INTERLOCKS)), text, [Step("agent.init", "Get a briefing.")]
+    )
+
+
+def schema(
+    _session: Session,
+    *,
+    subsystem: Annotated[str, about("Only this group of operations, such as todo.", most=100)] | None = None,
+) -> Reply[Schemas]:
+    """Give the JSON Schemas of the operations' parameters and results, of the envelope and of the policy."""
+    from decapod_git.subsystems.policy.model import Policy
+
+    groups = {name: name.partition(".")[0] for name in _callable()}
+    names = [name for name, group in groups.items() if subsystem is None or subsystem.strip().lower() in (group, name)]
+    if not names:
+        known = ", ".join(dict.fromkeys(groups.values()))
+        raise BadInput("bad_params", f"There is no subsystem `{one_line(subsystem or '')}`. There are: {known}.")
+    ops = {
+        op.name: {
+            "description": op.description,
+            "params": msgspec.json.schema(op.params),
+            "result": msgspec.json.schema(op.result),
+        }
+        for op in map(registry.find, names)
+    }
+    result = (
+        Schemas(ops, None, None)
+        if subsystem
+        else Schemas(ops, msgspec.json.schema(Envelope), msgspec.json.schema(Policy))
+    )
+    return Reply(result, json.dumps(msgspec.to_builtins(result), indent=2))

@@ -1,0 +1,141 @@
+"""The one shape that every answer has."""
+
+import json
+import shlex
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+from msgspec import Struct, field
+
+from decapod_git.errors import Step
+from decapod_git.subsystems.session import Session
+from decapod_git.text import printable
+
+
+class Receipt(Struct):
+    op: str
+    timestamp: str
+    hash: str
+    inputs_hash: str
+    outputs_hash: str
+    touched_paths: list[str]
+    governing_anchors: list[str]
+
+
+class Fragment(Struct):
+    kind: str
+    ref: str
+    title: str
+    excerpt: str
+    hash: str
+
+
+class Capsule(Struct):
+    fragments: list[Fragment] = []
+    standards: dict[str, Any] | None = None
+
+
+class NextOp(Struct):
+    op: str
+    reason: str
+    params: dict[str, Any]
+    required_params: list[str]
+    command: str
+
+
+class Blocker(Struct):
+    kind: str
+    message: str
+    resolve_hint: str
+
+
+class Interlock(Struct):
+    code: str
+    message: str
+    unblock_ops: list[str]
+    evidence: dict[str, Any]
+
+
+class Reconciliations(Struct):
+    must: list[Any] = []
+    recommended: list[Any] = []
+
+
+class VerificationPlan(Struct):
+    required: list[str] = []
+    checklist: list[str] = []
+
+
+class Advisory(Struct):
+    reconciliations: Reconciliations = field(default_factory=Reconciliations)
+    verification_plan: VerificationPlan = field(default_factory=VerificationPlan)
+    notes: list[str] = []
+
+
+class Attestation(Struct):
+    """`evidence` lists the ids of the runs, in the proofs stream, that the answer rests on."""
+
+    id: str
+    op: str
+    timestamp: str
+    outcome: str
+    evidence: list[str]
+
+
+class Error(Struct):
+    code: str
+    message: str
+
+
+class Envelope(Struct, kw_only=True):
+    id: Any
+    success: bool
+    result: Any
+    receipt: Receipt
+    context_capsule: Capsule = field(default_factory=Capsule)
+    allowed_next_ops: list[NextOp]
+    blocked_by: list[Blocker] = []
+    interlock: Interlock | None = None
+    advisory: Advisory
+    attestation: Attestation | None = None
+    error: Error | None = None
+
+
+def encode(value: object, *, sort_keys: bool = False) -> bytes:
+    """JSON. A byte of a file name that is not UTF-8 comes out as an escape, where msgspec would fail."""
+    text = json.dumps(msgspec.to_builtins(value), ensure_ascii=False, separators=(",", ":"), sort_keys=sort_keys)
+    # Some readers split lines at these too.
+    for separator in "\x85\u2028\u2029":
+        text = text.replace(separator, f"\\u{ord(separator):04x}")
+    return text.encode(errors="backslashreplace")
+
+
+def _quoted(value: str) -> str:
+    """One word for any POSIX shell, on one line, with nothing in it that a terminal would obey."""
+    if printable(value) == value and "\n" not in value:
+        return shlex.quote(value)
+    octal = "".join(f"\\{byte:03o}" for byte in value.encode(errors="surrogateescape"))
+    return f"\"$(printf '{octal}')\""
+
+
+def _command(op: str, params: Mapping[str, Any], required: list[str]) -> str:
+    words = ["git", *(["-C", _quoted(params["cwd"])] if "cwd" in params else []), "decapod"]
+    words.append("validate" if op == "validate.run" else op.replace(".", " "))
+    for name, value in params.items():
+        flag = "--" + name.replace("_", "-")
+        if name in ("id", "rev") and not value.startswith("-"):
+            words.append(_quoted(value))
+        elif name != "cwd":
+            words.append(flag if value is True else f"{flag}={_quoted(str(value))}")
+    return " ".join(words + [f"--{name.replace('_', '-')} {name.upper()}" for name in required])
+
+
+def next_op(session: Session, step: Step) -> NextOp:
+    """The step as this caller would have to ask for it."""
+    params = dict(step.params)
+    if session.agent_flag:
+        params["agent"] = session.agent_flag
+    if cwd := step.cwd or session.cwd:
+        params["cwd"] = str(cwd)
+    return NextOp(step.op, step.reason, params, list(step.required), _command(step.op, params, list(step.required)))

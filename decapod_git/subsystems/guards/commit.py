@@ -1,0 +1,34 @@
+"""pre-commit and pre-merge-commit: where a commit may be made, and what it may not contain."""
+
+from decapod_git.errors import Step
+from decapod_git.git import worktrees
+from decapod_git.subsystems.policy.model import POLICY_FILE, parse
+from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.workspace import places
+
+
+def _is_adoption(session: Session) -> bool:
+    """Whether this commit is the first to have a policy. That has to be readable."""
+    blob = worktrees.staged_blob(session.repo, POLICY_FILE) if session.trunk.rules.commit is None else None
+    return bool(blob and parse(session.repo.objects.read(blob) or b"", POLICY_FILE))
+
+
+def check(session: Session, *, merging: bool) -> None:
+    from decapod_git.subsystems.proof import secrets
+
+    repo = session.repo
+    head = repo.objects.info("HEAD")
+    merging = merging or (repo.git_dir / "MERGE_HEAD").exists()
+    if head and (refusal := places.trespass(session)) and not _is_adoption(session):
+        if merging:
+            refusal.hint = (
+                f"Undo the merge with `git merge --abort`; `git decapod land` merges and proves. {refusal.hint}"
+            )
+        elif session.trunk.rules.commit is None:
+            refusal.steps.append(Step("init", "Commit the policy first.", {"commit": True}))
+        else:
+            refusal.hint += " `git stash` here and `git stash pop` there takes your changes along."
+        raise refusal
+    # What a merge brings in was added by other commits, and is looked at when those are pushed.
+    if not merging and (findings := secrets.find(session, head.oid if head else None, None)):
+        raise secrets.refusal(findings, [Step("workspace.status", "See what is uncommitted.")], committed=False)

@@ -1,0 +1,106 @@
+"""The text of the files that `init` puts into a project."""
+
+import json
+import re
+from collections.abc import Sequence
+
+from msgspec import to_builtins
+
+from decapod_git.errors import BadInput
+from decapod_git.subsystems.policy.model import POLICY_FILE, Gate, Policy
+
+_README = """\
+# .decapod
+
+This repository uses `git decapod`: tasks and proofs live under `refs/decapod/*`, and only proven work reaches the trunk.
+
+| Path | What it is |
+|---|---|
+| `config.toml` | The policy: protected branches and the gates that prove a change. The trunk's copy is the one in force. |
+| `OVERRIDE.md` | This project's own guidance for agents. |
+| `workspaces/` | The agents' worktrees. Not tracked. |
+
+In a new clone, run `git decapod init` to get the hooks. `git decapod status` says what to do next.
+A change to this folder needs a person's approval.
+"""
+_OVERRIDE = """\
+# Project overrides
+
+<!--
+Write here what agents must know about this project that its code does not say: conventions, limits, things to ask
+about first. Nothing in this file can switch off a gate; gates are set in config.toml.
+-->
+"""
+_AGENTS = """\
+## Working in this repository
+
+Work here is proven with `git decapod`. Every command ends by naming the next steps; add `--json` to parse them.
+
+1. `git decapod status` shows what is ready. `git decapod todo add "title"` adds a task.
+2. `git decapod start` claims a task and prints its worktree. Edit and commit only there.
+3. `git decapod done` runs the tests on your commit. The task is verified only if they pass.
+4. Do the step that it offers: `git decapod land`, or `git decapod workspace publish`.
+
+Never weaken a test, edit `.decapod/` or skip a hook to get a pass. If you are stuck, run
+`git decapod todo escalate ID --reason "why"`. Read `.decapod/OVERRIDE.md` for this project's own guidance.
+"""
+_BEGIN, _END = b"<!-- git-decapod:begin -->", b"<!-- git-decapod:end -->"
+
+WHOLE_FILES = {
+    ".decapod/README.md": _README,
+    ".decapod/OVERRIDE.md": _OVERRIDE,
+    ".decapod/.gitignore": "/workspaces/\n",
+}
+BLOCKS = {"AGENTS.md": _AGENTS, "CLAUDE.md": "Follow the instructions in @AGENTS.md\n"}
+OWN_FILES = (POLICY_FILE, *WHOLE_FILES, *BLOCKS)
+
+
+def appended(content: bytes, text: bytes) -> bytes:
+    """After a blank line, and with the file's own line ends."""
+    newline = b"\r\n" if b"\r\n" in content else b"\n"
+    gap = b"" if not content else newline if content.endswith(b"\n") else newline * 2
+    return content + gap + text.replace(b"\n", newline)
+
+
+def with_block(name: str, content: bytes) -> bytes:
+    """The file with our marked block in it. Every other byte stays as it is."""
+    if b"\0" in content:
+        raise BadInput("bad_file", f"{name} is not UTF-8 text, so nothing can be added to it. Save it as UTF-8.")
+    block = b"%b\n%b%b" % (_BEGIN, BLOCKS[name].encode(), _END)
+    marks = list(re.finditer(re.escape(_BEGIN) + b"|" + re.escape(_END), content, re.IGNORECASE))
+    if not marks:
+        return content if name == "CLAUDE.md" and b"@AGENTS.md" in content else appended(content, block + b"\n")
+    if [mark[0].lower() for mark in marks] != [_BEGIN, _END]:
+        raise BadInput(
+            "bad_file", f"{name} must have {_BEGIN.decode()} and then {_END.decode()} once each, or neither."
+        )
+    block = block.replace(b"\n", b"\r\n") if b"\r\n" in content else block
+    return content[: marks[0].start()] + block + content[marks[1].end() :]
+
+
+def _value(value: object) -> str:
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{key} = {_value(item)}" for key, item in value.items()) + " }"
+    if isinstance(value, str) and '"' in value and "'" not in value and value.isprintable():
+        return f"'{value}'"
+    if isinstance(value, list) and len(str(value)) > 100:
+        rows = [", ".join(map(_value, value[start : start + 5])) for start in range(0, len(value), 5)]
+        return "[\n" + "".join(f"    {row},\n" for row in rows) + "]"
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")  # JSON's escapes are all TOML's too
+
+
+def _table(heading: str, fields: dict[str, object]) -> str:
+    return "\n".join([heading, *(f"{key} = {_value(value)}" for key, value in fields.items())]) + "\n"
+
+
+def gate_tables(gates: Sequence[Gate]) -> str:
+    return "\n".join(_table("[[gate]]", to_builtins(gate)) for gate in gates)
+
+
+def policy_text(policy: Policy) -> str:
+    top = {key: getattr(policy, key) for key in ("protected", "unproven", "guarded", "lease", "land")}
+    parts = [_table("# The policy of git decapod. The copy on the trunk is the one in force.", top)]
+    if workspace := to_builtins(policy.workspace):
+        parts.append(_table("[workspace]", workspace))
+    example = '# No test command was found. Nothing can be verified without one:\n# [[gate]]\n# name = "tests"\n# run = "make test"\n'
+    return "\n".join([*parts, gate_tables(policy.gate) or example])
