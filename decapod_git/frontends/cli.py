@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Sequence
+from itertools import pairwise
 
 import click
 
@@ -41,9 +42,7 @@ def _route(args: Sequence[str]) -> tuple[str, list[str]]:
 def _mentions_json(args: Sequence[str]) -> bool:
     """For a command line that cannot be parsed."""
     options = [arg.lower() for arg in args[: args.index("--") if "--" in args else None]]
-    return bool({"--json", "--format=json"} & set(options)) or ("--format", "json") in zip(
-        options, options[1:], strict=False
-    )
+    return bool({"--json", "--format=json"} & set(options)) or ("--format", "json") in pairwise(options)
 
 
 def _show(answer: dispatch.Answer, as_json: bool) -> int:

@@ -125,8 +125,8 @@ def added_lines(repo: Repo, old: str | None, new: str | None, pattern: str) -> I
     Every commit on the way counts, since a line that a later one removes is still in the history. With no `new`,
     the change is what is staged.
     """
-    options = ("-p", "-U0", "--text", "--no-ext-diff", "--no-textconv", "--no-color", "--no-prefix", f"-G{pattern}")
-    options += ("--find-renames", "--no-relative")
+    options = ["-p", "-U0", "--text", "--no-ext-diff", "--no-textconv", "--no-color", "--no-prefix", f"-G{pattern}"]
+    options += ["--find-renames", "--no-relative"]
     if new is None:
         commands = [("diff-index", "--cached", *options, old or repo.empty_tree)]
     else:

@@ -39,7 +39,7 @@ class StandIn:
         copy.git("symbolic-ref", "HEAD", ref)
         copy.git("read-tree", self._head)
         settings = {key: repo.config[key] for key in ("user.name", "user.email") if key in repo.config}
-        for key, value in {**settings, "core.bare": "false"}.items():
+        for key, value in [*settings.items(), ("core.bare", "false")]:
             copy.git("config", "--", key, value)
 
     def _empty(self, git_dir: Path) -> Worktree:

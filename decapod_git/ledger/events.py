@@ -71,6 +71,6 @@ def decode_log(content: bytes) -> list[Entry]:
     """Raises msgspec.DecodeError for anything but lines of objects with an id."""
     entries = []
     for body in msgspec.json.Decoder(dict[str, Any]).decode_lines(content):
-        fields = {key: body.pop(key) for key in ("id", "rejected", "replaced") if key in body}
-        entries.append(msgspec.convert({**fields, "body": body}, Entry))
+        fields: dict[str, Any] = {key: body.pop(key) for key in ("id", "rejected", "replaced") if key in body}
+        entries.append(msgspec.convert(dict(fields, body=body), Entry))
     return entries

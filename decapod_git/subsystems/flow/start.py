@@ -36,7 +36,8 @@ def start(session: Session, id: TaskId | None = None) -> Reply[Start]:
     _warn_of_missing_dependencies(session, task, place)
     making.prepare(session, place)
     provisional = claims.is_provisional(session, task)
-    text = f"Started {task.id}{' (provisional)' * provisional}: {one_line(task.title)}\nWork on {task.branch}, in\n{place.path}"
+    text = f"Started {task.id}{' (provisional)' * provisional}: {one_line(task.title)}\n"
+    text += f"Work on {task.branch}, in\n{place.path}"
     return Reply(
         Start(task, place.described(), place.owner or who.name, provisional), text, steps_in(session, place, task)
     )
@@ -73,5 +74,5 @@ def _warn_of_missing_dependencies(session: Session, task: Task, place: Place) ->
             session.repo, other.landed_commit, place.worktree.head or ""
         ):
             session.note(
-                f"{other.id} has landed, but this workspace lacks it. Once it is pushed, run `git decapod workspace update`."
+                f"{other.id} has landed, but this workspace lacks it. `git decapod workspace update` fetches it."
             )

@@ -143,10 +143,8 @@ def status(session: Session) -> Reply[Status]:
     found = _gather(session, _MOST_LISTED)
     lines = [*_lines(found, 10), "Agents:"]
     for agent in found.agents:
-        alive = "alive" if agent.alive else "silent"
-        lines.append(
-            f"  {one_line(agent.agent, 40)}  {alive}, last seen {clock.brief(agent.last_seen)}  {some(agent.tasks)}".rstrip()
-        )
+        alive, seen = "alive" if agent.alive else "silent", clock.brief(agent.last_seen)
+        lines.append(f"  {one_line(agent.agent, 40)}  {alive}, last seen {seen}  {some(agent.tasks)}".rstrip())
     return Reply(found, "\n".join(lines if found.agents else lines[:-1]), guidance.next_steps(session))
 
 

@@ -16,7 +16,7 @@ def require_clear(session: Session, branch: str, old: str | None, new: str, retr
         if obstacle := worktrees.obstacle(session.repo, checkout, old or session.repo.empty_tree, new):
             raise Refusal(
                 "dirty_workspace",
-                f"{branch} is open in {checkout.path}, and moving it would overwrite uncommitted work there: {obstacle}",
+                f"{branch} is open in {checkout.path}, where moving it would overwrite uncommitted work: {obstacle}",
                 "Whoever made that change must stash it or move it to a branch. Nothing was touched.",
                 [
                     Step("workspace.status", "See what is uncommitted there.", cwd=session.elsewhere(checkout.path)),

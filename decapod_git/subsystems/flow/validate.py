@@ -1,6 +1,7 @@
 """The validate operation: the built-in gates, then the proof plan. It changes no task."""
 
 from collections.abc import Callable
+from functools import partial
 
 from msgspec import Struct
 
@@ -33,8 +34,8 @@ def validate(session: Session) -> Reply[Validation]:
         "Clean Workspace Gate": lambda: places.require_committed(session),
     }
     if change:
-        built_in["Secrets Gate"] = lambda: refusals.require_no_secrets(change, task)
-        built_in["Guarded Paths Gate"] = lambda: refusals.require_approval(change, task)
+        built_in["Secrets Gate"] = partial(refusals.require_no_secrets, change, task)
+        built_in["Guarded Paths Gate"] = partial(refusals.require_approval, change, task)
     refused = []
     for name, check in built_in.items():
         try:

@@ -49,7 +49,8 @@ def require_task_gates(change: Change, *, even_without_gates: bool = False) -> N
             steps.insert(0, Step("done", "Prove the task.", {"id": task.id}))
         raise Refusal(
             "verification_required",
-            f"{change.commit[:12]} carries work of {task.id} ({one_line(task.title, 60)}), whose gates have not passed on it.",
+            f"{change.commit[:12]} carries work of {task.id} ({one_line(task.title, 60)}), "
+            "whose gates have not passed on it.",
             "Its holder must finish it with `git decapod done` first.",
             steps,
             evidence={"task": task.id, "commit": change.commit},

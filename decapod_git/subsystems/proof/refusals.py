@@ -93,7 +93,8 @@ def require_passes(
     if result.outcome == "skipped":
         message, hint = f"{change.commit[:12]} has no proof for the gate {one_line(check.name)}.", "Prove it first."
     elif check.kind == "fails_first":
-        message = f"The gate {name} does not fail first: {how if result.outcome == 'failed' else f'on the old code it {how}'}.{log}"
+        why = how if result.outcome == "failed" else f"on the old code it {how}"
+        message = f"The gate {name} does not fail first: {why}.{log}"
         hint = "Add a test that the old code fails, commit, and prove it again."
     else:
         message = f"The gate {name} did not pass: it {how}."

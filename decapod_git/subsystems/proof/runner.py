@@ -51,7 +51,7 @@ class Runner(ExitStack):
         modified = [name for name in place.files.modified() if name != gate.junit]
         outcome, reason = _verdict(change, check, ended, counts, modified)
         with log.open("rb") as file:
-            log_digest = hashlib.file_digest(file, blake3).hexdigest()  # type: ignore[arg-type]
+            log_digest = hashlib.file_digest(file, blake3).hexdigest()  # type: ignore[type-var]
         log = log.replace(lookup.log_path(session, log_digest))
         run = Run(
             gate=gate.name,

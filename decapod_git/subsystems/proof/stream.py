@@ -29,7 +29,8 @@ class Attested(Event, tag="attested", frozen=True):
     def sentence(self, event_id: str) -> str:
         run = self.run
         kind = "" if run.kind == "plain" else f" ({run.kind.replace('_', ' ')})"
-        return f"Attest {one_line(run.gate)}{kind} on tree {run.tree[:12]}: {run.outcome}{', signed' * bool(self.signature)}"
+        signed = ", signed" if self.signature else ""
+        return f"Attest {one_line(run.gate)}{kind} on tree {run.tree[:12]}: {run.outcome}{signed}"
 
 
 class Approved(Event, tag="approved", frozen=True):

@@ -24,7 +24,10 @@ SERVER = ("pre-receive",)
 _CONFIG_HOOKS_SINCE = (2, 54)
 _EARLIER = "hooks.before-decapod"
 # These get a forwarder even if they do not exist yet. The others change what git does, or slow it, by being there.
-_ALWAYS_FORWARDED = ["applypatch-msg", "pre-applypatch", "post-applypatch", "prepare-commit-msg", "commit-msg", "post-commit", "pre-rebase", "post-checkout", "post-merge", "post-rewrite", "pre-auto-gc"]
+_ALWAYS_FORWARDED = (
+    *("applypatch-msg", "pre-applypatch", "post-applypatch", "prepare-commit-msg", "commit-msg", "post-commit"),
+    *("pre-rebase", "post-checkout", "post-merge", "post-rewrite", "pre-auto-gc"),
+)
 
 
 def installed(repo: Repo) -> list[str]:
@@ -106,9 +109,8 @@ def _as_file(session: Session, hook: str) -> list[str]:
         earlier.mkdir(exist_ok=True)
         path.rename(earlier / hook)
         for name in os.listdir(folder):
-            if name.partition(".")[0] not in (*CLIENT, *STRICT, *SERVER) or name.endswith(".d"):
-                if not os.path.lexists(earlier / name):
-                    (earlier / name).symlink_to(f"../hooks/{name}")
+            if name not in (*CLIENT, *STRICT, *SERVER) and not os.path.lexists(earlier / name):
+                (earlier / name).symlink_to(f"../hooks/{name}")
         changed.append(f"moved the earlier {hook} hook to {earlier}, where it still runs")
     if _write(path, scripts.gate(hook, f'"${{0%/*}}/../{_EARLIER}/{hook}"')):
         changed.append(f"installed the {hook} hook")

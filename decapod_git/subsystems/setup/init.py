@@ -138,9 +138,7 @@ def _plan_files(session: Session, gates: list[Gate], result: Initialised) -> dic
 def _with_gates(session: Session, content: bytes, gates: list[Gate]) -> bytes:
     known = {gate.name: gate.run for gate in parse(content, POLICY_FILE).gate}
     if differing := [gate.name for gate in gates if known.get(gate.name, gate.run) != gate.run]:
-        session.note(
-            f"{POLICY_FILE} already has another command for {some(differing)}, and keeps it. Edit the file to change it."
-        )
+        session.note(f"{POLICY_FILE} keeps its own command for {some(differing)}. Edit the file to change it.")
     if new := [gate for gate in gates if gate.name not in known]:
         if session.trunk.rules.commit:
             places.require_own_place(session)

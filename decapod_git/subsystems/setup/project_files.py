@@ -12,11 +12,12 @@ from decapod_git.subsystems.policy.model import POLICY_FILE, Gate, Policy
 _README = """\
 # .decapod
 
-This repository uses `git decapod`: tasks and proofs live under `refs/decapod/*`, and only proven work reaches the trunk.
+This repository uses `git decapod`. Tasks and proofs live under `refs/decapod/*`.
+Only proven work reaches the trunk.
 
 | Path | What it is |
 |---|---|
-| `config.toml` | The policy: protected branches and the gates that prove a change. The trunk's copy is the one in force. |
+| `config.toml` | The policy: protected branches, and the gates that prove a change. The trunk's copy is in force. |
 | `OVERRIDE.md` | This project's own guidance for agents. |
 | `workspaces/` | The agents' worktrees. Not tracked. |
 
@@ -102,5 +103,6 @@ def policy_text(policy: Policy) -> str:
     parts = [_table("# The policy of git decapod. The copy on the trunk is the one in force.", top)]
     if workspace := to_builtins(policy.workspace):
         parts.append(_table("[workspace]", workspace))
-    example = '# No test command was found. Nothing can be verified without one:\n# [[gate]]\n# name = "tests"\n# run = "make test"\n'
+    example = "# No test command was found. Nothing can be verified without one:\n"
+    example += '# [[gate]]\n# name = "tests"\n# run = "make test"\n'
     return "\n".join([*parts, gate_tables(policy.gate) or example])

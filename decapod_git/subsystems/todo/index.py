@@ -32,7 +32,8 @@ _SCHEMA = (
 _RECOUNT = """
     WITH changed AS (SELECT value AS id FROM json_each(?1))
     UPDATE tasks SET blockers =
-        (SELECT count(*) FROM needs JOIN tasks AS other ON other.id = needed WHERE task = tasks.id AND NOT other.settled)
+        (SELECT count(*) FROM needs JOIN tasks AS other ON other.id = needed
+            WHERE task = tasks.id AND NOT other.settled)
         + (SELECT count(*) FROM tasks AS child WHERE child.parent = tasks.id AND NOT child.finished)
     WHERE id IN (
         SELECT id FROM changed

@@ -65,10 +65,10 @@ def for_task(session: Session, task: Task, who: Identity) -> tuple[Task, Place]:
     assert task.branch
     on_its_branch = (place for place in places.everywhere(session) if place.worktree.branch == task.branch)
     place = places.of_task(session, task) or next(on_its_branch, None)
-    if place is None and (unclaimed := _unclaimed_here(session)) and unclaimed.worktree.branch is None:
-        if task.branch not in session.trunk.branches.local:
-            worktrees.start_branch(unclaimed.path, task.branch)
-            place = unclaimed
+    unclaimed = None if place or task.branch in session.trunk.branches.local else _unclaimed_here(session)
+    if unclaimed and unclaimed.worktree.branch is None and task.attempts[-1].base == session.trunk.newest():
+        worktrees.start_branch(unclaimed.path, task.branch)
+        place = unclaimed
     if place is None:
         return task, _add(session, task.branch, _start_of(session, task), Marker(who.name, who.anonymous, task.id))
     return task, _mark(session, place.path, who, task.id)

@@ -52,7 +52,7 @@ def status(session: Session) -> Reply[WorkspaceStatus]:
         session.trunk.protects(branch),
         place and place.described(),
         unsaved,
-        refusal and refusal.message,
+        refusal.message if refusal else None,
     )
     if refusal:
         return Reply(result, f"You cannot work here: {refusal.message}", refusal.steps)

@@ -1,0 +1,26 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+
+.PHONY: demo test stress lint reference
+
+demo: .venv/installed
+	PATH="$(BIN):$$PATH" sh docs/demo.sh
+
+test: .venv/installed
+	"$(BIN)/pytest" -q -n auto $(ARGS)
+
+stress: .venv/installed
+	"$(BIN)/pytest" -q -s -o python_files='stress_*.py' tests/stress $(ARGS)
+
+lint: .venv/installed
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy"
+
+reference: .venv/installed
+	"$(BIN)/python" tests/support/reference.py > docs/reference.md
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	"$(BIN)/pip" install --quiet --editable '.[dev]'
+	touch $@

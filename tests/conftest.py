@@ -1,0 +1,94 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support import Project, tool
+from support.place import POLICY
+
+GIT_VERSION = tuple(map(int, subprocess.check_output(["git", "version"], text=True).split()[2].split(".")[:2]))
+GIT_CONFIG = """\
+[user]
+name = Test
+email = test@example.test
+[init]
+defaultBranch = main
+[gc]
+autoDetach = false
+[maintenance]
+autoDetach = false
+[protocol "file"]
+allow = always
+"""
+
+tool.preload()
+
+
+@pytest.fixture(autouse=True)
+def private_home(tmp_path, monkeypatch):
+    """No test sees the user's config, caches or identity, or the repository that the tests are in."""
+    home = tmp_path / "home"
+    home.mkdir()
+    (home / ".gitconfig").write_text(GIT_CONFIG)
+    for name in list(os.environ):
+        if name.startswith(("GIT_", "DECAPOD_", "XDG_", "SSH_", "PYTEST_", "MAKE")) and name != "PYTEST_CURRENT_TEST":
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path))
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    return home
+
+
+@pytest.fixture
+def git_version():
+    return GIT_VERSION
+
+
+@pytest.fixture
+def plain(tmp_path):
+    """A repository that has never seen the tool."""
+    return Project.create(tmp_path / "project")
+
+
+@pytest.fixture
+def local(plain):
+    """Set up, with the gate `tests`, and with no remote."""
+    return plain.adopt()
+
+
+@pytest.fixture
+def project(local):
+    """Set up, and pushed to a bare remote. It does not share its ledger."""
+    return local.publish()
+
+
+@pytest.fixture
+def shared(project):
+    project.ok("sync")
+    return project
+
+
+@pytest.fixture(params=["files-sha1", "files-sha256", "reftable-sha1", "reftable-sha256"])
+def any_kind(request, tmp_path):
+    """`project`, in each kind of repository."""
+    refs, hashes = request.param.split("-")
+    if refs == "reftable" and GIT_VERSION < (2, 45):
+        pytest.skip("reftable needs git 2.45")
+    options = [f"--object-format={hashes}", *(["--ref-format=reftable"] if refs == "reftable" else [])]
+    return Project.create(tmp_path / "project", None, *options).adopt(POLICY).publish()
+
+
+@pytest.fixture
+def make_key(tmp_path):
+    """Gives a private key's path, and the [[signer]] table that lists it."""
+
+    def make(name, role="witness"):
+        key = tmp_path / f"{name}.key"
+        subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", name, "-f", key], check=True)
+        public = Path(f"{key}.pub").read_text().strip()
+        return key, f'\n[[signer]]\nname = "{name}"\nkey = "{public}"\nroles = ["{role}"]\n'
+
+    return make
