@@ -85,6 +85,10 @@ def commits(
     return repo.git("rev-list", "--ignore-missing", *options, "--stdin", stdin=request).split()
 
 
+def objects(repo: Repo, tip: str) -> list[str]:
+    return repo.git("rev-list", "--objects", "--no-object-names", tip, "--").split()
+
+
 def first_parents(repo: Repo, tip: str, mentioning: str | None = None) -> list[str]:
     """The first-parent chain, newest first."""
     search = ["--fixed-strings", f"--grep={mentioning}"] if mentioning else []

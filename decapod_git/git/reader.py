@@ -71,6 +71,17 @@ class ObjectReader:
                 answer[1] if answer else None for answer in self._ask("contents", names[start : start + _BATCH])
             ]
 
+    def corrupt(self, oids: Sequence[str]) -> Iterator[str]:
+        """Those whose content does not have that hash. Git does not check this when it reads."""
+        import hashlib
+
+        for start in range(0, len(oids), _BATCH):
+            batch = oids[start : start + _BATCH]
+            for oid, answer in zip(batch, self._ask("contents", batch), strict=True):
+                stored = b"%b %d\0%b" % (answer[0].kind.encode(), answer[0].size, answer[1]) if answer else b""
+                if hashlib.new("sha1" if len(oid) == 40 else "sha256", stored).hexdigest() != oid:
+                    yield oid
+
     def has_commit(self, oid: str) -> bool:
         info = self.info(oid)
         return info is not None and info.kind == "commit"

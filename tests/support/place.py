@@ -42,7 +42,9 @@ class Place:
         """The installed command, left running."""
         argv, pipe = ["git-decapod", *args], subprocess.PIPE
         env = {**os.environ, **self.env, **env}
-        return subprocess.Popen(argv, cwd=self.path, env=env, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe, text=True)
+        return subprocess.Popen(
+            argv, cwd=self.path, env=env, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe, text=True
+        )
 
     def sh(self, script, **env):
         return self.run("sh", "-c", script, **env)
@@ -88,7 +90,9 @@ class Place:
         os.write(ours, f"{typed}\n".encode())
         argv = ["git-decapod", "approve", subject, "--reason", "Reviewed", "--json"]
         env = {**os.environ, **self.env}
-        with subprocess.Popen(argv, cwd=self.path, env=env, stdin=theirs, stderr=theirs, stdout=subprocess.PIPE) as child:
+        with subprocess.Popen(
+            argv, cwd=self.path, env=env, stdin=theirs, stderr=theirs, stdout=subprocess.PIPE
+        ) as child:
             os.close(theirs)
             shown = b""
             try:

@@ -49,7 +49,8 @@ def _resume(session: Session, task_id: str | None, who: Identity) -> tuple[Task,
     for task in lookup.held_by(session, caller.name):
         if task_id not in (None, task.id) or task.claim is None or task.lapsed(clock.now()):
             continue
-        if task_id is None and (task.state not in HELD or task.escalation or places.of_task(session, task)):
+        place = places.of_task(session, task)
+        if task_id is None and (task.state not in HELD or task.escalation or (place and place.owner == caller.name)):
             continue
         if not caller.anonymous or (session.marker and session.marker.task == task.id):
             return making.for_task(session, task, caller)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from decapod_git.errors import Fault, Refusal, Step
+from decapod_git.git import history
 from decapod_git.ledger.verify import verify
 from decapod_git.subsystems.declare import Reply
 from decapod_git.subsystems.proof import lookup as proofs
@@ -56,7 +57,8 @@ def fsck(session: Session) -> Reply[Checked]:
             result.problems.append(f"{stream.ref} was moved by hand, away from events that were acknowledged.")
         try:
             if tip := session.ledger.tip(stream):
-                session.repo.git("rev-list", "--objects", "--verify-objects", "--quiet", tip, "--")
+                corrupt = session.repo.objects.corrupt(history.objects(session.repo, tip))
+                result.problems += [f"{stream.ref}: the object {oid} does not have that hash." for oid in corrupt]
                 result.events[stream.name] = verify(session.repo, stream, tip)
         except Fault as fault:
             result.problems.append(f"{stream.ref}: {fault.message}")
