@@ -1,11 +1,12 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from support import Project, tool
+from support import Project, podman, tool
 from support.place import POLICY
 
 GIT_VERSION = tuple(map(int, subprocess.check_output(["git", "version"], text=True).split()[2].split(".")[:2]))
@@ -92,3 +93,17 @@ def make_key(tmp_path):
         return key, f'\n[[signer]]\nname = "{name}"\nkey = "{public}"\nroles = ["{role}"]\n'
 
     return make
+
+
+@pytest.fixture(scope="session")
+def podman_store(tmp_path_factory):
+    env, runroot = podman.build(tmp_path_factory.mktemp("podman"))
+    yield env
+    shutil.rmtree(runroot, ignore_errors=True)
+
+
+@pytest.fixture
+def image(podman_store, monkeypatch):
+    for name, value in podman_store.items():
+        monkeypatch.setenv(name, value)
+    return podman.IMAGE

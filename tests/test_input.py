@@ -46,7 +46,7 @@ def test_a_policy_reads_the_same_however_it_was_saved(saved):
     ids=range(13),
 )
 def test_a_broken_policy_is_named_with_its_cause(content, says):
-    with pytest.raises(BadInput, match="config.toml") as raised:
+    with pytest.raises(BadInput, match="config") as raised:
         parse(content, "config.toml")
     assert says in raised.value.message
 

@@ -100,11 +100,11 @@ def forked(args, cwd, env, stdin=b"", before=lambda: None):
                 os.environ.update(env)
                 before()
                 status = cli.run(list(args))
+                sys.stdout.flush()
             except BaseException:
                 traceback.print_exc()
-            finally:
-                sys.stdout.flush()
                 sys.stderr.flush()
+            finally:
                 os._exit(status)
         status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
         out.seek(0)

@@ -20,6 +20,8 @@ WORK = "/work"
 # Both engines exit with this when the container could not be started.
 ENGINE_FAILED = 125
 _ENGINES = ("podman", "docker")
+# Podman lowers its own limit on processes to the kernel's pid_max, which is seldom less than this.
+_MOST_OF_A_LIMIT = 32768
 _INSPECT_SECONDS, _PULL_SECONDS = 60, 1800
 
 
@@ -48,7 +50,9 @@ class Image(NamedTuple):
             options += ["--userns=keep-id"] if os.getuid() else []
             # Podman asks for higher limits than its own by default, which fails where it may not raise them.
             for limit, kind in (("nofile", resource.RLIMIT_NOFILE), ("nproc", resource.RLIMIT_NPROC)):
-                options.append("--ulimit={}={}:{}".format(limit, *resource.getrlimit(kind)))
+                hard = resource.getrlimit(kind)[1]
+                most = hard if 0 < hard < _MOST_OF_A_LIMIT else _MOST_OF_A_LIMIT
+                options.append(f"--ulimit={limit}={most}:{most}")
         else:
             # Docker copies the proxies in its client's config, credentials and all, unless they are given.
             proxies = [f"{kind}_proxy" for kind in ("http", "https", "ftp", "all", "no")]

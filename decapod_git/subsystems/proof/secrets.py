@@ -42,7 +42,7 @@ def find(session: Session, old: str | None, new: str | None) -> list[Finding]:
     allowed: dict[tuple[str, str], Finding] = {}
     previous = ("", 0, "")
     for path, number, text in history.added_lines(session.repo, old, new, _ANY):
-        marked = MARKER in text or (previous[:2] == (path, number - 1) and MARKER in previous[2])
+        marked = MARKER in text.lower() or (previous[:2] == (path, number - 1) and MARKER in previous[2].lower())
         previous = (path, number, text)
         for kind, pattern in _FORMATS.items():
             for match in re.finditer(f"(?<![A-Za-z0-9])(?:{pattern})", text):
