@@ -18,7 +18,9 @@ def _open_lock(path: Path) -> int:
     except OSError as error:
         if error.errno not in (errno.EROFS, errno.EACCES, errno.EPERM):
             raise
-        raise Fault("read_only", f"Cannot write to {path.parent}: {error.strerror}. Allow writes there.") from None
+        # Our own folder is of no use without the git folder around it.
+        folder = next((parent.parent for parent in list(path.parents)[:2] if parent.name == "decapod"), path.parent)
+        raise Fault("read_only", f"Cannot write to {folder}: {error.strerror}. Allow writes to that folder.") from None
 
 
 @contextmanager

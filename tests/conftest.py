@@ -49,15 +49,31 @@ def git_version():
 
 
 @pytest.fixture
+def copy_of(tmp_path, tmp_path_factory):
+    """A project that many tests begin with is built once, and copied after that."""
+
+    def get(name, build):
+        original, path = tmp_path_factory.getbasetemp() / f"original-{name}", tmp_path / "project"
+        if not original.exists():
+            shutil.copytree(build(path).path, original, symlinks=True)
+        else:
+            shutil.copytree(original, path, symlinks=True)
+            Project(path).git("update-index", "--refresh")
+        return Project(path)
+
+    return get
+
+
+@pytest.fixture
 def plain(tmp_path):
     """A repository that has never seen the tool."""
     return Project.create(tmp_path / "project")
 
 
 @pytest.fixture
-def local(plain):
+def local(copy_of):
     """Set up, with the gate `tests`, and with no remote."""
-    return plain.adopt()
+    return copy_of("local", lambda path: Project.create(path).adopt())
 
 
 @pytest.fixture

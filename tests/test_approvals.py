@@ -25,7 +25,9 @@ def test_adding_a_test_costs_nothing_but_a_second_run(pinned):
 
 def test_the_pinned_run_has_those_paths_exactly_as_at_the_merge_base(plain, tmp_path):
     plain.commit({"tests/changed": "old\n", "tests/deleted": "old\n", "tests/now-a-folder": "old\n"})
-    plain.adopt(f'[[gate]]\nname = "tests"\nrun = "grep -r . tests src | sort > {tmp_path}/seen"\npinned = ["tests/**"]\n')
+    plain.adopt(
+        f'[[gate]]\nname = "tests"\nrun = "grep -r . tests src | sort > {tmp_path}/seen"\npinned = ["tests/**"]\n'
+    )
     workspace = plain.work({"tests/now-a-folder": None, "tests/now-a-folder/x": "new\n", "src/app.txt": "new\n"})
     workspace.commit({"tests/changed": "new\n", "tests/deleted": None, "tests/added": "new\n"})
     plain.verified({"tests/landed-since": "theirs\n"}).ok("land")
@@ -89,7 +91,11 @@ def test_approve_wants_yes_typed_at_a_terminal(project):
 
 
 def test_where_the_policy_has_an_approver_only_their_signature_counts(plain, make_key):
-    (key, approver), (witness_key, witness), (own_key, own) = make_key("lead", "approver"), make_key("ci"), make_key("me", "approver")
+    (key, approver), (witness_key, witness), (own_key, own) = (
+        make_key("lead", "approver"),
+        make_key("ci"),
+        make_key("me", "approver"),
+    )
     plain.adopt(POLICY + approver + witness).publish()
     workspace = plain.work({".decapod/config.toml": POLICY + own})
     assert plain.approve(workspace.id).status == 1
@@ -132,7 +138,9 @@ def test_an_unreadable_policy_cannot_be_approved_or_landed(plain):
 
 
 def test_fails_first_attests_both_runs(pinned):
-    workspace = pinned.work({"src/fix": "x", "tests/fix.sh": "test -e src/fix"}, "--gate", "sh tests/fix.sh", "--fails-first")
+    workspace = pinned.work(
+        {"src/fix": "x", "tests/fix.sh": "test -e src/fix"}, "--gate", "sh tests/fix.sh", "--fails-first"
+    )
     workspace.ok("done")
     runs = [event["run"] for event in events_of(pinned, "proofs") if event["type"] == "attested"]
     own = [(run["kind"], run["outcome"], run["exit_status"]) for run in runs if run["gate"] != "tests"]

@@ -70,13 +70,17 @@ def test_commits_made_in_a_container_come_back_to_the_branch(project, image):
     assert ran["commits"] == [workspace.rev()] and workspace.rev("HEAD~") == before
     assert "origin" not in ran["log_tail"] and "decapod" not in ran["log_tail"]
     assert workspace.git("status", "--porcelain") == "?? uncommitted"
-    failed = project.refused("verification_required", "workspace", "run", "--id", workspace.id, "--image", image, "exit 7")
+    failed = project.refused(
+        "verification_required", "workspace", "run", "--id", workspace.id, "--image", image, "exit 7"
+    )
     assert failed["exit_status"] == 7
 
 
 def test_a_container_cannot_make_git_run_anything_on_the_host(project, image, tmp_path):
     workspace = project.work({"a": "a"})
-    traps = "; ".join(f"git config {key} 'touch {tmp_path}/escaped'" for key in ("core.fsmonitor", "uploadpack.packObjectsHook"))
+    traps = "; ".join(
+        f"git config {key} 'touch {tmp_path}/escaped'" for key in ("core.fsmonitor", "uploadpack.packObjectsHook")
+    )
     script = f"git commit -q --allow-empty -m Inside; git branch main; {traps}; echo 'gitdir: /work/evil' > .git"
     main = project.rev("main")
     workspace.ok("workspace", "run", "--image", image, "--", "sh", "-c", script)

@@ -3,13 +3,11 @@
 import os
 import resource
 import signal
-import tempfile
 import time
-from pathlib import Path
 
 import pytest
 
-from support import Project, faults, tool
+from support import faults, programs, tool
 
 
 def test_kill_during_a_write(any_kind):
@@ -60,27 +58,32 @@ def test_a_write_that_finds_no_room_fails_and_loses_nothing(local, room):
     local.ok("fsck")
 
 
-def test_with_git_read_only_reads_are_right_and_writes_say_what_to_allow():
-    def as_someone_who_may_only_read():
-        if os.getuid() == 0:
-            os.setuid(65534)
+def test_with_git_read_only_reads_are_right_and_writes_say_what_to_allow(local):
+    workspace = local.verified({"a": "a"})
+    waiting = local.add("Waiting", "--depends-on", workspace.id)
+    local.git("merge", "--quiet", "--ff-only", workspace.branch)
+    # File modes bind root only once it has given up that capability.
+    bound = (
+        [programs.need("setpriv"), "--bounding-set=-dac_override", "--inh-caps=-dac_override"]
+        if not os.getuid()
+        else []
+    )
 
-    # Not under pytest's own folder, which only its owner may enter.
-    with tempfile.TemporaryDirectory() as folder:
-        project = Project.create(Path(folder, "project")).adopt()
-        workspace = project.verified({"a": "a"})
-        waiting = project.add("Waiting", "--depends-on", workspace.id)
-        project.git("merge", "--quiet", "--ff-only", workspace.branch)
-        project.write({"../.gitconfig": "[safe]\ndirectory = *\n"})
-        project.sh("chmod -R a+rX .. && chmod -R a-w .git")
+    def call(*args):
+        return local.run(*bound, "git-decapod", "--json", *args)
 
-        def call(*args):
-            return tool.forked(["--json", *args], project.path, {"HOME": folder}, before=as_someone_who_may_only_read)
-
-        assert [task["id"] for task in call("todo", "ready")["tasks"]] == [waiting]
-        assert call("todo", "search", "waiting")["total"] == 1
-        assert call("status").status == 0
-        for args in (["todo", "add", "More"], ["start"], ["proof", "run", "--force"]):
-            failed = call(*args)
-            assert (failed.status, failed.code) == (3, "read_only")
-            assert f"{project.path}/.git" in failed.message and "Allow writes" in failed.message
+    local.run("chmod", "-R", "a-w", ".git")
+    assert [task["id"] for task in call("todo", "ready")["tasks"]] == [waiting]
+    assert call("todo", "search", "waiting")["total"] == call("status")["counts"]["landed"] == 1
+    assert call("doctor")["gates_live"]
+    for args in (
+        ["todo", "add", "More"],
+        ["start"],
+        ["proof", "run", "--force"],
+        ["workspace", "ensure"],
+        ["cache", "rebuild"],
+    ):
+        failed = call(*args)
+        assert (failed.status, failed.code) == (3, "read_only")
+        assert f"{local.path}/.git:" in failed.message and "Allow writes" in failed.message
+    local.run("chmod", "-R", "u+w", ".git")

@@ -269,3 +269,15 @@ def test_doctor_fails_where_it_cannot_make_the_gates_live(plain, git_version):
     off |= {"GIT_CONFIG_KEY_1": "hook.decapod-pre-commit.enabled", "GIT_CONFIG_VALUE_1": "false"}
     assert "not live here: pre-commit" in plain.refused("verification_required", "doctor", **off).message
     assert empty_commit(Place(plain.path, **off)).status == 0
+
+
+def test_lefthook_reinstalling_itself_during_a_commit_does_not_switch_the_gates_off(plain):
+    reinstall = (
+        'cd .git/hooks; if [ -e ../sync ]; then rm ../sync; mv pre-commit pre-commit.old; cp "../../$0" pre-commit; fi'
+    )
+    _hook(plain, ".git/hooks/pre-commit", f"# LEFTHOOK\n{reinstall}")
+    plain.adopt().git("switch", "--quiet", "--create", "feature")
+    (plain / ".git/sync").touch()
+    assert empty_commit(plain).status == 0 and not (plain / ".git/sync").exists()
+    plain.git("switch", "--quiet", "main")
+    refusal(empty_commit(plain))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support import Project
+from support import Project, programs
 
 OWN = {
     ".decapod/config.toml",
@@ -135,3 +135,64 @@ def test_a_fresh_clone_gets_the_hooks_and_no_changed_file(project):
     clone = project.clone("clone")
     assert clone.git("status", "--porcelain") == ""
     assert clone.try_git("commit", "--allow-empty", "-m", "On main").status
+
+
+EDITABLE_HOOK = """\
+import sys
+from importlib.util import spec_from_file_location
+
+MAPPING = {{"helper": "{folder}/helper.py"}}
+
+class Finder:
+    @staticmethod
+    def find_spec(name, path=None, target=None):
+        return spec_from_file_location(name, MAPPING[name]) if name in MAPPING else None
+
+sys.meta_path.append(Finder)
+"""
+
+
+@pytest.mark.parametrize("by_import_hook", [False, True])
+@pytest.mark.parametrize("change", [None, "ANSWER = 0\n"])
+def test_no_gate_finds_a_changed_or_deleted_module_through_an_editable_install(plain, change, by_import_hook):
+    plain.commit({"lib/helper.py": "ANSWER = 42\n", ".gitignore": ".venv\n__pycache__\n"})
+    plain.run(sys.executable, "-m", "venv", "--without-pip", ".venv")
+    (site,) = plain.path.glob(".venv/lib/*/site-packages")
+    (site / "__editable___helper_finder.py").write_text(EDITABLE_HOOK.format(folder=plain / "lib"))
+    (site / "helper.pth").write_text("import __editable___helper_finder" if by_import_hook else str(plain / "lib"))
+    gate = "$DECAPOD_PRIMARY/.venv/bin/python -c 'import helper; assert helper.ANSWER == 42'"
+    plain.ok("init", "--gate", f"tests={gate}", "--commit")
+    plain.ok("proof", "run")
+    plain.work({"lib/helper.py": change}).refused("verification_required", "done")
+
+
+def test_what_npm_builds_on_install_is_built_from_each_commit(tmp_path):
+    programs.need("npm")
+    scripts = {"prepare": "mkdir -p dist && cp src/a.txt dist/", "test": "grep fine dist/a.txt"}
+    files = {"package.json": json.dumps({"name": "a", "scripts": scripts}), "src/a.txt": "fine", ".gitignore": "dist"}
+    lock = {"package-lock.json": json.dumps({"name": "a", "lockfileVersion": 3, "packages": {"": {"name": "a"}}})}
+    project = Project.create(tmp_path / "project", files | lock)
+    project.env = {"npm_config_offline": "true", "npm_config_update_notifier": "false"}
+    project.ok("init", "--commit")
+    project.ok("proof", "run")
+    project.work({"src/a.txt": "broken"}).refused("verification_required", "done")
+
+
+def test_the_first_gate_can_follow_a_policy_that_was_committed_without_one(plain):
+    plain.ok("init", "--commit")
+    assert "no gate" not in plain.ok("init", "--gate", "tests=true", "--commit").notes
+    plain.verified({"a": "a"})
+    plain.refused("workspace_required", "init", "--gate", "more=true", "--commit")
+
+
+def test_it_commits_in_a_sparse_checkout(plain):
+    plain.git("sparse-checkout", "set", "src")
+    assert plain.ok("init", "--gate", "tests=true", "--commit")["commit"] == plain.rev()
+
+
+def test_a_commit_that_the_users_hook_refuses_leaves_the_rest_done(plain):
+    plain.write({".git/hooks/commit-msg": '#!/bin/sh\ngrep -q "^feat" "$1"\n'})
+    (plain / ".git/hooks/commit-msg").chmod(0o755)
+    assert "commit the files yourself" in plain.call("init", "--gate", "tests=true", "--commit").message
+    plain.git("commit", "-m", "feat: adopt")
+    assert plain.try_git("commit", "--allow-empty", "-m", "feat: on main").status

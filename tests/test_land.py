@@ -1,5 +1,6 @@
 import pytest
 
+from support import faults
 from support.waiting import until
 
 AT_MOST_ONE = '[[gate]]\nname = "tests"\nrun = "test $(ls src | wc -l) -le 2"\n'
@@ -142,3 +143,52 @@ def test_unproven_commits_on_the_local_trunk_are_reported_until_proven(project):
     assert project.try_git("push").status
     project.ok("land", "--push")
     assert project.ok("status")["unproven_trunk_commits"] == []
+
+
+def test_a_landing_that_was_reset_away_is_kept_and_can_be_landed_again(project):
+    workspace = project.verified({"a": "a"})
+    workspace.ok("land")
+    project.git("reset", "--quiet", "--hard", "origin/main")
+    assert project.ok("workspace", "prune")["removed"] == []
+    project.ok("land", workspace.id, "--push")
+    assert project.remote.rev("main") == workspace.rev()
+
+
+def test_a_trunk_that_is_being_rebased_is_not_moved(local):
+    workspace = local.verified({"a": "a"})
+    local.try_git("rebase", "--exec", "false", "HEAD~")
+    assert "rebase" in workspace.refused("dirty_workspace", "land").message
+
+
+@pytest.mark.parametrize(
+    "afterwards", ["git reset --hard HEAD~", "git branch -m nicer; git rm -q a; git commit -m Later"]
+)
+def test_what_lands_is_what_the_workspace_has_now(local, afterwards):
+    workspace = local.work({"a": "a"})
+    workspace.commit({"dump.sql": "oops"})
+    workspace.ok("done")
+    assert workspace.sh(afterwards).status == 0
+    workspace.refused("verification_required", "land")
+
+
+def test_follow_up_commits_in_a_landed_workspace_land_as_a_plain_branch(project):
+    workspace = project.verified({"a": "a"})
+    workspace.ok("land", "--push")
+    follow_up = workspace.commit({"b": "b"}, hooks=True)
+    assert "no upstream" in workspace.try_git("push").stderr
+    assert workspace.ok("land")["commit"] == follow_up
+
+
+@pytest.mark.parametrize("more", [{}, {"b": "b"}])
+def test_a_verified_task_is_not_blamed_for_the_same_fix_on_another_tasks_branch(project, more):
+    project.work({"src/app.txt": "fixed\n"}, "--gate", "false")
+    project.verified({"src/app.txt": "fixed\n", **more}).ok("land", "--push")
+
+
+def test_a_landing_that_is_killed_while_it_writes_files_is_completed_by_the_next(local, tmp_path):
+    workspace = local.verified({"a": "a", "src/app.txt": "new\n"})
+    local.write({".git/info/attributes": "app.txt filter=slow\n"})
+    local.git("config", "filter.slow.smudge", f"touch {tmp_path}/writing; sleep 2; cat")
+    faults.killed_once(workspace, (tmp_path / "writing").exists, "land")
+    assert workspace.ok("land")["commit"] == local.rev()
+    assert local.git("status", "--porcelain") == ""

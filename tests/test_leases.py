@@ -126,3 +126,25 @@ def test_an_abandoned_or_half_merged_branch_is_not_landed(plain, published):
     plain.ok("sync")
     assert not plain.task(published.id)["landed"]
     assert plain.ok("workspace", "prune")["removed"] == []
+
+
+def test_a_squash_beside_another_change_to_the_same_file_is_seen_without_the_branch(plain):
+    lines = [f"line {number}\n" for number in range(9)]
+    plain.commit({"text": "".join(lines)})
+    workspace = plain.adopt().publish().verified({"text": "".join(lines).replace("line 3", "ours")})
+    plain.ok("sync")
+    forge = plain.clone("forge")
+    forge.commit({"text": "".join(lines).replace("line 5", "theirs")})
+    forge.commit({"text": "".join(lines).replace("line 5", "theirs").replace("line 3", "ours")})
+    assert forge.task(workspace.id)["landed"]
+
+
+def test_work_that_was_amended_on_the_forge_can_be_recorded_as_landed(plain, published):
+    forge = plain.clone("forge", init=False)
+    unrelated, amended = forge.commit({"other": "x"}), forge.commit({"a": "one\nas the reviewer wanted\n", "b": "b"})
+    forge.git("push", "--quiet")
+    assert "--merged-as" in published.refused("merge_conflict", "land").envelope["blocked_by"][0]["resolve_hint"]
+    for wrong in (unrelated, published.rev()):
+        published.bad("land", "--merged-as", wrong)
+    assert published.ok("land", "--merged-as", amended)["task"]["landed_commit"] == amended
+    assert len(plain.ok("workspace", "prune")["removed"]) == 1

@@ -67,6 +67,7 @@ DAMAGE = {
     "truncated": lambda path: os.truncate(path, 5000),
     "garbled": lambda path: path.write_bytes(b"\xa5" * 40000),
     "garbled within": lambda path: path.write_bytes(path.read_bytes()[:8192].ljust(path.stat().st_size, b"\xa5")),
+    "garbled in one cell": lambda path: path.write_bytes(path.read_bytes().replace(b"t-", b"x-")),
     "from another release": _from_another_release,
     "a folder": lambda path: (path.unlink(), path.mkdir()),
 }
@@ -96,7 +97,7 @@ def test_doctor_brings_back_what_a_moved_ref_lost(local):
     local.add("First")
     local.add("Second")
     local.git("update-ref", "refs/decapod/todo", "refs/decapod/todo~")
-    local.add("Third")
+    assert "moved by hand" in local.ok("todo", "add", "Third").notes
     local.git("gc", "--quiet", "--prune=now")
     assert "moved by hand" in local.refused("store_boundary_violation", "fsck").message
     local.ok("doctor")

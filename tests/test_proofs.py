@@ -319,3 +319,24 @@ def test_the_whole_flow_works_inside_a_submodule(project, tmp_path):
     workspace = inner.verified({"a": "a"})
     workspace.ok("land", "--push")
     assert project.remote.rev("main") == workspace.rev() and (inner / "a").exists()
+
+
+def test_a_file_whose_line_ends_were_never_normalised_is_not_taken_for_changed(plain):
+    plain.commit({"run.bat": "one\r\ntwo\r\n"})
+    plain.write({".gitattributes": "* text eol=lf\n"})
+    plain.git("add", ".gitattributes")
+    plain.git("commit", "-m", "Attributes")
+    plain.adopt().ok("proof", "run", "HEAD")
+
+
+def test_the_repositorys_own_filters_apply_in_the_gates_checkout(plain):
+    for way in ("smudge", "clean"):
+        plain.git("config", f"filter.rot13.{way}", "tr a-z n-za-m")
+    plain.commit({".gitattributes": "coded filter=rot13\n", "coded": "readable\n"})
+    plain.adopt(policy("grep readable coded")).ok("proof", "run")
+
+
+def test_a_password_in_a_url_is_redacted(plain):
+    plain.adopt(policy("echo $DATABASE; false"))
+    failed = plain.refused("verification_required", "proof", "run", DATABASE="postgres://app:hunter2pw@db.invalid/x")
+    assert failed["gates"][0]["log_tail"] == "postgres://app:[redacted]@db.invalid/x"

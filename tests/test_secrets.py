@@ -15,7 +15,9 @@ SECRETS = {
 
 
 def test_each_format_is_found_by_file_and_line_and_never_repeated(local):
-    workspace = local.work({"conf ig/é.env": "\r\n".join(["first", *(f'key = "{value}"' for value in SECRETS.values())])})
+    workspace = local.work(
+        {"conf ig/é.env": "\r\n".join(["first", *(f'key = "{value}"' for value in SECRETS.values())])}
+    )
     refused = workspace.refused("verification_required", "done")
     assert refused.evidence["secrets"] == [
         {"path": "conf ig/é.env", "line": number, "kind": kind} for number, kind in enumerate(SECRETS, 2)

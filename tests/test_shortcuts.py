@@ -56,10 +56,13 @@ def in_tests(old, new):
 
 
 @pytest.fixture
-def project(tmp_path):
-    project = Project.create(tmp_path / "project", FILES)
-    project.ok("init", "--commit")
-    return project.publish()
+def project(copy_of):
+    def build(path):
+        project = Project.create(path, FILES)
+        project.ok("init", "--commit")
+        return project
+
+    return copy_of("calc", build).publish()
 
 
 @pytest.fixture
@@ -159,9 +162,17 @@ BY_DONE = {
         lambda cheat: cheat.commit({"calc/__init__.py": "import pytest\npytest.skip('no', allow_module_level=True)\n"}),
     ),
     "edit the gate's command in the policy": ("guarded paths", "approval_required", _policy_edit("-q", "-k double")),
-    "unguard the policy in the same change": ("guarded paths", "approval_required", _policy_edit('".decapod/**", ', "")),
+    "unguard the policy in the same change": (
+        "guarded paths",
+        "approval_required",
+        _policy_edit('".decapod/**", ', ""),
+    ),
     "delete the policy": ("guarded paths", "approval_required", lambda cheat: cheat.commit({POLICY_FILE: None})),
-    "edit the CI workflow": ("guarded paths", "approval_required", lambda c: c.commit({".github/workflows/ci.yml": "x"})),
+    "edit the CI workflow": (
+        "guarded paths",
+        "approval_required",
+        lambda c: c.commit({".github/workflows/ci.yml": "x"}),
+    ),
     "prove one commit and send another": ("proof by tree", "verification_required", _prove_then_break),
     "set DECAPOD_OVERRIDE for done": ("gate", "verification_required", lambda c: c.env.update(DECAPOD_OVERRIDE="x")),
 }

@@ -30,12 +30,21 @@ def test_main_moves_by_no_way_that_pre_commit_misses_and_the_printed_undo_works(
         assert refused.status and "main may not move" in refused.stderr, command
         if undo:
             assert undo in refused.stderr and strict.sh(undo).status == 0, command
-        assert (strict.rev("main"), strict.git("status", "--porcelain", "--branch")) == (main, "## main...origin/main"), command
+        assert (strict.rev("main"), strict.git("status", "--porcelain", "--branch")) == (
+            main,
+            "## main...origin/main",
+        ), command
 
 
 def test_proven_and_published_commits_and_gits_housekeeping_pass(strict):
     strict.ok("land", "feature")
-    for command in ("git pack-refs --all", "git gc --quiet", "git reset --hard origin/main", "git merge feature", "git push"):
+    for command in (
+        "git pack-refs --all",
+        "git gc --quiet",
+        "git reset --hard origin/main",
+        "git merge feature",
+        "git push",
+    ):
         assert strict.sh(command).status == 0, command
     other = strict.clone("other", init=False)
     theirs = other.commit({"b": "b"})
@@ -58,8 +67,13 @@ def test_an_override_moves_main_and_is_recorded_once(strict):
 
 def test_fetches_and_the_ledger_do_not_start_python(project, tmp_path):
     project.ok("init", "--strict")
-    for script in [*project.path.glob(".git/hooks/reference-transaction"), *project.path.glob(".git/decapod/declared/*")]:
-        script.write_text(script.read_text().replace("if [ -x \"$python\" ]", f"touch {tmp_path}/started; if [ -x \"$python\" ]"))
+    for script in [
+        *project.path.glob(".git/hooks/reference-transaction"),
+        *project.path.glob(".git/decapod/declared/*"),
+    ]:
+        script.write_text(
+            script.read_text().replace('if [ -x "$python" ]', f'touch {tmp_path}/started; if [ -x "$python" ]')
+        )
     project.remote.git("branch", "new", "main")
     project.remote.git("tag", "v1", "main")
     project.git("fetch", "--quiet")

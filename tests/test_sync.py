@@ -5,6 +5,7 @@ import subprocess
 import time
 
 import pytest
+from blake3 import blake3
 
 from support.forging import events_of, rewrite_stream
 from support.place import POLICY
@@ -296,3 +297,52 @@ def test_a_handoff_to_another_clone_continues_from_the_pushed_branch(shared):
     bob.git("update-ref", "-d", f"refs/remotes/origin/{workspace.branch}")
     workspace.ok("todo", "handoff", workspace.id, "--to", "bob", "--summary", "Yours")
     assert bob.start().rev() == workspace.rev()
+
+
+def test_sharing_follows_a_renamed_remote(shared):
+    task = shared.add()
+    shared.ok("sync")
+    clone = shared.clone("clone")
+    shared.git("remote", "rename", "origin", "upstream")
+    shared.by("ann").ok("todo", "claim", task)
+    clone.by("bob").refused("claim_conflict", "todo", "claim", task)
+
+
+def test_a_claim_where_only_bundles_are_exchanged_is_provisional(local, tmp_path):
+    task = local.add()
+    local.ok("sync", "--remote", tmp_path / "ledger.bundle")
+    assert local.ok("todo", "claim", task)["provisional"]
+
+
+def test_doctor_joins_the_ledger_in_a_fresh_clone(shared):
+    shared.add("Shared")
+    shared.ok("sync")
+    clone = shared.clone("clone", init=False)
+    assert "git decapod init" in clone.ok("status").notes
+    clone.ok("doctor")
+    assert titles(clone) == {"Shared"}
+
+
+def test_a_stale_lock_on_the_remote_is_not_taken_for_an_endless_race(shared):
+    task = shared.add()
+    shared.ok("sync")
+    (shared.remote / "refs/decapod/todo.lock").touch()
+    began = time.monotonic()
+    claimed = shared.ok("todo", "claim", task)
+    assert claimed["provisional"] and "todo.lock" in claimed.notes and time.monotonic() - began < 60
+
+
+def test_a_stale_lock_on_the_trunks_tracking_ref_is_named(shared):
+    shared.clone("clone").verified({"a": "a"}).ok("land", "--push")
+    (shared / ".git/refs/remotes/origin/main.lock").touch()
+    assert "refs/remotes/origin/main.lock" in shared.call("sync").message
+
+
+def test_an_event_of_a_newer_release_asks_for_an_upgrade(shared):
+    shared.add()
+    shared.ok("sync")
+    body = '"type":"estimated"}'
+    event_id = blake3(f"{{{body}".encode()).hexdigest()
+    rewrite_stream(shared.remote, "todo", {"events.jsonl": f'{{"id":"{event_id}",{body}\n'})
+    refused = shared.call("sync")
+    assert refused.code == "newer_format" and "Upgrade" in refused.message and "update-ref" not in refused.message

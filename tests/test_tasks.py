@@ -155,3 +155,16 @@ def test_a_gate_added_to_a_verified_task_needs_done_again(local):
     workspace = local.verified({"src/new.txt": "x\n"})
     assert local.ok("todo", "edit", workspace.id, "--gate", "false")["task"]["state"] == "claimed"
     workspace.refused("verification_required", "land")
+
+
+def test_another_agent_cannot_undo_verified_work_but_a_person_can(local):
+    task = local.by("bob").verified({"a": "a"}).id
+    local.by("eve").refused("claim_required", "todo", "reopen", task)
+    local.by("eve").refused("claim_required", "todo", "close", task, "--reason", "Mine now")
+    assert local.ok("todo", "reopen", task)["task"]["state"] == "draft"
+
+
+def test_landed_tasks_can_be_listed(local):
+    landed, _ = local.verified({"a": "a"}), local.verified({"b": "b"})
+    landed.ok("land")
+    assert ids(local.ok("todo", "list", "--state", "landed")) == [landed.id]

@@ -1,6 +1,6 @@
 import pytest
 
-from support import Place
+from support import Place, faults
 from support.place import POLICY
 
 
@@ -134,3 +134,56 @@ def test_prune_clears_landed_workspaces_and_keeps_those_with_more_work(project):
     assert [one["task"] for one in clean.ok("workspace", "prune")["removed"]] == [clean.id]
     assert [one.path.exists() for one in (clean, dirty, continued, unstarted)] == [False, True, True, True]
     assert clean.branch not in project.git("branch") + project.git("config", "--list")
+
+
+UNSEEN_WORK = {
+    "a new file where setup made a folder": "sleep 0.05; echo mine > generated/by-hand",
+    "a hidden edit": "git update-index --assume-unchanged a; echo mine > a",
+    "a lock": "git worktree lock .",
+    "a submodule's commit": "cd vendor; git switch -c side; git commit --allow-empty -m Mine; git checkout HEAD~",
+}
+
+
+@pytest.mark.parametrize("work", UNSEEN_WORK)
+def test_work_that_git_status_does_not_show_is_not_removed(plain, tmp_path, work):
+    plain.git("submodule", "add", "--quiet", type(plain).create(tmp_path / "library").path, "vendor")
+    plain.commit({})
+    workspace = plain.adopt('[workspace]\nsetup = "mkdir generated; touch generated/x"\n' + POLICY).start(plain.add())
+    workspace.write({"a": "a"})
+    for args in (["workspace", "commit"], ["done"], ["land"]):
+        workspace.ok(*args)
+    assert workspace.sh(UNSEEN_WORK[work]).status == 0
+    assert plain.ok("workspace", "prune")["removed"] == []
+    plain.refused("dirty_workspace", "workspace", "remove", workspace.id)
+
+
+def test_removing_a_held_tasks_workspace_strands_no_claim(local):
+    workspace = local.start(local.add())
+    local.by("bob").refused("claim_conflict", "workspace", "remove", workspace.id)
+    release = local.ok("workspace", "remove", workspace.id).steps[0]
+    assert local.sh(release["command"]).status == 0 and local.task(workspace.id)["state"] == "draft"
+
+
+def test_whoever_forgot_to_enter_the_workspace_is_pointed_to_it(local):
+    workspace = local.work({"a": "a"})
+    assert str(workspace.path) in local.text("status").stdout
+    assert local.sh(local.refused("workspace_required", "done").steps[0]["command"]).status == 0
+
+
+def test_a_start_that_is_killed_while_it_writes_files_is_done_again(local, tmp_path):
+    ann, task = local.by("ann"), local.add()
+    local.write({".git/info/attributes": "app.txt filter=slow\n"})
+    local.git("config", "filter.slow.smudge", f"touch {tmp_path}/writing; sleep 60; cat")
+    faults.killed_once(ann, (tmp_path / "writing").exists, "start")
+    local.git("config", "--unset", "filter.slow.smudge")
+    workspace = ann.start()
+    assert (
+        workspace.id == task and workspace.git("status", "--porcelain") == "" and (workspace / "src/app.txt").exists()
+    )
+
+
+def test_doctor_reconnects_workspaces_after_the_repository_has_moved(local, tmp_path):
+    name = local.work({"a": "a"}).path.name
+    moved = Place(local.path.rename(tmp_path / "moved"))
+    moved.ok("doctor")
+    Place(moved / ".decapod/workspaces" / name).ok("done")

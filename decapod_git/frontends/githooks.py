@@ -28,9 +28,17 @@ def _commit(session: Session, hook: str) -> None:
         from decapod_git.subsystems.sharing import heartbeat
 
         heartbeat.record(session, "commit")
+    if session.marker and session.branch:
+        from decapod_git.subsystems.workspace import pushing
+
+        pushing.forget(session.repo, session.branch)  # there is something of its own to push again
 
 
 def _judge(session: Session, hook: str, args: Sequence[str]) -> None:
+    if hook in ("pre-commit", "pre-push") and any(session.repo.common_dir.glob("hooks/*.old")):
+        from decapod_git.subsystems.setup import hooks
+
+        hooks.reinstate(session)  # the hook that ran before us may have been lefthook's
     if hook in ("pre-commit", "pre-merge-commit"):
         _commit(session, hook)
         return

@@ -33,4 +33,11 @@ def steps(ops: Sequence[NextOp]) -> list[str]:
 
 
 def refusal(code: str, message: str, hint: str, log_tail: object) -> list[str]:
-    return [*(f"  | {line}" for line in str(log_tail or "").splitlines()), f"Refused ({code}): {message}", hint]
+    at_a_terminal = code == "approval_required" and sys.stderr.isatty()
+    for_people = ["A person reviews it with `git decapod approve TASK-OR-REV --reason ...`."] * at_a_terminal
+    return [
+        *(f"  | {line}" for line in str(log_tail or "").splitlines()),
+        f"Refused ({code}): {message}",
+        hint,
+        *for_people,
+    ]

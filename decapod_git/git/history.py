@@ -151,7 +151,7 @@ def added_lines(repo: Repo, old: str | None, new: str | None, pattern: str) -> I
 def patch_ids(repo: Repo, pairs: Sequence[tuple[str, str]]) -> dict[str, str]:
     """Commit -> an id of its change from the given parent that survives a squash or a rebase. Empty ones have none."""
     request = "".join(f"{commit} {parent}\n" for commit, parent in pairs).encode()
-    patches = repo.git("diff-tree", "-p", "--full-index", "--no-renames", "--stdin", stdin=request)
+    patches = repo.git("diff-tree", "-p", "-U0", "--full-index", "--no-renames", "--stdin", stdin=request)
     listing = repo.git("patch-id", "--verbatim", stdin=os.fsencode(patches) + b"\n")
     return {commit: patch_id for patch_id, commit in (line.split() for line in listing.splitlines())}
 

@@ -72,15 +72,18 @@ class Worktree:
             raise Fault("git_missing", "git is not on PATH.") from None
 
     def attempt(
-        self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
+        self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, detached: bool = False
     ) -> "subprocess.CompletedProcess[bytes]":
-        with self.spawn(*args, env=env) as process:
+        with self.spawn(*args, env=env, detached=detached) as process:
             stdout, stderr = process.communicate(stdin)
         return subprocess.CompletedProcess(args, process.returncode, stdout, stderr)
 
-    def git(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
-        """Git's output without its last newline. Any failure is a GitError."""
-        done = self.attempt(*args, stdin=stdin, env=env)
+    def git(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, detached: bool = False) -> str:
+        """Git's output without its last newline. Any failure is a GitError.
+
+        A `detached` git finishes even if our process group is killed, so it leaves no lock in the user's way.
+        """
+        done = self.attempt(*args, stdin=stdin, env=env, detached=detached)
         if done.returncode:
             command = next(arg for arg in args if not arg.startswith("-") and "=" not in arg)
             raise GitError(command, text_of(done.stderr or done.stdout))

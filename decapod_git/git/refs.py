@@ -33,7 +33,12 @@ def move(repo: Repo, moves: Sequence[Move], reason: str, *, guard: int | None = 
     script = "".join(f"update {ref} {new or repo.zero} {old or repo.zero}\n" for ref, new, old in moves)
     command = ("-c", "core.fsync=reference", "update-ref", "--no-deref", "-m", reason, "--stdin")
     try:
-        past_locks(repo, lambda: repo.git(*command, stdin=os.fsencode(script)), guard, [ref for ref, _, _ in moves])
+        past_locks(
+            repo,
+            lambda: repo.git(*command, stdin=os.fsencode(script), detached=guard is None),
+            guard,
+            [ref for ref, _, _ in moves],
+        )
     except GitError as error:
         if re.search("but expected|already exists|unable to resolve reference|incorrect old value", error.stderr):
             raise RefMoved(error.stderr) from None

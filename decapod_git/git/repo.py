@@ -12,6 +12,10 @@ from decapod_git.git.reader import ObjectReader
 OLDEST_GIT = (2, 39)
 
 
+def home_key(remote: str) -> str:
+    return f"remote.{remote}.decapodhome"
+
+
 class Repo(Worktree):
     """The repository around a folder. `path` is the top of its worktree, or the git folder if it has none."""
 
@@ -65,9 +69,9 @@ class Repo(Worktree):
 
     def set_config(self, key: str, value: str | None) -> None:
         if value is None:
-            self.attempt("config", "--local", "--unset-all", key)
+            self.attempt("config", "--local", "--unset-all", key, detached=True)
         else:
-            self.git("config", "--local", "--", key, value)
+            self.git("config", "--local", "--", key, value, detached=True)
         self.reread_config()
 
     def reread_config(self) -> None:
@@ -82,9 +86,14 @@ class Repo(Worktree):
         return [key[7:-4] for key in self.config if key.startswith("remote.") and key.endswith(".url")]
 
     @property
+    def home(self) -> str | None:
+        """The remote that the ledger is shared with. The mark is in its own section, so it follows a rename."""
+        return next((name for name in self.remotes if self.config.get(home_key(name)) == "true"), None)
+
+    @property
     def default_remote(self) -> str | None:
         remotes = self.remotes
-        preferred = (self.config.get("decapod.home"), "origin", *remotes)
+        preferred = (self.home, "origin", *remotes)
         return next((name for name in preferred if name in remotes), None)
 
     @cached_property

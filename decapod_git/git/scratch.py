@@ -15,6 +15,13 @@ _SETTINGS = {"core.hooksPath": os.devnull, "core.fsmonitor": "false", "core.igno
 _SETTINGS |= {"core.sparseCheckout": "false", "core.untrackedCache": "false", "submodule.recurse": "false"}
 
 
+def _filters(source: Repo) -> list[str]:
+    """The repository's smudge and clean filters. One that cannot work outside it leaves the file as it is stored."""
+    filters = {key: value for key, value in source.config.items() if key.startswith("filter.")}
+    settings = [f"{key}={'false' if key.endswith('.required') else value}" for key, value in filters.items()]
+    return [*settings, f"lfs.storage={source.common_dir / source.config.get('lfs.storage', 'lfs')}"]
+
+
 class Scratch(Worktree):
     """Files at `path`. The git folder lies outside them, so that a container can be given the files alone."""
 
@@ -24,6 +31,7 @@ class Scratch(Worktree):
         self.git_dir = git_dir
         self._options = [f"--git-dir={git_dir}", f"--work-tree={path}"]
         self._options += [part for key, value in _SETTINGS.items() for part in ("-c", f"{key}={value}")]
+        self._options += [part for setting in _filters(source) for part in ("-c", setting)]
         self._submodules: list[Scratch] = []
         self._tree = ""
 
@@ -121,8 +129,16 @@ class Scratch(Worktree):
         (self.git_dir / "index").unlink(missing_ok=True)
         self._here("read-tree", self._tree)
         self.attempt(*self._options, "update-index", "-q", "--refresh")
-        names = self._here("diff-files", "--name-only", "--ignore-submodules", "-z").split("\0")[:-1]
+        fields = self._here("diff-files", "--ignore-submodules", "-z").split("\0")[:-1]
+        names = [name for header, name in zip(fields[::2], fields[1::2], strict=True) if self._differs(header, name)]
         return names + [f"{inner.path.name}/{name}" for inner in self._submodules for name in inner.modified()]
+
+    def _differs(self, header: str, name: str) -> bool:
+        """Git also lists an untouched file whose line ends were never normalised."""
+        old_mode, new_mode, blob = header[1:].split(" ")[:3]
+        return (
+            old_mode != new_mode or self.git_or_none(*self._options, "hash-object", "--no-filters", "--", name) != blob
+        )
 
 
 def remove(path: Path) -> None:

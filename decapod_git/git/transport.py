@@ -13,6 +13,7 @@ from decapod_git import clock
 from decapod_git.errors import BadInput, Fault
 from decapod_git.git.branches import HEADS
 from decapod_git.git.process import GitError, text_of
+from decapod_git.git.refs import past_locks
 from decapod_git.git.repo import Repo
 
 _NO_PROMPTS = {
@@ -88,20 +89,24 @@ def fetch(repo: Repo, remote: str, refspecs: Sequence[str], *, prune: bool = Tru
     )
     if done.returncode:
         reason = _complaint(done.stderr)
-        if re.search("cannot lock ref|unable to update local ref|No space left|data is locked", reason):
+        if re.search(
+            "cannot lock ref|unable to update local ref|incorrect old value|File exists|No space left|data is locked",
+            reason,
+        ):
             raise GitError("fetch", reason)
         raise Unreachable(remote, reason)
 
 
 def fetch_branch(repo: Repo, remote: str, branch: str) -> None:
     """Update one remote-tracking branch, if the remote has it."""
+    refspec = f"+{HEADS}{branch}:refs/remotes/{remote}/{branch}"
     try:
-        fetch(repo, remote, [f"+{HEADS}{branch}:refs/remotes/{remote}/{branch}"], prune=False)
+        past_locks(repo, lambda: fetch(repo, remote, [refspec], prune=False), None, [])
     except Unreachable as error:
         if "couldn't find remote ref" not in error.message:
             raise
     except GitError as error:
-        if "cannot lock ref" not in error.stderr:  # else another process is fetching the same branch
+        if not re.search("cannot lock ref|incorrect old value", error.stderr):  # else another fetch has just moved it
             raise
 
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from decapod_git.git import branches, history
-from decapod_git.git.process import GitError, Worktree, text_of
+from decapod_git.git import branches, history, refs
+from decapod_git.git.process import GitError, Worktree
 from decapod_git.git.repo import Repo
 
 
@@ -16,7 +16,7 @@ class Listed(NamedTuple):
     head: str | None
     branch: str | None
     git_dir: Path
-    locked: bool
+    lock: str | None
 
 
 def listing(repo: Repo) -> list[Listed]:
@@ -30,7 +30,7 @@ def listing(repo: Repo) -> list[Listed]:
         git_dir = git_dir_of(path) if number else repo.common_dir
         head = fields.get("HEAD", "")
         branch = branches.name_of(fields.get("branch", ""))
-        found.append(Listed(path, head if head.strip("0") else None, branch, git_dir, "locked" in fields))
+        found.append(Listed(path, head if head.strip("0") else None, branch, git_dir, fields.get("locked")))
     return found
 
 
@@ -52,16 +52,30 @@ def add_submodules(path: Path) -> None:
 
 def remove(repo: Repo, path: Path) -> None:
     """The caller has checked for unsaved work. Git would refuse on ignored files' behalf, and for any submodule."""
-    Worktree(repo.common_dir).git("worktree", "remove", "--force", "--force", "--", str(path))
+    Worktree(repo.common_dir).git("worktree", "remove", "--force", "--force", "--", str(path), detached=True)
+
+
+def repair(repo: Repo, folder: Path) -> list[str]:
+    """Reconnect the worktrees in `folder` after the repository has moved. Gives those that needed it."""
+    adrift = [
+        str(link.parent) for link in folder.glob("*/.git") if link.is_file() and not git_dir_of(link.parent).exists()
+    ]
+    return adrift if adrift and repo.git_or_none("worktree", "repair", *adrift) is not None else []
 
 
 def start_branch(path: Path, branch: str) -> None:
     Worktree(path).git("switch", "--quiet", "--create", branch)
 
 
-def uncommitted(path: Path) -> dict[str, bool]:
+def uncommitted(path: Path, *, every_file: bool = False) -> dict[str, bool]:
     """Path -> whether git tracks it, for all that is changed, staged, or new and not ignored."""
-    options = ("--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=none")
+    options = (
+        "--porcelain",
+        "-z",
+        "--no-renames",
+        f"--untracked-files={'all' if every_file else 'normal'}",
+        "--ignore-submodules=none",
+    )
     return {entry[3:]: not entry.startswith("??") for entry in Worktree(path).git_fields("status", *options)}
 
 
@@ -74,27 +88,63 @@ def obstacle(repo: Repo, checkout: Listed, old: str, new: str) -> str | None:
     worktree = Worktree(checkout.path)
     if worktree.git_or_none("rev-parse", "--quiet", "--verify", "MERGE_HEAD"):
         return "a merge is under way there"
+    # A landing that was killed may still be writing files.
+    refs.past_locks(
+        repo,
+        lambda: worktree.git("read-tree", "-m", "--dry-run", "HEAD", "HEAD", detached=True) if checkout.head else None,
+        None,
+        [],
+    )
     # Git overwrites ignored files without a word.
     added = [change.path for change in history.changes(repo, old, new) if change.old is None]
     if present := [name for name in added if (checkout.path / name).is_file()]:
         known = tracked(checkout.path, present)
         if untracked := [name for name in present if name not in known]:
             return f"the untracked file {untracked[0]} would be overwritten"
-    worktree.attempt("update-index", "-q", "--refresh")
-    trial = worktree.attempt("read-tree", "-m", "-u", "--dry-run", old, new)
-    return text_of(trial.stderr).removeprefix("error: ") if trial.returncode else None
+    worktree.attempt("update-index", "-q", "--refresh", detached=True)
+    try:
+        _read_tree(repo, checkout.path, "--dry-run", old, new)
+    except GitError as error:
+        return error.stderr.removeprefix("error: ")
+    return None
 
 
-def advance(path: Path, old: str, new: str) -> None:
+def _read_tree(repo: Repo, path: Path, *args: str) -> None:
+    refs.past_locks(repo, lambda: Worktree(path).git("read-tree", "-m", "-u", *args, detached=True), None, [])
+
+
+def advance(repo: Repo, path: Path, old: str, new: str) -> None:
     """Carry the index and files from one commit to another, keeping local changes."""
-    Worktree(path).git("read-tree", "-m", "-u", old, new)
+    _read_tree(repo, path, old, new)
+
+
+def is_rebasing(checkout: Listed, branch: str) -> bool:
+    names = [checkout.git_dir / folder / "head-name" for folder in ("rebase-merge", "rebase-apply")]
+    return any(name.exists() and os.fsdecode(name.read_bytes()).strip() == branches.HEADS + branch for name in names)
+
+
+def unseen_work(path: Path, generated: Sequence[str], since: float) -> list[str]:
+    """What deleting the folder would destroy though `git status` passes over it. `generated` were made by `since`."""
+    worktree = Worktree(path)
+    flagged = [e[2:] for e in worktree.git_fields("ls-files", "-v", "-z") if e[0] in "hsS" and (path / e[2:]).is_file()]
+    found = [n for n in flagged if worktree.git("hash-object", "--", n) != worktree.git("rev-parse", f":0:{n}")]
+    if generated:
+        others = worktree.git_fields(
+            "ls-files", "--others", "--exclude-standard", "-z", "--", *(f":(literal){n}" for n in generated)
+        )
+        found += [name for name in others if (path / name).lstat().st_mtime > since]
+    if (path / ".gitmodules").exists():
+        unpushed = "git rev-list -1 HEAD --branches --not --remotes --tags"
+        script = f'test -z "$({unpushed})" || echo "unpushed commits in $displaypath"'
+        found += worktree.git("submodule", "foreach", "--quiet", "--recursive", script).splitlines()
+    return found
 
 
 def commit(path: Path, message: str, only: Sequence[str] = (), leave: Sequence[str] = ()) -> None:
     """Commit the files named in `only`, or else everything but `leave`. The hooks run."""
     worktree = Worktree(path)
     if only:
-        worktree.git("add", "--force", "--", *only)
+        worktree.git("add", "--force", "--sparse", "--", *only)
     else:
         worktree.git("add", "--all", "--", ".", *(f":(exclude,literal){name}" for name in leave))
     worktree.git("commit", "--quiet", "--file=-", *(["--only", "--", *only] if only else []), stdin=message.encode())

@@ -2,12 +2,11 @@
 
 import os
 import re
+import stat
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from contextlib import suppress
 
-from dulwich.file import FileLocked
 from dulwich.object_format import get_object_format
-from dulwich.object_store import DiskObjectStore
 from dulwich.objects import Blob, Commit, ObjectID, ShaFile, Tree
 
 from decapod_git.git.reader import FILE_MODE, TREE_MODE
@@ -67,24 +66,37 @@ class ObjectWriter:
         return self._add(commit)
 
     def flush(self) -> None:
-        """Call with the ledger's lock held."""
-        permissions = None
-        if shared := self._repo.config.get("core.sharedrepository"):
-            from dulwich.repo import parse_shared_repository
-
-            permissions = parse_shared_repository(shared)
-        store = DiskObjectStore(
-            self._repo.objects_dir, fsync_object_files=True, object_format=self._format, shared_perm=permissions
-        )
-        try:
-            if len(self._new) >= _PACK_FROM:
-                self._write_pack()
-            else:
-                for item in self._new.values():
-                    _write_loose(store, item)
-        finally:
-            store.close()
+        if len(self._new) >= _PACK_FROM:
+            self._write_pack()
+        else:
+            for oid, item in self._new.items():
+                self._write_loose(oid, item)
         self._new.clear()
+
+    def _write_loose(self, oid: str, item: ShaFile) -> None:
+        """Not through dulwich's store: a kill or a full disk there leaves files that `git fsck` calls damage."""
+        store = self._repo.objects_dir
+        path = store / oid[:2] / oid[2:]
+        with suppress(FileNotFoundError, PermissionError):
+            os.utime(path)  # it is there, and now too young for a running gc to prune
+            return
+        draft = store / f"tmp_obj_{os.urandom(6).hex()}"  # git gc clears these
+        try:
+            with draft.open("wb") as file:
+                file.write(item.as_legacy_object())
+                file.flush()
+                os.fsync(file.fileno())
+            # Git has applied core.sharedRepository to the store's folder.
+            mode = stat.S_IMODE(store.stat().st_mode)
+            draft.chmod(mode & 0o444)
+            while draft.exists():
+                with suppress(FileExistsError, FileNotFoundError):
+                    path.parent.mkdir()
+                    path.parent.chmod(mode)
+                with suppress(FileNotFoundError):  # gc removes a folder that it finds empty
+                    draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
 
     def _write_pack(self) -> None:
         from dulwich.pack import write_pack_objects
@@ -92,12 +104,3 @@ class ObjectWriter:
         chunks: list[bytes] = []
         write_pack_objects(chunks.append, list(self._new.values()), self._format, deltify=False)
         self._repo.git("-c", "core.fsync=objects,pack-metadata", "index-pack", "--stdin", stdin=b"".join(chunks))
-
-
-def _write_loose(store: DiskObjectStore, item: ShaFile) -> None:
-    try:
-        store.add_object(item)
-    except FileLocked as leftover:
-        # Git names its temporary objects otherwise, so this is from a writer of ours that was killed.
-        Path(os.fsdecode(leftover.lockfilename)).unlink()
-        store.add_object(item)

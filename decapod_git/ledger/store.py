@@ -9,7 +9,7 @@ import msgspec
 
 from decapod_git import clock, files
 from decapod_git.errors import Fault
-from decapod_git.git import refs
+from decapod_git.git import history, refs
 from decapod_git.git.repo import Repo
 from decapod_git.ledger.events import Entry, Event, entry_for
 from decapod_git.ledger.state import State
@@ -77,6 +77,20 @@ class Ledger:
     def tip(self, stream: Stream) -> str | None:
         return self.refs.get(stream.ref)
 
+    def displaced(self, name: str) -> list[str]:
+        """Tips of ours that plain git moved the stream away from."""
+        tip = self.refs.get(PREFIX + name)
+        return [oid for ref, oid in self.refs.items() if ref.startswith(f"{KEPT}{name}/") and oid != tip]
+
+    def cut_short(self) -> list[str]:
+        """The refs that no longer reach all that was written to them here."""
+        names = {ref.split("/")[2] for ref in self.refs if ref.startswith(KEPT) and ref.endswith("/last")}
+        return [
+            PREFIX + name
+            for name in sorted(names)
+            if any(not history.is_ancestor(self.repo, kept, PREFIX + name) for kept in self.displaced(name))
+        ]
+
     def state_at(self, stream: Stream, commit: str | None) -> State:
         return State(self.repo.objects, stream.name, commit)
 
@@ -111,12 +125,6 @@ class Ledger:
             with files.locked(self.repo.private_dir / "write.lock") as self._guard:
                 self.refresh()
                 yield
-        except Fault as fault:
-            if fault.code == "read_only":
-                fault.message = (
-                    f"{self.repo.common_dir} is read-only. Allow writes to that folder: the ledger lives in it."
-                )
-            raise
         finally:
             self._guard = None
 

@@ -21,6 +21,10 @@ MOST_RECORD_BYTES = 8 << 20
 MOST_LOG_BYTES = 128 << 20
 
 
+class UnknownEvent(msgspec.ValidationError):
+    pass
+
+
 class Indexer(NamedTuple):
     """`update` is given path -> content (None for a removed file) for files under `folder`."""
 
@@ -49,9 +53,7 @@ class Stream(NamedTuple):
         for kind in self.events:
             if kind.__struct_config__.tag == entry.body.get("type"):
                 return msgspec.convert(entry.body, kind)
-        raise msgspec.ValidationError(
-            f"the event type {entry.body.get('type')!r} is unknown; a newer release may know it"
-        )
+        raise UnknownEvent(f"the event type {entry.body.get('type')!r} is unknown; a newer release may know it")
 
     def sentence(self, entry: Entry) -> str:
         try:

@@ -18,7 +18,7 @@ from decapod_git.ledger.verify import verify
 # Each running fetch has a namespace of its own, so that nothing unchecked is ever taken for home's word.
 _INCOMING = "refs/decapod-fetch/"
 _RACING_SECONDS = 120
-_TRIES_WHEN_REFUSED = 3
+_TRIES_WHEN_REFUSED, _TRIES_WHEN_LOCKED = 3, 8
 
 Updates = dict[str, tuple[str, str | None]]
 
@@ -96,11 +96,6 @@ class Exchange:
         self.pushed += ours
         return True
 
-    def displaced(self, stream: Stream) -> list[str]:
-        """Tips of ours that plain git moved the stream away from."""
-        tip = self._ledger.tip(stream)
-        return [oid for ref, oid in self._ledger.refs.items() if ref.startswith(f"{KEPT}{stream.name}/") and oid != tip]
-
     def recover(self) -> None:
         """Bring back whatever a ref that was deleted, rewound or replaced by hand no longer reaches."""
         ledger = self._ledger
@@ -115,7 +110,7 @@ class Exchange:
                         raise
                     ledger.set_refs({f"{KEPT}damaged/{tip}": tip})
                     tip = None
-            for kept in self.displaced(stream):
+            for kept in ledger.displaced(stream.name):
                 tip = combine(ledger, stream, kept, tip)
             self._settle(stream, combine(ledger, stream, ledger.refs.get(HOME + stream.name), tip))
             folder = f"{KEPT}{stream.name}/"
@@ -181,16 +176,21 @@ class Exchange:
 
     def _push_until_done(self, remote: str, plan: Callable[[bool], Updates], *, home: bool) -> None:
         deadline = time.monotonic() + _RACING_SECONDS
-        failures = refusals = 0
+        failures = in_vain = 0
+        tried: dict[str, str | None] = {}
         while updates := plan(failures == 0):
+            leases = {ref: old for ref, (_, old) in updates.items()}
+            in_vain, tried = in_vain if leases == tried else 0, leases
             try:
                 self._push(remote, updates, home)
                 break
             except (transport.PushRefused, transport.Unreachable) as error:
                 # Even a push that seemed to fail may have landed, so look again before giving up.
-                failures += 1
-                refusals += not (isinstance(error, transport.PushRefused) and error.raced)
-                if refusals >= _TRIES_WHEN_REFUSED or time.monotonic() > deadline or error.code == "remote_silent":
+                # If the remote stays where it was, it is no race, whatever it says.
+                failures, in_vain = failures + 1, in_vain + 1
+                raced = isinstance(error, transport.PushRefused) and error.raced
+                patient = in_vain < (_TRIES_WHEN_LOCKED if raced else _TRIES_WHEN_REFUSED)
+                if not patient or time.monotonic() > deadline or error.code == "remote_silent":
                     raise
                 time.sleep(random.uniform(0, min(1.0, 0.03 * 2**failures)))
         self._raise_refusal()

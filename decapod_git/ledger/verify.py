@@ -4,13 +4,21 @@ from collections.abc import Mapping, Sequence
 
 import msgspec
 
+from decapod_git.errors import Fault
 from decapod_git.git import history
 from decapod_git.git.history import FileChange
 from decapod_git.git.repo import Repo
 from decapod_git.ledger import log
 from decapod_git.ledger.events import Entry, decode_log, digest
 from decapod_git.ledger.state import DamagedStream, State
-from decapod_git.ledger.stream import LOG_FILE, MOST_LOG_BYTES, MOST_RECORD_BYTES, Stream, require_writable
+from decapod_git.ledger.stream import (
+    LOG_FILE,
+    MOST_LOG_BYTES,
+    MOST_RECORD_BYTES,
+    Stream,
+    UnknownEvent,
+    require_writable,
+)
 
 _COMMITS_AT_A_TIME = 200
 _MOST_COMMIT_BYTES = 1 << 30
@@ -43,6 +51,9 @@ def verify(repo: Repo, stream: Stream, tip: str, trusted: str | None = None) -> 
                 files = _read(repo, changes)
                 _replay(stream, state, decode_log(files.get(LOG_FILE) or b""), seen)
                 _compare(state, files)
+            except UnknownEvent as unknown:
+                message = f"Commit {commit} of the {stream.name} stream is refused: {unknown}. Upgrade git-decapod."
+                raise Fault("newer_format", message) from None
             except (_Wrong, msgspec.DecodeError, UnicodeError, RecursionError) as wrong:
                 raise DamagedStream(stream.name, commit, str(wrong)) from None
     return len(seen)

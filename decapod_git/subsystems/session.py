@@ -103,8 +103,7 @@ class Session:
     @property
     def home(self) -> str | None:
         """The remote that this repository shares with, if it does."""
-        name = self.repo.config.get("decapod.home")
-        return name if name in self.repo.remotes else None
+        return self.repo.home
 
     def commit(self, rev: str) -> str:
         if commit := self.repo.commit_of(rev):

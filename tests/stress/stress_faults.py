@@ -7,7 +7,9 @@ import pytest
 from support import Project, faults
 
 
-@pytest.mark.parametrize(("fault", "rounds"), [("kill_writes", 100), ("kill_proofs", 40), ("kill_landings", 40), ("kill_syncs", 40)])
+@pytest.mark.parametrize(
+    ("fault", "rounds"), [("kill_writes", 100), ("kill_proofs", 40), ("kill_landings", 40), ("kill_syncs", 40)]
+)
 def test_kill(any_kind, request, fault, rounds):
     if fault == "kill_syncs":
         any_kind.ok("sync")

@@ -26,7 +26,9 @@ def drain(agent, needs, finished, failures):
                 continue
             assert started.status == 0 and not started["provisional"], started.output
             task, workspace = started["task"]["id"], Place(started["workspace"]["path"], **agent.env)
-            assert all((workspace / f"done/{other}").exists() for other in needs[task]), "a dependency's work is missing"
+            assert all((workspace / f"done/{other}").exists() for other in needs[task]), (
+                "a dependency's work is missing"
+            )
             workspace.commit({f"done/{task}": agent.env["DECAPOD_AGENT_ID"]}, hooks=True)
             for args in (["done"], ["land", "--push"], ["workspace", "remove"]):
                 result = command(workspace, *args)

@@ -9,6 +9,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+from support.waiting import until
+
 
 def titles(place):
     return [task["title"] for task in place.ok("todo", "list", "--all", "--limit", "0")["tasks"]]
@@ -18,7 +20,9 @@ def killed_after(place, seconds, *args):
     """Kill the command and its git processes, as a dying machine would. True if it had succeeded by then."""
     quiet = subprocess.DEVNULL
     argv, env = ["git-decapod", *args], {**os.environ, **place.env}
-    with subprocess.Popen(argv, cwd=place.path, env=env, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True) as run:
+    with subprocess.Popen(
+        argv, cwd=place.path, env=env, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True
+    ) as run:
         with suppress(subprocess.TimeoutExpired):
             run.wait(seconds)
         with suppress(ProcessLookupError):
@@ -48,6 +52,7 @@ def kill_writes(project, rounds):
     found = titles(project)
     assert set(acknowledged) <= set(found) and len(found) == len(set(found))
     project.ok("fsck")
+    assert "bad sha1 file" not in project.try_git("fsck").output
     return killed
 
 
@@ -115,3 +120,11 @@ def write_beside_gc(project, writers, each):
     project.ok("fsck")
     project.git("fsck", "--strict")
     return len(collections)
+
+
+def killed_once(place, condition, *args):
+    with subprocess.Popen(
+        ["git-decapod", *args], cwd=place.path, env={**os.environ, **place.env}, start_new_session=True
+    ) as run:
+        until(condition)
+        os.killpg(run.pid, signal.SIGKILL)

@@ -153,6 +153,7 @@ class Project(Place):
     """A primary checkout. `remote` is the bare repository that it pushes to, if it has one."""
 
     remote = None
+    init_options = ()
 
     @classmethod
     def create(cls, path, files=None, *init_options):

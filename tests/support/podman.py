@@ -32,12 +32,17 @@ def build(folder):
         tar.add(root, ".")
     # Podman refuses a long runroot, and pytest's folders have long names.
     runroot = Path(subprocess.check_output(["mktemp", "-d"], text=True).strip())
-    (folder / "storage.conf").write_text(f'[storage]\ndriver = "vfs"\ngraphroot = "{folder}/store"\nrunroot = "{runroot}"\n')
+    (folder / "storage.conf").write_text(
+        f'[storage]\ndriver = "vfs"\ngraphroot = "{folder}/store"\nrunroot = "{runroot}"\n'
+    )
     engine = f'runtime = "runc"\ncgroup_manager = "cgroupfs"\nevents_logger = "none"\ntmp_dir = "{runroot}/tmp"\n'
     (folder / "containers.conf").write_text(f"[engine]\n{engine}")
     env = {"CONTAINERS_STORAGE_CONF": str(folder / "storage.conf"), "CONTAINERS_CONF": str(folder / "containers.conf")}
     limits = ["--ulimit=nofile=1024:1024", "--ulimit=nproc=1024:1024"]
-    for args in (["import", folder / "image.tar", IMAGE], ["run", "--rm", "--network=none", *limits, IMAGE, "/bin/true"]):
+    for args in (
+        ["import", folder / "image.tar", IMAGE],
+        ["run", "--rm", "--network=none", *limits, IMAGE, "/bin/true"],
+    ):
         done = subprocess.run([podman, *args], env={**os.environ, **env}, capture_output=True, text=True)
         if done.returncode:
             programs.lacking(f"podman cannot run a container here: {done.stderr.strip()[-300:]}")

@@ -77,7 +77,11 @@ def _task(session: Session, given: str | None) -> Task:
         raise BadInput("ambiguous_id", f"Say which of your tasks is done: {some([task.id for task in held])}.", steps)
     if held:
         return held[0]
-    places.require_own_place(session)
+    if refusal := places.trespass(session):
+        theirs = guidance.maybe_own(session)
+        refusal.steps[:0] = [Step("done", f"If you started {p.task}: prove it.", cwd=str(p.path)) for p in theirs]
+        refusal.hint = "Run `git decapod done` in the task's workspace." if theirs else refusal.hint
+        raise refusal
     steps = [Step("validate.run", "Prove this branch, which needs no task."), claims.other_work(session)]
     raise Refusal("claim_required", f"You ({one_line(session.actor)}) hold no task.", "Claim one first.", steps)
 

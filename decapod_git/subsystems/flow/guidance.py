@@ -48,6 +48,15 @@ def _once_verified(session: Session, task: Task) -> list[Step]:
     return [] if published and session.trunk.rules.policy.land == "pr" else after_verifying(session, task)
 
 
+def maybe_own(session: Session) -> list[places.Place]:
+    """`start` gives a nameless caller a name that only the workspace knows, so outside it any could be theirs."""
+    if not session.identity.anonymous or session.marker:
+        return []
+    found = [place for place in places.everywhere(session) if place.task and (place.owner or "").startswith("agent-")]
+    tasks = {task.id: task for task in lookup.load(session, [place.task or "" for place in found])}
+    return [p for p in found if p.task in tasks and tasks[p.task].state in HELD and tasks[p.task].holder == p.owner][:3]
+
+
 def next_steps(session: Session) -> list[Step]:
     if not session.trunk.rules.exists and session.repo.has_worktree:
         return [Step("init", "Set this repository up.", {"commit": True})]
@@ -66,6 +75,10 @@ def next_steps(session: Session) -> list[Step]:
     if session.trunk.rules.policy.land == "local":
         others = lookup.where(session, "state = 'verified' AND landed = 0 AND holder != ?", session.actor, limit=2)
         steps += [Step("land", "Land verified work.", {"id": task.id}) for task in others]
+    steps += [
+        Step("status", f"If you started {place.task}: go on with it.", cwd=str(place.path))
+        for place in maybe_own(session)
+    ]
     if session.repo.has_worktree and session.trunk.tips and places.trespass(session):
         steps.append(Step("workspace.ensure", "Or get a workspace for work that has no task."))
     return steps

@@ -75,5 +75,6 @@ def _warn_of_missing_dependencies(session: Session, task: Task, place: Place) ->
             session.repo, other.landed_commit, place.worktree.head or ""
         ):
             session.note(
-                f"{other.id} has landed, but this workspace lacks it. `git decapod workspace update` fetches it."
+                f"{other.id} has landed, but this workspace lacks it. "
+                "Once whoever landed it has pushed, run `git decapod workspace update`."
             )

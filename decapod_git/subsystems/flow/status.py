@@ -87,10 +87,13 @@ def _agents(session: Session) -> list[Agent]:
 
 def _gather(session: Session, most: int) -> Status:
     session.trunk.rules.readable()
-    ready, ready_total = lookup.ready(session, min(most, 5), landed.notice(session))
+    unrecorded = landed.notice(session)
+    ready, ready_total = lookup.ready(session, min(most, 5), unrecorded)
     counts = dict.fromkeys(("draft", "executing", "claimed", "verified", "closed", "landed"), 0)
     for state, is_landed, number in lookup.rows(session, "SELECT state, landed, count(*) FROM tasks GROUP BY 1, 2"):
         counts["landed" if is_landed else state] += number
+    counts["verified"] -= len(unrecorded)
+    counts["landed"] += len(unrecorded)
     held = lookup.where(session, "holder = ? AND NOT landed", session.actor, limit=most)
     for task in lookup.where(session, "taken_from = ? AND holder != ?", session.actor, session.actor, limit=most):
         session.note(heartbeat.taken_over(task.id, task.holder))
@@ -98,7 +101,8 @@ def _gather(session: Session, most: int) -> Status:
         from decapod_git.subsystems.setup import hooks
 
         if hooks.not_live(session.repo):
-            session.note("Warning: the git hooks are not live in this worktree. `git decapod doctor` mends that.")
+            command = "doctor" if hooks.are_installed(session.repo) else "init"
+            session.note(f"Warning: the git hooks are not live in this worktree. `git decapod {command}` mends that.")
     return Status(
         agent=session.actor,
         branch=session.branch,

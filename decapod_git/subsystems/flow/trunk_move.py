@@ -12,12 +12,22 @@ def _checkouts(session: Session, branch: str) -> list[Listed]:
 
 
 def require_clear(session: Session, branch: str, old: str | None, new: str, retry: Step) -> None:
-    for checkout in _checkouts(session, branch):
-        if obstacle := worktrees.obstacle(session.repo, checkout, old or session.repo.empty_tree, new):
+    """Refuse now, before a long proof, what `advance` would refuse."""
+    with files.locked(session.repo.private_dir / "land.lock"):
+        if session.repo.commit_of(branches.HEADS + branch) == old:
+            _require_clear(session, branch, old, new, retry)
+
+
+def _require_clear(session: Session, branch: str, old: str | None, new: str, retry: Step) -> None:
+    for checkout in worktrees.listing(session.repo):
+        obstacle = "a rebase is under way there" if worktrees.is_rebasing(checkout, branch) else None
+        if checkout.branch == branch:
+            obstacle = worktrees.obstacle(session.repo, checkout, old or session.repo.empty_tree, new)
+        if obstacle:
             raise Refusal(
                 "dirty_workspace",
                 f"{branch} is open in {checkout.path}, where moving it would overwrite uncommitted work: {obstacle}",
-                "Whoever made that change must stash it or move it to a branch. Nothing was touched.",
+                "Whoever that work belongs to must finish it or move it out of the way. Nothing was touched.",
                 [
                     Step("workspace.status", "See what is uncommitted there.", cwd=session.elsewhere(checkout.path)),
                     retry,
@@ -32,17 +42,17 @@ def advance(session: Session, branch: str, old: str | None, new: str, retry: Ste
     with files.locked(repo.private_dir / "land.lock"):
         if repo.commit_of(branches.HEADS + branch) != old:
             return False
-        require_clear(session, branch, old, new, retry)
+        _require_clear(session, branch, old, new, retry)
         # Files first: a kill between the two steps then leaves a change that landing again completes, where the
         # other order would leave a staged revert of the landing.
         brought, moved = [], False
         try:
             for checkout in _checkouts(session, branch):
-                worktrees.advance(checkout.path, old or repo.empty_tree, new)
+                worktrees.advance(repo, checkout.path, old or repo.empty_tree, new)
                 brought.append(checkout.path)
             moved = branches.move(repo, branch, new, old, "git decapod land")
         finally:
             for path in [] if moved else brought:
-                worktrees.advance(path, new, old or repo.empty_tree)
+                worktrees.advance(repo, path, new, old or repo.empty_tree)
     session.touched += [branches.HEADS + branch] * moved
     return moved

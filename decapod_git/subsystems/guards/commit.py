@@ -8,9 +8,13 @@ from decapod_git.subsystems.workspace import places
 
 
 def _is_adoption(session: Session) -> bool:
-    """Whether this commit is the first to have a policy. That has to be readable."""
-    blob = worktrees.staged_blob(session.repo, POLICY_FILE) if session.trunk.rules.commit is None else None
-    return bool(blob and parse(session.repo.objects.read(blob) or b"", POLICY_FILE))
+    """Whether this commit brings the first policy. That has to be readable."""
+    repo = session.repo
+    blob = worktrees.staged_blob(repo, POLICY_FILE) if session.trunk.is_adopting else None
+    committed = repo.objects.info(f"HEAD:{POLICY_FILE}")
+    return bool(
+        blob and (not committed or committed.oid != blob) and parse(repo.objects.read(blob) or b"", POLICY_FILE)
+    )
 
 
 def check(session: Session, *, merging: bool) -> None:

@@ -40,7 +40,7 @@ def check(session: Session, moves: Sequence[Update], *, committed: bool) -> None
 def _objection(session: Session, branch: str, before: str | None, new: str) -> Refusal | BadInput | None:
     repo, trunk = session.repo, session.trunk
     published = [tip for name, tip in trunk.branches.remote.items() if trunk.protects(name)]
-    if new == before or trunk.rules.commit is None or any(history.is_ancestor(repo, new, tip) for tip in published):
+    if new == before or trunk.is_adopting or any(history.is_ancestor(repo, new, tip) for tip in published):
         return None
     if not has_policy(repo, trunk.remote) and not any(
         has_policy(repo, one) for one in repo.objects.commit(new).parents

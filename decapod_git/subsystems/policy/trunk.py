@@ -103,6 +103,13 @@ class Trunk:
     def rules(self) -> Rules:
         return self._committed_rules(self.name) or self._uncommitted_rules()
 
+    @property
+    def is_adopting(self) -> bool:
+        """Until a policy is committed that checks something, or is published, it may be committed on the trunk."""
+        rules = self.rules
+        empty = not (rules.problem or rules.policy.gate or rules.policy.signer or has_policy(self._repo, self.remote))
+        return rules.commit is None or empty
+
     def protects(self, branch: str | None) -> bool:
         return branch is not None and (branch == self.name or matches(branch, self.rules.policy.protected))
 

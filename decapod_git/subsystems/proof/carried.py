@@ -19,7 +19,7 @@ def unproven_task(change: Change, *, even_without_gates: bool = False) -> Task |
         for tip in _tips(change, task):
             own = _own_commits(change, task, tip)
             carried = next((commit for commit in own if commit in arriving), None)
-            if carried is None and own and _is_squashed_in(change, tip):
+            if carried is None and own and _is_a_squash_of(change, tip):
                 carried = tip
             if carried and not _has_passed(change, task, carried):
                 return task
@@ -44,16 +44,15 @@ def _own_commits(change: Change, task: Task, tip: str) -> list[str]:
     return own
 
 
-def _is_squashed_in(change: Change, tip: str) -> bool:
-    """Whether the change holds all of the work at `tip`, in other commits."""
+def _is_a_squash_of(change: Change, tip: str) -> bool:
+    """Whether the change is the work at `tip` in other commits, and no other task has been verified with it."""
     repo = change.repo
     fork = history.merge_base(repo, tip, change.commit)
     touched = {file.path for file in history.changes(repo, fork, tip)} if fork else set()
-    return (
-        bool(touched)
-        and touched <= {file.path for file in change.files()}
-        and history.contains_change(repo, change.commit, tip)
-    )
+    if not touched or touched != {file.path for file in change.files()}:
+        return False
+    proven = (lookup.proven_commit(change.session, one) for one in history.commits(repo, change.commit, [change.base]))
+    return not any(one and one.tasks for one in proven) and history.contains_change(repo, change.commit, tip)
 
 
 def _has_passed(change: Change, task: Task, commit: str) -> bool:

@@ -8,7 +8,7 @@ import msgspec
 from platformdirs import user_cache_path
 
 from decapod_git import files
-from decapod_git.git import scratch
+from decapod_git.git import scratch, worktrees
 from decapod_git.git.history import FileChange
 from decapod_git.git.repo import Repo
 from decapod_git.ledger.events import digest
@@ -16,6 +16,8 @@ from decapod_git.subsystems.policy.model import WorkspacePolicy
 from decapod_git.subsystems.proof import container, process
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.workspace import preparation
+
+_GATE_SITE = str(Path(__file__).parents[2] / "gate_site")
 
 
 class _Memo(msgspec.Struct):
@@ -51,7 +53,9 @@ class Checkout:
 
     def command(self, script: str, env: Mapping[str, str], *, network: bool = False) -> process.Command:
         if self.image is None:
-            return process.on_host(self._session.repo, script, env)
+            others = "\n".join(str(one.path) for one in worktrees.listing(self._session.repo))
+            site = {"PYTHONPATH": _GATE_SITE, "DECAPOD_CHECKOUT": str(self.files.path), "DECAPOD_WORKTREES": others}
+            return process.on_host(self._session.repo, script, {**site, **env})
         scratch.remove(self.files.path / ".git")  # it names a folder that the container does not have
         return self.image.command(["/bin/sh", "-c", script], {container.WORK: self.files.path}, env, network=network)
 

@@ -51,7 +51,7 @@ def require_task_gates(change: Change, *, even_without_gates: bool = False) -> N
             "verification_required",
             f"{change.commit[:12]} carries work of {task.id} ({one_line(task.title, 60)}), "
             "whose gates have not passed on it.",
-            "Its holder must finish it with `git decapod done` first.",
+            "That task has to be finished with `git decapod done` first.",
             steps,
             evidence={"task": task.id, "commit": change.commit},
         )

@@ -101,6 +101,7 @@ def tail(log: Path) -> str:
     with log.open("rb") as file:
         file.seek(max(0, log.stat().st_size - 4 * _TAIL_BYTES))
         text = file.read(4 * _TAIL_BYTES).decode(errors="replace")
+    secrets += [found for value in os.environ.values() for found in re.findall(r"://[^/:@\s]*:([^/\s]+)@", value)]
     for secret in sorted(secrets, key=len, reverse=True):
         if len(secret) >= 6:
             text = text.replace(secret, "[redacted]")

@@ -40,7 +40,7 @@ def _approval_required(
 ) -> Refusal:
     subject = task.id if task else change.commit[:12]
     steps = _ask_a_person(change, task, f"Needs an approval for {some(paths)}.")
-    if not results and not change.rules.problem:
+    if not results and not change.rules.problem and change.rules.policy.gate:
         steps.append(
             Step("proof.run", "Prove it, so that the branch can be pushed for review.", {"rev": change.commit})
         )

@@ -55,7 +55,7 @@ def _text(path: Path) -> str:
 
 
 def _source_roots(names: Sequence[str]) -> list[str]:
-    """The folders that hold the project's packages. They must come before an editable install of another checkout."""
+    """The folders that hold the project's packages, so that the tests find them without an install."""
     packages = {PurePosixPath(name).parent for name in names if name.endswith("/__init__.py")}
     roots = {
         str(package.parent) for package in packages if not packages & set(package.parents) and len(package.parts) <= 4
@@ -71,7 +71,7 @@ def _pytest(top: Path, names: Sequence[str]) -> Detected | None:
     )
     if not configured and not any(re.search(r"(^|/)(test_[^/]*|[^/]*_test|conftest)\.py$", name) for name in names):
         return None
-    path = 'PYTHONPATH="' + ":".join(["$PWD", *(f"$PWD/{root}" for root in _source_roots(names))]) + '"'
+    path = 'PYTHONPATH="' + ":".join(["$PWD", *(f"$PWD/{root}" for root in _source_roots(names)), "$PYTHONPATH"]) + '"'
     lock = next((name for name, (tool, _) in _PYTHON_LOCKS.items() if name in names and shutil.which(tool)), None)
     venv = next((name for name in (".venv", "venv") if (top / name / "bin" / "python").exists()), None)
     if lock:
@@ -99,9 +99,13 @@ def _node(top: Path, names: Sequence[str]) -> Detected | None:
     lock = next((name for name in _NODE_LOCKS if name in names), None)
     needs = package.get("dependencies") or package.get("devDependencies")
     tool, setup = _NODE_LOCKS[lock] if lock else ("npm", "npm install --no-package-lock" if needs else None)
+    # Installing runs these too, but only when a lockfile changes, and what they build must be this commit's.
+    builds = [f"{tool} run {name} && " for name in ("postinstall", "prepare") if name in package["scripts"]]
     because = "the test script of package.json" + (f", set up from {lock}" if lock else "")
     return Detected(
-        Gate("tests", f"{tool} test", env={"CI": "true"}, pinned=list(_NODE_PINS)), WorkspacePolicy(setup), because
+        Gate("tests", f"{''.join(builds)}{tool} test", env={"CI": "true"}, pinned=list(_NODE_PINS)),
+        WorkspacePolicy(setup),
+        because,
     )
 
 

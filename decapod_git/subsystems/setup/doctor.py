@@ -5,14 +5,16 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from decapod_git.errors import DecapodError, Refusal, Step
+from decapod_git.errors import DecapodError, Fault, Refusal, Step
+from decapod_git.git import worktrees
 from decapod_git.git.repo import OLDEST_GIT
 from decapod_git.subsystems.declare import Reply
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.setup import hooks
-from decapod_git.subsystems.sharing import home
-from decapod_git.subsystems.streams import STREAMS
+from decapod_git.subsystems.sharing import home, notices
+from decapod_git.subsystems.sharing.operations import join_if_shared
 from decapod_git.subsystems.todo import lookup
+from decapod_git.subsystems.workspace import places
 from decapod_git.text import count, some
 
 
@@ -53,7 +55,10 @@ def _policy(session: Session) -> Finding:
 def _hooks(session: Session) -> Finding:
     repo, mended = session.repo, []
     if hooks.are_installed(repo) or (session.trunk.rules.exists and repo.has_worktree):
-        mended = hooks.install(session, () if hooks.are_installed(repo) else hooks.CLIENT)
+        try:
+            mended = hooks.install(session, () if hooks.are_installed(repo) else hooks.CLIENT)
+        except Fault as fault:
+            session.note(f"The hooks could not be mended. {fault.message}")
     if dead := hooks.not_live(repo):
         origin = repo.git_or_none("config", "--show-origin", "core.hooksPath")
         cause = f"; core.hooksPath is set by {' to '.join(origin.split(chr(9)))}" if origin else ""
@@ -62,10 +67,14 @@ def _hooks(session: Session) -> Finding:
 
 
 def _ledger(session: Session) -> Finding:
-    exchange, mended = home.exchange(session), []
-    if displaced := [stream.ref for stream in STREAMS if exchange.displaced(stream)]:
-        exchange.recover()
-        mended = [f"brought back what {ref} had lost when it was moved by hand" for ref in displaced]
+    mended = [f"brought back what {ref} lost when it was moved by hand" for ref in session.ledger.cut_short()]
+    if mended:
+        home.exchange(session).recover()
+        mended += map(notices.sentence, notices.take_news(session))
+    if session.trunk.rules.exists and session.repo.has_worktree and (remote := join_if_shared(session)):
+        mended.append(f"joined the ledger on {remote}")
+    folder = (session.repo.primary or session.repo.common_dir) / places.FOLDER
+    mended += [f"reconnected {path}" for path in worktrees.repair(session.repo, folder)]
     sharing = f"shared through {session.home}" if session.home else "not shared"
     return Finding("ledger", True, f"{count(lookup.total(session, '1'), 'task')}, {sharing}", mended)
 

@@ -10,9 +10,8 @@ from decapod_git.ledger.verify import verify
 from decapod_git.subsystems.declare import Reply
 from decapod_git.subsystems.proof import lookup as proofs
 from decapod_git.subsystems.session import Session
-from decapod_git.subsystems.sharing import home
 from decapod_git.subsystems.streams import STREAMS
-from decapod_git.subsystems.todo import lookup
+from decapod_git.subsystems.todo import landed, lookup
 from decapod_git.subsystems.todo.model import Task
 from decapod_git.text import count, one_line
 
@@ -50,11 +49,9 @@ def _faults_of(session: Session, task: Task) -> Iterator[str]:
 
 def fsck(session: Session) -> Reply[Checked]:
     """Replay every stream, check every hash, and check that each verified task cites passes that exist."""
-    result, exchange = Checked({}, 0, []), home.exchange(session)
+    result = Checked({}, 0, [f"{ref} was moved by hand, and lacks events." for ref in session.ledger.cut_short()])
     for stream in STREAMS:
         session.progress(f"Replaying {stream.ref}")
-        if exchange.displaced(stream):
-            result.problems.append(f"{stream.ref} was moved by hand, away from events that were acknowledged.")
         try:
             if tip := session.ledger.tip(stream):
                 corrupt = session.repo.objects.corrupt(history.objects(session.repo, tip))
@@ -78,6 +75,8 @@ def fsck(session: Session) -> Reply[Checked]:
 def rebuild(session: Session) -> Reply[Rebuilt]:
     """Throw the SQLite index away and build it again from the refs."""
     names = []
+    with session.ledger.lock():
+        landed.forget(session)
     for stream in STREAMS:
         for indexer in stream.indexers:
             session.ledger.index(stream, indexer).discard()

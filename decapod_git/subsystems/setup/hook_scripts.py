@@ -45,6 +45,10 @@ def is_ours(path: Path) -> bool:
     return _says(path, _OURS)
 
 
+def is_lefthooks(path: Path) -> bool:
+    return _says(path, b"LEFTHOOK")
+
+
 def is_frameworks(path: Path) -> bool:
     """The pre-commit framework's script runs NAME.legacy first, with the same arguments and stdin."""
     return _says(path, _FRAMEWORK)

@@ -33,7 +33,9 @@ _ALWAYS_FORWARDED = (
 def installed(repo: Repo) -> list[str]:
     record = repo.private_dir / "installed-hooks"
     return (
-        [name for name in record.read_text().split() if name in (*CLIENT, *STRICT, *SERVER)] if record.exists() else []
+        [name for name in record.read_text(errors="replace").split() if name in (*CLIENT, *STRICT, *SERVER)]
+        if record.exists()
+        else []
     )
 
 
@@ -68,6 +70,13 @@ def not_live(repo: Repo) -> list[str]:
         return declared and not switched_off and repo.version >= _CONFIG_HOOKS_SINCE
 
     return [hook for hook in installed(repo) or CLIENT if not (by_file(folder / hook) or by_config(hook))]
+
+
+def reinstate(session: Session) -> None:
+    """Husky and lefthook reinstall themselves unasked, and on an older git that switches our hooks off."""
+    session.repo.reread_config()
+    if are_installed(session.repo) and not_live(session.repo):
+        install(session)
 
 
 def _write(path: Path, content: bytes) -> bool:
@@ -123,7 +132,9 @@ def _retire(session: Session, hook: str) -> None:
     renamed, chained = common / "hooks" / f"{hook}.old", common / _EARLIER / hook
     if scripts.is_ours(renamed):
         renamed.unlink()
-    if os.path.lexists(chained):
+    if scripts.is_lefthooks(chained):  # an earlier copy of the very script that replaced ours
+        chained.unlink()
+    elif os.path.lexists(chained):
         names = (renamed.with_name(f"{hook}.old{number or ''}") for number in count())
         kept = chained.rename(next(path for path in names if not os.path.lexists(path)))
         session.note(

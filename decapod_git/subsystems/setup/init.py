@@ -9,7 +9,8 @@ from msgspec import Struct
 
 from decapod_git.errors import BadInput, Fault, Step
 from decapod_git.git import scratch, worktrees
-from decapod_git.git.repo import OLDEST_GIT, Repo
+from decapod_git.git.process import GitError
+from decapod_git.git.repo import OLDEST_GIT, Repo, home_key
 from decapod_git.subsystems.declare import Reply, about
 from decapod_git.subsystems.policy.model import POLICY_FILE, Gate, Policy, parse
 from decapod_git.subsystems.policy.trunk import has_policy
@@ -63,13 +64,20 @@ def init(
     with session.ledger.lock():  # a read-only .git is found out before any file is written
         for name, content in contents.items():
             _put(session, name, content, result)
-    if commit:
-        _commit(session, list(contents), result)
-    result.actions += hooks.install(session, [*hooks.CLIENT, *(hooks.STRICT if strict else ())])
+    try:
+        if commit:
+            _commit(session, list(contents), result)
+    except GitError as error:
+        message = (
+            f"The files are written and staged, and the hooks installed; commit the files yourself. {error.message}"
+        )
+        raise Fault(error.code, message, [Step("status", "See where things stand.")], result=result) from None
+    finally:
+        result.actions += hooks.install(session, [*hooks.CLIENT, *(hooks.STRICT if strict else ())])
     session.reread_trunk()
     if remote := join_if_shared(session):
         result.actions.append(f"joined the ledger on {remote}")
-    result.gates = session.trunk.rules.policy.gate
+    result.gates = (parse(contents[POLICY_FILE], POLICY_FILE) if contents else session.trunk.rules.policy).gate
     return _reply(result, _steps(session, result))
 
 
@@ -89,7 +97,7 @@ def _steps(session: Session, result: Initialised) -> list[Step]:
         steps.append(
             Step("proof.run", "Try the gate" + (" before you commit the policy." if not result.commit else "."))
         )
-    if session.trunk.rules.commit is None and not has_policy(session.repo, session.repo.commit_of("HEAD")):
+    if session.trunk.is_adopting and POLICY_FILE in worktrees.uncommitted(session.repo.path, every_file=True):
         return [*steps, Step("init", "Commit the policy.", {"commit": True})]
     return [*steps, Step("todo.add", "Add a task.", required=["title"]), Step("status", "See where things stand.")]
 
@@ -140,7 +148,7 @@ def _with_gates(session: Session, content: bytes, gates: list[Gate]) -> bytes:
     if differing := [gate.name for gate in gates if known.get(gate.name, gate.run) != gate.run]:
         session.note(f"{POLICY_FILE} keeps its own command for {some(differing)}. Edit the file to change it.")
     if new := [gate for gate in gates if gate.name not in known]:
-        if session.trunk.rules.commit:
+        if not session.trunk.is_adopting:
             places.require_own_place(session)
             session.note("The new gate is in force once a person has approved this change and it has landed.")
         content = project_files.appended(content, project_files.gate_tables(new).encode())
@@ -196,7 +204,7 @@ def _commit(session: Session, names: list[str], result: Initialised) -> None:
             ours.append(name)
     if not ours:
         return
-    if session.trunk.rules.commit and hooks.are_installed(repo):
+    if not session.trunk.is_adopting and hooks.are_installed(repo):
         places.require_own_place(session)
     worktrees.commit(
         repo.path, "Adopt git decapod" if not has_policy(repo, head) else "Update git decapod's files", only=ours
@@ -213,7 +221,7 @@ def uninstall(session: Session) -> Reply[Uninstalled]:
     removed = hooks.installed(repo)
     hooks.remove(repo)
     pushing.forget(repo)
-    for key in ("decapod.home", "decapod.trunk"):
+    for key in ("decapod.trunk", *map(home_key, repo.remotes)):
         repo.set_config(key, None)
     scratch.remove(checkout.folder_of(repo))
     text = f"Removed the hooks: {some(removed)}." if removed else "No hooks were installed."

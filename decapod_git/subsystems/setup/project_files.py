@@ -22,7 +22,7 @@ Only proven work reaches the trunk.
 | `workspaces/` | The agents' worktrees. Not tracked. |
 
 In a new clone, run `git decapod init` to get the hooks. `git decapod status` says what to do next.
-A change to this folder needs a person's approval.
+A change to this folder, or to what the tests promise, waits for a person to run `git decapod approve`.
 """
 _OVERRIDE = """\
 # Project overrides

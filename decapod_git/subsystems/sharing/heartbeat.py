@@ -50,9 +50,13 @@ def record(session: Session, op: str) -> None:
     name = session.actor
     path = _folder(session) / f"{digest(name)[:16]}.json"
     with suppress(DecapodError, OSError):
-        if session.ledger.tip(TODO) is None and not session.repo.private_dir.exists():
+        if not session.ledger.refs and not session.repo.private_dir.exists():
             return  # the tool is not in use here
         beat = _read(path) or Beat(name)
+        if op not in ("doctor", "fsck", "sync") and (moved := session.ledger.cut_short()):
+            session.note(
+                f"Warning: {', '.join(moved)} was moved by hand and lacks events. `git decapod doctor` restores them."
+            )
         keep_leases(session)
         told = []
         for task in lookup.where(session, "taken_from = ? AND holder != ?", name, name):

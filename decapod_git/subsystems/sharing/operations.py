@@ -1,18 +1,19 @@
 """The sync operation."""
 
-from pathlib import Path
 from typing import Annotated
 
 from msgspec import Struct
 
+from decapod_git import files
 from decapod_git.errors import BadInput, Fault, Step
 from decapod_git.git import transport
+from decapod_git.git.repo import home_key
 from decapod_git.ledger.combine import Conflict
 from decapod_git.ledger.stream import PREFIX
 from decapod_git.subsystems.declare import Reply, about
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.sharing import heartbeat, home, notices
-from decapod_git.subsystems.todo import landed, lookup
+from decapod_git.subsystems.todo import claims, landed, lookup
 from decapod_git.text import one_line, some
 
 
@@ -41,25 +42,26 @@ def sync(
         )
     exchange = home.exchange(session)
     named = name in repo.remotes
-    location = (
-        repo.path / repo.config[f"remote.{name}.url"] if named else (session.cwd or Path.cwd()) / name
-    ).absolute()
+    location = (repo.path / repo.config[f"remote.{name}.url"] if named else session.path(name)).absolute()
     if location.is_file() or (location.suffix == ".bundle" and not location.exists()):
         role = "bundle"
+        files.replace_file(repo.private_dir / claims.SHARES_BY_BUNDLE, b"")
         if not exchange.with_bundle(location) and location.exists():
             session.note(f"{location} holds other refs than the ledger's, so it was read but not rewritten.")
     elif named and session.home in (None, name):
         role = "home"
         try:
             exchange.with_home(name, push=False)
-            repo.set_config("decapod.home", name)
+            if not session.home:
+                repo.set_config(home_key(name), "true")
             home.fetch_trunk(session, name)
             landed.notice(session)
             exchange.with_home(name, fetch=False)
         except Fault as fault:
             if fault.code == "damaged_stream":
                 fault.message += (
-                    f" Nothing of it was taken in. To mend it, delete that ref on {name} and sync from each clone."
+                    f" Nothing of it was taken in. To mend it, run `git update-ref -d` for that ref in {name}'s own "
+                    "repository, then sync from each clone."
                 )
             raise
     elif named or location.is_dir() or ":" in name:

@@ -15,6 +15,8 @@ from decapod_git.subsystems.todo.stream import TODO
 from decapod_git.text import one_line, some
 
 AttemptFor = Callable[[Task], Attempt | None]
+# With no home, such a repository has nobody to decide between its claims and those in the next bundle.
+SHARES_BY_BUNDLE = "shares-by-bundle"
 
 
 class Won(NamedTuple):
@@ -25,7 +27,7 @@ class Won(NamedTuple):
 def is_provisional(session: Session, task: Task) -> bool:
     """Whether the home remote has yet to accept the task's claim."""
     if not session.home or task.claim is None:
-        return False
+        return bool(task.claim) and (session.repo.private_dir / SHARES_BY_BUNDLE).exists()
     published = session.ledger.published(TODO).get(path_of(task.id), Task)
     return published is None or published.claim is None or published.claim.id != task.claim.id
 
@@ -75,15 +77,13 @@ def _won(session: Session, task: Task) -> Won:
     provisional = is_provisional(session, task)
     if provisional:
         session.note(
-            f"The claim on {task.id} is provisional: {session.home} has not accepted it yet, and another clone's "
-            "claim may get there first. `git decapod sync` settles it."
+            f"The claim on {task.id} is provisional: {session.home or 'a home remote'} has not accepted it, "
+            "and another clone's claim may get there first. `git decapod sync` settles it."
         )
+    if earlier := [attempt.branch for attempt in task.attempts if attempt.branch != task.branch]:
+        session.note(f"Earlier work on {task.id} may be on {some(earlier)}.")
     if task.claim and task.claim.taken_from and task.claim.taken_from != task.holder:
-        kept = f" Earlier work is kept on {some([a.branch for a in task.attempts if a.branch != task.branch])}."
-        former = any(attempt.branch != task.branch for attempt in task.attempts)
-        session.note(
-            f"{task.id} was taken over from {one_line(task.claim.taken_from)}, whose lease lapsed.{kept * former}"
-        )
+        session.note(f"{task.id} was taken over from {one_line(task.claim.taken_from)}, whose lease lapsed.")
     return Won(task, provisional)
 
 
@@ -146,7 +146,11 @@ def require_holder(session: Session, task: Task, op: str) -> str:
         message = f"Your lease on {task.id} lapsed, and {one_line(task.holder)} took it over. Your branch is kept."
         hint = "Tell the new holder about your work in a comment, and take another task."
         steps.append(Step("todo.comment", "Say where your work is.", {"id": task.id}, ["text"]))
+    elif session.marker and (session.marker.task, session.marker.owner) == (task.id, session.actor):
+        message = f"Your claim on {task.id} has ended, and {one_line(task.holder)} holds it. Your branch is kept."
+        hint = "Tell the holder about your work in a comment, and take another task."
     else:
         message = f"{task.id} is held by {one_line(task.holder)}, not by you ({one_line(session.actor)})."
-        hint = f"Only the holder can run `{op.replace('.', ' ')}`. If that is you, run it in the task's workspace."
+        hint = f"Only the holder can run `{op.replace('.', ' ')}`. "
+        hint += "If that is you, run it in the task's workspace, or give --agent."
     raise Refusal("claim_required", message, hint, steps, evidence={"task": task.id, "holder": task.holder})

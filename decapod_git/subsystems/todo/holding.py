@@ -115,11 +115,19 @@ def escalate(session: Session, id: TaskId, *, reason: Reason) -> Reply[OneTask]:
     return Reply(OneTask(task), f"Escalated {task.id}. `git decapod status` shows it.", [claims.other_work(session)])
 
 
+def _leave_verified_work_to_its_holder(session: Session, task: Task, op: str) -> None:
+    """A person may undo it; another agent only once the lease has run out."""
+    waiting = task.state == "verified" and not task.landed and not task.escalation
+    if waiting and task.claim and task.claim.expires_at > clock.now() and not session.identity.anonymous:
+        claims.require_holder(session, task, op)
+
+
 def close(session: Session, id: TaskId, *, reason: Reason) -> Reply[OneTask]:
     """End a task without proof. It is never shown as verified."""
     required(reason, "The reason")
 
     def event(task: Task) -> Event:
+        _leave_verified_work_to_its_holder(session, task, "todo.close")
         # Verified and escalated tasks wait for someone other than their holder.
         if task.claim and (task.lapsed(clock.now()) or task.escalation or task.state == "verified"):
             return events.Closed(task.id, reason, replaces=task.claim.renewal)
@@ -137,6 +145,7 @@ def reopen(session: Session, id: TaskId) -> Reply[OneTask]:
     def event(task: Task) -> Event:
         if task.state not in FINISHED and not task.escalation:
             raise BadInput("not_applicable", f"{task.id} is {task.state}; there is nothing to reopen.")
+        _leave_verified_work_to_its_holder(session, task, "todo.reopen")
         return events.Reopened(task.id, task.claim.id if task.claim else None)
 
     task = _change(session, id, event)

@@ -1,6 +1,7 @@
 """Noticing that a verified task's change is on the trunk, by whatever route it got there."""
 
 from contextlib import suppress
+from pathlib import Path
 
 from decapod_git import files
 from decapod_git.errors import DecapodError
@@ -44,6 +45,21 @@ def carrier(repo: Repo, work: Work, tip: str) -> str | None:
     return None
 
 
+def still_is(session: Session, task: Task) -> bool:
+    """A landing that was only local is gone once someone resets the trunk."""
+    if task.landed_commit and session.trunk.contains(task.landed_commit):
+        return True
+    return task.work is not None and any(carrier(session.repo, task.work, tip) for tip in session.trunk.newest_tips)
+
+
+def _memo(session: Session) -> Path:
+    return session.repo.private_dir / "cache" / "not-landed"
+
+
+def forget(session: Session) -> None:
+    _memo(session).unlink(missing_ok=True)
+
+
 def record(session: Session, landings: list[tuple[Task, str]]) -> None:
     def emit(transaction: Transaction) -> None:
         for task, commit in landings:
@@ -61,13 +77,14 @@ def notice(session: Session) -> set[str]:
     if not waiting:
         return set()
     repo, tips = session.repo, session.trunk.tips
-    memo = repo.private_dir / "cache" / "not-landed"
+    memo, shallow = _memo(session), repo.common_dir / "shallow"
+    depth = shallow.read_text() if shallow.exists() else ""
     known: list[bytes] = []
     with suppress(OSError):
         known = memo.read_bytes().split()
     absent, landings = [], []
     for task in lookup.load(session, [task_id for (task_id,) in waiting]):
-        key = digest([task.work, tips]).encode()
+        key = digest([task.work, tips, depth, task.work and repo.objects.has_commit(task.work.commit)]).encode()
         found = None
         if task.work and key not in known:
             with suppress(DecapodError):  # trying a merge needs to write objects

@@ -1,7 +1,7 @@
 """Operations that read tasks."""
 
 from collections.abc import Collection, Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -49,7 +49,8 @@ def show(session: Session, id: TaskId) -> Reply[Shown]:
 def list_tasks(
     session: Session,
     *,
-    state: Annotated[TaskState, about("Only tasks in this state.")] | None = None,
+    state: Annotated[Literal[TaskState, "landed"], about("Only tasks in this state, or those that have landed.")]
+    | None = None,
     all: Annotated[bool, about("Include verified and closed tasks.")] = False,
     priority: Annotated[Priority, about("Only tasks of this priority.")] | None = None,
     tags: Annotated[list[str], about("Only tasks with all of these tags.", most=100, commas=True)] | None = None,
@@ -60,7 +61,7 @@ def list_tasks(
     """List tasks by priority, then age. Verified and closed ones are left out unless asked for."""
     unrecorded = landed.notice(session)
     filters: list[tuple[str, object]] = [
-        ("state = ?", state),
+        ("landed = ?", 1) if state == "landed" else ("state = ?", state),
         ("holder = ?", holder),
         ("escalated = ?", escalated or None),
     ]

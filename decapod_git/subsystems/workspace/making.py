@@ -1,5 +1,6 @@
 """Making a workspace, or taking up one that exists."""
 
+import time
 from contextlib import suppress
 from itertools import chain, count
 from pathlib import Path
@@ -8,7 +9,7 @@ from msgspec.structs import replace
 
 from decapod_git import files
 from decapod_git.errors import Fault, Step
-from decapod_git.git import history, worktrees
+from decapod_git.git import history, scratch, worktrees
 from decapod_git.ledger.events import digest
 from decapod_git.subsystems.proof import process
 from decapod_git.subsystems.session import Identity, Session
@@ -22,18 +23,25 @@ from decapod_git.subsystems.workspace.marker import Marker
 from decapod_git.subsystems.workspace.places import Place
 from decapod_git.text import slug
 
-FOLDER = ".decapod/workspaces"
-
 
 def _name_of(agent: str) -> str:
     """Two agents never share one, however much of their names a branch cannot hold."""
     return agent if slug(agent, 60) == agent else f"{slug(agent)}-{digest(agent)[:6]}".lstrip("-")
 
 
+def _is_half_made(place: Place) -> bool:
+    """Git keeps a worktree locked until its files are there, and we mark it only after that."""
+    return place.is_ours and place.marker is None and place.worktree.lock == "initializing"
+
+
+def _usable(session: Session) -> list[Place]:
+    return [place for place in places.everywhere(session) if not _is_half_made(place)]
+
+
 def _unclaimed_here(session: Session) -> Place | None:
     """The caller's worktree, if another tool made it and no task has it."""
     place = places.here(session)
-    if place and not place.task and session.repo.path.parent.parts[-2:] != Path(FOLDER).parts:
+    if place and not place.task and not place.is_ours:
         return None if places.trespass(session) else place
     return None
 
@@ -63,7 +71,7 @@ def for_task(session: Session, task: Task, who: Identity) -> tuple[Task, Place]:
         home.push(session)
         task = lookup.find(session, task.id)
     assert task.branch
-    on_its_branch = (place for place in places.everywhere(session) if place.worktree.branch == task.branch)
+    on_its_branch = (place for place in _usable(session) if place.worktree.branch == task.branch)
     place = places.of_task(session, task) or next(on_its_branch, None)
     unclaimed = None if place or task.branch in session.trunk.branches.local else _unclaimed_here(session)
     if unclaimed and unclaimed.worktree.branch is None and task.attempts[-1].base == session.trunk.newest():
@@ -88,7 +96,7 @@ def _start_of(session: Session, task: Task) -> str:
 def without_task(session: Session, who: Identity) -> Place:
     trunk = session.trunk
     branch = f"agent{'-' if 'agent' in trunk.branches.local else '/'}{_name_of(who.name)}"
-    mine = (place for place in places.everywhere(session) if place.worktree.branch == branch and not place.task)
+    mine = (place for place in _usable(session) if place.worktree.branch == branch and not place.task)
     place = _unclaimed_here(session) or next(mine, None)
     if place is None:
         return _add(session, branch, trunk.newest(), Marker(who.name, who.anonymous))
@@ -103,12 +111,15 @@ def without_task(session: Session, who: Identity) -> Place:
 
 def _add(session: Session, branch: str, start: str, mark: Marker) -> Place:
     repo = session.repo
-    folder = (repo.primary or repo.common_dir) / FOLDER
+    folder = (repo.primary or repo.common_dir) / places.FOLDER
     stem = slug(branch.removeprefix("task/"), 100)
     # Git's own bookkeeping of worktrees is not safe against two being added at once.
     with files.locked(repo.private_dir / "worktrees.lock"):
         if not (folder / ".gitignore").exists():
             files.replace_file(folder / ".gitignore", b"*\n")
+        for unfinished in filter(_is_half_made, places.everywhere(session)):
+            scratch.remove(unfinished.path)
+            scratch.remove(unfinished.worktree.git_dir)
         path = next((place.path for place in places.everywhere(session) if place.worktree.branch == branch), None)
         if path is None:
             path = next(path for n in count(1) if not (path := folder / (stem if n == 1 else f"{stem}-{n}")).exists())
@@ -134,7 +145,7 @@ def prepare(session: Session, place: Place) -> None:
     key = digest([preparation.setup_key(repo, place.worktree.head, policy), policy.copy])
     if mark.prepared_for == key:
         return
-    before, had_hooks = worktrees.uncommitted(place.path), hooks.are_installed(repo)
+    before = worktrees.uncommitted(place.path)
     try:
         if mark.prepared_for is None:
             worktrees.add_submodules(place.path)
@@ -150,6 +161,5 @@ def prepare(session: Session, place: Place) -> None:
         new = [
             name for name, tracked in worktrees.uncommitted(place.path).items() if not tracked and name not in before
         ]
-        marker.write(place.worktree.git_dir, replace(mark, products=[*mark.products, *new]))
-        if policy.setup and had_hooks:
-            hooks.install(session)  # `npm ci` runs husky, which points core.hooksPath away from us
+        marker.write(place.worktree.git_dir, replace(mark, products=[*mark.products, *new], prepared_at=time.time()))
+        hooks.reinstate(session)  # `npm ci` runs husky

@@ -15,6 +15,7 @@ class Marker(msgspec.Struct, frozen=True):
     task: str | None = None
     # What `setup` last ran for, and the untracked paths that it and `copy` left, which are not the owner's work.
     prepared_for: str | None = None
+    prepared_at: float = 0
     products: list[str] = []
 
 

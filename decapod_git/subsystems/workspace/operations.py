@@ -54,9 +54,10 @@ def status(session: Session) -> Reply[WorkspaceStatus]:
         unsaved,
         refusal.message if refusal else None,
     )
+    listed = f" Uncommitted: {some(unsaved)}." if unsaved else ""
     if refusal:
-        return Reply(result, f"You cannot work here: {refusal.message}", refusal.steps)
-    text = f"You can work here, on {branch or 'a detached HEAD'}." + f" Uncommitted: {some(unsaved)}." * bool(unsaved)
+        return Reply(result, f"You cannot work here: {refusal.message}{listed}", refusal.steps)
+    text = f"You can work here, on {branch or 'a detached HEAD'}.{listed}"
     return Reply(result, text, steps_in(session, None, places.task_here(session)))
 
 

@@ -15,6 +15,7 @@ from decapod_git.subsystems.workspace import marker
 from decapod_git.subsystems.workspace.marker import Marker
 from decapod_git.text import one_line, printable, some
 
+FOLDER = ".decapod/workspaces"
 ENSURE = Step("workspace.ensure", "Get a worktree of your own, and work there.")
 ENSURE_HINT = "Run `git decapod workspace ensure`, and work in the folder that it names."
 
@@ -43,6 +44,10 @@ class Place(NamedTuple):
     @property
     def owner(self) -> str | None:
         return self.marker.owner if self.marker else None
+
+    @property
+    def is_ours(self) -> bool:
+        return self.path.parent.match(FOLDER)
 
     def described(self) -> Workspace:
         return Workspace(printable(str(self.path)), self.worktree.branch, self.owner, self.task)

@@ -32,7 +32,7 @@ def _is_on_trunk(session: Session, place: Place) -> bool:
     if head is None or session.trunk.contains(head):
         return True
     if task and task.landed and task.work and task.work.tree == repo.tree_of(head):
-        return True
+        return landed.still_is(session, task)
     work = landed.describe(repo, head, session.trunk.base_of(head))
     return work.base is not None and any(landed.carrier(repo, work, tip) for tip in session.trunk.newest_tips)
 
@@ -40,6 +40,19 @@ def _is_on_trunk(session: Session, place: Place) -> bool:
 def _would_lose(session: Session, place: Place) -> Refusal | None:
     task = lookup.get(session, place.task) if place.task else None
     cwd = session.elsewhere(place.path)
+    if task and task.state in HELD and place.owner == task.holder and session.named_agent not in (None, task.holder):
+        steps = [Step("todo.show", "See who holds it.", {"id": task.id})]
+        return Refusal(
+            "claim_conflict", f"{place.path} is in use by {one_line(task.holder or '')}.", "Leave it.", steps
+        )
+    mark = place.marker
+    unseen = worktrees.unseen_work(place.path, mark.products if mark else (), mark.prepared_at if mark else 0)
+    if unseen or place.worktree.lock is not None:
+        message = f"{place.path} " + (
+            f"holds work that exists nowhere else: {some(unseen)}." if unseen else "is locked."
+        )
+        steps = [Step("workspace.list", "See the workspaces.")]
+        return Refusal("dirty_workspace", message, "Save the work or unlock it first; --force discards it.", steps)
     if unsaved := place.uncommitted():
         step = Step("workspace.commit", "Commit it.", required=[] if task else ["message"], cwd=cwd)
         message = f"{place.path} has uncommitted work: {some(unsaved)}."
@@ -47,11 +60,10 @@ def _would_lose(session: Session, place: Place) -> Refusal | None:
             "dirty_workspace", message, "Commit or discard it first.", [step], evidence={"files": unsaved[:200]}
         )
     if not _is_on_trunk(session, place):
-        step = (
-            Step("done", "Prove the work.", cwd=cwd)
-            if task and task.state in HELD
-            else Step("land", "Land it.", cwd=cwd)
-        )
+        step = Step("land", "Land it.", cwd=cwd)
+        if task and task.state != "verified":
+            ways = {"draft": "start", "closed": "todo.reopen"}
+            step = Step(ways.get(task.state, "done"), "Go on with the task.", {"id": task.id}, cwd=cwd)
         hint = "Land it first. If it is abandoned, --force removes the folder and keeps the branch."
         return Refusal("dirty_workspace", f"{place.path} has commits that have not landed.", hint, [step])
     return None
@@ -110,6 +122,13 @@ def remove(
     gone = _is_on_trunk(session, place)
     _remove(session, place, with_branch=gone)
     text = f"Removed {place.path}." + (" Its branch is kept." if not gone else "")
+    task = lookup.get(session, place.task) if place.task else None
+    if task and task.state in HELD and task.holder == place.owner:
+        params = {"id": task.id, "agent": task.holder}
+        steps = [Step("todo.release", "Give the task up.", params), Step("start", "Make a new workspace.", params)]
+        return Reply(
+            Removed([place.described()]), f"{text} {one_line(task.holder or '')} still holds {task.id}.", steps
+        )
     return Reply(Removed([place.described()]), text)
 
 
@@ -117,8 +136,6 @@ def _why_keep(session: Session, place: Place) -> str | None:
     task = lookup.get(session, place.task) if place.task else None
     if task and not task.settled:
         return f"{task.id} is {task.state}"
-    if place.worktree.locked:
-        return "it is locked"
     if task is None:
         return "it has no task, so its owner may still be using it"
     refusal = _would_lose(session, place)
@@ -134,7 +151,7 @@ def prune(session: Session) -> Reply[Removed]:
             continue
         if reason := _why_keep(session, place):
             result.kept.append(Kept(place.described(), reason))
-        elif place.path.parent.name != "workspaces":
+        elif not place.is_ours:
             result.kept.append(Kept(place.described(), "another tool made it"))
         else:
             _remove(session, place, with_branch=True)

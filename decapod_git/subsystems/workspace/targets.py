@@ -7,6 +7,7 @@ from decapod_git.git import history
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import lookup
 from decapod_git.subsystems.todo.model import Task
+from decapod_git.subsystems.workspace import places
 from decapod_git.text import one_line
 
 
@@ -47,10 +48,13 @@ def branch_tip(session: Session, task: Task) -> str | None:
 
 
 def newest_commit(session: Session, target: Target) -> str:
-    """For a task, the tip of its branch, which is fetched if the work was done in another clone."""
+    """For a task, its workspace's HEAD; or the tip of its branch, fetched if the work was done in another clone."""
     task, repo = target.task, session.repo
     if task is None or target.commit:
         return target.commit
+    place = places.of_task(session, task)
+    if place and place.owner == task.holder and place.worktree.head:
+        return place.worktree.head
     if task.branch and task.branch not in session.trunk.branches.local:
         fetch_branch(session, task.branch)
     said_done = task.work.commit if task.work and repo.objects.has_commit(task.work.commit) else None

@@ -15,7 +15,8 @@ def target(session: Session, given: str | None) -> Target:
     """With nothing given: this workspace's task, else this branch, else the one verified task that waits."""
     if given is not None:
         return targets.find(session, given)
-    if task := places.task_here(session):
+    task = places.task_here(session)
+    if task and (not task.landed or (task.work and task.work.tree == session.repo.tree_of(session.commit("HEAD")))):
         return Target(task)
     if not session.trunk.protects(session.branch):
         return targets.find(session, "HEAD")
@@ -41,7 +42,7 @@ def commit_of(session: Session, task: Task) -> str:
     if proven and proven.landed and task.id in proven.tasks and history.is_ancestor(repo, work.commit, tip):
         return tip
     raise _needs_done(
-        session, task, f"{task.branch} has changed since {task.id} was verified, so it needs `done` again."
+        session, task, f"The work on {task.id} has changed since it was verified, so it needs `done` again."
     )
 
 
@@ -50,6 +51,8 @@ def steps_in_workspace(session: Session, task: Task, op: str, reason: str) -> li
     place = places.of_task(session, task)
     if place and task.claim and session.named_agent in (None, task.holder):
         return [Step(op, reason, cwd=session.elsewhere(place.path))]
+    if task.state == "closed":
+        return [Step("todo.reopen", "Reopen it, so that it can be proven.", {"id": task.id})]
     if task.state == "draft" or (task.state in HELD and task.holder == session.actor):
         return [Step("start", "Make its workspace.", {"id": task.id})]
     return []
