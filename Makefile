@@ -18,7 +18,7 @@ lint: .venv/installed
 	"$(BIN)/mypy"
 
 reference: .venv/installed
-	"$(BIN)/python" tests/support/reference.py > docs/reference.md
+	"$(BIN)/python" -P tests/support/reference.py > docs/reference.md
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
