@@ -6,9 +6,11 @@ from contextlib import suppress
 from msgspec import Struct
 
 from decapod_git import clock
+from decapod_git.git import history
 from decapod_git.ledger.events import Rejected
 from decapod_git.subsystems.declare import Reply, TaskId
 from decapod_git.subsystems.session import Identity, Session
+from decapod_git.subsystems.sharing import home
 from decapod_git.subsystems.todo import claims, lookup
 from decapod_git.subsystems.todo.model import HELD, Task
 from decapod_git.subsystems.workspace import making, places
@@ -64,12 +66,15 @@ def _claim(session: Session, task_id: str | None, who: Identity) -> tuple[Task, 
     won = claims.take(session, task_id, who, lambda task: making.attempt_for(session, task, who.name))
     if won is None:
         raise claims.nothing_ready(session)
+    # A dependency may have landed since we looked at the trunk, and be the very reason why this task was ready.
+    session.reread_trunk()
+    landings = [other.landed_commit for other in lookup.load(session, won.task.depends_on) if other.landed_commit]
+    if not all(map(session.trunk.contains, landings)):
+        home.pull(session, trunk=True)
     return making.for_task(session, won.task, who)
 
 
 def _warn_of_missing_dependencies(session: Session, task: Task, place: Place) -> None:
-    from decapod_git.git import history
-
     for other in lookup.load(session, task.depends_on):
         if other.landed_commit and not history.is_ancestor(
             session.repo, other.landed_commit, place.worktree.head or ""
