@@ -346,3 +346,12 @@ def test_an_event_of_a_newer_release_asks_for_an_upgrade(shared):
     rewrite_stream(shared.remote, "todo", {"events.jsonl": f'{{"id":"{event_id}",{body}\n'})
     refused = shared.call("sync")
     assert refused.code == "newer_format" and "Upgrade" in refused.message and "update-ref" not in refused.message
+
+
+def test_a_remote_with_a_relative_url_works_from_a_workspace(project):
+    project.git("remote", "set-url", "origin", f"../{project.remote.path.name}")
+    project.ok("sync")
+    workspace = project.work({"a": "a"})
+    assert workspace.ok("done").notes == workspace.ok("land").notes == ""
+    workspace.git("push")
+    assert project.remote.rev("main") == workspace.rev()

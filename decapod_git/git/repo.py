@@ -85,6 +85,10 @@ class Repo(Worktree):
     def remotes(self) -> list[str]:
         return [key[7:-4] for key in self.config if key.startswith("remote.") and key.endswith(".url")]
 
+    def relative_url(self, remote: str) -> str | None:
+        url = self.config.get(f"remote.{remote}.url", "")
+        return url if url and self.primary and not re.match(r"[/~]|[^/]+:", url) else None
+
     @property
     def home(self) -> str | None:
         """The remote that the ledger is shared with. The mark is in its own section, so it follows a rename."""

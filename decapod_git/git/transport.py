@@ -55,7 +55,9 @@ def _talk(repo: Repo, remote: str, *args: str, patience: int = 0) -> "subprocess
         if attended
         else {**_NO_PROMPTS, "GIT_ASKPASS": repo.env.get("GIT_ASKPASS", repo.config.get("core.askpass", ""))}
     )
-    with repo.spawn(*args, env=env, detached=not attended) as process:
+    # Git takes a relative URL from the worktree that it runs in, but it was written for the primary one.
+    start = ["-C", str(repo.primary)] if repo.relative_url(remote) else []
+    with repo.spawn(*start, *args, env=env, detached=not attended) as process:
         heard = 0
         try:
             while True:

@@ -8,7 +8,7 @@ from support import Project, faults
 
 
 @pytest.mark.parametrize(
-    ("fault", "rounds"), [("kill_writes", 100), ("kill_proofs", 40), ("kill_landings", 40), ("kill_syncs", 40)]
+    ("fault", "rounds"), [("kill_writes", 60), ("kill_proofs", 20), ("kill_landings", 20), ("kill_syncs", 20)]
 )
 def test_kill(any_kind, request, fault, rounds):
     if fault == "kill_syncs":

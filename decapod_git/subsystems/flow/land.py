@@ -16,6 +16,7 @@ from decapod_git.subsystems.todo.model import Task
 from decapod_git.subsystems.workspace import verified
 
 _ATTEMPTS = 40
+_MOST_PAUSE_SECONDS = 10
 
 
 def land(
@@ -42,9 +43,11 @@ def land(
         return _record_amended(session, target.task, session.commit(merged_as))
     job = Job(session, target, push)
     for attempt in range(_ATTEMPTS):
+        began = time.monotonic()
         if outcome := job.attempt(remote):
             return job.finish(*outcome, pushed=bool(remote))
-        time.sleep(random.uniform(0, min(2.0, 0.05 * 2**attempt)))
+        # Rivals that all try again at once would all prove a merge of which only one can land.
+        time.sleep(random.uniform(0, min(_MOST_PAUSE_SECONDS, (time.monotonic() - began) * (attempt + 1))))
         session.reread_trunk()
         if remote and not home.pull(session, trunk=True):
             home.fetch_trunk(session, remote)

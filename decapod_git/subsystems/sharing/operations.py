@@ -42,7 +42,9 @@ def sync(
         )
     exchange = home.exchange(session)
     named = name in repo.remotes
-    location = (repo.path / repo.config[f"remote.{name}.url"] if named else session.path(name)).absolute()
+    location = (
+        (repo.primary or repo.path) / repo.config[f"remote.{name}.url"] if named else session.path(name)
+    ).absolute()
     if location.is_file() or (location.suffix == ".bundle" and not location.exists()):
         role = "bundle"
         files.replace_file(repo.private_dir / claims.SHARES_BY_BUNDLE, b"")

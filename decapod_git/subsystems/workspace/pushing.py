@@ -1,5 +1,7 @@
 """Letting `git decapod land && git push` work inside a task's workspace, whose own branch has no upstream."""
 
+import json
+
 from decapod_git import files
 from decapod_git.git.repo import Repo
 
@@ -15,6 +17,8 @@ def send_trunk_from(repo: Repo, branch: str, trunk: str) -> None:
     remote = repo.default_remote
     if remote and f"branch.{branch}.merge" not in repo.config and '"' not in remote + trunk:
         settings = f'[remote "{remote}"]\n\tpush = "refs/heads/{trunk}:refs/heads/{trunk}"\n'
+        if (url := repo.relative_url(remote)) and repo.primary:
+            settings += f"[url {json.dumps(str(repo.primary / url), ensure_ascii=False)}]\n\tinsteadOf = {json.dumps(url, ensure_ascii=False)}\n"
         files.replace_file(repo.private_dir / _FILE, settings.encode(errors="surrogateescape"))
         repo.set_config(_key(branch), f"{repo.private_dir.name}/{_FILE}")
 
