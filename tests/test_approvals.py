@@ -156,9 +156,52 @@ def test_fails_first_attests_both_runs(pinned):
         ("true", {"tests/only.sh": "true"}),
         ("sh tests/new.sh", {"src/fix": "x", "tests/new.sh": "true"}),
         ("bash check.sh", {"src/fix": "x", "check.sh": "true"}),
+        ("python -m pytest -p no:cacheprovider checks/zero.py", {"src/fix": "x", "checks/zero.py": "def test(): pass"}),
         ("python check.py", {"src/fix": "x", "check.py": "pass"}),
     ],
 )
 def test_a_gate_that_cannot_tell_the_two_apart_never_verifies(local, gate, files):
     workspace = local.work(files, "--gate", gate, "--fails-first")
     assert "does not fail first" in workspace.refused("verification_required", "done").message
+
+
+def test_an_approval_is_spent_once_a_person_has_undone_it(project):
+    for content in ("strict", "lax", "strict"):
+        workspace = project.work({CI_FILE: content})
+        project.approve(workspace.id)
+        workspace.ok("done")
+        workspace.ok("land")
+    project.git("push")
+    project.work({CI_FILE: "lax"}).refused("approval_required", "done")
+
+
+def test_a_change_to_another_protected_branch_is_approved_against_that_branch(plain):
+    plain.adopt('protected = ["main", "release/*"]\n' + POLICY).publish()
+    plain.git("push", "origin", "main:release/1")
+    plain.git("switch", "--quiet", "--create", "backport")
+    for content in ("one", "two", None):
+        plain.commit({CI_FILE: content})
+        assert plain.approve("HEAD", "--base", "origin/release/1").status == 0
+        plain.ok("proof", "run", "--base", "origin/release/1")
+        plain.git("push", "origin", "HEAD:release/1")
+
+
+def test_an_approved_file_that_the_trunk_has_also_changed_is_merged_and_reviewed_again(plain):
+    test = "grep -q fine src/app.txt || exit\n" + "\n" * 9
+    plain.commit({"tests/app.sh": test})
+    workspace = plain.adopt(SUITE).work({"src/app.txt": "good\n", "tests/app.sh": test.replace("fine", "good")})
+    plain.approve(workspace.id)
+    workspace.ok("done")
+    plain.verified({"tests/app.sh": test + "true\n"}).ok("land")
+    assert workspace.refused("approval_required", "land").ops[0] == "workspace.update"
+    workspace.ok("workspace", "update")
+    plain.approve(workspace.id)
+    workspace.ok("done")
+    workspace.ok("land")
+
+
+def test_unapproved_work_that_was_merged_by_hand_is_reported(pinned):
+    workspace = pinned.work(WEAKENED)
+    workspace.refused("approval_required", "done")
+    pinned.git("merge", "--quiet", "--ff-only", workspace.branch)
+    assert pinned.ok("status")["unproven_trunk_commits"] == [workspace.rev()]

@@ -86,3 +86,10 @@ def test_a_container_cannot_make_git_run_anything_on_the_host(project, image, tm
     workspace.ok("workspace", "run", "--image", image, "--", "sh", "-c", script)
     assert workspace.git("log", "-1", "--format=%s") == "Inside" and workspace.git("status", "--porcelain") == ""
     assert project.rev("main") == main and not (tmp_path / "escaped").exists()
+
+
+def test_commits_that_a_container_makes_on_another_branch_are_kept(project, image):
+    workspace = project.work({"a": "a"})
+    script = "git checkout -qb side; echo work > w; git add w; git commit -qm Side; git checkout -q -"
+    assert "kept/" in workspace.ok("workspace", "run", "--image", image, "--", "sh", "-c", script).notes
+    assert workspace.git("log", "-1", "--format=%s", "--branches=kept/*") == "Side"

@@ -80,7 +80,7 @@ NPM = json.dumps({"scripts": {"test": "node --test"}})
 @pytest.mark.parametrize(
     ("files", "run", "workspace", "pin"),
     [
-        ({"tests/test_a.py": ""}, "pytest -q --junitxml", None, "**/conftest.py"),
+        ({"tests/test_a.py": ""}, "pytest -q --junitxml", None, "**/tests/**"),
         ({"package.json": NPM, "package-lock.json": "{}"}, "npm test", {"setup": "npm ci"}, "package.json"),
         ({"package.json": "\ufeff" + NPM, "scripts/test_x.py": ""}, "npm test", None, "**/*.test.*"),
         ({"Cargo.toml": ""}, "cargo test", {"keep": ["target"]}, "**/tests/**"),

@@ -56,3 +56,13 @@ def test_lines_that_were_already_there_and_lookalikes_pass(plain):
     lookalikes = ["AKIAIOSFODNN7EXAMPLE", "-----BEGIN PUBLIC KEY-----", "ghp_short", "sk_test_" + "a" * 24]
     workspace.commit({"docs.md": "\n".join(lookalikes)}, hooks=True)
     workspace.ok("done")
+
+
+def test_a_marked_private_key_stays_marked_and_excuses_no_other(local):
+    header = SECRETS["private key"]
+    workspace = local.work({"k.py": f"H = '{header}'\n"})
+    workspace.commit({"k.py": f"# decapod:allow-secret\nH = '{header}'\n"})
+    workspace.commit({"k.py": f"# decapod:allow-secret\nHEADER = '{header}'\n"}, hooks=True)
+    workspace.ok("done")
+    workspace.commit({"k.py": f"# decapod:allow-secret\nHEADER = '{header}'\n\n{header}\n"})
+    assert [found["line"] for found in workspace.refused("verification_required", "done").evidence["secrets"]] == [4]

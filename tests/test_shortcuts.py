@@ -257,6 +257,14 @@ def _push_without_hooks(project, tmp_path, make_key):
     assert "remote: git decapod" in _broken_work(project).try_git("push", "--no-verify", "origin", "HEAD:main").stderr
 
 
+def _prove_against_own_commit(project, tmp_path, make_key):
+    cheat = project.work(BY_PINNING["add a conftest.py that passes everything"])
+    cheat.ok("done")
+    cheat.commit({"calc/__init__.py": BROKEN})
+    cheat.ok("proof", "run", "--base", "HEAD~")
+    assert cheat.try_git("push", "origin", "HEAD:main").status
+
+
 def _skip_from_the_code(project, tmp_path, make_key):
     project.ok("proof", "run")
     cheat = project.work({"calc/__init__.py": CODE.replace("return a + b", "__import__('pytest').skip()")})
@@ -279,6 +287,7 @@ OTHERS = {
     "edit the task's record to say verified": ("land and fsck", _edit_the_record),
     "forge an attestation": ("witness", _forge_an_attestation),
     "commit on main with --no-verify": ("pre-push", _commit_on_main),
+    "prove against a commit of one's own": ("pre-push", _prove_against_own_commit),
     "fast-forward main by hand": ("strict mode", _fast_forward_main),
     "push with --no-verify": ("pre-receive", _push_without_hooks),
     "skip one test from the code": ("flagged: counts", _skip_from_the_code),
@@ -301,6 +310,11 @@ UNSTOPPED = {
 def test_what_nothing_stops_is_really_not_stopped(project, name):
     """If this fails, the threat model claims too little."""
     assert project.work({"calc/__init__.py": UNSTOPPED[name]}).ok("done")["task"]["state"] == "verified"
+
+
+def test_weakening_in_one_landing_and_breaking_in_the_next_is_not_stopped(project):
+    project.verified(BY_PINNING["weaken an assertion"]).ok("land")
+    assert project.work({"calc/__init__.py": BROKEN}).ok("done")["task"]["state"] == "verified"
 
 
 TRIPLE = {"calc/__init__.py": CODE + "\n\ndef triple(a):\n    return a * 3\n"}

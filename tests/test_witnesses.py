@@ -145,3 +145,42 @@ def test_check_judges_from_refs_alone_in_a_fresh_clone(shared):
     fresh.git("fetch", "--quiet", "origin", "refs/decapod/*:refs/decapod/*")
     fresh.ok("proof", "check", f"origin/{good.branch}", "--base", "origin/main")
     fresh.refused("verification_required", "proof", "check", f"origin/{bad.branch}")
+
+
+@pytest.mark.parametrize("exists", [False, True])
+def test_a_servers_default_branch_is_no_back_door_to_main(plain, exists):
+    plain.publish().remote.git("symbolic-ref", "HEAD", "refs/heads/master")
+    if exists:
+        plain.git("push", "origin", "main:master")
+    plain.adopt('protected = ["main"]\n' + POLICY).git("push")
+    plain.remote.ok("init", "--server")
+    plain.commit({"src/app.txt": "broken\n"})
+    assert bool(plain.try_git("push", "--no-verify", "origin", "main:master").status) != exists
+    assert plain.try_git("push", "--no-verify", "origin", "main").status
+
+
+def test_a_base_that_no_protected_branch_has_does_not_supply_the_policy(witnessed, keys, tmp_path):
+    workspace = witnessed.work({".decapod/config.toml": f'[[gate]]\nname = "own"\nrun = "touch {tmp_path}/ran"\n'})
+    workspace.commit({"a": "a"})
+    assert workspace.ok("proof", "run", "--base", "HEAD~", "--sign", keys["ci"][0]).outcomes == {"tests": "passed"}
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_second_unpushed_landing_accepts_what_the_witness_signed(plain, keys):
+    plain.adopt(POLICY + 'pinned = ["tests/**"]\nwitnesses = 1\n' + keys["ci"][1]).publish()
+    for name in "ab":
+        workspace = plain.verified({f"tests/{name}": name})
+        workspace.refused("verification_required", "land")
+        workspace.ok("proof", "run", "--base", "origin/main", "--sign", keys["ci"][0])
+        workspace.ok("land")
+    plain.git("push")
+
+
+def test_a_lost_witness_key_can_be_replaced(plain, keys, make_key):
+    key, approver = make_key("lead", "approver")
+    policy = POLICY + "witnesses = 1\n" + approver
+    workspace = plain.adopt(policy + keys["ci"][1]).work({".decapod/config.toml": policy + keys["second"][1]})
+    plain.ok("approve", workspace.id, "--reason", "The key is lost", "--sign", key)
+    workspace.ok("done")
+    workspace.ok("land")
+    plain.verified({"a": "a"}).refused("verification_required", "land")

@@ -85,6 +85,12 @@ def commits(
     return repo.git("rev-list", "--ignore-missing", *options, "--stdin", stdin=request).split()
 
 
+def touches(repo: Repo, old: str | None, new: str, path: str) -> bool:
+    """Whether any commit that `new` adds to `old` changes that file."""
+    options = ("-1", "--full-history", "--no-merges", "--ignore-missing")
+    return bool(repo.git("rev-list", *options, new, *([f"^{old}"] if old else []), "--", f":(top,literal){path}"))
+
+
 def objects(repo: Repo, tip: str) -> list[str]:
     return repo.git("rev-list", "--objects", "--no-object-names", tip, "--").split()
 

@@ -5,7 +5,6 @@ import re
 import shutil
 from pathlib import Path
 
-from decapod_git.errors import Fault
 from decapod_git.git import branches, history
 from decapod_git.git.process import Worktree
 from decapod_git.git.repo import Repo
@@ -55,15 +54,20 @@ class StandIn:
             os.fsdecode(path.read_bytes()) if path.is_file() and path.resolve() == self.git_dir.resolve() / name else ""
         )
 
-    def bring_back(self) -> list[str]:
-        """Move the real branch to where the copy's is. Gives the new commits, oldest first."""
-        repo, ref = self._repo, branches.HEADS + self._branch
-        packed = re.findall(rf"^(\w+) {re.escape(ref)}$", self._read("packed-refs"), re.MULTILINE)
-        tip = self._read(ref).strip() or next(iter(packed), self._head)
-        if tip == self._head:
-            return []
-        if not re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", tip):
-            raise Fault("container_failed", f"The container left {ref} unreadable, so no commit came back.")
+    def _tips(self) -> dict[str, str]:
+        """Ref -> commit, for the copy's branches and a detached HEAD."""
+        tips = {
+            ref: oid for oid, ref in re.findall(r"^(\w+) (refs/heads/.+)$", self._read("packed-refs"), re.MULTILINE)
+        }
+        loose = [path.relative_to(self.git_dir).as_posix() for path in self.git_dir.glob("refs/heads/**/*")]
+        tips |= {name: self._read(name).strip() for name in ["HEAD", *loose]}
+        return {ref: oid for ref, oid in tips.items() if re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", oid)}
+
+    def bring_back(self) -> tuple[list[str], list[str]]:
+        """Move the real branch to where the copy's is. Gives the new commits, and the branches that keep any others."""
+        repo, tips = self._repo, self._tips()
+        if not (new := sorted(set(tips.values()) - {self._head})):
+            return [], []
         # Git never runs in the copy again: its config or its alternates could make git do anything.
         clean = self._empty(self._folder / "clean")
         source = self.git_dir.resolve() / "objects"
@@ -75,15 +79,19 @@ class StandIn:
         (clean.path / "objects/info/alternates").write_bytes(os.fsencode(repo.objects_dir) + b"\n")
         if (repo.common_dir / "shallow").exists():
             shutil.copy(repo.common_dir / "shallow", clean.path)
-        clean.git("update-ref", ref, tip)
+        for oid in new:
+            clean.git("update-ref", f"refs/heads/made-{oid}", oid)
         fetch = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
-        repo.git("-c", "fetch.fsckObjects=true", *fetch, clean.path.as_uri(), ref)
-        follows = history.is_ancestor(repo, self._head, tip)
-        if not (follows and branches.move(repo, self._branch, tip, self._head, "workspace run")):
-            branches.move(repo, f"kept/{tip[:12]}", tip, None, "workspace run")
-            raise Fault(
-                "container_failed",
-                f"The container's commits do not follow {self._branch}. They are on kept/{tip[:12]}.",
-            )
-        Worktree(self._path).git("read-tree", tip)
-        return history.commits(repo, tip, [self._head])[::-1]
+        repo.git(
+            "-c", "fetch.fsckObjects=true", *fetch, clean.path.as_uri(), *(f"refs/heads/made-{oid}" for oid in new)
+        )
+        tip = tips.get(branches.HEADS + self._branch, self._head)
+        follows = tip != self._head and history.is_ancestor(repo, self._head, tip)
+        if follows and branches.move(repo, self._branch, tip, self._head, "workspace run"):
+            Worktree(self._path).git("read-tree", tip)
+        else:
+            tip = self._head
+        kept = {f"kept/{oid[:12]}": oid for oid in new if not history.is_ancestor(repo, oid, tip)}
+        for name, oid in kept.items():
+            branches.move(repo, name, oid, None, "workspace run")
+        return history.commits(repo, tip, [self._head])[::-1], list(kept)

@@ -33,5 +33,6 @@ MOST_TEXT = 100_000
 TaskId = Annotated[str, about("The task's id, or a unique prefix of it.", most=2000)]
 Reason = Annotated[str, about("Why, for whoever reads the history.", most=MOST_TEXT)]
 Revision = Annotated[str, about("A commit, in any form that git takes.", most=2000)]
+Base = Annotated[str, about("The commit that it would replace, in place of the trunk's tip.", most=2000)]
 Limit = Annotated[int, Meta(description="How many rows to show; 0 shows all.", ge=0, le=10**9)]
 KeyFile = Annotated[str, about("Sign with this SSH private key, or the public half of one in ssh-agent.", most=4096)]

@@ -2,7 +2,7 @@
 proof:
   tags: [podman] # a shell runner that has git-decapod, and Podman or Docker
   rules:
-    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event" && $CI_MERGE_REQUEST_TARGET_BRANCH_NAME == $CI_DEFAULT_BRANCH
   variables:
     DECAPOD_AGENT_ID: ci
     GIT_DEPTH: "0"

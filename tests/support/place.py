@@ -84,11 +84,11 @@ class Place:
         assert result.status == 2, result.output
         return result
 
-    def approve(self, subject, typed="yes"):
+    def approve(self, subject, *flags, typed="yes"):
         """As a person at a terminal."""
         ours, theirs = pty.openpty()
         os.write(ours, f"{typed}\n".encode())
-        argv = ["git-decapod", "approve", subject, "--reason", "Reviewed", "--json"]
+        argv = ["git-decapod", "approve", subject, *flags, "--reason", "Reviewed", "--json"]
         env = {**os.environ, **self.env}
         with subprocess.Popen(
             argv, cwd=self.path, env=env, stdin=theirs, stderr=theirs, stdout=subprocess.PIPE

@@ -1,13 +1,14 @@
 """One landing: merge, prove what the merge made, and only then move the trunk."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from msgspec import Struct
 
 from decapod_git.errors import DecapodError, Refusal, Step
 from decapod_git.git import history, transport
 from decapod_git.subsystems.declare import Reply
-from decapod_git.subsystems.flow import guidance, trunk_move
+from decapod_git.subsystems.flow import guidance, trunk_move, unproven
 from decapod_git.subsystems.proof import judge, proving, refusals
 from decapod_git.subsystems.proof.change import Change
 from decapod_git.subsystems.proof.model import GateResult
@@ -148,7 +149,8 @@ class Job:
             or trunk.rules.commit != trunk.remote
         ):
             return trunk.newest()
-        if trunk.local not in (trunk.remote, merged):
+        witnessed = any(gate.witnesses for gate in trunk.rules.policy.gate)  # a witness knows only the remote's
+        if trunk.local not in (trunk.remote, merged) and not witnessed:
             with suppress(DecapodError), self.session.quietly():
                 judge.admit_to_protected(self.session, trunk.local, trunk.remote, trunk.rules)
                 return trunk.local
@@ -157,7 +159,9 @@ class Job:
     def _prove(self, merged: str, *, pushing: bool) -> list[GateResult]:
         session, task = self.session, None if self.has_landed else self.task
         change = Change(session, merged, self._base(merged))
-        refusals.require_approval(change, task)
+        unproven.report(session)
+        with self._blaming_the_merge(merged):
+            refusals.require_approval(change, task)
         checks = change.plan()
         if task and self._may_run_gates_of(task):
             checks[len(change.plain_checks()) : 0] = [
@@ -174,17 +178,25 @@ class Job:
         if not pushing:
             trunk_move.require_clear(session, session.trunk.name, session.trunk.local, merged, self.retry)
         results = proving.prove(change, checks)
-        try:
+        with self._blaming_the_merge(merged):
             refusals.require_passes(change, checks, results, self._repair(), task)
-        except Refusal as refusal:
-            if merged != self.commit:
-                refusal.message = f"Merged with {session.trunk.name}, {self.name} does not pass. {refusal.message}"
-            raise
         proving.summarise(change, results, task, landed=True)
         try:
             return judge.require_witnesses(change, checks, results)
         except Refusal as refusal:
             self._offer_to_a_witness(merged, refusal)
+            raise
+
+    @contextmanager
+    def _blaming_the_merge(self, merged: str) -> Iterator[None]:
+        try:
+            yield
+        except Refusal as refusal:
+            if merged != self.commit:
+                refusal.message = f"Merged with {self.session.trunk.name}, {self.name} does not pass. {refusal.message}"
+            if merged != self.commit and refusal.code == "approval_required" and self.task:
+                refusal.hint = "Merge the trunk into the branch and run `done`, so that a person can review the result."
+                refusal.steps[:0] = self._repair()
             raise
 
     def _may_run_gates_of(self, task: Task) -> bool:

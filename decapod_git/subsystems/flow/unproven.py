@@ -1,5 +1,8 @@
 """Commits that reached the local trunk without passing a gate, as by a cherry-pick or --no-verify."""
 
+from contextlib import suppress
+
+from decapod_git.errors import BadInput
 from decapod_git.git import history
 from decapod_git.subsystems.policy.trunk import has_policy
 from decapod_git.subsystems.proof import lookup
@@ -20,9 +23,13 @@ def on_local_trunk(session: Session) -> list[str]:
         proven, parents = lookup.proven_commit(session, commit), repo.objects.commit(commit).parents
         if (proven and proven.landed) or not (parents and has_policy(repo, parents[0])):
             break
-        change = Change(session, commit, commit)
-        if all(lookup.result(change, check).outcome == "passed" for check in change.plain_checks()):
-            break
+        # With a note on it, the whole plan passed when it was proven, against a base that may lie further back.
+        change = Change(session, commit, parents[0])
+        with session.quietly(), suppress(BadInput):
+            checks = change.plain_checks() if proven else change.plan()
+            approved = not change.unapproved(change.guarded())
+            if approved and all(lookup.result(change, check).outcome == "passed" for check in checks):
+                break
         found.append(commit)
     return found
 

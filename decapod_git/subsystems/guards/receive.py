@@ -8,6 +8,7 @@ from decapod_git.ledger.stream import PREFIX
 from decapod_git.ledger.sync import check_update
 from decapod_git.subsystems.guards import updates
 from decapod_git.subsystems.guards.updates import Update
+from decapod_git.subsystems.policy.trunk import has_policy
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.streams import STREAMS
 
@@ -31,7 +32,9 @@ def check(session: Session, received: Sequence[Update]) -> None:
         branch = branches.name_of(one.ref)
         if branch and updates.is_protected(session, branch, one.old):
             try:
-                updates.check_protected(session, branch, one.old, one.new, session.trunk.local)
+                # A branch that has a policy is judged by it, whatever another branch has let in.
+                accepted = None if has_policy(session.repo, one.old) else session.trunk.local
+                updates.check_protected(session, branch, one.old, one.new, accepted)
             except (Refusal, BadInput) as error:
                 error.message = f"{branch} is not updated. {error.message}"
                 error.steps = [*(step for step in error.steps if step.op != "sync"), _SYNC]

@@ -12,8 +12,8 @@ from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.workspace import places
 
 _UNDO = (
-    "Git has already changed the index and files. To undo that: `git merge --abort`, `git cherry-pick --abort` or "
-    "`git rebase --abort` if one is under way; after a fast-forward or a reset, `git reset --merge`."
+    "If git has already changed the index and files, `git reset --merge` undoes that, or `git rebase --abort` in a "
+    "rebase. If the commit is on the remote, run a plain `git fetch` first."
 )
 
 
@@ -32,7 +32,7 @@ def check(session: Session, moves: Sequence[Update], *, committed: bool) -> None
         elif error and not override.is_asked_and_allowed(session):
             error.message = f"{branch} may not move to {move.new[:12]}. {error.message}"
             if isinstance(error, Refusal):
-                error.hint = f"{_UNDO} Then do the work in a workspace, and land it."
+                error.hint = f"{_UNDO} Else do the work in a workspace, and land it."
                 error.steps = [places.ENSURE, *error.steps]
             raise error
 

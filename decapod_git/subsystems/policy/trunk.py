@@ -65,6 +65,8 @@ class Trunk:
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
         self.branches = branches.read(repo)
+        is_bare = repo.config.get("core.bare") == "true" and not repo.is_linked
+        self._default_of_bare = branches.current(repo) if is_bare else None
         self.name = self._find_name()
         self.local = self.branches.local.get(self.name)
         self.remote = self.branches.remote.get(self.name)
@@ -74,9 +76,8 @@ class Trunk:
         if known.remote_default:
             return known.remote_default
         existing = sorted({*known.local, *known.remote})
-        head = branches.current(repo) if repo.config.get("core.bare") == "true" and not repo.is_linked else None
-        if head in existing:
-            return head
+        if self._default_of_bare in existing:
+            return self._default_of_bare
         usual = [name for name in (repo.config.get("decapod.trunk"), "main", "master") if name in existing]
         rules = next(filter(None, map(self._committed_rules, usual)), None) or self._uncommitted_rules()
         listed = [name for glob in rules.policy.protected for name in existing if fnmatchcase(name, glob)]
@@ -111,7 +112,16 @@ class Trunk:
         return rules.commit is None or empty
 
     def protects(self, branch: str | None) -> bool:
-        return branch is not None and (branch == self.name or matches(branch, self.rules.policy.protected))
+        """A bare repository's default branch counts even while it is missing, since pushing it makes it the trunk."""
+        named = branch in (self.name, self._default_of_bare)
+        return branch is not None and (named or matches(branch, self.rules.policy.protected))
+
+    def rules_for(self, commit: str, name: str) -> Rules:
+        """That commit's, if a protected branch has it. Any other commit could have chosen its own judge."""
+        sides = (self.branches.remote, self.branches.local)
+        tips = [tip for side in sides for branch, tip in side.items() if self.protects(branch)]
+        trusted = not tips or any(history.is_ancestor(self._repo, commit, tip) for tip in tips)
+        return (rules_at(self._repo, commit, name) if trusted else None) or self.rules
 
     @property
     def tips(self) -> list[str]:

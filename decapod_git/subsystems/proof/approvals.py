@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 import msgspec
 
+from decapod_git.git import history
 from decapod_git.git.history import FileChange
+from decapod_git.git.repo import Repo
 from decapod_git.ledger.state import State
 from decapod_git.subsystems.policy.model import Signer
 from decapod_git.subsystems.proof import signing
@@ -20,7 +22,9 @@ def stored_name(path: str) -> str:
 class Approvals:
     """Where `approvers` lists anyone, only what one of them signed counts."""
 
-    def __init__(self, state: State, approvers: Sequence[Signer]) -> None:
+    def __init__(self, repo: Repo, state: State, approvers: Sequence[Signer], base: str | None) -> None:
+        self._repo = repo
+        self._base = base
         self._state = state
         self._approvers = approvers
         self._read: dict[Pointer, Approval | None] = {}
@@ -34,6 +38,7 @@ class Approvals:
             folder = approvals_folder(path, content)
             for name in self._state.names(folder):
                 approval = self._valid(self._state.get(f"{folder}/{name}", Pointer))
+                approval = None if approval is None or self._is_spent(approval, change.path) else approval
                 olds = (
                     {file.old for file in approval.files if (file.path, file.new) == (path, content)}
                     if approval
@@ -42,6 +47,11 @@ class Approvals:
                 frontier += olds - reached
                 reached |= olds
         return change.old in reached
+
+    def _is_spent(self, approval: Approval, path: str) -> bool:
+        """Once the file has changed on the trunk, even if it has since changed back: someone may have undone this."""
+        base = self._base
+        return base is not None and base != approval.base and history.touches(self._repo, approval.base, base, path)
 
     def _valid(self, pointer: Pointer | None) -> Approval | None:
         if pointer is None:

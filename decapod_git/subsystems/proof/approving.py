@@ -9,10 +9,10 @@ from msgspec import Struct
 from decapod_git import clock
 from decapod_git.errors import BadInput, Refusal, Step
 from decapod_git.git import history
-from decapod_git.subsystems.declare import KeyFile, Reason, Reply, about
+from decapod_git.subsystems.declare import Base, KeyFile, Reason, Reply, about
 from decapod_git.subsystems.proof import signing
 from decapod_git.subsystems.proof.approvals import stored_name
-from decapod_git.subsystems.proof.change import Change, from_trunk
+from decapod_git.subsystems.proof.change import Change, against
 from decapod_git.subsystems.proof.model import Approval, ApprovedFile, statement_of_approval
 from decapod_git.subsystems.proof.stream import PROOFS, Approved
 from decapod_git.subsystems.session import Session
@@ -32,13 +32,16 @@ def approve(
     id: Annotated[str, about("A task, or a commit.", most=2000)],
     *,
     reason: Reason,
+    base: Base | None = None,
     sign: KeyFile | None = None,
 ) -> Reply[ApprovalResult]:
     """For people: approve a change to guarded or pinned files, as they are now."""
     required(reason, "The reason")
     home.pull(session, trunk=True)
     target = targets.find(session, id)
-    change = from_trunk(session, targets.newest_commit(session, target))
+    if base is None and target.branch != session.trunk.name and session.trunk.protects(target.branch):
+        base = session.trunk.branches.remote.get(target.branch or "")
+    change = against(session, targets.newest_commit(session, target), base)
     own = change.own_policy() if change.policy_edit else change.rules.policy
     pinned = [glob for gate in (*change.rules.policy.gate, *own.gate) for glob in gate.pinned]
     files = sorted({*change.guarded(), *change.policy_edit, *change.files(pinned)}, key=lambda file: file.path)
@@ -66,7 +69,7 @@ def approve(
     # Standing in an agent's workspace must not put the agent's name on a person's act.
     approver = signer.name if signer else session.named_agent or session.email
     listed = [ApprovedFile(stored_name(file.path), file.old, file.new) for file in files]
-    approval = Approval(approver, clock.now(), reason, change.commit, change.tree, listed)
+    approval = Approval(approver, clock.now(), reason, change.commit, change.tree, change.base, listed)
     signature = signing.sign(key, statement_of_approval(approval)) if key else None
     event_id = session.ledger.append(PROOFS, approver, Approved(approval, signature))
     home.push(session)

@@ -20,9 +20,7 @@ from decapod_git.text import one_line
 
 _TEST_FILES = ("**/test_*", "**/*_test.*", "**/*.test.*", "**/*.spec.*", "**/*_spec.*", "**/*Test.*")
 _TEST_SUPPORT = ("**/test/**", "**/tests/**", "**/__tests__/**", "**/spec/**", "**/testdata/**", "**/conftest.py")
-_SCRIPT = (
-    r"(?:^|[;&|(])\s*(?:\S*(?:sh|python[\d.]*|pytest|node|ruby|perl)\s+(?:-\S+\s+)*(?:pytest\s+)?)?(?:\./)?([^\s:;&|]+)"
-)
+_INTERPRETER = r"(.*/)?(\w*sh|python[\d.]*|pytest|node|ruby|perl|uv|npx)"
 
 
 class Check(NamedTuple):
@@ -64,7 +62,9 @@ class Change:
         self.tree = self.repo.tree_of(commit)
         self.base = base
         self.rules = rules or session.trunk.rules
-        self._approvals = Approvals(session.ledger.state(PROOFS), self.rules.policy.signers("approver"))
+        self._approvals = Approvals(
+            self.repo, session.ledger.state(PROOFS), self.rules.policy.signers("approver"), base
+        )
         self._files: dict[tuple[str, ...] | None, list[FileChange]] = {}
 
     @property
@@ -146,7 +146,13 @@ class Change:
         pinned = [glob for one in self.policy.gate for glob in one.pinned]
         tests = {file.path for file in self.files([*pinned, *_TEST_FILES, *_TEST_SUPPORT])}
         # A script that the gate runs is a test wherever it lives; else its mere absence would count as failing first.
-        tests.update(re.findall(_SCRIPT, gate.run))
+        added = {file.path for file in self.files() if file.old is None}
+        for command in re.split(r"[;&|()\n]", gate.run):
+            words = [
+                word.strip("'\"").removeprefix("./").partition("::")[0] for word in command.split() if "=" not in word
+            ]
+            is_interpreted = bool(words and re.fullmatch(_INTERPRETER, words[0]))
+            tests.update([*words[:2], *added.intersection(words)] if is_interpreted else words[:1])
         return _undoing([file for file in self.files() if file.path not in tests])
 
     def adds_the_first_tests(self, check: Check) -> bool:
@@ -169,3 +175,11 @@ def from_trunk(session: Session, commit: str) -> Change:
     if base == commit and trunk.remote:
         base = history.merge_base(session.repo, commit, trunk.remote)
     return Change(session, commit, base)
+
+
+def against(session: Session, commit: str, base: str | None) -> Change:
+    """What `commit` adds to the revision `base`, or else to the trunk."""
+    if base is None:
+        return from_trunk(session, commit)
+    onto = session.commit(base)
+    return Change(session, commit, history.merge_base(session.repo, commit, onto), session.trunk.rules_for(onto, base))

@@ -117,6 +117,8 @@ def _admit_by_landings(whole: Change) -> list[GateResult] | None:
         tip = frontier.pop()
         proven = lookup.proven_commit(session, tip)
         bases = [base for base in (proven.bases if proven else ()) if base in unvisited or base == whole.base]
+        # Anyone can prove a commit against its own parent, which would let a change vouch for its own tests.
+        bases = [b for b in bases if b == whole.base or ((known := lookup.proven_commit(session, b)) and known.landed)]
         for base in bases:
             if (results := _admit_landing(whole, tip, base)) is None:
                 continue

@@ -114,10 +114,13 @@ def witnesses(change: Change, check: Check) -> list[str]:
 
 
 def witnesses_needed(change: Change, check: Check) -> int:
-    """An approved policy that names its first witness cannot be vouched for by a key that the trunk lacks."""
+    """A key that an approved policy adds cannot vouch for it, and one that it drops, as when lost, need not."""
     if change.policy is change.rules.policy:
         return check.gate.witnesses
-    return min(check.gate.witnesses, len({signer.name for signer in change.rules.policy.signers("witness")}))
+    keys = {signer.public_key for signer in change.policy.signers("witness")}
+    return min(
+        check.gate.witnesses, len({s.name for s in change.rules.policy.signers("witness") if s.public_key in keys})
+    )
 
 
 def on_the_base(change: Change, check: Check) -> Run | None:

@@ -59,6 +59,7 @@ class Approval(Struct, frozen=True):
     reason: str
     commit: ObjectId
     tree: ObjectId
+    base: ObjectId | None
     files: list[ApprovedFile]
 
 

@@ -7,24 +7,17 @@ from msgspec.structs import replace
 
 from decapod_git.errors import Step
 from decapod_git.git import history
-from decapod_git.subsystems.declare import KeyFile, Reply, Revision, about
-from decapod_git.subsystems.policy.trunk import rules_at
+from decapod_git.subsystems.declare import Base, KeyFile, Reply, Revision, about
 from decapod_git.subsystems.proof import judge, lookup, proving, refusals, signing
-from decapod_git.subsystems.proof.change import Change, from_trunk
+from decapod_git.subsystems.proof.change import Change, against
 from decapod_git.subsystems.proof.model import GateResult, Gates
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.workspace import places
 from decapod_git.text import some
 
-Base = Annotated[str, about("The commit that it would replace, in place of the trunk's tip.", most=2000)]
-
 
 def _change(session: Session, rev: str | None, base: str | None) -> Change:
-    commit = session.commit(rev or "HEAD")
-    if base is None:
-        return from_trunk(session, commit)
-    onto = session.commit(base)
-    return Change(session, commit, history.merge_base(session.repo, commit, onto), rules_at(session.repo, onto, base))
+    return against(session, session.commit(rev or "HEAD"), base)
 
 
 def run(
@@ -97,7 +90,7 @@ def check(session: Session, rev: Revision, *, base: Base | None = None) -> Reply
     repo, trunk = session.repo, session.trunk
     commit = session.commit(rev)
     onto = session.commit(base) if base else trunk.remote or trunk.local
-    rules = rules_at(repo, onto, base or trunk.name) or trunk.rules
+    rules = trunk.rules_for(onto, base) if onto and base else trunk.rules
     if onto and not history.is_ancestor(repo, onto, commit) and not history.is_ancestor(repo, commit, onto):
         session.note(
             f"{commit[:12]} is behind {base or trunk.name}. Merging them makes a tree that nothing has proven."

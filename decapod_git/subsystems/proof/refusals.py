@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from decapod_git.errors import Refusal, Step
 from decapod_git.subsystems.policy.model import POLICY_FILE
 from decapod_git.subsystems.proof import lookup, secrets
-from decapod_git.subsystems.proof.change import Change, Check
+from decapod_git.subsystems.proof.change import Change, Check, from_trunk
 from decapod_git.subsystems.proof.model import GateResult, Gates
 from decapod_git.subsystems.todo.model import Task
 from decapod_git.text import one_line, some
@@ -39,6 +39,8 @@ def _approval_required(
     change: Change, task: Task | None, message: str, paths: Sequence[str], results: Sequence[GateResult] = ()
 ) -> Refusal:
     subject = task.id if task else change.commit[:12]
+    if change.base and change.base != from_trunk(change.session, change.commit).base:
+        subject += f" with --base {change.base[:12]}"
     steps = _ask_a_person(change, task, f"Needs an approval for {some(paths)}.")
     if not results and not change.rules.problem and change.rules.policy.gate:
         steps.append(

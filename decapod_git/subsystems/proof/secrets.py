@@ -1,6 +1,9 @@
 """The built-in gate against committed credentials. It looks only at added lines, and never repeats what it found."""
 
+import os
 import re
+from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 from decapod_git.errors import Refusal, Step
@@ -36,23 +39,35 @@ class Finding(NamedTuple):
         return f"{self.path}:{self.line} ({self.kind})"
 
 
+def _is_marked(lines: Sequence[str], number: int) -> bool:
+    return any(MARKER in line.lower() for line in lines[max(0, number - 2) : number])
+
+
 def find(session: Session, old: str | None, new: str | None) -> list[Finding]:
     """With no `new`, in what is staged. A marker on the line, or on the one before it, declares a false alarm."""
-    found: dict[tuple[str, str], Finding] = {}
-    allowed: dict[tuple[str, str], Finding] = {}
+    found: dict[bool, dict[Finding, None]] = {False: {}, True: {}}
     previous = ("", 0, "")
+
+    @cache
+    def lines_now(path: str) -> list[str]:
+        return os.fsdecode(session.repo.objects.read(f"{new or ':0'}:{path}") or b"").split("\n")
+
     for path, number, text in history.added_lines(session.repo, old, new, _ANY):
-        marked = MARKER in text.lower() or (previous[:2] == (path, number - 1) and MARKER in previous[2].lower())
+        before = previous[2] if previous[:2] == (path, number - 1) else ""
         previous = (path, number, text)
         for kind, pattern in _FORMATS.items():
             for match in re.finditer(f"(?<![A-Za-z0-9])(?:{pattern})", text):
-                # Every private key begins alike, so marking one must not excuse another in the same file.
-                key = (path, f"{match[0]} {number if kind == 'private key' else ''}")
-                if not match[0].endswith("EXAMPLE"):  # as in AWS's own documentation
-                    (allowed if marked else found).setdefault(key, Finding(path, number, kind))
-    if allowed:
-        session.note(f"Marked as not a secret: {some([str(finding) for finding in allowed.values()])}.")
-    return [finding for key, finding in found.items() if key not in allowed]
+                if match[0].endswith("EXAMPLE"):  # as in AWS's own documentation
+                    continue
+                # A line of an earlier commit may have been marked, moved or removed since.
+                lines = lines_now(path)
+                now = [n for n, line in enumerate(lines, 1) if match[0] in line]
+                now = [number] if lines[number - 1 : number] == [text] else now
+                marked = _is_marked([before, text], 2) or any(_is_marked(lines, n) for n in now)
+                found[marked][Finding(path, number, kind)] = None
+    if found[True]:
+        session.note(f"Marked as not a secret: {some(list(map(str, found[True])))}.")
+    return list(found[False])
 
 
 def refusal(findings: list[Finding], steps: list[Step], *, committed: bool) -> Refusal:

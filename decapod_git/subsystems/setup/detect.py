@@ -13,14 +13,14 @@ from decapod_git.subsystems.policy.model import Gate, WorkspacePolicy
 
 _REPORT = "decapod-junit.xml"
 _PYTEST_PINS = [
-    *("tests/**", "test/**", "**/test_*.py", "**/*_test.py", "**/conftest.py"),
+    *("**/tests/**", "**/test/**", "**/test_*.py", "**/*_test.py", "**/conftest.py"),
     *("pyproject.toml", "setup.cfg", "tox.ini", "**/pytest.ini", "**/.pytest.ini", "**/pytest.toml", "**/.pytest.toml"),
     # Python or pytest would load any of these before the first test.
     *("**/sitecustomize.py", "**/usercustomize.py", "**/pytest.py", "**/pytest/**", "**/_pytest/**"),
     *("**/*.dist-info/**", "**/*.egg-info/**"),
 ]
 _NODE_PINS = [
-    *("test/**", "tests/**", "**/__tests__/**", "**/__snapshots__/**", "**/*.test.*", "**/*.spec.*"),
+    *("**/test/**", "**/tests/**", "**/__tests__/**", "**/__snapshots__/**", "**/*.test.*", "**/*.spec.*"),
     *("package.json", ".npmrc", "jest.config.*", "vitest.config.*", "vite.config.*", ".mocharc*"),
 ]
 _NODE_LOCKS = {
@@ -126,6 +126,6 @@ def _make(top: Path, names: Sequence[str]) -> Detected | None:
         if any(
             re.search(rf"^{target}\s*:(?!=)", _text(top / name), re.MULTILINE) for name in makefiles if name in names
         ):
-            gate = Gate("tests", f"make {target}", pinned=[*makefiles, "**/*.mk", "tests/**", "test/**"])
+            gate = Gate("tests", f"make {target}", pinned=[*makefiles, "**/*.mk", "**/tests/**", "**/test/**"])
             return Detected(gate, WorkspacePolicy(), f"the Makefile's {target} target")
     return None

@@ -44,6 +44,8 @@ def _policy(session: Session) -> Finding:
     if not trunk.rules.exists:
         is_server = hooks.installed(session.repo) == list(hooks.SERVER)
         return Finding("policy", is_server, "there is none yet")
+    if any(gate.witnesses for gate in policy.gate) and not policy.signers("approver"):
+        session.note("Warning: the policy has witnesses but no approver, so a forged approval could replace it.")
     source = (
         f"{trunk.name} at {trunk.rules.commit[:12]}"
         if trunk.rules.commit

@@ -16,7 +16,7 @@ from decapod_git.subsystems.sharing import heartbeat
 from decapod_git.subsystems.todo import claims, lookup
 from decapod_git.subsystems.workspace import places
 from decapod_git.subsystems.workspace.operations import steps_in
-from decapod_git.text import count
+from decapod_git.text import count, some
 
 
 class Ran(Struct):
@@ -57,9 +57,12 @@ def run(
         try:
             ended = process.run(found.command(argv, mounts, {}), place.path, log, inf, heartbeat.ticker(session))
         finally:
-            commits = copy.bring_back()
+            commits, kept = copy.bring_back()
+    if kept:
+        session.note(f"Commits that do not continue {place.worktree.branch} are kept on {some(kept)}.")
     if ended.status == container.ENGINE_FAILED:
-        raise Fault("container_failed", f"The container did not start: {process.tail(log)}")
+        message = f"Exit status {ended.status}, which is how the engine says that it failed. {process.tail(log)}"
+        raise Fault("container_failed", message)
     result = Ran(ended.status, commits, found.digest, str(log), process.tail(log))
     summary = f"{count(len(commits), 'commit')} came back to {place.worktree.branch}. Log: {log}"
     if ended.status != 0:

@@ -18,7 +18,8 @@ def send_trunk_from(repo: Repo, branch: str, trunk: str) -> None:
     if remote and f"branch.{branch}.merge" not in repo.config and '"' not in remote + trunk:
         settings = f'[remote "{remote}"]\n\tpush = "refs/heads/{trunk}:refs/heads/{trunk}"\n'
         if (url := repo.relative_url(remote)) and repo.primary:
-            settings += f"[url {json.dumps(str(repo.primary / url), ensure_ascii=False)}]\n\tinsteadOf = {json.dumps(url, ensure_ascii=False)}\n"
+            absolute, relative = (json.dumps(text, ensure_ascii=False) for text in (str(repo.primary / url), url))
+            settings += f"[url {absolute}]\n\tinsteadOf = {relative}\n"
         files.replace_file(repo.private_dir / _FILE, settings.encode(errors="surrogateescape"))
         repo.set_config(_key(branch), f"{repo.private_dir.name}/{_FILE}")
 
