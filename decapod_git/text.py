@@ -19,6 +19,10 @@ def one_line(text: str, width: int = 100) -> str:
     return line if len(line) <= width else line[: width - 1] + "…"
 
 
+def indented(text: str) -> str:
+    return "\n".join(f"    {line}" for line in text.splitlines())
+
+
 def slug(text: str, width: int = 32) -> str:
     """A piece of a branch or folder name. Empty if the text has no ASCII letter or digit."""
     return "-".join(re.findall("[a-z0-9]+", text.lower()))[:width].strip("-")

@@ -8,6 +8,7 @@ import pytest
 
 from decapod_git.errors import INTERLOCKS
 
+from support import Place
 from support.place import POLICY
 
 
@@ -88,12 +89,15 @@ def test_the_briefing_stays_short_whatever_the_tasks_are(local):
     name, requests = "a" * 200, []
     for number in range(30):
         requests += [{"op": "todo.add", "params": {"title": "\x1b長" * 500}}]
+        node = {"type": "lesson", "priority": "critical", "title": "\x1b長" * 500, "sources": ["cmd:true"]}
+        requests += [{"op": "federation.add", "params": node}]
         requests += [{"op": "todo.claim", "params": {"next": True, "agent": name}}] * (number % 2)
     assert local.text("rpc", "--stdin", stdin="\n".join(map(json.dumps, requests)).encode()).status == 0
     assert len(local.by(name).ok("agent", "init")["briefing"]) < 4000
 
 
-def test_capabilities_and_schema_describe_the_same_operations(tmp_path, local):
+def test_capabilities_and_schema_describe_the_same_operations(tmp_path):
+    local = Place(tmp_path)  # they need no repository
     described, schemas = local.ok("capabilities"), local.ok("schema")
     assert [op["name"] for op in described["ops"]] == list(schemas["ops"])
     assert "approve" not in schemas["ops"] and all(op["description"] for op in described["ops"])
@@ -159,6 +163,11 @@ REFUSALS = {
     "no gates": ("no_gates", _without_gates),
     "no changes": ("no_changes", lambda p: (p.start(p.add()), ["done"])),
     "a conflict": ("merge_conflict", _conflicting),
+    "a forbidden line": ("decision_required", lambda p: (_work(p, {"a": p.decide("--forbid", "n-")}), ["done"])),
+    "editing a decision": (
+        "store_boundary_violation",
+        lambda p: (p, ["federation", "edit", p.decide(), "--title", "x"]),
+    ),
     "a guarded file": ("approval_required", lambda p: (_work(p, {".gitlab-ci.yml": "x"}), ["done"])),
     "removing a gate": (
         "store_boundary_violation",
@@ -167,8 +176,8 @@ REFUSALS = {
 }
 
 
-def test_every_interlock_that_can_arise_has_a_scenario():
-    assert {code for code, _ in REFUSALS.values()} == set(INTERLOCKS) - {"decision_required"}
+def test_every_interlock_has_a_scenario():
+    assert {code for code, _ in REFUSALS.values()} == set(INTERLOCKS)
 
 
 @pytest.mark.parametrize("scenario", REFUSALS)

@@ -36,7 +36,7 @@ def test_imports_point_down_and_only_the_git_layer_starts_git():
     assert wrong == []
 
 
-HEAVY = {"dulwich", "platformdirs", "xml", "tempfile"}
+HEAVY = {"dulwich", "re2", "platformdirs", "xml", "tempfile"}
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,10 @@ HEAVY = {"dulwich", "platformdirs", "xml", "tempfile"}
     ],
 )
 def test_reads_and_hooks_leave_the_heavy_libraries_alone(local, args, unneeded):
+    local.decide("--scope", "elsewhere/**", "--forbid", "print")
     workspace = local.start(local.add())
+    workspace.write({"src/new.py": "print(1)"})
+    workspace.git("add", ".")
     traced = workspace.run("python", "-X", "importtime", "-m", *args)
     loaded = set(re.findall(r"\| +(\w+)", traced.stderr))
     assert traced.status == 0 and "msgspec" in loaded

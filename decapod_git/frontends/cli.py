@@ -10,7 +10,7 @@ import click
 from decapod_git import __version__
 from decapod_git.errors import BadInput, Step
 from decapod_git.frontends import commands, rpc, terminal
-from decapod_git.operations import dispatch, registry
+from decapod_git.operations import dispatch, params, registry
 from decapod_git.text import one_line, suggestion
 
 # Users of DecapodLabs' Rust decapod type these before some commands.
@@ -50,6 +50,9 @@ def _show(answer: dispatch.Answer, as_json: bool) -> int:
         return rpc.emit(answer)
     reply = answer.envelope
     notes, steps = terminal.notes(reply.advisory.notes), terminal.steps(reply.allowed_next_ops)
+    notes[:0] = [
+        f"Must honour {o.ref}: {one_line(o.title)}" for o in reply.advisory.reconciliations.must if o.kind != "loop"
+    ]
     if reply.success:
         terminal.write(sys.stdout, [answer.text, *notes, *steps])
         return 0
@@ -120,7 +123,9 @@ def run(args: Sequence[str]) -> int:
         return _show(dispatch.reject(name, BadInput("bad_usage", one_line(message, 500))), as_json)
     except BadInput as error:
         return _show(dispatch.reject(name, error), as_json)
-    as_json = given.pop("json", False) | (given.pop("format", None) == "json")
+    as_json = given.pop("json", False) | (given.get("format", "").lower() == "json")
+    if "format" not in params.of(registry.find(name)):
+        given.pop("format", None)
     return _show(dispatch.call(name, given, by_a_person=True, progress=terminal.progress), as_json)
 
 

@@ -52,10 +52,9 @@ def command_for(operation: registry.Operation) -> click.Command:
             )
             described.append(f"{parameter.name.upper()}: {parameter.description}")
         declared.append(_option(parameter, hidden=positional))
+    declared += [option for option in _output_options() if option.name not in params.of(operation)]
     text = "\n\n".join([operation.description, *described])
-    return click.Command(
-        registry.words_of(operation.name), _SETTINGS, params=[*declared, *_output_options()], help=text
-    )
+    return click.Command(registry.words_of(operation.name), _SETTINGS, params=declared, help=text)
 
 
 def rpc_command() -> click.Command:

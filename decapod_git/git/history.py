@@ -44,6 +44,11 @@ def changes(repo: Repo, old: str | None, new: str | None, globs: Sequence[str] |
     return list(map(_change, fields[::2], fields[1::2]))
 
 
+def staged(repo: Repo, head: str | None) -> list[FileChange]:
+    fields = repo.git_fields("diff-index", "--cached", "-z", "--no-renames", head or repo.empty_tree, "--")
+    return list(map(_change, fields[::2], fields[1::2]))
+
+
 def changes_by_commit(repo: Repo, pairs: Sequence[tuple[str, str | None]]) -> dict[str, list[FileChange]]:
     """`changes` for many (commit, parent) pairs in one process."""
     request = "".join(f"{commit} {parent}\n" if parent else f"{commit}\n" for commit, parent in pairs)

@@ -5,6 +5,7 @@ import re
 from functools import cached_property
 from pathlib import Path
 
+from decapod_git import files
 from decapod_git.errors import BadInput, Fault
 from decapod_git.git.process import Worktree, text_of
 from decapod_git.git.reader import ObjectReader
@@ -122,3 +123,13 @@ class Repo(Worktree):
 
     def close(self) -> None:
         self.objects.close()
+
+
+def bare_at(path: Path) -> Repo:
+    """The bare repository there, made if there is none."""
+    if not path.exists():
+        with files.locked(path.with_suffix(".lock")):
+            if not path.exists():
+                Worktree(path.parent).git("init", "--quiet", "--bare", "--template=", f"{path}.new")
+                os.rename(f"{path}.new", path)
+    return Repo(path)

@@ -79,6 +79,13 @@ def uncommitted(path: Path, *, every_file: bool = False) -> dict[str, bool]:
     return {entry[3:]: not entry.startswith("??") for entry in Worktree(path).git_fields("status", *options)}
 
 
+def changed_since(repo: Repo, commit: str | None) -> list[str]:
+    """The files here that are untracked, or new or different since that commit. All, if it is unknown."""
+    since = commit if commit and repo.objects.has_commit(commit) else repo.empty_tree
+    changed = repo.git_fields("diff-index", "--name-only", "--diff-filter=d", "-z", since, "--")
+    return changed + repo.git_fields("ls-files", "--others", "--exclude-standard", "-z")
+
+
 def tracked(path: Path, names: Sequence[str]) -> set[str]:
     return set(Worktree(path).git_fields("ls-files", "-z", "--", *(f":(literal){name}" for name in names)))
 

@@ -1,5 +1,6 @@
 """A stream's state: the files of one commit, with the changes that events have made since."""
 
+import re
 from typing import Any, TypeVar
 
 import msgspec
@@ -64,6 +65,16 @@ class State:
 
     def names(self, folder: str) -> list[str]:
         return sorted(self._folder(folder))
+
+    def ids_from_prefix(self, folder: str, kind: str, typed: str) -> list[str]:
+        """The ids of the records under `folder` that begin as typed, with or without their `kind`, such as "t-"."""
+        found = re.fullmatch(rf"(?:{kind})?([0-9a-f]{{1,12}})|{kind}", typed.strip().lower())
+        if not found:
+            return []
+        digits = found[1] or ""
+        fans = [digits[:2]] if len(digits) > 1 else [name for name in self.names(folder) if name.startswith(digits)]
+        names = [name for fan in fans for name in self.names(f"{folder}/{fan}")]
+        return [name.removesuffix(".json") for name in names if name.startswith(kind + digits)]
 
     def take_changes(self) -> dict[str, msgspec.Struct | bytes | None]:
         changed, self._changed = self._changed, {}

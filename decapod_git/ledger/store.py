@@ -115,6 +115,15 @@ class Ledger:
 
         return log.whole(self.repo, stream, self.tip(stream), mentioning)
 
+    def newest_first(self, stream: Stream) -> Iterator[Entry]:
+        """The log backwards, read only as far as it is used."""
+        from decapod_git.ledger import log
+
+        commit = self.tip(stream)
+        while commit:
+            yield from reversed(list(log.entries(self.repo, stream, [commit])))
+            commit = next(iter(self.repo.objects.commit(commit).parents), None)
+
     @contextmanager
     def lock(self) -> Iterator[None]:
         """Queue behind other writers. Never hold this while a gate runs or the network is used."""

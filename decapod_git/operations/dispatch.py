@@ -73,7 +73,12 @@ def answer(
         result=outcome.result,
         receipt=receipt,
         allowed_next_ops=[envelope.next_op(session, step) for step in outcome.steps],
-        advisory=envelope.Advisory(verification_plan=envelope.VerificationPlan(session.plan), notes=session.notes),
+        context_capsule=envelope.Capsule(session.fragments),
+        advisory=envelope.Advisory(
+            envelope.Reconciliations(session.must, session.recommended),
+            envelope.VerificationPlan(session.plan, session.checklist),
+            session.notes,
+        ),
     )
     if session.proof_outcome:
         reply.attestation = envelope.Attestation(

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct, field
 
 from decapod_git.errors import Step
+from decapod_git.subsystems.declare import Fragment, Obligation
 from decapod_git.subsystems.session import Session
 from decapod_git.text import printable
 
@@ -21,14 +22,6 @@ class Receipt(Struct):
     outputs_hash: str
     touched_paths: list[str]
     governing_anchors: list[str]
-
-
-class Fragment(Struct):
-    kind: str
-    ref: str
-    title: str
-    excerpt: str
-    hash: str
 
 
 class Capsule(Struct):
@@ -58,8 +51,8 @@ class Interlock(Struct):
 
 
 class Reconciliations(Struct):
-    must: list[Any] = []
-    recommended: list[Any] = []
+    must: list[Obligation] = []
+    recommended: list[Obligation] = []
 
 
 class VerificationPlan(Struct):

@@ -51,6 +51,19 @@ _FUNCTIONS = {
     "proof.run": "subsystems.proof.operations:run",
     "proof.show": "subsystems.proof.operations:show",
     "proof.check": "subsystems.proof.operations:check",
+    "federation.add": "subsystems.federation.writing:add",
+    "federation.edit": "subsystems.federation.writing:edit",
+    "federation.supersede": "subsystems.federation.writing:supersede",
+    "federation.deprecate": "subsystems.federation.writing:deprecate",
+    "federation.dispute": "subsystems.federation.writing:dispute",
+    "federation.reinstate": "subsystems.federation.writing:reinstate",
+    "federation.link": "subsystems.federation.writing:link",
+    "federation.promote": "subsystems.federation.writing:promote",
+    "federation.show": "subsystems.federation.reading:show",
+    "federation.list": "subsystems.federation.reading:list_nodes",
+    "federation.search": "subsystems.federation.reading:search",
+    "federation.graph": "subsystems.federation.graph:graph",
+    "assurance.evaluate": "subsystems.flow.assurance:evaluate",
     "audit": "subsystems.audit.operations:audit",
     "doctor": "subsystems.setup.doctor:doctor",
     "fsck": "subsystems.setup.fsck:fsck",
@@ -59,7 +72,12 @@ _FUNCTIONS = {
     "schema": "operations.describe:schema",
 }
 NAMES = tuple(_FUNCTIONS)
-ALIASES = {"todo.get": "todo.show", "todo.done": "done", "validate": "validate.run"}
+ALIASES = {
+    "todo.get": "todo.show",
+    "todo.done": "done",
+    "federation.get": "federation.show",
+    "validate": "validate.run",
+}
 FOR_PEOPLE = ("approve",)
 
 COMMON = {

@@ -7,7 +7,7 @@ command's arguments, those after it are the flags, and it returns a Reply.
 from collections.abc import Sequence
 from typing import Annotated, Generic, TypeVar
 
-from msgspec import Meta
+from msgspec import Meta, Struct
 
 from decapod_git.errors import Step
 
@@ -23,6 +23,26 @@ class Reply(Generic[Result]):
         self.steps = list(steps)
 
 
+class Fragment(Struct):
+    """A piece of context for the envelope's capsule. `hash` is of the whole that it was taken from."""
+
+    kind: str
+    ref: str
+    title: str
+    excerpt: str
+    hash: str
+
+
+class Obligation(Struct):
+    """Something that the caller has to square a change with, since no gate can."""
+
+    ref: str
+    kind: str
+    title: str
+    paths: list[str] = []
+    forbid: list[str] = []
+
+
 def about(description: str, *, most: int | None = None, commas: bool = False) -> Meta:
     """`most` limits the length. `commas` lets a list be one string."""
     return Meta(description=description, max_length=most, extra={"commas": commas})
@@ -31,6 +51,7 @@ def about(description: str, *, most: int | None = None, commas: bool = False) ->
 MOST_TEXT = 100_000
 
 TaskId = Annotated[str, about("The task's id, or a unique prefix of it.", most=2000)]
+NodeId = Annotated[str, about("The node's id, or a unique prefix of it.", most=2000)]
 Reason = Annotated[str, about("Why, for whoever reads the history.", most=MOST_TEXT)]
 Revision = Annotated[str, about("A commit, in any form that git takes.", most=2000)]
 Base = Annotated[str, about("The commit that it would replace, in place of the trunk's tip.", most=2000)]

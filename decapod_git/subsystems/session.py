@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from decapod_git.errors import BadInput
 from decapod_git.git import branches
 from decapod_git.git.repo import Repo
+from decapod_git.subsystems.declare import Fragment, Obligation
 from decapod_git.subsystems.workspace import marker
 from decapod_git.text import one_line
 
@@ -37,6 +38,11 @@ class Session:
         self.progress = progress
         self.notes: list[str] = []
         self.plan: list[str] = []
+        self.checklist: list[str] = []
+        self.must: list[Obligation] = []
+        self.recommended: list[Obligation] = []
+        self.fragments: list[Fragment] = []
+        self.personal_ledger: Ledger | None = None
         self.touched: list[str] = []
         # The attestations that the answer rests on, and whether they add up to a pass.
         self.evidence: list[str] = []
@@ -116,6 +122,13 @@ class Session:
     def path(self, given: str) -> Path:
         return ((self.cwd or Path.cwd()) / Path(given).expanduser()).absolute()
 
+    def name_in_repository(self, given: str) -> str | None:
+        """A path as git names it. It is taken from where the caller stands if it exists there, else from the top."""
+        nearby, top = self.path(given), self.repo.path
+        full = nearby if nearby.exists() else top / given
+        full = Path(os.path.realpath(full.parent), full.name) if full.name != ".." else Path(os.path.realpath(full))
+        return full.relative_to(top).as_posix() if full.is_relative_to(top) else None
+
     def note(self, text: str) -> None:
         if text not in self.notes:
             self.notes.append(text)
@@ -145,3 +158,6 @@ class Session:
         for name in ("ledger", "repo"):
             if name in vars(self):
                 vars(self)[name].close()
+        if self.personal_ledger:
+            self.personal_ledger.close()
+            self.personal_ledger.repo.close()

@@ -1,7 +1,8 @@
 """Every stream of this release. One that cites another comes after it, which is the order they are pushed in."""
 
 from decapod_git.subsystems.audit.stream import AUDIT
+from decapod_git.subsystems.federation.stream import FEDERATION
 from decapod_git.subsystems.proof.stream import PROOFS
 from decapod_git.subsystems.todo.stream import TODO
 
-STREAMS = (PROOFS, AUDIT, TODO)
+STREAMS = (PROOFS, AUDIT, FEDERATION, TODO)

@@ -127,6 +127,12 @@ class Place:
     def add(self, title="A task", *flags):
         return self.ok("todo", "add", title, *flags)["task"]["id"]
 
+    def node(self, kind, title="A node", *flags):
+        return self.ok("federation", "add", "--type", kind, f"--title={title}", *flags)["node"]["id"]
+
+    def decide(self, *flags, title="A decision"):
+        return self.node("decision", title, "--sources", "url:https://example.test/why", *flags)
+
     def task(self, task_id):
         return self.ok("todo", "show", task_id)["task"]
 

@@ -21,11 +21,13 @@ class Audit(Struct):
 def audit(
     session: Session,
     *,
-    stream: Annotated[Literal["todo", "proofs", "audit"], about("Only this stream; `audit` holds the overrides.")]
+    stream: Annotated[
+        Literal["todo", "proofs", "federation", "audit"], about("Only this stream; `audit` holds the overrides.")
+    ]
     | None = None,
     limit: Limit = 50,
 ) -> Reply[Audit]:
-    """Show who did what, newest first: task events, proofs, approvals and overrides."""
+    """Show who did what, newest first: tasks, proofs, decisions, approvals and overrides."""
     found = [(one, entry) for one in STREAMS if stream in (None, one.name) for entry in session.ledger.log(one)]
     found.sort(key=lambda pair: str(pair[1].body.get("at")), reverse=True)
     events = [

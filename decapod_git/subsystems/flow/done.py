@@ -1,31 +1,45 @@
 """The done operation: the only way for a task to become verified."""
 
+from typing import Annotated
+
 from msgspec import Struct
 
 from decapod_git import clock
 from decapod_git.errors import BadInput, Refusal, Step
+from decapod_git.git import history
 from decapod_git.ledger.events import Event, Rejected
-from decapod_git.subsystems.declare import Reply, TaskId
+from decapod_git.subsystems.declare import MOST_TEXT, Reply, TaskId, about
+from decapod_git.subsystems.federation import recording
 from decapod_git.subsystems.flow import guidance
-from decapod_git.subsystems.proof import proving, refusals
+from decapod_git.subsystems.proof import decisions, loops, proving, refusals
 from decapod_git.subsystems.proof.change import Change, Check
 from decapod_git.subsystems.proof.model import GateResult
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.sharing import home
-from decapod_git.subsystems.todo import claims, events, landed, lookup
+from decapod_git.subsystems.todo import claims, events, intent, landed, lookup
 from decapod_git.subsystems.todo.model import HELD, Attempt, Citation, Task
 from decapod_git.subsystems.todo.stream import TODO
 from decapod_git.subsystems.workspace import places, verified
-from decapod_git.text import one_line, some
+from decapod_git.text import one_line, required, some
 
 
 class Finished(Struct):
     task: Task
     gates: list[GateResult]
+    lesson: str | None = None
 
 
-def done(session: Session, id: TaskId | None = None) -> Reply[Finished]:
+def done(
+    session: Session,
+    id: TaskId | None = None,
+    *,
+    lesson: Annotated[
+        str, about("What the work taught. It is recorded, citing the proof, if that passes.", most=MOST_TEXT)
+    ]
+    | None = None,
+) -> Reply[Finished]:
     """Say that a task is done, and have its gates run on the last commit. It is verified only if they all pass."""
+    lesson = None if lesson is None else required(lesson, "The lesson")
     home.pull(session, trunk=True)
     task = _task(session, id)
     _require_its_workspace(session, task)
@@ -39,18 +53,25 @@ def done(session: Session, id: TaskId | None = None) -> Reply[Finished]:
     checks = change.plan(task)
     refusals.require_gates(change, checks, task)
     refusals.require_no_secrets(change, task)
+    decisions.advise(change)
+    asked, lesson_id = intent.of(session, task), None
+    _mention_changed_specs(change, task)
     results: list[GateResult] = []
     try:
         task = _say_done(change, task, claim)
+        decisions.require_respected(change, task)
         refusals.require_approval(change, task)
         results = proving.prove(change, checks)
         refusals.require_passes(
             change, checks, results, [Step("done", "After a fix: prove it again.", {"id": task.id})], task
         )
         proving.summarise(change, results, task)
-        _verify(change, task, claim, checks, results)
+        _verify(change, task, claim, checks, results, asked)
+        lesson_id = lesson and recording.lesson(session, task, lesson, head, session.evidence)
     except Refusal as refusal:
         refusal.result = Finished(lookup.find(session, task.id), results)
+        if escalate := loops.way_out(session, task) if results else []:
+            refusal.steps = escalate + [step for step in refusal.steps if step.op != "todo.escalate"]
         raise
     finally:
         home.push(session)
@@ -58,7 +79,8 @@ def done(session: Session, id: TaskId | None = None) -> Reply[Finished]:
     if task.state != "verified" or task.holder != session.actor:  # the home remote had other news
         raise _overtaken(session, task)
     text = f"{proving.table(results)}\nVerified {task.id}: {one_line(task.title)}"
-    return Reply(Finished(task, results), text, guidance.after_verifying(session, task))
+    text += f"\nRecorded the lesson {lesson_id}." if lesson_id else ""
+    return Reply(Finished(task, results, lesson_id), text, guidance.after_verifying(session, task))
 
 
 def _task(session: Session, given: str | None) -> Task:
@@ -114,6 +136,13 @@ def _require_a_change(change: Change, task: Task) -> None:
         )
 
 
+def _mention_changed_specs(change: Change, task: Task) -> None:
+    session = change.session
+    moved = history.changes(change.repo, change.base, session.trunk.newest()) if task.specs and change.base else []
+    if names := [file.path for file in moved if file.path in task.specs]:
+        session.note(f"The trunk has a newer {some(names)} than this branch. The proof is taken to answer that one.")
+
+
 def _overtaken(session: Session, task: Task) -> Refusal:
     claims.require_holder(session, task, "done")
     message = f"{task.id} changed while it was being proven."
@@ -141,10 +170,12 @@ def _say_done(change: Change, task: Task, claim: str) -> Task:
     )
 
 
-def _verify(change: Change, task: Task, claim: str, checks: list[Check], results: list[GateResult]) -> None:
+def _verify(
+    change: Change, task: Task, claim: str, checks: list[Check], results: list[GateResult], asked: dict[str, str]
+) -> None:
     proofs = [
         Citation(check.name, check.definition, result.tree or "", result.attestation or "", check.kind == "fails_first")
         for check, result in zip(checks, results, strict=True)
     ]
-    if task.state != "verified" or task.proofs != proofs:
-        _record(change.session, task, events.Verified(task.id, claim, task.done_event or "", task.gates, proofs))
+    if task.state != "verified" or (task.proofs, task.intent) != (proofs, asked):
+        _record(change.session, task, events.Verified(task.id, claim, task.done_event or "", task.gates, proofs, asked))

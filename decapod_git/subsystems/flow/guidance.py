@@ -2,7 +2,7 @@
 
 from decapod_git.errors import Step
 from decapod_git.subsystems.session import Session
-from decapod_git.subsystems.todo import lookup
+from decapod_git.subsystems.todo import intent, lookup
 from decapod_git.subsystems.todo.model import HELD, Task
 from decapod_git.subsystems.workspace import places
 
@@ -38,7 +38,8 @@ def _for_own_workspace(session: Session, task: Task) -> list[Step]:
     finish = Step("done", "Once the work is committed: prove it.", {"id": task.id})
     if places.uncommitted_here(session):
         return [Step("workspace.commit", "Commit the work."), finish]
-    if task.state == "verified" and task.work and head and task.work.tree == session.repo.tree_of(head):
+    unchanged = task.work and head and task.work.tree == session.repo.tree_of(head)
+    if task.state == "verified" and unchanged and not intent.drift(session, task):
         return _once_verified(session, task)
     return [finish]
 
@@ -65,7 +66,7 @@ def next_steps(session: Session) -> list[Step]:
         return steps
     steps = _push_the_trunk(session, here) if here and here.landed else []
     for task in lookup.where(session, "holder = ? AND NOT landed AND NOT escalated", session.actor, limit=3):
-        if task.state not in HELD:
+        if task.state not in HELD and not intent.drift(session, task):
             steps += _once_verified(session, task)
         elif place := places.of_task(session, task):
             steps.append(Step("status", f"Go on with {task.id} in its workspace.", cwd=session.elsewhere(place.path)))

@@ -9,7 +9,7 @@ from decapod_git.errors import DecapodError, Refusal, Step
 from decapod_git.git import history, transport
 from decapod_git.subsystems.declare import Reply
 from decapod_git.subsystems.flow import guidance, trunk_move, unproven
-from decapod_git.subsystems.proof import judge, proving, refusals
+from decapod_git.subsystems.proof import decisions, judge, proving, refusals
 from decapod_git.subsystems.proof.change import Change
 from decapod_git.subsystems.proof.model import GateResult
 from decapod_git.subsystems.session import Session
@@ -174,7 +174,9 @@ class Job:
         if not (task and task.gates):
             refusals.require_gates(change, checks)
         refusals.require_no_secrets(change, task)
+        decisions.require_respected(change, task)
         judge.require_task_gates(change)
+        judge.require_no_drift(change)
         if not pushing:
             trunk_move.require_clear(session, session.trunk.name, session.trunk.local, merged, self.retry)
         results = proving.prove(change, checks)

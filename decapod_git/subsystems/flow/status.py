@@ -8,7 +8,7 @@ from decapod_git.subsystems.declare import Reply
 from decapod_git.subsystems.flow import guidance, unproven
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.sharing import heartbeat, notices
-from decapod_git.subsystems.todo import claims, landed, lookup
+from decapod_git.subsystems.todo import claims, intent, landed, lookup
 from decapod_git.subsystems.todo.model import Task
 from decapod_git.subsystems.todo.render import standing
 from decapod_git.subsystems.workspace import places
@@ -97,6 +97,9 @@ def _gather(session: Session, most: int) -> Status:
     held = lookup.where(session, "holder = ? AND NOT landed", session.actor, limit=most)
     for task in lookup.where(session, "taken_from = ? AND holder != ?", session.actor, session.actor, limit=most):
         session.note(heartbeat.taken_over(task.id, task.holder))
+    for task in lookup.where(session, "state = 'verified' AND landed = 0", limit=most):
+        if drifted := intent.drift(session, task):
+            session.note(intent.sentence(task, drifted))
     if session.trunk.rules.exists and session.repo.has_worktree:
         from decapod_git.subsystems.setup import hooks
 
@@ -154,11 +157,15 @@ def status(session: Session) -> Reply[Status]:
 
 def agent_init(session: Session) -> Reply[Briefing]:
     """Begin a session: get a short briefing and the next steps."""
+    from decapod_git.subsystems.federation import advice
+
     found = _gather(session, _MOST_BRIEFED)
     policy = session.policy
     session.plan[:] = [f"{one_line(gate.name, 40)}: {one_line(gate.run, 120)}" for gate in policy.gate[:10]]
     gates = f"Gates: {some([one_line(gate.name, 30) for gate in policy.gate]) or 'none'}."
     rules = _RULES.format(finish="workspace publish" if policy.land == "pr" else "land")
-    text = "\n".join([rules, "", gates, *_lines(found, _MOST_BRIEFED)])
+    nearest = lookup.load(session, [brief.id for brief in (*found.held, *found.ready)][:1])
+    nodes = advice.bring(session, found.task or next(iter(nearest), None))
+    text = "\n".join([rules, "", gates, *_lines(found, _MOST_BRIEFED), *nodes])
     result = Briefing(found.agent, text, found.can_work, found.task.id if found.task else None, found.counts)
     return Reply(result, text, guidance.next_steps(session))

@@ -7,11 +7,13 @@ from msgspec import Struct
 
 from decapod_git.errors import Refusal, Step
 from decapod_git.subsystems.declare import Reply
+from decapod_git.subsystems.federation import invariants
 from decapod_git.subsystems.flow import guidance, unproven
-from decapod_git.subsystems.proof import proving, refusals
+from decapod_git.subsystems.proof import decisions, proving, refusals
 from decapod_git.subsystems.proof.change import from_trunk
 from decapod_git.subsystems.proof.model import GateResult
 from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.todo import intent
 from decapod_git.subsystems.workspace import places
 
 
@@ -36,6 +38,11 @@ def validate(session: Session) -> Reply[Validation]:
     if change:
         built_in["Secrets Gate"] = partial(refusals.require_no_secrets, change, task)
         built_in["Guarded Paths Gate"] = partial(refusals.require_approval, change, task)
+        built_in["Decisions Gate"] = partial(decisions.require_respected, change, task)
+        decisions.advise(change)
+    built_in["Graph Invariants Gate"] = partial(invariants.require, session)
+    if task and (drifted := intent.drift(session, task)):
+        session.note(intent.sentence(task, drifted))
     refused = []
     for name, check in built_in.items():
         try:

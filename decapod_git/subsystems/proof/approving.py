@@ -10,7 +10,7 @@ from decapod_git import clock
 from decapod_git.errors import BadInput, Refusal, Step
 from decapod_git.git import history
 from decapod_git.subsystems.declare import Base, KeyFile, Reason, Reply, about
-from decapod_git.subsystems.proof import signing
+from decapod_git.subsystems.proof import decisions, signing
 from decapod_git.subsystems.proof.approvals import stored_name
 from decapod_git.subsystems.proof.change import Change, against
 from decapod_git.subsystems.proof.model import Approval, ApprovedFile, statement_of_approval
@@ -18,7 +18,7 @@ from decapod_git.subsystems.proof.stream import PROOFS, Approved
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.sharing import home
 from decapod_git.subsystems.workspace import targets
-from decapod_git.text import count, printable, required, some
+from decapod_git.text import printable, required, some
 
 
 class ApprovalResult(Struct):
@@ -35,7 +35,7 @@ def approve(
     base: Base | None = None,
     sign: KeyFile | None = None,
 ) -> Reply[ApprovalResult]:
-    """For people: approve a change to guarded or pinned files, as they are now."""
+    """For people: approve a change to guarded or pinned files as they are now, or its break with a decision."""
     required(reason, "The reason")
     home.pull(session, trunk=True)
     target = targets.find(session, id)
@@ -45,8 +45,9 @@ def approve(
     own = change.own_policy() if change.policy_edit else change.rules.policy
     pinned = [glob for gate in (*change.rules.policy.gate, *own.gate) for glob in gate.pinned]
     files = sorted({*change.guarded(), *change.policy_edit, *change.files(pinned)}, key=lambda file: file.path)
-    if not files:
-        raise BadInput("nothing_to_approve", f"{change.commit[:12]} changes no guarded or pinned file.")
+    retired = decisions.retirements(change)
+    if not files and not retired:
+        raise BadInput("nothing_to_approve", f"{change.commit[:12]} has nothing in it that needs an approval.")
     key = session.path(sign) if sign else None
     approvers = change.rules.policy.signers("approver")
     signer = signing.holder_of(key, approvers) if key else None
@@ -58,12 +59,15 @@ def approve(
         session.note("The policy lists no approver, so nothing shows that an approval came from a person.")
     if not key and not (os.isatty(0) and sys.stderr.isatty()):
         raise _not_a_person(change, "An approval needs `yes` typed at a terminal by a person.")
-    print(
-        printable(history.patch(session.repo, change.base, change.commit, [file.path for file in files])),
-        file=sys.stderr,
-    )
+    paths = [*(file.path for file in files), *(breach.path for breach in retired.values())]
+    shown = [history.patch(session.repo, change.base, change.commit, paths)]
+    shown += [
+        f"{breach}. An agent has retired that decision, and this approves of that." for breach in retired.values()
+    ]
+    print(printable("\n".join(shown)), file=sys.stderr)
+    files += retired
     if not key:
-        print(f"Approve {count(len(files), 'file')} as shown? Type yes: ", end="", file=sys.stderr, flush=True)
+        print("Approve this? Type yes: ", end="", file=sys.stderr, flush=True)
         if sys.stdin.readline().strip().lower() != "yes":
             raise _not_a_person(change, "Not approved.")
     # Standing in an agent's workspace must not put the agent's name on a person's act.

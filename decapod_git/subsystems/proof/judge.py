@@ -7,10 +7,13 @@ from msgspec.structs import replace
 from decapod_git.errors import BadInput, Refusal, Step
 from decapod_git.git import history
 from decapod_git.subsystems.policy.trunk import Rules, rules_at
-from decapod_git.subsystems.proof import carried, lookup, proving, refusals
+from decapod_git.subsystems.proof import carried, decisions, lookup, proving, refusals
 from decapod_git.subsystems.proof.change import Change, Check
 from decapod_git.subsystems.proof.model import GateResult, Gates
 from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.todo import intent
+from decapod_git.subsystems.todo import lookup as tasks
+from decapod_git.subsystems.todo.stream import TODO
 from decapod_git.text import count, one_line
 
 WITNESS_MISSING = "witnesses_needed"
@@ -57,6 +60,21 @@ def require_task_gates(change: Change, *, even_without_gates: bool = False) -> N
         )
 
 
+def require_no_drift(change: Change) -> None:
+    session = change.session
+    waiting = tasks.where(session, "state = 'verified' AND landed = 0") if session.ledger.tip(TODO) else []
+    arriving = set(history.commits(change.repo, change.commit, session.trunk.tips)) if waiting else set()
+    for task in waiting:
+        carries_it = task.work and arriving and (task.work.commit in arriving or task.work.tree == change.tree)
+        if carries_it and (drifted := intent.drift(session, task)):
+            steps = [Step("todo.show", "See the task and its holder.", {"id": task.id})]
+            hint, evidence = (
+                "Its holder must read what changed, and prove it again.",
+                {"task": task.id, "drift": drifted},
+            )
+            raise Refusal("verification_required", intent.sentence(task, drifted), hint, steps, evidence=evidence)
+
+
 def require_witnesses(change: Change, checks: Sequence[Check], results: Sequence[GateResult]) -> list[GateResult]:
     """Gives the results with their witnesses named."""
     seen = [
@@ -95,7 +113,9 @@ def admit_to_protected(session: Session, commit: str, onto: str | None, rules: R
     """`onto` is the tip that `commit` would replace, and `rules` are that tip's."""
     whole = Change(session, commit, history.merge_base(session.repo, commit, onto) if onto else None, rules)
     refusals.require_no_secrets(whole)
+    decisions.require_respected(whole)
     require_task_gates(whole)
+    require_no_drift(whole)
     try:
         return _admit_in_one_step(whole)
     except Refusal:

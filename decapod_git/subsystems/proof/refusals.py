@@ -11,7 +11,7 @@ from decapod_git.subsystems.todo.model import Task
 from decapod_git.text import one_line, some
 
 
-def _ask_a_person(change: Change, task: Task | None, why: str) -> list[Step]:
+def ask_a_person(change: Change, task: Task | None, why: str) -> list[Step]:
     """Only the holder may escalate a task that is held."""
     if task and (task.holder == change.session.actor or task.state == "verified"):
         return [Step("todo.escalate", "Ask a person.", {"id": task.id, "reason": why})]
@@ -25,23 +25,23 @@ def _show(change: Change) -> Step:
 def require_no_secrets(change: Change, task: Task | None = None) -> None:
     if change.base != change.commit and (findings := secrets.find(change.session, change.base, change.commit)):
         steps = [Step("validate.run", "Check again once it is out.")]
-        raise secrets.refusal(findings, steps + _ask_a_person(change, task, "A secret was committed."), committed=True)
+        raise secrets.refusal(findings, steps + ask_a_person(change, task, "A secret was committed."), committed=True)
 
 
 def require_approval(change: Change, task: Task | None = None) -> None:
     if paths := [file.path for file in change.unapproved(change.guarded())]:
         if change.policy_edit and not change.rules.problem:
             change.own_policy()  # nobody could approve an unreadable one, so say that instead
-        raise _approval_required(change, task, f"The change touches guarded files: {some(paths)}.", paths)
+        raise approval_required(change, task, f"The change touches guarded files: {some(paths)}.", paths)
 
 
-def _approval_required(
+def approval_required(
     change: Change, task: Task | None, message: str, paths: Sequence[str], results: Sequence[GateResult] = ()
 ) -> Refusal:
     subject = task.id if task else change.commit[:12]
     if change.base and change.base != from_trunk(change.session, change.commit).base:
         subject += f" with --base {change.base[:12]}"
-    steps = _ask_a_person(change, task, f"Needs an approval for {some(paths)}.")
+    steps = ask_a_person(change, task, f"Needs an approval for {some(paths)}.")
     if not results and not change.rules.problem and change.rules.policy.gate:
         steps.append(
             Step("proof.run", "Prove it, so that the branch can be pushed for review.", {"rev": change.commit})
@@ -90,7 +90,7 @@ def require_passes(
             f"The gate {name} passes only with this change's own version of {some(paths)}. With the trunk's it {how}. "
             f"So the change alters what the tests promise.{log}"
         )
-        raise _approval_required(change, task, message, paths, results)
+        raise approval_required(change, task, message, paths, results)
     hint = "Fix the cause, commit, and prove it again."
     if result.outcome == "skipped":
         message, hint = f"{change.commit[:12]} has no proof for the gate {one_line(check.name)}.", "Prove it first."
@@ -108,7 +108,7 @@ def require_passes(
         "verification_required",
         message + log * (check.kind == "plain"),
         hint,
-        [*retry, *_ask_a_person(change, task, f"Cannot make the gate {name} pass."), _show(change)],
+        [*retry, *ask_a_person(change, task, f"Cannot make the gate {name} pass."), _show(change)],
         kind="missing_proof" if result.outcome == "skipped" else "validation_failed",
         evidence=_evidence_of(result) | {"commit": change.commit, "fails_on_trunk": trunk_fails},
         result=Gates(list(results), change.commit, change.tree),

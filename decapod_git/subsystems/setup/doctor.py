@@ -13,6 +13,7 @@ from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.setup import hooks
 from decapod_git.subsystems.sharing import home, notices
 from decapod_git.subsystems.sharing.operations import join_if_shared
+from decapod_git.subsystems.streams import STREAMS
 from decapod_git.subsystems.todo import lookup
 from decapod_git.subsystems.workspace import places
 from decapod_git.text import count, some
@@ -70,7 +71,7 @@ def _hooks(session: Session) -> Finding:
 
 def _ledger(session: Session) -> Finding:
     mended = [f"brought back what {ref} lost when it was moved by hand" for ref in session.ledger.cut_short()]
-    if mended:
+    if mended or any(session.ledger.displaced(stream.name) for stream in STREAMS):
         home.exchange(session).recover()
         mended += map(notices.sentence, notices.take_news(session))
     if session.trunk.rules.exists and session.repo.has_worktree and (remote := join_if_shared(session)):

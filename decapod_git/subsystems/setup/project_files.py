@@ -42,6 +42,7 @@ Work here is proven with `git decapod`. Every command ends by naming the next st
 3. `git decapod done` runs the tests on your commit. The task is verified only if they pass.
 4. Do the step that it offers: `git decapod land`, or `git decapod workspace publish`.
 
+Record what is decided with `git decapod federation add`, and what you learned with `done --lesson`.
 Never weaken a test, edit `.decapod/` or skip a hook to get a pass. If you are stuck, run
 `git decapod todo escalate ID --reason "why"`. Read `.decapod/OVERRIDE.md` for this project's own guidance.
 """

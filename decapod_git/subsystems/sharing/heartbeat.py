@@ -47,9 +47,9 @@ def all_beats(session: Session) -> list[Beat]:
 
 def record(session: Session, op: str) -> None:
     """Never fails: a read must be answered even where nothing can be written."""
-    name = session.actor
-    path = _folder(session) / f"{digest(name)[:16]}.json"
     with suppress(DecapodError, OSError):
+        name = session.actor
+        path = _folder(session) / f"{digest(name)[:16]}.json"
         if not session.ledger.refs and not session.repo.private_dir.exists():
             return  # the tool is not in use here
         beat = _read(path) or Beat(name)

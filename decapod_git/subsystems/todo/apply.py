@@ -11,7 +11,7 @@ from decapod_git.ledger.state import State
 from decapod_git.subsystems.todo import events
 from decapod_git.subsystems.todo.model import FINISHED, HELD, Attempt, Claim, Comment, Task, id_from, path_of
 
-_UNPROVEN: dict[str, Any] = {"done_event": None, "verified_at": None, "proofs": []}
+_UNPROVEN: dict[str, Any] = {"done_event": None, "verified_at": None, "proofs": [], "intent": {}}
 _UNHELD: dict[str, Any] = {"holder": None, "claim": None, "branch": None}
 
 
@@ -48,7 +48,18 @@ def _add(state: State, task_id: str, event: events.Added) -> None:
         raise Rejected(f"There is already a task {task_id}.")
     fields = {
         name: getattr(event, name)
-        for name in ("title", "description", "priority", "tags", "depends_on", "parent", "gates", "ref")
+        for name in (
+            "title",
+            "description",
+            "priority",
+            "tags",
+            "depends_on",
+            "parent",
+            "gates",
+            "ref",
+            "specs",
+            "nodes",
+        )
     }
     task = Task(id=task_id, created_by=event.actor, created_at=event.at, updated_at=event.at, **fields)
     for needed in task.depends_on:
@@ -110,6 +121,8 @@ def _edited(state: State, task: Task, event: events.Edited) -> tuple[Task, dict[
         tags=_amended(task.tags, event.add_tags, event.remove_tags),
         depends_on=_amended(task.depends_on, event.add_depends_on, event.remove_depends_on),
         gates=gates,
+        specs=_amended(task.specs, event.add_specs, event.remove_specs),
+        nodes=_amended(task.nodes, event.add_nodes, event.remove_nodes),
         **values,
     )
     if task.state == "verified" and any(gate not in task.gates for gate in gates) and not task.landed:
@@ -203,5 +216,7 @@ def _by_holder(task: Task, event_id: str, event: events.HolderEvent) -> Task:
         case events.Verified():
             if task.done_event != event.done or task.gates != event.gates:
                 raise Rejected(f"The work or the gates of {task.id} changed while it was being proven.")
-            return replace(task, state="verified", verified_at=event.at, proofs=event.proofs, escalation=None)
+            return replace(
+                task, state="verified", verified_at=event.at, proofs=event.proofs, intent=event.intent, escalation=None
+            )
     raise Rejected(_standing(task))

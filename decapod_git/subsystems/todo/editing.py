@@ -1,13 +1,13 @@
 """Operations that write a task's text, links and gates. Anyone may use them."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 from decapod_git.errors import BadInput, Refusal, Step
 from decapod_git.ledger.events import digest
 from decapod_git.subsystems.declare import MOST_TEXT, Reply, TaskId, about
 from decapod_git.subsystems.session import Session
-from decapod_git.subsystems.todo import lookup
+from decapod_git.subsystems.todo import intent, lookup
 from decapod_git.subsystems.todo.events import Added, Commented, Edited
 from decapod_git.subsystems.todo.model import Priority, Task, TaskGate, id_from
 from decapod_git.subsystems.todo.render import OneTask
@@ -24,6 +24,13 @@ Gates = Annotated[
     list[Annotated[str, about("A shell command.", most=10_000)]],
     about("A command that must pass for this task, after the policy's gates. May be repeated.", most=100),
 ]
+Specs = Annotated[
+    list[str],
+    about(
+        "Files that say what is wanted. If one changes before it lands, it needs `done` again.", most=100, commas=True
+    ),
+]
+Nodes = Annotated[list[str], about("Decisions or other nodes that it rests on, likewise.", most=100, commas=True)]
 FailsFirst = Annotated[bool, about("The gates given here must also fail on the code from before the change.")]
 
 
@@ -51,6 +58,8 @@ def add(
     gate: Gates | None = None,
     fails_first: FailsFirst = False,
     ref: Ref | None = None,
+    specs: Specs | None = None,
+    nodes: Nodes | None = None,
 ) -> Reply[OneTask]:
     """Add a task."""
     event = Added(
@@ -62,6 +71,8 @@ def add(
         parent=lookup.find(session, parent).id if parent else None,
         gates=_gates(gate, fails_first),
         ref=ref or None,
+        specs=intent.spec_names(session, specs or ()),
+        nodes=intent.node_ids(session, nodes) if nodes else [],
     )
     (task,) = lookup.load(session, [id_from(session.ledger.append(TODO, session.actor, event))])
     step = Step("start", "Claim it and make its workspace.", {"id": task.id})
@@ -85,19 +96,33 @@ def edit(
     | None = None,
     parent: Parent | None = None,
     ref: Ref | None = None,
+    specs: Specs | None = None,
+    nodes: Nodes | None = None,
     gate: Gates | None = None,
     fails_first: FailsFirst = False,
     remove_gate: Annotated[list[str], about("The name or command of a gate to remove, before any claim.", most=100)]
     | None = None,
 ) -> Reply[OneTask]:
     """Change a task. Gates can be added at any time."""
-    if all(value is None for value in (title, description, priority, tags, depends_on, parent, ref, gate, remove_gate)):
+    if all(
+        value is None
+        for value in (title, description, priority, tags, depends_on, parent, ref, specs, nodes, gate, remove_gate)
+    ):
         raise BadInput("bad_params", "Say what to change, with --title, --priority, --depends-on or another flag.")
     task = lookup.find(session, id)
     title = title if title is None else required(title, "The title")
     parent = parent and lookup.find(session, parent).id
-    needs = task.depends_on if depends_on is None else _ids(session, depends_on)
-    labels = task.tags if tags is None else list(dict.fromkeys(tags))
+    wanted = {
+        "tags": tags and list(dict.fromkeys(tags)),
+        "depends_on": depends_on and _ids(session, depends_on),
+        "specs": specs and intent.spec_names(session, specs),
+        "nodes": nodes and intent.node_ids(session, nodes),
+    }
+    amendments: dict[str, Any] = {}
+    for name, items in wanted.items():
+        if items is not None:
+            amendments[f"add_{name}"] = [item for item in items if item not in getattr(task, name)]
+            amendments[f"remove_{name}"] = [item for item in getattr(task, name) if item not in items]
     added_gates = [new for new in _gates(gate, fails_first) if new not in task.gates]
     removed_gates = [_gate_name(task, given) for given in remove_gate or ()]
     given = {"title": title, "description": description, "priority": priority, "parent": parent, "ref": ref}
@@ -109,10 +134,7 @@ def edit(
         task.id,
         **values,  # type: ignore[arg-type]
         was={name: getattr(task, name) for name in values},
-        add_tags=[tag for tag in labels if tag not in task.tags],
-        remove_tags=[tag for tag in task.tags if tag not in labels],
-        add_depends_on=[other for other in needs if other not in task.depends_on],
-        remove_depends_on=[other for other in task.depends_on if other not in needs],
+        **amendments,
         add_gates=added_gates,
         remove_gates=removed_gates,
         override=_override(session, task, removed_gates) if removed_gates and task.first_claimed_at else None,
@@ -122,7 +144,10 @@ def edit(
     session.ledger.append(TODO, session.actor, event)
     if added_gates and task.state == "verified":
         session.note(f"{task.id} has a gate that has not passed, so it needs `done` again.")
-    return Reply(OneTask(lookup.find(session, task.id)), f"Edited {task.id}.")
+    task = lookup.find(session, task.id)
+    if drifted := intent.drift(session, task):
+        session.note(intent.sentence(task, drifted))
+    return Reply(OneTask(task), f"Edited {task.id}.")
 
 
 def _gate_name(task: Task, given: str) -> str:

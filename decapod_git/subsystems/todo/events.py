@@ -8,6 +8,7 @@ from decapod_git.ledger.events import Event, ObjectId
 from decapod_git.subsystems.todo.model import Attempt, Citation, Id, Priority, TaskGate, Work, id_from
 from decapod_git.text import one_line
 
+NodeId = Annotated[str, Meta(pattern=r"^n-[0-9a-f]{12}\Z")]
 Lease = Annotated[int, Meta(gt=0, le=10_000 * 86400)]
 
 
@@ -20,6 +21,8 @@ class Added(Event, tag="added", frozen=True):
     parent: Id | None = None
     gates: list[TaskGate] = []
     ref: str | None = None
+    specs: list[str] = []
+    nodes: list[NodeId] = []
 
     def sentence(self, event_id: str) -> str:
         return f"Add {id_from(event_id)}: {one_line(self.title)}"
@@ -47,12 +50,16 @@ class Edited(TaskEvent, tag="edited", frozen=True):
     remove_depends_on: list[Id] = []
     add_gates: list[TaskGate] = []
     remove_gates: list[str] = []
+    add_specs: list[str] = []
+    remove_specs: list[str] = []
+    add_nodes: list[NodeId] = []
+    remove_nodes: list[NodeId] = []
     override: str | None = None
 
     def sentence(self, event_id: str) -> str:
         lists = [
             name
-            for name in ("tags", "depends_on", "gates")
+            for name in ("tags", "depends_on", "gates", "specs", "nodes")
             if getattr(self, f"add_{name}") or getattr(self, f"remove_{name}")
         ]
         override = f" (override: {one_line(self.override)})" if self.override else ""
@@ -122,6 +129,7 @@ class Verified(HolderEvent, tag="verified", frozen=True):
     done: str
     gates: list[TaskGate]
     proofs: Annotated[list[Citation], Meta(min_length=1)]
+    intent: dict[str, str] = {}
 
     def sentence(self, event_id: str) -> str:
         return f"Verify {self.task}: {one_line(', '.join(proof.gate for proof in self.proofs))}"

@@ -64,13 +64,19 @@ def heartbeat(
     return Reply(Heartbeat(session.actor, held, claimed), text, steps)
 
 
-def _change(session: Session, given: str, event_for: Callable[[Task], Event]) -> Task:
+def _change(
+    session: Session,
+    given: str,
+    event_for: Callable[[Task], Event],
+    then: Callable[[Task, str], None] = lambda *_: None,
+) -> Task:
     """Decide on the newest state, and tell the home remote at once, since others act on who holds what."""
     home.pull(session)
     task_id = lookup.find(session, given).id
-    session.ledger.write(
+    event_id = session.ledger.write(
         TODO, session.actor, lambda transaction: transaction.emit(event_for(lookup.find(session, task_id)))
     )
+    then(lookup.find(session, task_id), event_id)
     home.push(session)
     return lookup.find(session, task_id)
 
@@ -91,11 +97,14 @@ def handoff(
     summary: Annotated[str, about("What is done, and what is left.", most=MOST_TEXT)],
 ) -> Reply[OneTask]:
     """Pass a task that you hold, with its branch, to another agent."""
+    from decapod_git.subsystems.federation import recording
+
     to, summary = required(to, "--to").strip(), required(summary, "The summary")
     task = _change(
         session,
         id,
         lambda task: events.HandedOff(task.id, claims.require_holder(session, task, "todo.handoff"), to, summary),
+        lambda task, event_id: recording.handoff(session, task, summary, event_id),
     )
     return Reply(
         OneTask(task), f"Handed {task.id} to {one_line(to)}, who continues with `git decapod start {task.id}`."

@@ -1,4 +1,4 @@
-"""The two indexes of tasks. Text has one of its own, so that only `search` pays for building it."""
+"""The two indexes of tasks."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from decapod_git import clock
+from decapod_git.ledger import fulltext
 from decapod_git.ledger.stream import Indexer
 from decapod_git.subsystems.todo.model import FINISHED, HELD, PRIORITIES, Task
 
@@ -40,16 +41,6 @@ _RECOUNT = """
         UNION SELECT task FROM needs WHERE needed IN changed
         UNION SELECT parent FROM tasks WHERE id IN changed AND parent IS NOT NULL)
 """
-_SEARCH_SCHEMA = (
-    "CREATE TABLE found (id UNIQUE, rank, created_at, finished, title)",
-    "CREATE VIRTUAL TABLE words USING fts5(text, tokenize = 'trigram case_sensitive 1')",
-)
-
-
-def _decoded(files: Mapping[str, bytes | None]) -> tuple[list[tuple[str]], list[Task]]:
-    decoder = msgspec.json.Decoder(Task)
-    ids = [(path.rpartition("/")[2].removesuffix(".json"),) for path in files]
-    return ids, [decoder.decode(content) for content in files.values() if content is not None]
 
 
 def _row(task: Task) -> tuple[object, ...]:
@@ -65,7 +56,8 @@ def _row(task: Task) -> tuple[object, ...]:
 
 
 def _update(db: "Connection", files: Mapping[str, bytes | None]) -> None:
-    ids, tasks = _decoded(files)
+    decoder = msgspec.json.Decoder(Task)
+    ids, tasks = fulltext.ids_of(files), [decoder.decode(content) for content in files.values() if content is not None]
     for statement in ("tasks WHERE id", "needs WHERE task", "tags WHERE task"):
         db.executemany(f"DELETE FROM {statement} = ?", ids)
     db.executemany(f"INSERT OR REPLACE INTO tasks VALUES ({', '.join('?' * 17)})", map(_row, tasks))
@@ -74,25 +66,13 @@ def _update(db: "Connection", files: Mapping[str, bytes | None]) -> None:
     db.execute(_RECOUNT, [msgspec.json.encode([task_id for (task_id,) in ids]).decode()])
 
 
-def folded(text: str) -> str:
-    """Text as it is searched: without letter case or accents, in any script."""
-    if text.isascii():
-        return text.lower()
-    import unicodedata
-
-    return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not "\u0300" <= c <= "\u036f")
-
-
-def _update_search(db: "Connection", files: Mapping[str, bytes | None]) -> None:
-    ids, tasks = _decoded(files)
-    db.executemany("DELETE FROM words WHERE rowid = (SELECT rowid FROM found WHERE id = ?)", ids)
-    db.executemany("DELETE FROM found WHERE id = ?", ids)
-    for task in tasks:
-        row = (task.id, PRIORITIES.index(task.priority), task.created_at, task.state in FINISHED, folded(task.title))
-        number = db.execute("INSERT OR REPLACE INTO found VALUES (?, ?, ?, ?, ?)", row).lastrowid
-        parts = [task.id, task.title, task.description, task.ref or "", *task.tags, *(c.text for c in task.comments)]
-        db.execute("INSERT INTO words (rowid, text) VALUES (?, ?)", (number, folded("\n".join(parts))))
+def _document(content: bytes) -> fulltext.Document:
+    task = msgspec.json.decode(content, type=Task)
+    more = [task.description, task.ref or "", *task.tags, *(comment.text for comment in task.comments)]
+    return fulltext.Document(
+        task.id, task.state in FINISHED, PRIORITIES.index(task.priority), task.created_at, task.title, more
+    )
 
 
 TASKS = Indexer("todo", "tasks", _SCHEMA, _update)
-SEARCH = Indexer("todo-search", "tasks", _SEARCH_SCHEMA, _update_search)
+SEARCH = fulltext.indexer("todo-search", "tasks", _document)

@@ -1,6 +1,5 @@
 """Finding tasks, and saying why one is not ready."""
 
-import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -40,15 +39,7 @@ def total(session: Session, condition: str, *params: object) -> int:
 
 def matching(session: Session, given: str) -> list[str]:
     """The ids that begin with `given`, with or without its `t-`; failing that, those with `given` as their `ref`."""
-    ids = []
-    if typed := re.fullmatch(r"(?:t-)?([0-9a-f]{1,12})|t-", given.strip().lower()):
-        digits = typed[1] or ""
-        state = session.ledger.state(TODO)
-        folders = (
-            [digits[:2]] if len(digits) > 1 else [name for name in state.names("tasks") if name.startswith(digits)]
-        )
-        names = [name for folder in folders for name in state.names(f"tasks/{folder}")]
-        ids = [name.removesuffix(".json") for name in names if name.startswith(f"t-{digits}")]
+    ids = session.ledger.state(TODO).ids_from_prefix("tasks", "t-", given)
     return ids or [task_id for (task_id,) in rows(session, "SELECT id FROM tasks WHERE ref = ?", given)]
 
 

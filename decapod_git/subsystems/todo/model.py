@@ -86,6 +86,8 @@ class Task(Struct, frozen=True, kw_only=True):
     children: list[str] = []
     holder: str | None = None
     gates: list[TaskGate] = []
+    specs: list[str] = []
+    nodes: list[str] = []
     comments: list[Comment] = []
     landed: bool = False
     ref: str | None = None
@@ -104,6 +106,7 @@ class Task(Struct, frozen=True, kw_only=True):
     done_event: str | None = None
     work: Work | None = None
     proofs: list[Citation] = []
+    intent: dict[str, str] = {}
     landed_commit: str | None = None
 
     def lapsed(self, now: str) -> bool:

@@ -7,11 +7,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from decapod_git import clock
-from decapod_git.errors import BadInput, Step
+from decapod_git.errors import Step
+from decapod_git.ledger import fulltext
 from decapod_git.subsystems.declare import Limit, Reply, TaskId, about
 from decapod_git.subsystems.session import Session
-from decapod_git.subsystems.todo import landed, lookup, render
-from decapod_git.subsystems.todo.index import SEARCH, folded
+from decapod_git.subsystems.todo import intent, landed, lookup, render
+from decapod_git.subsystems.todo.index import SEARCH
 from decapod_git.subsystems.todo.model import PRIORITIES, Priority, Task, TaskState
 from decapod_git.subsystems.todo.render import Tasks
 from decapod_git.subsystems.todo.stream import TODO
@@ -25,6 +26,7 @@ class Shown(Struct):
     task: Task
     ready: bool
     not_ready_because: list[str]
+    drift: list[str]
 
 
 class Log(Struct):
@@ -41,9 +43,11 @@ def show(session: Session, id: TaskId) -> Reply[Shown]:
     (task,) = _as_it_is([lookup.find(session, id)], unrecorded)
     reasons = lookup.why_not_ready(session, task, unrecorded)
     steps = [] if reasons else [Step("start", "Claim it and make its workspace.", {"id": task.id})]
-    if task.state == "verified" and not task.landed:
+    if drifted := intent.drift(session, task):
+        session.note(intent.sentence(task, drifted))
+    elif task.state == "verified" and not task.landed:
         steps.append(Step("land", "Merge it into the trunk.", {"id": task.id}))
-    return Reply(Shown(task, not reasons, reasons), render.detail(task, reasons), steps)
+    return Reply(Shown(task, not reasons, reasons, drifted), render.detail(task, reasons), steps)
 
 
 def list_tasks(
@@ -91,17 +95,8 @@ def search(
     limit: Limit = 50,
 ) -> Reply[Tasks]:
     """Search titles, descriptions, comments, tags and refs."""
-    words = folded(text).split()
-    if not words:
-        raise BadInput("bad_params", "There is nothing to search for.")
-    # The index knows only runs of three characters; shorter words are looked for in what it finds.
-    phrase = " ".join('"' + word.replace('"', '""') + '"' for word in words if len(word) >= 3)
-    short = sorted({word for word in words if len(word) < 3})
-    condition = " AND ".join(["words MATCH ?"] * bool(phrase) + ["instr(text, ?)"] * len(short))
-    sql = f"""SELECT id, count(*) OVER () FROM words JOIN found ON found.rowid = words.rowid WHERE {condition}
-        ORDER BY instr(title, ?) = 0, finished, found.rank, created_at LIMIT ?"""
-    found = session.ledger.rows(TODO, SEARCH, sql, [*[phrase] * bool(phrase), *short, " ".join(words), limit or -1])
-    tasks, total = lookup.load(session, [task_id for task_id, _ in found]), found[0][1] if found else 0
+    ids, total = fulltext.with_all(session.ledger, TODO, SEARCH, text, limit)
+    tasks = lookup.load(session, ids)
     steps = [Step("todo.show", "Read the best match.", {"id": tasks[0].id})] if tasks else []
     return Reply(Tasks(tasks, total), render.table(tasks, total, "No task matches."), steps)
 

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from decapod_git import clock
 from decapod_git.subsystems.todo.model import Task
-from decapod_git.text import one_line
+from decapod_git.text import indented, one_line
 
 
 class OneTask(Struct):
@@ -36,10 +36,6 @@ def table(tasks: Sequence[Task], total: int, nothing: str) -> str:
     return "\n".join([*map(row, tasks), f"{len(tasks)} of {total}{more}"])
 
 
-def _indented(text: str) -> str:
-    return "\n".join(f"    {line}" for line in text.splitlines())
-
-
 def detail(task: Task, not_ready: Sequence[str]) -> str:
     facts = {
         "state": f"{task.state}, landed in {task.landed_commit[:12]}" if task.landed_commit else standing(task),
@@ -51,6 +47,7 @@ def detail(task: Task, not_ready: Sequence[str]) -> str:
         "depends on": ", ".join(task.depends_on),
         "parent": task.parent,
         "children": ", ".join(task.children),
+        "cites": ", ".join([*task.specs, *task.nodes]),
         "ref": task.ref,
         "closed": task.close_reason,
         "proven by": ", ".join(proof.gate for proof in task.proofs),
@@ -60,11 +57,11 @@ def detail(task: Task, not_ready: Sequence[str]) -> str:
     lines += [f"  {name + ':':<12}{one_line(value, 2000)}" for name, value in facts.items() if value]
     lines += [f"  gate {g.name}{' (fails first)' * g.fails_first}: {one_line(g.run, 2000)}" for g in task.gates]
     if task.description:
-        lines += ["", _indented(task.description)]
+        lines += ["", indented(task.description)]
     for comment in task.comments:
         lines += [
             "",
             f"  {comment.kind} by {one_line(comment.author)}, {clock.brief(comment.at)}",
-            _indented(comment.text),
+            indented(comment.text),
         ]
     return "\n".join(lines)

@@ -4,7 +4,7 @@ from decapod_git.errors import BadInput, Refusal, Step
 from decapod_git.git import history
 from decapod_git.subsystems.proof import lookup as proofs
 from decapod_git.subsystems.session import Session
-from decapod_git.subsystems.todo import lookup
+from decapod_git.subsystems.todo import intent, lookup
 from decapod_git.subsystems.todo.model import HELD, Task
 from decapod_git.subsystems.workspace import places, targets
 from decapod_git.subsystems.workspace.targets import Target
@@ -35,6 +35,10 @@ def commit_of(session: Session, task: Task) -> str:
     repo, work = session.repo, task.work
     if task.state != "verified" or work is None:
         raise _needs_done(session, task, f"{task.id} is {task.state}, not verified.")
+    if drifted := intent.drift(session, task):
+        refusal = _needs_done(session, task, intent.sentence(task, drifted))
+        refusal.evidence["drift"] = drifted
+        raise refusal
     tip = targets.newest_commit(session, Target(task))
     if repo.tree_of(tip) == work.tree:
         return tip

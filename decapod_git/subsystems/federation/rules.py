@@ -1,0 +1,130 @@
+"""Which nodes apply to a set of paths, and which lines of a change break a decision."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from decapod_git.errors import BadInput, Refusal, Step
+from decapod_git.git.history import FileChange
+from decapod_git.subsystems.federation import globs, patterns
+from decapod_git.subsystems.federation.model import Node
+from decapod_git.subsystems.federation.stores import Store
+from decapod_git.subsystems.session import Session
+from decapod_git.text import one_line
+
+_MOST_REPORTED = 50
+
+
+class Breach(NamedTuple):
+    decision: Node
+    pattern: str
+    path: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{one_line(self.path, 300)}:{self.line} breaks {self.decision.id} ({one_line(self.decision.title)})"
+
+
+def has_rules(store: Store) -> bool:
+    return bool(store.rows("SELECT 1 FROM scopes WHERE rule = 1 LIMIT 1"))
+
+
+def in_scope(store: Store, paths: Sequence[str], *, only_rules: bool = False) -> dict[str, list[str]]:
+    """Node id -> those of the paths that it applies to. Those with a scope first, then by priority and age."""
+    by_folder: dict[str, list[str]] = {"": list(paths)}
+    for path in paths:
+        by_folder.setdefault(path.partition("/")[0], []).append(path)
+    sql = """SELECT id, glob, first FROM scopes JOIN nodes USING (id)
+        WHERE rule IN (1, ?) AND first IN (SELECT value FROM json_each(?))
+        ORDER BY glob = '**', rank, created_at DESC, id"""
+    matched: dict[str, list[str]] = {}
+    found: dict[str, list[str]] = {}
+    for node_id, glob, first in store.rows(sql, only_rules, json.dumps(list(by_folder))) if paths else ():
+        if glob not in matched:
+            matched[glob] = [path for path in by_folder[first] if globs.matches(glob, path)]
+        if matched[glob]:
+            found[node_id] = (
+                list(dict.fromkeys([*found[node_id], *matched[glob]])) if node_id in found else matched[glob]
+            )
+    return found
+
+
+def _lines(session: Session, entry: str | None) -> list[bytes]:
+    """Of a plain file, numbered as git numbers them."""
+    content = session.repo.objects.read(entry.partition(" ")[2]) if entry and entry.startswith("100") else None
+    return [line.removesuffix(b"\r") for line in content.removeprefix(b"\xef\xbb\xbf").split(b"\n")] if content else []
+
+
+def _with_neighbours(lines: Sequence[bytes], index: int) -> tuple[bytes, ...]:
+    return tuple(lines[max(0, index - 1) : index + 2])
+
+
+class _Side(NamedTuple):
+    path: str
+    old: list[bytes]
+    new: list[bytes]
+
+
+def _new_lines(sides: Sequence[_Side]) -> Iterator[tuple[str, int, bytes]]:
+    """A line that was already there is not new for having been moved or indented, within these files."""
+    surplus = Counter(line.strip() for side in sides for line in side.new)
+    surplus.subtract(line.strip() for side in sides for line in side.old)
+    candidates = []
+    for path, old, new in sides:
+        settled = {_with_neighbours(old, index) for index, line in enumerate(old) if surplus[line.strip()] > 0}
+        had = set(old)
+        candidates += [
+            (_with_neighbours(new, index) in settled, line in had, path, index + 1, line)
+            for index, line in enumerate(new)
+            if surplus[line.strip()] > 0
+        ]
+    # Of several equal lines, the new ones are those in new surroundings.
+    for _, _, path, number, line in sorted(candidates):
+        if surplus[line.strip()] > 0:
+            surplus[line.strip()] -= 1
+            yield path, number, line
+
+
+def matching(session: Session, decision: Node, lines: Sequence[tuple[str, int, bytes]]) -> Iterator[Breach]:
+    for pattern in decision.forbid:
+        try:
+            search = patterns.compiled(pattern)
+        except BadInput as error:  # it came from elsewhere; refusing every commit over it would trap everyone
+            session.note(f"Warning: a pattern of {decision.id} is ignored. {error.message}")
+            continue
+        yield from (Breach(decision, pattern, path, number) for path, number, line in lines if search(line))
+
+
+def breaches(session: Session, store: Store, files: Sequence[FileChange]) -> list[Breach]:
+    """Of the active decisions, and of those that an agent has retired."""
+    applying = in_scope(store, [file.path for file in files], only_rules=True)
+    by_path = {file.path: file for file in files}
+    added: dict[tuple[str, ...], list[tuple[str, int, bytes]]] = {}
+    found: list[Breach] = []
+    for decision in store.load(list(applying)):
+        if (paths := tuple(applying[decision.id])) not in added:
+            sides = [
+                _Side(path, _lines(session, by_path[path].old), _lines(session, by_path[path].new)) for path in paths
+            ]
+            added[paths] = sorted(_new_lines(sides))
+        found += matching(session, decision, added[paths])
+    return found
+
+
+def require_none(found: Sequence[Breach], more_steps: Sequence[Step] = ()) -> None:
+    if not (active := [breach for breach in found if breach.decision.status == "active"]):
+        return
+    first, shown = active[0], active[:_MOST_REPORTED]
+    listed = [
+        {"decision": b.decision.id, "title": b.decision.title, "pattern": b.pattern, "path": b.path, "line": b.line}
+        for b in shown
+    ]
+    lines = [f"{breach}, which forbids `{one_line(breach.pattern)}`." for breach in active[:5]]
+    raise Refusal(
+        "decision_required",
+        "\n".join([*lines, *[f"And {len(active) - 5} more."] * (len(active) > 5)]),
+        "Do it another way. If the decision is wrong, ask a person to supersede it.",
+        [Step("federation.show", "Read the decision and its reasons.", {"id": first.decision.id}), *more_steps],
+        evidence={"violations": listed, "total": len(active)},
+    )

@@ -1,0 +1,77 @@
+"""The two places where nodes live: the repository's ledger, and the user's own, which is never synced."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from decapod_git.errors import BadInput, Step
+from decapod_git.ledger.store import Ledger
+from decapod_git.subsystems.federation.model import Node, path_of
+from decapod_git.subsystems.federation.stream import FEDERATION, NODES
+from decapod_git.subsystems.session import Session
+from decapod_git.text import one_line, some
+
+
+class Store(NamedTuple):
+    ledger: Ledger
+    personal: bool = False
+
+    @property
+    def is_empty(self) -> bool:
+        return self.ledger.tip(FEDERATION) is None
+
+    def rows(self, sql: str, *params: object) -> list[Any]:
+        return [] if self.is_empty else self.ledger.rows(FEDERATION, NODES, sql, params)
+
+    def load(self, ids: Sequence[str]) -> list[Node]:
+        state = self.ledger.state(FEDERATION)
+        state.preload([path_of(node_id) for node_id in ids])
+        return [node for node_id in ids if (node := state.get(path_of(node_id), Node))]
+
+    def where(self, condition: str, *params: object, limit: int = 0) -> list[Node]:
+        """By priority, newest first."""
+        sql = f"SELECT id FROM nodes WHERE {condition} ORDER BY rank, created_at DESC, id LIMIT ?"
+        return self.load([node_id for (node_id,) in self.rows(sql, *params, limit or -1)])
+
+    def current(self, node: Node) -> Node:
+        """The end of the chain of supersessions."""
+        seen = {node.id}
+        while node.superseded_by and node.superseded_by not in seen and (found := self.load([node.superseded_by])):
+            seen.add((node := found[0]).id)
+        return node
+
+
+def _personal_folder() -> Path:
+    from platformdirs import user_data_path
+
+    return user_data_path("git-decapod") / "personal.git"
+
+
+def personal(session: Session) -> Store:
+    """Made if it is not there."""
+    from decapod_git.git.repo import bare_at
+
+    if session.personal_ledger is None:
+        session.personal_ledger = Ledger(bare_at(_personal_folder()))
+    return Store(session.personal_ledger, True)
+
+
+def visible(session: Session, only_personal: bool = False) -> list[Store]:
+    stores = [] if only_personal else [Store(session.ledger)]
+    return [*stores, personal(session)] if _personal_folder().exists() else stores
+
+
+def find(session: Session, given: str, only_personal: bool = False) -> tuple[Store, Node]:
+    found = [
+        (store, node_id)
+        for store in visible(session, only_personal)
+        for node_id in store.ledger.state(FEDERATION).ids_from_prefix("nodes", "n-", given)
+    ]
+    if len(found) > 1:
+        raise BadInput("ambiguous_id", f"`{one_line(given)}` is ambiguous: it matches {some([i for _, i in found])}.")
+    if not found:
+        raise BadInput(
+            "unknown_id", f"There is no node `{one_line(given)}`.", [Step("federation.list", "See the nodes.")]
+        )
+    store, node_id = found[0]
+    return store, store.load([node_id])[0]

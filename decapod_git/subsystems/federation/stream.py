@@ -1,0 +1,84 @@
+"""The stream of nodes, and its indexes."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from decapod_git.ledger import fulltext
+from decapod_git.ledger.stream import Indexer, Stream
+from decapod_git.subsystems.federation import globs
+from decapod_git.subsystems.federation.apply import apply
+from decapod_git.subsystems.federation.events import EVENTS
+from decapod_git.subsystems.federation.model import PRIORITIES, Node
+
+if TYPE_CHECKING:
+    from sqlite3 import Connection
+
+_README = """\
+# Decisions
+
+This ref is written by `git decapod`. It is a graph of decisions, lessons and other things worth remembering.
+
+    git log --first-parent refs/decapod/federation
+    git show refs/decapod/federation:nodes/3f/n-3f0123456789.json  # one node, with the edges that leave it
+    git grep -l '"node_type": "decision"' refs/decapod/federation -- nodes
+"""
+# `scopes` has the nodes that may bear on a change. A `rule` forbids something, or did until an agent retired it.
+_SCHEMA = (
+    "CREATE TABLE nodes (id PRIMARY KEY, type, status, rank, created_at, task, sourced, superseded_by) WITHOUT ROWID",
+    "CREATE TABLE edges (id, type, target, PRIMARY KEY (id, type, target)) WITHOUT ROWID",
+    "CREATE TABLE scopes (id, glob, first, rule, PRIMARY KEY (id, glob)) WITHOUT ROWID",
+    "CREATE TABLE tags (id, tag, PRIMARY KEY (id, tag)) WITHOUT ROWID",
+    "CREATE INDEX listed ON nodes (rank, created_at DESC)",
+    "CREATE INDEX of_task ON nodes (task) WHERE task IS NOT NULL",
+    "CREATE INDEX arriving ON edges (target)",
+    "CREATE INDEX by_folder ON scopes (rule, first)",
+)
+
+
+def _scopes(node: Node) -> list[tuple[object, ...]]:
+    binding = node.node_type in ("decision", "commitment")
+    rule = bool(node.forbid) and (node.status == "active" or bool(node.retirement and node.retirement.by_agent))
+    if not rule and node.status not in ("active", "disputed"):
+        return []
+    return [(node.id, glob, globs.first_folder(glob), rule) for glob in node.scope or ["**"] * binding]
+
+
+def _update(db: "Connection", files: Mapping[str, bytes | None]) -> None:
+    decoder = msgspec.json.Decoder(Node)
+    nodes = [decoder.decode(content) for content in files.values() if content is not None]
+    for table in ("nodes", "edges", "scopes", "tags"):
+        db.executemany(f"DELETE FROM {table} WHERE id = ?", fulltext.ids_of(files))
+    rows = [
+        (
+            n.id,
+            n.node_type,
+            n.status,
+            PRIORITIES.index(n.priority),
+            n.created_at,
+            n.task,
+            bool(n.sources),
+            n.superseded_by,
+        )
+        for n in nodes
+    ]
+    db.executemany("INSERT OR REPLACE INTO nodes VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
+    db.executemany(
+        "INSERT OR IGNORE INTO edges VALUES (?, ?, ?)", [(n.id, e.type, e.target) for n in nodes for e in n.edges]
+    )
+    db.executemany("INSERT OR IGNORE INTO scopes VALUES (?, ?, ?, ?)", [row for node in nodes for row in _scopes(node)])
+    db.executemany("INSERT OR IGNORE INTO tags VALUES (?, ?)", [(node.id, tag) for node in nodes for tag in node.tags])
+
+
+def _document(content: bytes) -> fulltext.Document:
+    node = msgspec.json.decode(content, type=Node)
+    more = [node.body, *node.tags, *node.scope, *node.forbid]
+    return fulltext.Document(
+        node.id, node.status != "active", PRIORITIES.index(node.priority), node.created_at, node.title, more
+    )
+
+
+NODES = Indexer("federation", "nodes", _SCHEMA, _update)
+SEARCH = fulltext.indexer("federation-search", "nodes", _document)
+FEDERATION = Stream("federation", _README, EVENTS, apply, (NODES, SEARCH))

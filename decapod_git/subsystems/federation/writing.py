@@ -1,0 +1,251 @@
+"""Operations that change the graph."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
+
+from decapod_git.errors import BadInput, Refusal, Step
+from decapod_git.ledger.events import Event
+from decapod_git.ledger.store import Transaction
+from decapod_git.subsystems.declare import MOST_TEXT, NodeId, Reason, Reply, about
+from decapod_git.subsystems.federation import events, patterns, render, stores
+from decapod_git.subsystems.federation import sources as provenance
+from decapod_git.subsystems.federation.model import Confidence, EdgeType, NodeType, Priority, id_from, is_fixed
+from decapod_git.subsystems.federation.render import OneNode
+from decapod_git.subsystems.federation.stores import Store
+from decapod_git.subsystems.federation.stream import FEDERATION
+from decapod_git.subsystems.session import Session
+from decapod_git.text import one_line, required
+
+_Item = Annotated[str, about("One of them.", most=2000)]
+Title = Annotated[str, about("What it says, in a line.", most=1000)]
+Body = Annotated[str, about("The details, and the reasons.", most=MOST_TEXT)]
+Weight = Annotated[Priority, about("A critical node needs a source, and can never be edited.")]
+Tags = Annotated[list[_Item], about("Labels.", most=100, commas=True)]
+Sources = Annotated[list[_Item], about("file:PATH[#L3-L9], commit:REV, event:ID, url:... or cmd:...", most=100)]
+Scope = Annotated[list[_Item], about("Globs of the paths where it applies.", most=100, commas=True)]
+Forbid = Annotated[list[_Item], about("For a decision: a regex that no added line in scope may match.", most=100)]
+Personal = Annotated[bool, about("In your personal store, which all your repositories see and none syncs.")]
+
+
+def _actor(session: Session) -> str:
+    try:
+        return session.actor
+    except BadInput as error:
+        if error.code != "not_a_repository":
+            raise
+        return session.named_agent or "anonymous"
+
+
+def _is_agent(session: Session, store: Store) -> bool:
+    return bool(session.named_agent) or (not store.personal and session.marker is not None)
+
+
+def _scope(globs: Sequence[str]) -> list[str]:
+    for glob in globs:
+        if "\\" in glob or glob.startswith("!") or ".." in glob.split("/"):
+            raise BadInput(
+                "bad_params", f"A scope is a glob inside the repository, written with `/`; not `{one_line(glob)}`."
+            )
+    return list(dict.fromkeys(globs))
+
+
+def _forbid(given: Sequence[str]) -> list[str]:
+    for pattern in given:
+        if patterns.compiled(pattern)(b"") and patterns.compiled(pattern)(b"x"):
+            raise BadInput("bad_pattern", f"`{one_line(pattern)}` matches every line.")
+    return list(dict.fromkeys(given))
+
+
+def _reply(session: Session, store: Store, node_id: str, text: str) -> Reply[OneNode]:
+    steps = [Step("sync", "Let the other clones know.")] if not store.personal and session.home else []
+    steps.append(Step("federation.show", "See it.", {"id": node_id}))
+    return Reply(OneNode(render.one(session, store, node_id)), text + " (personal)" * store.personal, steps)
+
+
+def _record(session: Session, store: Store, event: Event) -> str:
+    return store.ledger.append(FEDERATION, _actor(session), event)
+
+
+def add(
+    session: Session,
+    *,
+    type: Annotated[NodeType, about("Decisions and commitments need a source, and can never be edited.")],
+    title: Title,
+    body: Body = "",
+    sources: Sources | None = None,
+    priority: Weight = "notable",
+    confidence: Annotated[Confidence, about("Where it comes from.")] = "agent_inferred",
+    tags: Tags | None = None,
+    scope: Scope | None = None,
+    forbid: Forbid | None = None,
+    user: Personal = False,
+) -> Reply[OneNode]:
+    """Record a decision, a lesson or anything else worth remembering."""
+    cited, pins = provenance.resolve(session, sources or (), personal=user)
+    labels, globs = list(dict.fromkeys(tags or ())), _scope(scope or ())
+    event = events.Added(
+        type,
+        required(title, "The title"),
+        body,
+        priority,
+        confidence,
+        labels,
+        cited,
+        pins,
+        globs,
+        _forbid(forbid or ()),
+    )
+    store = stores.personal(session) if user else Store(session.ledger)
+    if user and forbid:
+        session.note("A personal decision refuses nothing. A change that breaks it gets a note.")
+    node_id = id_from(_record(session, store, event))
+    return _reply(session, store, node_id, f"Added the {type} {node_id}: {one_line(title)}")
+
+
+def edit(
+    session: Session,
+    id: NodeId,
+    *,
+    title: Title | None = None,
+    body: Body | None = None,
+    priority: Weight | None = None,
+    tags: Tags | None = None,
+    scope: Scope | None = None,
+    sources: Sources | None = None,
+    user: Personal = False,
+) -> Reply[OneNode]:
+    """Change a node that is no decision, no commitment and not critical. A list replaces the present one."""
+    store, node = stores.find(session, id, user)
+    if is_fixed(node.node_type, node.priority):
+        params = {"type": node.node_type, "priority": node.priority, "sources": f"event:{node.event}"}
+        raise Refusal(
+            "store_boundary_violation",
+            f"{node.id} is a {'critical ' * (node.priority == 'critical')}{node.node_type}, so it can never be edited.",
+            f"Add a node that says what holds now, then run `git decapod federation supersede {node.id} --by NEW`.",
+            [
+                Step(
+                    "federation.add",
+                    "Add its successor.",
+                    params | ({"user": True} if store.personal else {}),
+                    ["title"],
+                ),
+                Step("federation.supersede", "Then put that in its place.", {"id": node.id}, ["by"]),
+            ],
+            evidence={"node": node.id},
+        )
+    cited, pins = provenance.resolve(session, sources or (), personal=store.personal)
+    given: dict[str, Any] = {"body": body, "priority": priority, "tags": tags, "scope": scope and _scope(scope)}
+    given |= {
+        "title": title if title is None else required(title, "The title"),
+        "sources": None if sources is None else cited,
+    }
+    values = {name: value for name, value in given.items() if value is not None}
+    if not values:
+        raise BadInput("bad_params", "Say what to change, with --title, --body or another flag.")
+    _record(
+        session, store, events.Edited(node.id, **values, pins=pins, was={name: getattr(node, name) for name in values})
+    )
+    return _reply(session, store, node.id, f"Edited {node.id}.")
+
+
+def _pair(session: Session, first: str, second: str, user: bool) -> tuple[Store, str, str]:
+    (store, one), (other_store, other) = stores.find(session, first, user), stores.find(session, second, user)
+    if store.personal != other_store.personal:
+        shared = other if store.personal else one
+        raise Refusal(
+            "store_boundary_violation",
+            f"Of {one.id} and {other.id} one is personal, and no edge may join the two stores.",
+            "Add the personal one to the repository first, without --user.",
+            [Step("federation.show", "See the repository's node.", {"id": shared.id})],
+        )
+    return store, one.id, other.id
+
+
+def supersede(
+    session: Session,
+    id: NodeId,
+    *,
+    by: Annotated[str, about("The node that takes its place.", most=2000)],
+    reason: Reason = "",
+    user: Personal = False,
+) -> Reply[OneNode]:
+    """Put one node in another's place. The old one stays, and leads to the new."""
+    store, old, new = _pair(session, id, by, user)
+    _record(session, store, events.Superseded(old, new, _is_agent(session, store), reason))
+    return _reply(session, store, old, f"{old} is superseded by {new}.")
+
+
+def _set_status(
+    session: Session, given: str, status: Literal["active", "deprecated", "disputed"], reason: str, user: bool
+) -> Reply[OneNode]:
+    store, node = stores.find(session, given, user)
+    _record(session, store, events.StatusSet(node.id, status, _is_agent(session, store), reason))
+    return _reply(session, store, node.id, f"{node.id} is {status}.")
+
+
+def deprecate(session: Session, id: NodeId, *, reason: Reason = "", user: Personal = False) -> Reply[OneNode]:
+    """Say that a node no longer holds, and that nothing replaces it."""
+    return _set_status(session, id, "deprecated", reason, user)
+
+
+def dispute(session: Session, id: NodeId, *, reason: Reason = "", user: Personal = False) -> Reply[OneNode]:
+    """Call a node into question. It binds nobody until it is reinstated."""
+    return _set_status(session, id, "disputed", reason, user)
+
+
+def reinstate(session: Session, id: NodeId, *, reason: Reason = "", user: Personal = False) -> Reply[OneNode]:
+    """Make a disputed or deprecated node active again."""
+    return _set_status(session, id, "active", reason, user)
+
+
+def link(
+    session: Session,
+    *,
+    source: Annotated[str, about("The node that the edge leaves.", most=2000)],
+    target: Annotated[str, about("The node that it points to.", most=2000)],
+    type: Annotated[EdgeType, about("All but relates_to are directed, and together never form a cycle.")],
+    user: Personal = False,
+) -> Reply[OneNode]:
+    """Add an edge between two nodes."""
+    store, leaving, arriving = _pair(session, source, target, user)
+    if type == "supersedes":
+        _record(session, store, events.Superseded(arriving, leaving, _is_agent(session, store)))
+    else:
+        _record(session, store, events.Linked(leaving, type, arriving))
+    return _reply(session, store, leaving, f"{leaving} {type} {arriving}.")
+
+
+def promote(
+    session: Session,
+    id: NodeId,
+    *,
+    title: Title | None = None,
+    body: Body | None = None,
+    priority: Weight | None = None,
+    scope: Scope | None = None,
+    forbid: Forbid | None = None,
+    user: Personal = False,
+) -> Reply[OneNode]:
+    """Make a decision of a lesson. The decision cites it, and by default says the same."""
+    store, lesson = stores.find(session, id, user)
+    if lesson.node_type != "lesson":
+        raise BadInput("not_applicable", f"{lesson.id} is a {lesson.node_type}; only a lesson can be promoted.")
+    decision = events.Added(
+        "decision",
+        lesson.title if title is None else required(title, "The title"),
+        lesson.body if body is None else body,
+        priority or lesson.priority,
+        tags=lesson.tags,
+        sources=[f"event:{lesson.event}", *lesson.sources],
+        pins=lesson.pins,
+        scope=lesson.scope if scope is None else _scope(scope),
+        forbid=_forbid(forbid or ()),
+    )
+
+    def emit(transaction: Transaction) -> str:
+        node_id = id_from(transaction.emit(decision))
+        transaction.emit(events.Linked(node_id, "depends_on", lesson.id))
+        return node_id
+
+    node_id = store.ledger.write(FEDERATION, _actor(session), emit)
+    return _reply(session, store, node_id, f"Promoted {lesson.id} to the decision {node_id}.")
