@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support import Project, podman, tool
+from support import Project, podman, programs, tool
 from support.place import POLICY
 
 GIT_VERSION = tuple(map(int, subprocess.check_output(["git", "version"], text=True).split()[2].split(".")[:2]))
@@ -104,7 +104,7 @@ def make_key(tmp_path):
 
     def make(name, role="witness"):
         key = tmp_path / f"{name}.key"
-        subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", name, "-f", key], check=True)
+        subprocess.run([programs.need("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-C", name, "-f", key], check=True)
         public = Path(f"{key}.pub").read_text().strip()
         return key, f'\n[[signer]]\nname = "{name}"\nkey = "{public}"\nroles = ["{role}"]\n'
 

@@ -38,7 +38,8 @@ def _moments(place, rounds, *args):
         assert killed_after(place, 120, *command)
         spans.append(time.monotonic() - began)
     start, end = spans[0] * 0.9, spans[1] * 1.15
-    return [start + (end - start) * number / rounds for number in range(rounds)]
+    # On a busy machine these two timings can be far off, so the first kill does not depend on them.
+    return [0.05, *(start + (end - start) * number / rounds for number in range(1, rounds))]
 
 
 def kill_writes(project, rounds):
