@@ -104,7 +104,9 @@ def make_key(tmp_path):
 
     def make(name, role="witness"):
         key = tmp_path / f"{name}.key"
-        subprocess.run([programs.need("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-C", name, "-f", key], check=True)
+        subprocess.run(
+            [programs.need("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-C", name, "-f", key], check=True
+        )
         public = Path(f"{key}.pub").read_text().strip()
         return key, f'\n[[signer]]\nname = "{name}"\nkey = "{public}"\nroles = ["{role}"]\n'
 

@@ -5,6 +5,8 @@ import time
 
 import pytest
 
+from support import Place
+
 NO_PICKLE = ("--scope", "src/**", "--forbid", r"\bpickle\b")
 BREACH = {"src/cache.py": "import os\nimport pickle\n"}
 
@@ -66,7 +68,8 @@ OLD = "import os\nimport pickle\n\n\ndef load():\n    pass\n"
         ({"src/old.py": OLD + "import pickle\n"}, [7]),
         ({"src/old.py": "import pickle\n# Header\n" + OLD}, [1]),
         ({"src/copy.py": OLD}, [2]),
-        ({"src/bin.py": b"\0\xff\r\nx = pickle\r\n", ".gitattributes": "* -diff\n"}, [2]),
+        ({"src/bin.py": b"caf\xe9\r\nx = pickle\r\n", ".gitattributes": "* -diff\n"}, [2]),
+        ({"src/image.bin": b"\0\1 pickle \0"}, []),
     ],
 )
 def test_only_lines_that_are_new_in_scope_count(local, files, lines):
@@ -198,3 +201,70 @@ def test_what_does_not_change_the_intent_is_no_drift(shared):
     assert shared.ok("todo", "show", workspace.id)["drift"] == ["file:draft.md"]
     shared.write({"draft.md": "Not committed\r\n"})
     workspace.ok("land", "--push")
+
+
+def test_an_agents_own_retirement_is_known_in_a_clone_that_never_saw_its_workspace(shared):
+    decision = shared.decide(*NO_PICKLE)
+    workspace = Place(shared.by("ann").ok("workspace", "ensure")["workspace"]["path"])
+    workspace.ok("federation", "deprecate", decision)
+    pushed = workspace.commit(BREACH)
+    workspace.ok("proof", "run")
+    workspace.git("push", "origin", "HEAD")
+    clone = shared.clone("clone")
+    clone.refused("approval_required", "proof", "check", pushed)
+    clone.ok("federation", "deprecate", decision, "--reason", "A person agrees")
+    clone.ok("proof", "check", pushed)
+
+
+def test_a_rebase_does_not_hide_drift(project):
+    project.verified({"spec.md": "One\n"}).ok("land", "--push")
+    workspace = project.verified({"a": "a"}, "--specs", "spec.md")
+    assert "Intent: file:spec.md" in workspace.git("notes", "--ref=decapod", "show")
+    project.verified({"spec.md": "Two\n"}).ok("land", "--push")
+    workspace.git("rebase", "main")
+    workspace.ok("validate")
+    assert "Drift" in workspace.try_git("push", "origin", "HEAD:main").stderr
+    assert evaluate(workspace, op="land").evidence["drift"] == ["file:spec.md"]
+
+
+def test_putting_back_a_line_of_the_trunks_is_no_breach(local):
+    local.commit({"src/old.py": OLD})
+    local.decide(*NO_PICKLE)
+    assert commit(local.work({"src/old.py": None}), {"src/old.py": OLD}).status == 0
+
+
+def test_a_task_is_not_blamed_for_an_unpushed_landing_from_before_the_decision(project):
+    project.verified(BREACH).ok("land")
+    project.decide(*NO_PICKLE)
+    project.verified({"src/other.py": "x"}).ok("land")
+
+
+def test_the_document_that_a_decision_cites_may_name_what_it_forbids(local):
+    workspace = local.start(local.add())
+    workspace.write({"why.md": "We never use pickle.\n"})
+    workspace.decide("--sources", "file:why.md", "--forbid", "pickle")
+    assert commit(workspace, {}).status == 0
+
+
+def test_the_successor_that_a_refused_edit_offers_keeps_the_rule(local):
+    decision = local.decide(*NO_PICKLE)
+    step = local.refused("store_boundary_violation", "federation", "edit", decision, "--title", "Reworded").steps[0]
+    successor = local.sh(step["command"] + " --json")["node"]
+    assert (successor["title"], successor["scope"], successor["forbid"]) == ("Reworded", ["src/**"], [NO_PICKLE[-1]])
+    local.ok("federation", "deprecate", successor["id"])
+    assert "deprecated" in local.bad("federation", "supersede", decision, "--by", successor["id"]).message
+
+
+def test_a_scope_is_taken_from_where_the_caller_stands_and_an_empty_one_is_pointed_out(local):
+    scopes = f"./app.txt,{local.path}/src,scr/**"
+    added = Place(local / "src").ok("federation", "add", "--type", "lesson", "--title", "T", "--scope", scopes)
+    assert added["node"]["scope"] == ["src/app.txt", "/src", "scr/**"]
+    assert added.notes == "No file matches the scope `scr/**` yet."
+
+
+def test_evaluate_sees_staged_lines_and_the_files_of_a_folder(local):
+    local.decide("--scope", "*.txt", "--forbid", "pickle")
+    assert evaluate(local, touched_paths=["."], lines="pickle").code == "decision_required"
+    workspace = local.start(local.add())
+    assert commit(workspace, {"a.txt": "pickle"}).status
+    assert evaluate(workspace, op="commit").code == "decision_required"

@@ -44,6 +44,8 @@ def test_a_node_is_readable_with_stock_git(any_kind):
         (["--type", "lesson", "--priority", "critical"], "needs a source"),
         (["--type", "lesson", "--forbid", "x"], "Only a decision"),
         (["--type", "lesson", "--scope", "../x"], "inside the repository"),
+        (["--type", "lesson", "--scope", "src/*.{py,js}"], "without braces"),
+        (["--type", "decision", "--sources", "cmd:x", "--forbid", "a[ab]{999}[ab]{999}c"], "too large"),
         (["--type", "lesson", "--sources", "README"], "file:PATH"),
         (["--type", "lesson", "--sources", "file:absent"], "not a file"),
         (["--type", "lesson", "--sources", "file:../home/.gitconfig"], "not a file"),
@@ -271,7 +273,7 @@ def test_start_and_agent_init_bring_the_few_nodes_that_bear_on_the_task(local):
     local.ok("federation", "deprecate", retired)
     for number in range(8):
         local.node("observation", f"Unrelated {number}")
-    local.add("Fix the scheduler", "--description", "It is in src/cron/next.py.", "--nodes", cited)
+    local.add("Fix the scheduler", "--description", "It is in ./src/cron/.", "--nodes", cited)
     local.ok("federation", "supersede", cited, "--by", successor)
     for args in (["agent", "init"], ["start"]):
         fragments = local.ok(*args).envelope["context_capsule"]["fragments"]
@@ -284,6 +286,7 @@ def test_start_and_agent_init_bring_the_few_nodes_that_bear_on_the_task(local):
         ("src/**", ["src/a", "src/b/c.py"], ["srcs/a", "lib/src/a"]),
         ("src/", ["src/a", "lib/src/a"], ["source/a"]),
         ("*.py", ["a.py", "src/deep/a.py"], ["a.pyc"]),
+        ("src/[^b].py", ["src/a.py"], ["src/b.py"]),
         ("/*.py", ["a.py"], ["src/a.py"]),
         ("./src/*.py", ["src/a.py"], ["src/deep/a.py"]),
         ("src/**/test_?.py", ["src/test_a.py", "src/x/y/test_b.py"], ["src/test_ab.py"]),

@@ -79,6 +79,15 @@ def uncommitted(path: Path, *, every_file: bool = False) -> dict[str, bool]:
     return {entry[3:]: not entry.startswith("??") for entry in Worktree(path).git_fields("status", *options)}
 
 
+def has_any(repo: Repo, glob: str) -> bool:
+    """Whether a file that is not ignored matches, or lies under a match."""
+    return bool(files_under(repo, [f":(glob){glob}", f":(glob){glob}/**"]))
+
+
+def files_under(repo: Repo, pathspecs: Sequence[str]) -> list[str]:
+    return repo.git_fields("ls-files", "--cached", "--others", "--exclude-standard", "-z", "--", *pathspecs)
+
+
 def changed_since(repo: Repo, commit: str | None) -> list[str]:
     """The files here that are untracked, or new or different since that commit. All, if it is unknown."""
     since = commit if commit and repo.objects.has_commit(commit) else repo.empty_tree

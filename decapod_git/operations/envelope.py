@@ -120,7 +120,8 @@ def _command(op: str, params: Mapping[str, Any], required: list[str]) -> str:
         if name in ("id", "rev") and not value.startswith("-"):
             words.append(_quoted(value))
         elif name != "cwd":
-            words.append(flag if value is True else f"{flag}={_quoted(str(value))}")
+            values = value if isinstance(value, list) else [value]
+            words += [flag if one is True else f"{flag}={_quoted(str(one))}" for one in values]
     return " ".join(words + [f"--{name.replace('_', '-')} {name.upper()}" for name in required])
 
 

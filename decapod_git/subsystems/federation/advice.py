@@ -1,5 +1,6 @@
 """Bringing nodes to the caller's attention: those in the scope of a change, and those that bear on a task."""
 
+import os
 import re
 from collections.abc import Sequence
 
@@ -16,6 +17,7 @@ from decapod_git.text import one_line
 _MOST_ADVISED = 20
 _MOST_BROUGHT = 5
 _EXCERPT = 400
+_PATH = r"[\w.-]+/(?:[\w./-]*\w)?|\w+\.[a-z]{1,4}\b"
 # Too common in tasks to say what one is about.
 _COMMON = re.compile("that|this|with|from|when|should|make|into|have|will|must|need|task|then|than|only|also|does|what")
 
@@ -42,7 +44,7 @@ def on_paths(session: Session, paths: Sequence[str], *, planned: bool = False) -
 
 def _for_task(store: Store, task: Task) -> list[Node]:
     text = f"{task.title} {' '.join(task.tags)} {task.description[:2000]}"
-    paths = [*task.specs, *re.findall(r"[\w.-]+(?:/[\w.-]*\w)+|\w+\.[a-z]{1,4}\b", text)[:20]]
+    paths = [*task.specs, *(os.path.normpath(named) for named in re.findall(_PATH, text)[:20])]
     scoped = store.load(list(rules.in_scope(store, paths))[:_MOST_BROUGHT])
     words = [
         word for word in dict.fromkeys(re.findall(r"\w{4,}", fulltext.folded(text))) if not _COMMON.fullmatch(word)

@@ -30,6 +30,8 @@ def apply(state: State, event_id: str, event: events.Added | events.NodeEvent) -
         case events.Superseded() if node.superseded_by != event.by:
             _require_current(node)
             successor = _linked(state, _existing(state, event.by), Edge("supersedes", node.id))
+            if successor.status != "active":
+                raise Rejected(f"{successor.id} is {successor.status}, so it cannot take another node's place.")
             retirement = _retirement(node, event_id, event)
             _put(state, successor, event)
             _put(state, replace(node, status="superseded", superseded_by=event.by, retirement=retirement), event)
@@ -37,6 +39,8 @@ def apply(state: State, event_id: str, event: events.Added | events.NodeEvent) -
             _require_current(node)
             retired = None if event.status == "active" else _retirement(node, event_id, event)
             _put(state, replace(node, status=event.status, retirement=retired), event)
+        case events.Superseded() | events.StatusSet() if node.retirement and node.retirement.by_agent:
+            _put(state, replace(node, retirement=_retirement(node, event_id, event)), event)
     return None
 
 

@@ -4,7 +4,7 @@ from fnmatch import fnmatchcase
 
 
 def _parts(glob: str, anywhere: bool) -> list[str]:
-    parts = [part for part in glob.split("/") if part not in ("", ".")]
+    parts = [part for part in glob.replace("[^", "[!").split("/") if part not in ("", ".")]
     return ["**", *parts] if anywhere and "/" not in glob.rstrip("/") else parts
 
 
@@ -12,6 +12,10 @@ def first_folder(glob: str) -> str:
     """The name that every path in this scope begins with, or "" if there is none."""
     first = next(iter(_parts(glob, True)), "")
     return "" if set("*?[") & set(first) else first
+
+
+def as_pathspec(glob: str) -> str:
+    return "/".join(_parts(glob, True)) or "**"
 
 
 def matches(glob: str, path: str, *, anywhere: bool = True) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from decapod_git.errors import BadInput, Refusal, Step
+from decapod_git.git import history
 from decapod_git.git.history import FileChange
 from decapod_git.subsystems.federation import globs, patterns
 from decapod_git.subsystems.federation.model import Node
@@ -51,9 +52,11 @@ def in_scope(store: Store, paths: Sequence[str], *, only_rules: bool = False) ->
 
 
 def _lines(session: Session, entry: str | None) -> list[bytes]:
-    """Of a plain file, numbered as git numbers them."""
+    """Of a text file, numbered as git numbers them. As for git, a NUL near the start means that it is not one."""
     content = session.repo.objects.read(entry.partition(" ")[2]) if entry and entry.startswith("100") else None
-    return [line.removesuffix(b"\r") for line in content.removeprefix(b"\xef\xbb\xbf").split(b"\n")] if content else []
+    if not content or b"\0" in content[:8000]:
+        return []
+    return [line.removesuffix(b"\r") for line in content.decode("utf-8-sig", "replace").encode().split(b"\n")]
 
 
 def _with_neighbours(lines: Sequence[bytes], index: int) -> tuple[bytes, ...]:
@@ -96,6 +99,10 @@ def matching(session: Session, decision: Node, lines: Sequence[tuple[str, int, b
         yield from (Breach(decision, pattern, path, number) for path, number, line in lines if search(line))
 
 
+def _is_prose(path: str) -> bool:
+    return path.lower().endswith((".md", ".rst", ".adoc"))
+
+
 def breaches(session: Session, store: Store, files: Sequence[FileChange]) -> list[Breach]:
     """Of the active decisions, and of those that an agent has retired."""
     applying = in_scope(store, [file.path for file in files], only_rules=True)
@@ -103,13 +110,33 @@ def breaches(session: Session, store: Store, files: Sequence[FileChange]) -> lis
     added: dict[tuple[str, ...], list[tuple[str, int, bytes]]] = {}
     found: list[Breach] = []
     for decision in store.load(list(applying)):
-        if (paths := tuple(applying[decision.id])) not in added:
+        # The document that states a decision may name what it forbids.
+        paths = tuple(
+            path
+            for path in applying[decision.id]
+            if not any(_is_prose(pin.path) and pin.path == path for pin in decision.pins)
+        )
+        if paths not in added:
             sides = [
                 _Side(path, _lines(session, by_path[path].old), _lines(session, by_path[path].new)) for path in paths
             ]
             added[paths] = sorted(_new_lines(sides))
         found += matching(session, decision, added[paths])
     return found
+
+
+def in_staged(session: Session) -> list[Breach]:
+    """New since the last commit, and also since the branch began: putting back a line of the trunk's is no breach."""
+    store, repo = Store(session.ledger), session.repo
+    if not has_rules(store):
+        return []
+    head = repo.commit_of("HEAD")
+    found = breaches(session, store, history.staged(repo, head))
+    base = session.trunk.base_of(head) if found and head else None
+    if base in (None, head):
+        return found
+    since_base = {(one.decision.id, one.path) for one in breaches(session, store, history.staged(repo, base))}
+    return [one for one in found if (one.decision.id, one.path) in since_base]
 
 
 def require_none(found: Sequence[Breach], more_steps: Sequence[Step] = ()) -> None:

@@ -4,13 +4,16 @@ import codecs
 import os
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 from blake3 import blake3
 
 from decapod_git.errors import BadInput
 from decapod_git.git import worktrees
+from decapod_git.subsystems.federation import stores
 from decapod_git.subsystems.federation.model import Node, Pin
+from decapod_git.subsystems.federation.stream import FEDERATION
 from decapod_git.subsystems.session import Session
 from decapod_git.text import one_line
 
@@ -42,20 +45,23 @@ def resolve(session: Session, given: Sequence[str], *, personal: bool) -> tuple[
             case "commit":
                 rest = session.repo.commit_of(rest) or ""
             case "event":
-                rest = _event(session, source, rest)
+                rest = _event(session, source, rest, personal)
         if not rest:
             raise _bad(source, f"names no {kind} that is here")
         sources.append(f"{kind}:{rest}")
     return list(dict.fromkeys(sources)), list(dict.fromkeys(pins))
 
 
-def _event(session: Session, source: str, given: str) -> str:
+def _event(session: Session, source: str, given: str, personal: bool) -> str:
     from decapod_git.subsystems.streams import STREAMS
 
     digits = re.sub("^[tn]-", "", given.lower())
     if not re.fullmatch("[0-9a-f]{8,64}", digits):
         raise _bad(source, "needs at least 8 hex digits of an id, as `todo log` and `audit` give with --json")
-    entries = (entry for stream in STREAMS for entry in session.ledger.newest_first(stream))
+    entries = chain(
+        stores.personal(session).ledger.newest_first(FEDERATION) if personal else (),
+        (entry for stream in STREAMS for entry in session.ledger.newest_first(stream)),
+    )
     return next((entry.id for entry in entries if entry.id.startswith(digits)), "")
 
 

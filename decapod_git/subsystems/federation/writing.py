@@ -1,13 +1,16 @@
 """Operations that change the graph."""
 
+import os
+import re
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 from decapod_git.errors import BadInput, Refusal, Step
+from decapod_git.git import worktrees
 from decapod_git.ledger.events import Event
 from decapod_git.ledger.store import Transaction
 from decapod_git.subsystems.declare import MOST_TEXT, NodeId, Reason, Reply, about
-from decapod_git.subsystems.federation import events, patterns, render, stores
+from decapod_git.subsystems.federation import events, globs, patterns, render, stores
 from decapod_git.subsystems.federation import sources as provenance
 from decapod_git.subsystems.federation.model import Confidence, EdgeType, NodeType, Priority, id_from, is_fixed
 from decapod_git.subsystems.federation.render import OneNode
@@ -40,13 +43,22 @@ def _is_agent(session: Session, store: Store) -> bool:
     return bool(session.named_agent) or (not store.personal and session.marker is not None)
 
 
-def _scope(globs: Sequence[str]) -> list[str]:
-    for glob in globs:
-        if "\\" in glob or glob.startswith("!") or ".." in glob.split("/"):
-            raise BadInput(
-                "bad_params", f"A scope is a glob inside the repository, written with `/`; not `{one_line(glob)}`."
-            )
-    return list(dict.fromkeys(globs))
+def _scope(session: Session, given: Sequence[str], personal: bool) -> list[str]:
+    """A decision cannot be edited, so a scope that would bind nothing must not pass in silence."""
+    scope = []
+    for glob in given:
+        if re.search(r"[\\{}]|^!", glob):
+            message = f"`{one_line(glob)}` is no scope: write globs with `/`, without braces or `!`."
+            raise BadInput("bad_params", message)
+        if not personal and glob.startswith(("./", "../", f"{session.repo.path}/")):
+            name = os.path.relpath(session.path(glob), session.repo.path)
+            glob = "**" if name == "." else name if "/" in name or name == ".." else f"/{name}"
+        if ".." in glob.split("/"):
+            raise BadInput("bad_params", f"A scope is inside the repository, and `{one_line(glob)}` is not.")
+        if not personal and session.repo.has_worktree and not worktrees.has_any(session.repo, globs.as_pathspec(glob)):
+            session.note(f"No file matches the scope `{one_line(glob)}` yet.")
+        scope.append(glob)
+    return list(dict.fromkeys(scope))
 
 
 def _forbid(given: Sequence[str]) -> list[str]:
@@ -58,7 +70,7 @@ def _forbid(given: Sequence[str]) -> list[str]:
 
 def _reply(session: Session, store: Store, node_id: str, text: str) -> Reply[OneNode]:
     steps = [Step("sync", "Let the other clones know.")] if not store.personal and session.home else []
-    steps.append(Step("federation.show", "See it.", {"id": node_id}))
+    steps.append(Step("federation.show", "See it.", {"id": node_id} | ({"user": True} if store.personal else {})))
     return Reply(OneNode(render.one(session, store, node_id)), text + " (personal)" * store.personal, steps)
 
 
@@ -82,7 +94,7 @@ def add(
 ) -> Reply[OneNode]:
     """Record a decision, a lesson or anything else worth remembering."""
     cited, pins = provenance.resolve(session, sources or (), personal=user)
-    labels, globs = list(dict.fromkeys(tags or ())), _scope(scope or ())
+    labels, where = list(dict.fromkeys(tags or ())), _scope(session, scope or (), user)
     event = events.Added(
         type,
         required(title, "The title"),
@@ -92,7 +104,7 @@ def add(
         labels,
         cited,
         pins,
-        globs,
+        where,
         _forbid(forbid or ()),
     )
     store = stores.personal(session) if user else Store(session.ledger)
@@ -117,7 +129,9 @@ def edit(
     """Change a node that is no decision, no commitment and not critical. A list replaces the present one."""
     store, node = stores.find(session, id, user)
     if is_fixed(node.node_type, node.priority):
-        params = {"type": node.node_type, "priority": node.priority, "sources": f"event:{node.event}"}
+        asked = {"title": title, "body": body, "priority": priority, "tags": tags, "scope": scope, "forbid": None}
+        params = {name: getattr(node, name) if value is None else value for name, value in asked.items()}
+        params |= {"type": node.node_type, "sources": [f"event:{node.event}", *(sources or ())], "user": store.personal}
         raise Refusal(
             "store_boundary_violation",
             f"{node.id} is a {'critical ' * (node.priority == 'critical')}{node.node_type}, so it can never be edited.",
@@ -126,15 +140,19 @@ def edit(
                 Step(
                     "federation.add",
                     "Add its successor.",
-                    params | ({"user": True} if store.personal else {}),
-                    ["title"],
+                    {name: value for name, value in params.items() if value},
                 ),
                 Step("federation.supersede", "Then put that in its place.", {"id": node.id}, ["by"]),
             ],
             evidence={"node": node.id},
         )
     cited, pins = provenance.resolve(session, sources or (), personal=store.personal)
-    given: dict[str, Any] = {"body": body, "priority": priority, "tags": tags, "scope": scope and _scope(scope)}
+    given: dict[str, Any] = {
+        "body": body,
+        "priority": priority,
+        "tags": tags,
+        "scope": scope and _scope(session, scope, store.personal),
+    }
     given |= {
         "title": title if title is None else required(title, "The title"),
         "sources": None if sources is None else cited,
@@ -238,7 +256,7 @@ def promote(
         tags=lesson.tags,
         sources=[f"event:{lesson.event}", *lesson.sources],
         pins=lesson.pins,
-        scope=lesson.scope if scope is None else _scope(scope),
+        scope=lesson.scope if scope is None else _scope(session, scope, store.personal),
         forbid=_forbid(forbid or ()),
     )
 

@@ -5,12 +5,13 @@ from typing import Annotated, Literal
 from msgspec import Struct
 
 from decapod_git.errors import BadInput, Refusal, Step
+from decapod_git.git import worktrees
 from decapod_git.ledger.events import digest
 from decapod_git.subsystems.declare import MOST_TEXT, Reply, about
 from decapod_git.subsystems.federation import advice, globs, rules
 from decapod_git.subsystems.federation.stores import Store
 from decapod_git.subsystems.flow import guidance
-from decapod_git.subsystems.proof import decisions, lookup, loops, refusals
+from decapod_git.subsystems.proof import decisions, judge, lookup, loops, refusals
 from decapod_git.subsystems.proof.change import Change, from_trunk
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import lookup as tasks
@@ -91,7 +92,9 @@ def _paths(session: Session, given: list[str] | None, change: Change | None) -> 
     names = {text: session.name_in_repository(text) for text in given}
     if outside := [text for text, name in names.items() if name is None]:
         raise BadInput("bad_params", f"Not inside the repository: {some(outside)}.")
-    return sorted(set(filter(None, names.values())))
+    folders = {name for name in names.values() if name and (session.repo.path / name).is_dir()}
+    inside = worktrees.files_under(session.repo, [f":(literal){name}" for name in folders]) if folders else []
+    return sorted({*filter(None, names.values()), *inside} - {"."})
 
 
 def _checklist(session: Session, result: Evaluation) -> list[str]:
@@ -105,13 +108,14 @@ def _checklist(session: Session, result: Evaluation) -> list[str]:
 
 def _require_clear(session: Session, plan: Evaluation, change: Change | None, task: Task | None, lines: str) -> None:
     op = plan.op.strip().lower().replace(" ", ".")
-    if op == "todo.done" or not {op, op.partition(".")[0]} & set(_NEEDS_NO_WORKSPACE):
-        places.require_own_place(session)
     store = Store(session.ledger)
     applying = rules.in_scope(store, plan.touched_paths, only_rules=True) if lines else {}
     for decision in store.load(list(applying)):
         planned = [(applying[decision.id][0], n, line) for n, line in enumerate(lines.encode().splitlines(), 1)]
         rules.require_none(list(rules.matching(session, decision, planned)))
+    if op == "todo.done" or not {op, op.partition(".")[0]} & set(_NEEDS_NO_WORKSPACE):
+        places.require_own_place(session)
+        rules.require_none(rules.in_staged(session))
     if change is None:
         return
     decisions.require_respected(change, task)
@@ -122,6 +126,8 @@ def _require_clear(session: Session, plan: Evaluation, change: Change | None, ta
         )
     if plan.phase == "complete" or op in _CLAIMS_COMPLETION:
         places.require_committed(session)
+        if op not in ("done", "todo.done"):  # which is what settles a drift
+            judge.require_no_drift(change)
         checks = change.plan(task)
         refusals.require_gates(change, checks, task)
         prove = Step("done", "Prove it.", {"id": task.id}) if task else Step("validate.run", "Prove it.")

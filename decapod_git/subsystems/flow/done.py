@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from decapod_git import clock
 from decapod_git.errors import BadInput, Refusal, Step
@@ -65,7 +66,7 @@ def done(
         refusals.require_passes(
             change, checks, results, [Step("done", "After a fix: prove it again.", {"id": task.id})], task
         )
-        proving.summarise(change, results, task)
+        proving.summarise(change, results, replace(task, intent=asked))
         _verify(change, task, claim, checks, results, asked)
         lesson_id = lesson and recording.lesson(session, task, lesson, head, session.evidence)
     except Refusal as refusal:

@@ -174,7 +174,7 @@ class Job:
         if not (task and task.gates):
             refusals.require_gates(change, checks)
         refusals.require_no_secrets(change, task)
-        decisions.require_respected(change, task)
+        decisions.require_respected(Change(session, merged, session.trunk.newest()), task)
         judge.require_task_gates(change)
         judge.require_no_drift(change)
         if not pushing:

@@ -1,7 +1,7 @@
 """pre-commit and pre-merge-commit: where a commit may be made, and what it may not contain."""
 
 from decapod_git.errors import Step
-from decapod_git.git import history, worktrees
+from decapod_git.git import worktrees
 from decapod_git.ledger.stream import PREFIX
 from decapod_git.subsystems.policy.model import POLICY_FILE, parse
 from decapod_git.subsystems.session import Session
@@ -38,7 +38,6 @@ def check(session: Session, *, merging: bool) -> None:
     if not merging and (findings := secrets.find(session, head.oid if head else None, None)):
         raise secrets.refusal(findings, [Step("workspace.status", "See what is uncommitted.")], committed=False)
     if not merging and f"{PREFIX}federation" in session.ledger.refs:
-        from decapod_git.subsystems.federation import rules, stores
+        from decapod_git.subsystems.federation import rules
 
-        if rules.has_rules(store := stores.Store(session.ledger)):
-            rules.require_none(rules.breaches(session, store, history.staged(repo, head.oid if head else None)))
+        rules.require_none(rules.in_staged(session))

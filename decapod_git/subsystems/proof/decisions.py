@@ -5,6 +5,7 @@ from decapod_git.git.history import FileChange
 from decapod_git.subsystems.federation import advice, rules, stores
 from decapod_git.subsystems.federation.rules import Breach
 from decapod_git.subsystems.federation.stores import Store
+from decapod_git.subsystems.proof import lookup as proofs
 from decapod_git.subsystems.proof import refusals
 from decapod_git.subsystems.proof.change import Change
 from decapod_git.subsystems.todo import lookup
@@ -27,17 +28,17 @@ def _retired(found: list[Breach]) -> dict[FileChange, Breach]:
 
 
 def _is_by(change: Change, agent: str, task: Task | None) -> bool:
-    session = change.session
+    """Whether the agent is asking, has run a gate on one of the change's commits, or holds a task that they are for."""
+    session, repo = change.session, change.repo
     if agent in (session.actor, task and task.holder):
         return True
-    from decapod_git.subsystems.workspace import places
-
+    own = set(history.commits(repo, change.commit, [change.base, *session.trunk.tips]))
+    if any(found.run.runner == agent for commit in own for found in proofs.attestations(session, repo.tree_of(commit))):
+        return True
     known = session.trunk.branches
     held = lookup.where(session, "holder = ? AND NOT landed", agent)
-    tips = [tip for one in held for tip in (one.work and one.work.commit, known.local.get(one.branch or ""))]
-    tips += [place.worktree.head for place in places.everywhere(session) if place.owner == agent]
-    own = set(history.commits(change.repo, change.commit, [change.base, *session.trunk.tips]))
-    return not own.isdisjoint(tips)
+    tips = [side.get(one.branch or "") for one in held for side in (known.local, known.remote)]
+    return not own.isdisjoint([*tips, *(one.work.commit for one in held if one.work)])
 
 
 def require_respected(change: Change, task: Task | None = None) -> None:

@@ -11,7 +11,7 @@ from decapod_git.subsystems.proof import carried, decisions, lookup, proving, re
 from decapod_git.subsystems.proof.change import Change, Check
 from decapod_git.subsystems.proof.model import GateResult, Gates
 from decapod_git.subsystems.session import Session
-from decapod_git.subsystems.todo import intent
+from decapod_git.subsystems.todo import intent, landed
 from decapod_git.subsystems.todo import lookup as tasks
 from decapod_git.subsystems.todo.stream import TODO
 from decapod_git.text import count, one_line
@@ -63,10 +63,15 @@ def require_task_gates(change: Change, *, even_without_gates: bool = False) -> N
 def require_no_drift(change: Change) -> None:
     session = change.session
     waiting = tasks.where(session, "state = 'verified' AND landed = 0") if session.ledger.tip(TODO) else []
-    arriving = set(history.commits(change.repo, change.commit, session.trunk.tips)) if waiting else set()
     for task in waiting:
-        carries_it = task.work and arriving and (task.work.commit in arriving or task.work.tree == change.tree)
-        if carries_it and (drifted := intent.drift(session, task)):
+        drifted = intent.drift(session, task)
+        # By any route that would later count as its landing, a rebase included.
+        if (
+            drifted
+            and task.work
+            and landed.carrier(change.repo, task.work, change.commit)
+            and not landed.still_is(session, task)
+        ):
             steps = [Step("todo.show", "See the task and its holder.", {"id": task.id})]
             hint, evidence = (
                 "Its holder must read what changed, and prove it again.",

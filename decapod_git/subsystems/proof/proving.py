@@ -8,7 +8,7 @@ from decapod_git.errors import Fault
 from decapod_git.subsystems.proof import lookup
 from decapod_git.subsystems.proof.change import Change, Check
 from decapod_git.subsystems.proof.model import GateResult, Gates
-from decapod_git.subsystems.proof.stream import PROOFS, Summarised
+from decapod_git.subsystems.proof.stream import PROOFS, Summarised, note_path
 from decapod_git.subsystems.todo.model import Task
 from decapod_git.text import count, one_line
 
@@ -88,10 +88,12 @@ def summarise(change: Change, results: Sequence[GateResult], task: Task | None =
     session = change.session
     known = lookup.proven_commit(session, change.commit)
     same = known and change.base in [None, change.commit, *known.bases] and (not task or task.id in known.tasks)
-    if known and same and known.landed >= landed and all(result.cached for result in results):
+    asked = [f"Intent: {one_line(name, 300)} {value}" for name, value in (task.intent if task else {}).items()]
+    noted = (session.ledger.state(PROOFS).stored(note_path(change.commit)) or b"").decode().split("\n")
+    if known and same and known.landed >= landed and set(asked) <= set(noted) and all(r.cached for r in results):
         return
     lines = [f"Proven by git decapod: tree {change.tree}"]
     lines += [f"Task: {task.id} {one_line(task.title)}"] if task else []
     lines += [f"Gate: {one_line(r.name)} {r.outcome}, attestation {(r.attestation or '')[:12]}" for r in results]
-    event = Summarised(change.commit, "\n".join(lines) + "\n", change.base, task.id if task else None, landed)
+    event = Summarised(change.commit, "\n".join([*lines, *asked, ""]), change.base, task.id if task else None, landed)
     session.ledger.append(PROOFS, session.actor, event)
