@@ -80,7 +80,10 @@ def test_a_fixed_node_changes_only_by_supersession(local, flags):
     )
     refused = local.refused("store_boundary_violation", "federation", "edit", old, "--priority", "background")
     assert "supersede" in refused.envelope["blocked_by"][0]["resolve_hint"]
-    local.ok("federation", "supersede", old, "--by", middle)
+    assert (
+        local.text("rpc", "--op", "federation.supersede", "--params", json.dumps({"old": old, "by": middle})).status
+        == 0
+    )
     local.ok(*link(new, "supersedes", middle))
     answer = local.ok("federation", "show", old)
     assert (answer["node"]["title"], answer["node"]["status"], answer["current"]["id"]) == ("Old", "superseded", new)

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import inspect as types
 
 from decapod_git.errors import BadInput
-from decapod_git.operations.registry import Operation
+from decapod_git.operations.registry import PARAMETER_ALIASES, Operation
 from decapod_git.text import one_line, suggestion
 
 
@@ -61,6 +61,7 @@ def _as_meant(parameter: Parameter, value: object) -> object:
 def read(operation: Operation, given: Mapping[str, object]) -> dict[str, Any]:
     """Null counts as not given."""
     known = of(operation)
+    given = {PARAMETER_ALIASES.get((operation.name, name), name): value for name, value in given.items()}
     for name in given.keys() - known.keys():
         raise BadInput(
             "bad_params", f"{operation.name} has no parameter `{one_line(name)}`.{suggestion(name[:100], list(known))}"

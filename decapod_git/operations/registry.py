@@ -53,11 +53,11 @@ _FUNCTIONS = {
     "proof.check": "subsystems.proof.operations:check",
     "federation.add": "subsystems.federation.writing:add",
     "federation.edit": "subsystems.federation.writing:edit",
-    "federation.supersede": "subsystems.federation.writing:supersede",
-    "federation.deprecate": "subsystems.federation.writing:deprecate",
-    "federation.dispute": "subsystems.federation.writing:dispute",
-    "federation.reinstate": "subsystems.federation.writing:reinstate",
-    "federation.link": "subsystems.federation.writing:link",
+    "federation.supersede": "subsystems.federation.relating:supersede",
+    "federation.deprecate": "subsystems.federation.relating:deprecate",
+    "federation.dispute": "subsystems.federation.relating:dispute",
+    "federation.reinstate": "subsystems.federation.relating:reinstate",
+    "federation.link": "subsystems.federation.relating:link",
     "federation.promote": "subsystems.federation.writing:promote",
     "federation.show": "subsystems.federation.reading:show",
     "federation.list": "subsystems.federation.reading:list_nodes",
@@ -78,6 +78,8 @@ ALIASES = {
     "federation.get": "federation.show",
     "validate": "validate.run",
 }
+# An argument that may be one of two things answers to either name.
+PARAMETER_ALIASES = {("federation.supersede", "old"): "id", ("land", "rev"): "id"}
 FOR_PEOPLE = ("approve",)
 
 COMMON = {

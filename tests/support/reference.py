@@ -12,6 +12,8 @@ underscores. An argument can also be given as a flag, such as `--id`. Every comm
 
 Second names: {", ".join(f"`{alias.replace('.', ' ')}` for `{name}`" for alias, name in registry.ALIASES.items())}.
 
+Over RPC, `federation.supersede` also takes its `id` as `old`, and `land` as `rev`.
+
 Interlock codes: {", ".join(f"`{code}`" for code in INTERLOCKS)}.
 """
 

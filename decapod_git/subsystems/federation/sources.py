@@ -10,7 +10,7 @@ from pathlib import Path
 from blake3 import blake3
 
 from decapod_git.errors import BadInput
-from decapod_git.git import worktrees
+from decapod_git.git import workfiles
 from decapod_git.subsystems.federation import stores
 from decapod_git.subsystems.federation.model import Node, Pin
 from decapod_git.subsystems.federation.stream import FEDERATION
@@ -121,7 +121,7 @@ class Staleness:
     def _places(self, pin: Pin) -> Iterator[str]:
         yield pin.path
         if pin.since not in self._changed_since:
-            self._changed_since[pin.since] = worktrees.changed_since(self._session.repo, pin.since)[
+            self._changed_since[pin.since] = workfiles.changed_since(self._session.repo, pin.since)[
                 :_MOST_FILES_SEARCHED
             ]
         yield from self._changed_since[pin.since]

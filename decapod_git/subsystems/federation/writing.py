@@ -1,18 +1,18 @@
-"""Operations that change the graph."""
+"""Operations that write a node's content."""
 
 import os
 import re
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from decapod_git.errors import BadInput, Refusal, Step
-from decapod_git.git import worktrees
-from decapod_git.ledger.events import Event
+from decapod_git.git import workfiles
 from decapod_git.ledger.store import Transaction
-from decapod_git.subsystems.declare import MOST_TEXT, NodeId, Reason, Reply, about
-from decapod_git.subsystems.federation import events, globs, patterns, render, stores
+from decapod_git.subsystems.declare import MOST_TEXT, NodeId, Reply, about
+from decapod_git.subsystems.federation import events, globs, patterns, stores
 from decapod_git.subsystems.federation import sources as provenance
-from decapod_git.subsystems.federation.model import Confidence, EdgeType, NodeType, Priority, id_from, is_fixed
+from decapod_git.subsystems.federation.changing import Personal, author, record, reply
+from decapod_git.subsystems.federation.model import Confidence, NodeType, Priority, id_from, is_fixed
 from decapod_git.subsystems.federation.render import OneNode
 from decapod_git.subsystems.federation.stores import Store
 from decapod_git.subsystems.federation.stream import FEDERATION
@@ -27,20 +27,6 @@ Tags = Annotated[list[_Item], about("Labels.", most=100, commas=True)]
 Sources = Annotated[list[_Item], about("file:PATH[#L3-L9], commit:REV, event:ID, url:... or cmd:...", most=100)]
 Scope = Annotated[list[_Item], about("Globs of the paths where it applies.", most=100, commas=True)]
 Forbid = Annotated[list[_Item], about("For a decision: a regex that no added line in scope may match.", most=100)]
-Personal = Annotated[bool, about("In your personal store, which all your repositories see and none syncs.")]
-
-
-def _actor(session: Session) -> str:
-    try:
-        return session.actor
-    except BadInput as error:
-        if error.code != "not_a_repository":
-            raise
-        return session.named_agent or "anonymous"
-
-
-def _is_agent(session: Session, store: Store) -> bool:
-    return bool(session.named_agent) or (not store.personal and session.marker is not None)
 
 
 def _scope(session: Session, given: Sequence[str], personal: bool) -> list[str]:
@@ -55,7 +41,7 @@ def _scope(session: Session, given: Sequence[str], personal: bool) -> list[str]:
             glob = "**" if name == "." else name if "/" in name or name == ".." else f"/{name}"
         if ".." in glob.split("/"):
             raise BadInput("bad_params", f"A scope is inside the repository, and `{one_line(glob)}` is not.")
-        if not personal and session.repo.has_worktree and not worktrees.has_any(session.repo, globs.as_pathspec(glob)):
+        if not personal and session.repo.has_worktree and not workfiles.has_any(session.repo, globs.as_pathspec(glob)):
             session.note(f"No file matches the scope `{one_line(glob)}` yet.")
         scope.append(glob)
     return list(dict.fromkeys(scope))
@@ -66,16 +52,6 @@ def _forbid(given: Sequence[str]) -> list[str]:
         if patterns.compiled(pattern)(b"") and patterns.compiled(pattern)(b"x"):
             raise BadInput("bad_pattern", f"`{one_line(pattern)}` matches every line.")
     return list(dict.fromkeys(given))
-
-
-def _reply(session: Session, store: Store, node_id: str, text: str) -> Reply[OneNode]:
-    steps = [Step("sync", "Let the other clones know.")] if not store.personal and session.home else []
-    steps.append(Step("federation.show", "See it.", {"id": node_id} | ({"user": True} if store.personal else {})))
-    return Reply(OneNode(render.one(session, store, node_id)), text + " (personal)" * store.personal, steps)
-
-
-def _record(session: Session, store: Store, event: Event) -> str:
-    return store.ledger.append(FEDERATION, _actor(session), event)
 
 
 def add(
@@ -110,8 +86,8 @@ def add(
     store = stores.personal(session) if user else Store(session.ledger)
     if user and forbid:
         session.note("A personal decision refuses nothing. A change that breaks it gets a note.")
-    node_id = id_from(_record(session, store, event))
-    return _reply(session, store, node_id, f"Added the {type} {node_id}: {one_line(title)}")
+    node_id = id_from(record(session, store, event))
+    return reply(session, store, node_id, f"Added the {type} {node_id}: {one_line(title)}")
 
 
 def edit(
@@ -160,77 +136,10 @@ def edit(
     values = {name: value for name, value in given.items() if value is not None}
     if not values:
         raise BadInput("bad_params", "Say what to change, with --title, --body or another flag.")
-    _record(
+    record(
         session, store, events.Edited(node.id, **values, pins=pins, was={name: getattr(node, name) for name in values})
     )
-    return _reply(session, store, node.id, f"Edited {node.id}.")
-
-
-def _pair(session: Session, first: str, second: str, user: bool) -> tuple[Store, str, str]:
-    (store, one), (other_store, other) = stores.find(session, first, user), stores.find(session, second, user)
-    if store.personal != other_store.personal:
-        shared = other if store.personal else one
-        raise Refusal(
-            "store_boundary_violation",
-            f"Of {one.id} and {other.id} one is personal, and no edge may join the two stores.",
-            "Add the personal one to the repository first, without --user.",
-            [Step("federation.show", "See the repository's node.", {"id": shared.id})],
-        )
-    return store, one.id, other.id
-
-
-def supersede(
-    session: Session,
-    id: NodeId,
-    *,
-    by: Annotated[str, about("The node that takes its place.", most=2000)],
-    reason: Reason = "",
-    user: Personal = False,
-) -> Reply[OneNode]:
-    """Put one node in another's place. The old one stays, and leads to the new."""
-    store, old, new = _pair(session, id, by, user)
-    _record(session, store, events.Superseded(old, new, _is_agent(session, store), reason))
-    return _reply(session, store, old, f"{old} is superseded by {new}.")
-
-
-def _set_status(
-    session: Session, given: str, status: Literal["active", "deprecated", "disputed"], reason: str, user: bool
-) -> Reply[OneNode]:
-    store, node = stores.find(session, given, user)
-    _record(session, store, events.StatusSet(node.id, status, _is_agent(session, store), reason))
-    return _reply(session, store, node.id, f"{node.id} is {status}.")
-
-
-def deprecate(session: Session, id: NodeId, *, reason: Reason = "", user: Personal = False) -> Reply[OneNode]:
-    """Say that a node no longer holds, and that nothing replaces it."""
-    return _set_status(session, id, "deprecated", reason, user)
-
-
-def dispute(session: Session, id: NodeId, *, reason: Reason = "", user: Personal = False) -> Reply[OneNode]:
-    """Call a node into question. It binds nobody until it is reinstated."""
-    return _set_status(session, id, "disputed", reason, user)
-
-
-def reinstate(session: Session, id: NodeId, *, reason: Reason = "", user: Personal = False) -> Reply[OneNode]:
-    """Make a disputed or deprecated node active again."""
-    return _set_status(session, id, "active", reason, user)
-
-
-def link(
-    session: Session,
-    *,
-    source: Annotated[str, about("The node that the edge leaves.", most=2000)],
-    target: Annotated[str, about("The node that it points to.", most=2000)],
-    type: Annotated[EdgeType, about("All but relates_to are directed, and together never form a cycle.")],
-    user: Personal = False,
-) -> Reply[OneNode]:
-    """Add an edge between two nodes."""
-    store, leaving, arriving = _pair(session, source, target, user)
-    if type == "supersedes":
-        _record(session, store, events.Superseded(arriving, leaving, _is_agent(session, store)))
-    else:
-        _record(session, store, events.Linked(leaving, type, arriving))
-    return _reply(session, store, leaving, f"{leaving} {type} {arriving}.")
+    return reply(session, store, node.id, f"Edited {node.id}.")
 
 
 def promote(
@@ -265,5 +174,5 @@ def promote(
         transaction.emit(events.Linked(node_id, "depends_on", lesson.id))
         return node_id
 
-    node_id = store.ledger.write(FEDERATION, _actor(session), emit)
-    return _reply(session, store, node_id, f"Promoted {lesson.id} to the decision {node_id}.")
+    node_id = store.ledger.write(FEDERATION, author(session), emit)
+    return reply(session, store, node_id, f"Promoted {lesson.id} to the decision {node_id}.")

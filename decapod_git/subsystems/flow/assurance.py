@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Struct
 
 from decapod_git.errors import BadInput, Refusal, Step
-from decapod_git.git import worktrees
+from decapod_git.git import workfiles
 from decapod_git.ledger.events import digest
 from decapod_git.subsystems.declare import MOST_TEXT, Reply, about
 from decapod_git.subsystems.federation import advice, globs, rules
@@ -93,7 +93,7 @@ def _paths(session: Session, given: list[str] | None, change: Change | None) -> 
     if outside := [text for text, name in names.items() if name is None]:
         raise BadInput("bad_params", f"Not inside the repository: {some(outside)}.")
     folders = {name for name in names.values() if name and (session.repo.path / name).is_dir()}
-    inside = worktrees.files_under(session.repo, [f":(literal){name}" for name in folders]) if folders else []
+    inside = workfiles.files_under(session.repo, [f":(literal){name}" for name in folders]) if folders else []
     return sorted({*filter(None, names.values()), *inside} - {"."})
 
 

@@ -2,7 +2,7 @@
 
 from decapod_git import files
 from decapod_git.errors import Refusal, Step
-from decapod_git.git import branches, worktrees
+from decapod_git.git import branches, checkouts, worktrees
 from decapod_git.git.worktrees import Listed
 from decapod_git.subsystems.session import Session
 
@@ -20,9 +20,9 @@ def require_clear(session: Session, branch: str, old: str | None, new: str, retr
 
 def _require_clear(session: Session, branch: str, old: str | None, new: str, retry: Step) -> None:
     for checkout in worktrees.listing(session.repo):
-        obstacle = "a rebase is under way there" if worktrees.is_rebasing(checkout, branch) else None
+        obstacle = "a rebase is under way there" if checkouts.is_rebasing(checkout, branch) else None
         if checkout.branch == branch:
-            obstacle = worktrees.obstacle(session.repo, checkout, old or session.repo.empty_tree, new)
+            obstacle = checkouts.obstacle(session.repo, checkout, old or session.repo.empty_tree, new)
         if obstacle:
             raise Refusal(
                 "dirty_workspace",
@@ -48,11 +48,11 @@ def advance(session: Session, branch: str, old: str | None, new: str, retry: Ste
         brought, moved = [], False
         try:
             for checkout in _checkouts(session, branch):
-                worktrees.advance(repo, checkout.path, old or repo.empty_tree, new)
+                checkouts.advance(repo, checkout.path, old or repo.empty_tree, new)
                 brought.append(checkout.path)
             moved = branches.move(repo, branch, new, old, "git decapod land")
         finally:
             for path in [] if moved else brought:
-                worktrees.advance(repo, path, new, old or repo.empty_tree)
+                checkouts.advance(repo, path, new, old or repo.empty_tree)
     session.touched += [branches.HEADS + branch] * moved
     return moved

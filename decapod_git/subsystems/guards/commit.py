@@ -1,7 +1,7 @@
 """pre-commit and pre-merge-commit: where a commit may be made, and what it may not contain."""
 
 from decapod_git.errors import Step
-from decapod_git.git import worktrees
+from decapod_git.git import workfiles
 from decapod_git.ledger.stream import PREFIX
 from decapod_git.subsystems.policy.model import POLICY_FILE, parse
 from decapod_git.subsystems.session import Session
@@ -11,7 +11,7 @@ from decapod_git.subsystems.workspace import places
 def _is_adoption(session: Session) -> bool:
     """Whether this commit brings the first policy. That has to be readable."""
     repo = session.repo
-    blob = worktrees.staged_blob(repo, POLICY_FILE) if session.trunk.is_adopting else None
+    blob = workfiles.staged_blob(repo, POLICY_FILE) if session.trunk.is_adopting else None
     committed = repo.objects.info(f"HEAD:{POLICY_FILE}")
     return bool(
         blob and (not committed or committed.oid != blob) and parse(repo.objects.read(blob) or b"", POLICY_FILE)

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from decapod_git.errors import BadInput, Fault, Step
-from decapod_git.git import scratch, worktrees
+from decapod_git.git import checkouts, scratch, workfiles
 from decapod_git.git.process import GitError
 from decapod_git.git.repo import OLDEST_GIT, Repo, home_key
 from decapod_git.subsystems.declare import Reply, about
@@ -97,7 +97,7 @@ def _steps(session: Session, result: Initialised) -> list[Step]:
         steps.append(
             Step("proof.run", "Try the gate" + (" before you commit the policy." if not result.commit else "."))
         )
-    if session.trunk.is_adopting and POLICY_FILE in worktrees.uncommitted(session.repo.path, every_file=True):
+    if session.trunk.is_adopting and POLICY_FILE in workfiles.uncommitted(session.repo.path, every_file=True):
         return [*steps, Step("init", "Commit the policy.", {"commit": True})]
     return [*steps, Step("todo.add", "Add a task.", required=["title"]), Step("status", "See where things stand.")]
 
@@ -206,7 +206,7 @@ def _commit(session: Session, names: list[str], result: Initialised) -> None:
         return
     if not session.trunk.is_adopting and hooks.are_installed(repo):
         places.require_own_place(session)
-    worktrees.commit(
+    checkouts.commit(
         repo.path, "Adopt git decapod" if not has_policy(repo, head) else "Update git decapod's files", only=ours
     )
     result.commit = session.commit("HEAD")

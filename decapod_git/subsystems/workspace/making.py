@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from decapod_git import files
 from decapod_git.errors import Fault, Step
-from decapod_git.git import history, scratch, worktrees
+from decapod_git.git import checkouts, history, scratch, workfiles, worktrees
 from decapod_git.ledger.events import digest
 from decapod_git.subsystems.proof import process
 from decapod_git.subsystems.session import Identity, Session
@@ -103,7 +103,7 @@ def without_task(session: Session, who: Identity) -> Place:
     head = place.worktree.head
     stale = head and head != trunk.newest() and history.is_ancestor(session.repo, head, trunk.newest())
     if stale and place.worktree.branch == branch and not place.uncommitted():
-        worktrees.merge_in(
+        checkouts.merge_in(
             place.path, trunk.newest(), f"Merge {trunk.name}"
         )  # a fast-forward: nothing of its own is there
     return _mark(session, place.path, who, None)
@@ -145,7 +145,7 @@ def prepare(session: Session, place: Place) -> None:
     key = digest([preparation.setup_key(repo, place.worktree.head, policy), policy.copy])
     if mark.prepared_for == key:
         return
-    before = worktrees.uncommitted(place.path)
+    before = workfiles.uncommitted(place.path)
     try:
         if mark.prepared_for is None:
             worktrees.add_submodules(place.path)
@@ -159,7 +159,7 @@ def prepare(session: Session, place: Place) -> None:
         raise
     finally:
         new = [
-            name for name, tracked in worktrees.uncommitted(place.path).items() if not tracked and name not in before
+            name for name, tracked in workfiles.uncommitted(place.path).items() if not tracked and name not in before
         ]
         marker.write(place.worktree.git_dir, replace(mark, products=[*mark.products, *new], prepared_at=time.time()))
         hooks.reinstate(session)  # `npm ci` runs husky

@@ -6,7 +6,7 @@ from typing import Annotated
 from msgspec import Struct
 
 from decapod_git.errors import BadInput, Fault, Refusal, Step
-from decapod_git.git import history, worktrees
+from decapod_git.git import checkouts, history, workfiles
 from decapod_git.git.process import GitError
 from decapod_git.subsystems.declare import MOST_TEXT, Reply, about
 from decapod_git.subsystems.session import Session
@@ -106,13 +106,13 @@ def commit(
     """Commit everything in this workspace, as `git add -A && git commit` does. The hooks run."""
     places.require_own_place(session)
     repo, task = session.repo, places.task_here(session)
-    if marked := worktrees.with_conflict_markers(repo.path):
+    if marked := workfiles.with_conflict_markers(repo.path):
         raise _conflicted(marked, task)
     changed = bool(places.uncommitted_here(session) or repo.commit_of("MERGE_HEAD"))
     if changed:
         text = required(message or (task.title if task else ""), "--message")
         try:
-            worktrees.commit(repo.path, text, leave=session.marker.products if session.marker else ())
+            checkouts.commit(repo.path, text, leave=session.marker.products if session.marker else ())
         except GitError as error:
             steps = [Step("workspace.status", "See what is uncommitted.")]
             raise Refusal(
@@ -143,7 +143,7 @@ def update(session: Session) -> Reply[Committed]:
 
     places.require_own_place(session)
     repo, task = session.repo, places.task_here(session)
-    if unresolved := worktrees.unmerged(repo.path):
+    if unresolved := workfiles.unmerged(repo.path):
         raise _conflicted(unresolved, task)
     places.require_committed(session, untracked_too=False)
     if repo.default_remote:
@@ -153,7 +153,7 @@ def update(session: Session) -> Reply[Committed]:
     for tip in session.trunk.newest_tips:
         if history.merge_base(repo, tip, before) is None:
             raise BadInput("unrelated_history", f"This branch and {session.trunk.name} have no commit in common.")
-        if conflicts := worktrees.merge_in(repo.path, tip, f"Merge {session.trunk.name}"):
+        if conflicts := checkouts.merge_in(repo.path, tip, f"Merge {session.trunk.name}"):
             raise _conflicted(conflicts, task)
     head = session.commit("HEAD")
     text = f"Merged {session.trunk.name}." if head != before else f"Already up to date with {session.trunk.name}."

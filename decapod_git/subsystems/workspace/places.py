@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from decapod_git.errors import BadInput, Refusal, Step
-from decapod_git.git import worktrees
+from decapod_git.git import workfiles, worktrees
 from decapod_git.git.worktrees import Listed
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import lookup
@@ -80,7 +80,7 @@ def task_here(session: Session) -> Task | None:
 
 def _unsaved(path: Path, mark: Marker | None) -> dict[str, bool]:
     products = mark.products if mark else []
-    return {name: tracked for name, tracked in worktrees.uncommitted(path).items() if tracked or name not in products}
+    return {name: tracked for name, tracked in workfiles.uncommitted(path).items() if tracked or name not in products}
 
 
 def uncommitted_here(session: Session) -> dict[str, bool]:

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from decapod_git import files
 from decapod_git.errors import BadInput, Refusal, Step
-from decapod_git.git import branches, worktrees
+from decapod_git.git import branches, workfiles, worktrees
 from decapod_git.subsystems.declare import Reply, about
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import claims, landed, lookup
@@ -46,7 +46,7 @@ def _would_lose(session: Session, place: Place) -> Refusal | None:
             "claim_conflict", f"{place.path} is in use by {one_line(task.holder or '')}.", "Leave it.", steps
         )
     mark = place.marker
-    unseen = worktrees.unseen_work(place.path, mark.products if mark else (), mark.prepared_at if mark else 0)
+    unseen = workfiles.unseen_work(place.path, mark.products if mark else (), mark.prepared_at if mark else 0)
     if unseen or place.worktree.lock is not None:
         message = f"{place.path} " + (
             f"holds work that exists nowhere else: {some(unseen)}." if unseen else "is locked."

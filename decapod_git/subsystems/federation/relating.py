@@ -1,0 +1,83 @@
+"""Operations that link nodes, or change whether one holds."""
+
+from typing import Annotated, Literal
+
+from decapod_git.errors import Refusal, Step
+from decapod_git.subsystems.declare import NodeId, Reason, Reply, about
+from decapod_git.subsystems.federation import events, stores
+from decapod_git.subsystems.federation.changing import Personal, record, reply
+from decapod_git.subsystems.federation.model import EdgeType
+from decapod_git.subsystems.federation.render import OneNode
+from decapod_git.subsystems.federation.stores import Store
+from decapod_git.subsystems.session import Session
+
+
+def _is_agent(session: Session, store: Store) -> bool:
+    return bool(session.named_agent) or (not store.personal and session.marker is not None)
+
+
+def _pair(session: Session, first: str, second: str, user: bool) -> tuple[Store, str, str]:
+    (store, one), (other_store, other) = stores.find(session, first, user), stores.find(session, second, user)
+    if store.personal != other_store.personal:
+        shared = other if store.personal else one
+        raise Refusal(
+            "store_boundary_violation",
+            f"Of {one.id} and {other.id} one is personal, and no edge may join the two stores.",
+            "Add the personal one to the repository first, without --user.",
+            [Step("federation.show", "See the repository's node.", {"id": shared.id})],
+        )
+    return store, one.id, other.id
+
+
+def supersede(
+    session: Session,
+    id: NodeId,
+    *,
+    by: Annotated[str, about("The node that takes its place.", most=2000)],
+    reason: Reason = "",
+    user: Personal = False,
+) -> Reply[OneNode]:
+    """Put one node in another's place. The old one stays, and leads to the new."""
+    store, old, new = _pair(session, id, by, user)
+    record(session, store, events.Superseded(old, new, _is_agent(session, store), reason))
+    return reply(session, store, old, f"{old} is superseded by {new}.")
+
+
+def _set_status(
+    session: Session, given: str, status: Literal["active", "deprecated", "disputed"], reason: str, user: bool
+) -> Reply[OneNode]:
+    store, node = stores.find(session, given, user)
+    record(session, store, events.StatusSet(node.id, status, _is_agent(session, store), reason))
+    return reply(session, store, node.id, f"{node.id} is {status}.")
+
+
+def deprecate(session: Session, id: NodeId, *, reason: Reason = "", user: Personal = False) -> Reply[OneNode]:
+    """Say that a node no longer holds, and that nothing replaces it."""
+    return _set_status(session, id, "deprecated", reason, user)
+
+
+def dispute(session: Session, id: NodeId, *, reason: Reason = "", user: Personal = False) -> Reply[OneNode]:
+    """Call a node into question. It binds nobody until it is reinstated."""
+    return _set_status(session, id, "disputed", reason, user)
+
+
+def reinstate(session: Session, id: NodeId, *, reason: Reason = "", user: Personal = False) -> Reply[OneNode]:
+    """Make a disputed or deprecated node active again."""
+    return _set_status(session, id, "active", reason, user)
+
+
+def link(
+    session: Session,
+    *,
+    source: Annotated[str, about("The node that the edge leaves.", most=2000)],
+    target: Annotated[str, about("The node that it points to.", most=2000)],
+    type: Annotated[EdgeType, about("All but relates_to are directed, and together never form a cycle.")],
+    user: Personal = False,
+) -> Reply[OneNode]:
+    """Add an edge between two nodes."""
+    store, leaving, arriving = _pair(session, source, target, user)
+    if type == "supersedes":
+        record(session, store, events.Superseded(arriving, leaving, _is_agent(session, store)))
+    else:
+        record(session, store, events.Linked(leaving, type, arriving))
+    return reply(session, store, leaving, f"{leaving} {type} {arriving}.")
