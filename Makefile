@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 
-.PHONY: demo test stress lint reference
+.PHONY: demo test stress lint generate
 
 demo: .venv/installed
 	PATH="$(BIN):$$PATH" sh docs/demo.sh
@@ -17,7 +17,8 @@ lint: .venv/installed
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
 
-reference: .venv/installed
+generate: .venv/installed
+	"$(BIN)/python" -P tests/support/seal.py
 	"$(BIN)/python" -P tests/support/reference.py > docs/reference.md
 
 .venv/installed: pyproject.toml

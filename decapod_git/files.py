@@ -60,3 +60,9 @@ def replace_file(path: Path, content: bytes, mode: int | None = None) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def shipped(folder: str) -> Path:
+    """A wheel carries our data inside the package; a checkout has it beside."""
+    package = Path(__file__).parent
+    return package / folder if (package / folder).is_dir() else package.parent / folder

@@ -40,8 +40,9 @@ def count(number: int, noun: str) -> str:
 def suggestion(word: str, known: Sequence[str]) -> str:
     from difflib import get_close_matches
 
-    nearest = get_close_matches(word.lower(), known, n=1, cutoff=0.5)
-    return f" Did you mean `{nearest[0]}`?" if nearest else ""
+    by_lower_case = {one.lower(): one for one in known}
+    nearest = get_close_matches(word.lower(), by_lower_case, n=1, cutoff=0.5)
+    return f" Did you mean `{by_lower_case[nearest[0]]}`?" if nearest else ""
 
 
 def required(text: str, what: str) -> str:

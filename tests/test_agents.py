@@ -3,10 +3,12 @@
 import json
 import shlex
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from decapod_git.errors import INTERLOCKS
+from decapod_git.subsystems.constitution.gates import GATES
 
 from support import Place
 from support.place import POLICY
@@ -174,6 +176,50 @@ REFUSALS = {
         lambda p: (w := _work(p, None, "--gate", "false"), ["todo", "edit", w.id, "--remove-gate", "false"]),
     ),
 }
+
+
+def _drifted(project):
+    workspace = project.verified({"a": "a"})
+    project.ok("todo", "edit", workspace.id, "--title", "Something else")
+    return workspace, ["land"]
+
+
+def _weakened(project):
+    project.commit(
+        {".decapod/config.toml": '[[gate]]\nname = "t"\nrun = "sh t.sh"\npinned = ["t.sh"]', "t.sh": "false"}
+    )
+    project.git("push", "--no-verify")
+    return _work(project, {"t.sh": "true"}), ["done"]
+
+
+ENFORCED = {
+    "Workspace Protection Gate": REFUSALS["on main"][1],
+    "Proof Gate": _failing_gate,
+    "Pinned Files Gate": _weakened,
+    "Clean Workspace Gate": _dirty,
+    "Guarded Paths Gate": REFUSALS["a guarded file"][1],
+    "Secrets Gate": lambda p: (_work(p, {"a": "ghp_" + "a" * 36}), ["done"]),
+    "Decisions Gate": REFUSALS["a forbidden line"][1],
+    "Proof Plan Gate": _without_gates,
+    "Intent Gate": _drifted,
+    "Witness Gate": _witness_missing,
+    "Merge Gate": _conflicting,
+    "Claim Gate": REFUSALS["a held task"][1],
+    "Dependency Gate": REFUSALS["a dependency"][1],
+    "Holder Gate": REFUSALS["another's task"][1],
+    "Change Gate": REFUSALS["no changes"][1],
+    "Task Gates Lock": REFUSALS["removing a gate"][1],
+    "Fixed Nodes Lock": REFUSALS["editing a decision"][1],
+}
+
+
+@pytest.mark.parametrize("gate", GATES)
+def test_the_gate_that_a_clause_names_refuses_and_cites_it(project, gate):
+    if gate not in ENFORCED:  # its own subsystem's tests make it refuse
+        assert any(f'.gate == "{gate}"' in path.read_text() for path in Path(__file__).parent.glob("test_*.py"))
+        return
+    place, args, *_ = ENFORCED[gate](project)
+    assert place.refused(GATES[gate].code, *args).gate == gate
 
 
 def test_every_interlock_has_a_scenario():

@@ -20,7 +20,7 @@ def blocks(page, language):
 
 
 def test_the_reference_is_current():
-    assert (ROOT / "docs/reference.md").read_text() == reference.page(), "run `make reference`"
+    assert (ROOT / "docs/reference.md").read_text() == reference.page(), "run `make generate`"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

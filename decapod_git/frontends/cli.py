@@ -3,27 +3,30 @@
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from itertools import pairwise
 
 import click
 
 from decapod_git import __version__
 from decapod_git.errors import BadInput, Step
-from decapod_git.frontends import commands, rpc, terminal
-from decapod_git.operations import dispatch, params, registry
+from decapod_git.frontends import commands, terminal
+from decapod_git.operations import catalog, dispatch, params, registry
 from decapod_git.text import one_line, suggestion
 
 # Users of DecapodLabs' Rust decapod type these before some commands.
 _PREFIXES = ("auto", "govern", "data")
 _WITH_A_VALUE = ("--agent", "--cwd", "--format")
-_GROUPS = {name.partition(".")[0] for name in registry.NAMES if "." in name}
+_GROUPS = {name.partition(".")[0] for name in catalog.NAMES if "." in name}
 
 
-def _route(args: Sequence[str]) -> tuple[str, list[str]]:
+def route(args: Sequence[str]) -> tuple[str, list[str]]:
     """The dotted name that the leading words make, and the rest. Common options may stand among those words."""
     words: list[str] = []
     rest, options = list(args), []
     while rest and (not words or (len(words) == 1 and words[0] in _GROUPS)):
+        if words == ["context"] and rest[0] != "resolve":  # it is a whole command, and takes arguments
+            break
         if rest[0] in _WITH_A_VALUE:
             options += rest[:2]
             del rest[:2]
@@ -34,7 +37,7 @@ def _route(args: Sequence[str]) -> tuple[str, list[str]]:
         elif not words and rest[0] == "help":
             options.append("-h")
             del rest[0]
-        elif (word := rest.pop(0).lower()) not in _PREFIXES or words:
+        elif (word := rest.pop(0).lower().replace("-", "_")) not in _PREFIXES or words:
             words.append(word)
     return ".".join(words), options + rest
 
@@ -47,39 +50,13 @@ def _mentions_json(args: Sequence[str]) -> bool:
 
 def _show(answer: dispatch.Answer, as_json: bool) -> int:
     if as_json:
-        return rpc.emit(answer)
-    reply = answer.envelope
-    notes, steps = terminal.notes(reply.advisory.notes), terminal.steps(reply.allowed_next_ops)
-    notes[:0] = [
-        f"Must honour {o.ref}: {one_line(o.title)}" for o in reply.advisory.reconciliations.must if o.kind != "loop"
-    ]
-    if reply.success:
-        terminal.write(sys.stdout, [answer.text, *notes, *steps])
-        return 0
-    if gates := getattr(reply.result, "gates", None):
-        from decapod_git.subsystems.proof.proving import table
-
-        terminal.write(sys.stdout, [table(gates)])
-    problem = [f"Error: {reply.error.message}"] if reply.error else []
-    if lock := reply.interlock:
-        problem = terminal.refusal(
-            lock.code, lock.message, reply.blocked_by[0].resolve_hint, lock.evidence.get("log_tail")
-        )
-    terminal.write(sys.stderr, [*notes, *problem, *steps])
-    return answer.exit_status
-
-
-def _rpc(args: Sequence[str]) -> int:
-    given = commands.parse(commands.rpc_command(), args)
-    if ("op" in given) == ("stdin" in given) or ("params" in given and "stdin" in given):
-        raise click.UsageError("Give --op, with or without --params; or --stdin.")
-    common = {"agent": given["agent"]} if "agent" in given else {}
-    return rpc.serve(common) if "stdin" in given else rpc.one(given["op"], given.get("params", "{}"), common)
+        return terminal.emit(answer)
+    return terminal.show(answer)
 
 
 def _unknown(name: str) -> BadInput:
     typed = one_line(name.replace(".", " "))
-    known = [registry.words_of(one) for one in registry.NAMES]
+    known = [catalog.words_of(one) for one in catalog.NAMES]
     hint = (
         f" It takes one of: {', '.join(k.partition(' ')[2] for k in known if k.startswith(name + ' '))}."
         if name in _GROUPS
@@ -100,12 +77,13 @@ def run(args: Sequence[str]) -> int:
         from decapod_git.frontends import githooks
 
         return githooks.run(args[1:])
-    name, rest = _route(args)
+    name, rest = route(args)
     as_json = name == "rpc" or _mentions_json(args)
     try:
-        if name == "rpc":
-            return _rpc(rest)
-        if name not in registry.NAMES and name not in registry.ALIASES:
+        if name in commands.FRONT_ENDS:
+            front_end = import_module(f"decapod_git.frontends.{name}")
+            return int(front_end.run(commands.parse(front_end.COMMAND, rest)))
+        if name not in catalog.NAMES and name not in catalog.ALIASES:
             if name == "version" or (not name and "--version" in rest):
                 terminal.write(sys.stdout, [f"git-decapod {__version__}"])
                 return 0

@@ -2,20 +2,22 @@
 
 import re
 from collections.abc import Sequence
+from importlib import import_module
 from typing import Any
 
 import click
 from msgspec import inspect as types
 
-from decapod_git.operations import params, registry
+from decapod_git.operations import catalog, params, registry
 from decapod_git.operations.params import Parameter
 
-_SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 120}
+SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 120}
 _BY_POSITION = "argument_"
-RPC_HELP = "Call operations with JSON, and get envelopes."
+# Commands that are no operation. Each is a module here, with a COMMAND and a function `run`.
+FRONT_ENDS = ("interview", "rpc")
 
 
-def _output_options() -> list[click.Parameter]:
+def output_options() -> list[click.Parameter]:
     return [
         click.Option(["--json"], is_flag=True, help="Print one JSON envelope and nothing else."),
         click.Option(
@@ -52,21 +54,22 @@ def command_for(operation: registry.Operation) -> click.Command:
             )
             described.append(f"{parameter.name.upper()}: {parameter.description}")
         declared.append(_option(parameter, hidden=positional))
-    declared += [option for option in _output_options() if option.name not in params.of(operation)]
+    declared += [option for option in output_options() if option.name not in params.of(operation)]
     text = "\n\n".join([operation.description, *described])
-    return click.Command(registry.words_of(operation.name), _SETTINGS, params=declared, help=text)
+    return click.Command(catalog.words_of(operation.name), SETTINGS, params=declared, help=text)
 
 
-def rpc_command() -> click.Command:
-    declared: list[click.Parameter] = [
-        click.Option(["--op"], help="The operation, such as todo.add."),
-        click.Option(["--params"], metavar="JSON", help="Its parameters, as an object."),
+def common_options() -> list[click.Parameter]:
+    return [
         click.Option(
-            ["--stdin"], is_flag=True, help="Read one {op, params, id} per line, and print one envelope per line."
+            ["--agent"], help="Who is calling; by default DECAPOD_AGENT_ID, the workspace's owner, or user.email."
         ),
-        click.Option(["--agent"], help="Who is calling, unless a request says."),
+        click.Option(["--cwd"], help="Act as if called from this folder."),
     ]
-    return click.Command("rpc", _SETTINGS, params=[*declared, *_output_options()], help=RPC_HELP)
+
+
+def front_ends() -> list[click.Command]:
+    return [import_module(f"decapod_git.frontends.{name}").COMMAND for name in FRONT_ENDS]
 
 
 def parse(command: click.Command, args: Sequence[str]) -> dict[str, Any]:
@@ -88,12 +91,12 @@ def parse(command: click.Command, args: Sequence[str]) -> dict[str, Any]:
 
 
 def overview(group: str | None) -> str:
-    names = [name for name in registry.NAMES if group is None or name.startswith(f"{group}.")]
-    rows = [(registry.words_of(name), registry.find(name).description) for name in names]
+    names = [name for name in catalog.NAMES if group is None or name.startswith(f"{group}.")]
+    rows = [(catalog.words_of(name), registry.find(name).description) for name in names]
     formatter = click.HelpFormatter(max_width=120)
     formatter.write_usage("git decapod", "COMMAND [ARGS] [--json] [--agent NAME]")
     formatter.write_paragraph()
     formatter.write_text("Tasks, proofs and gates for coding agents, kept in git. `git decapod COMMAND -h` says more.")
     with formatter.section("Commands"):
-        formatter.write_dl(rows if group else [*rows, ("rpc", RPC_HELP)])
+        formatter.write_dl(rows if group else [*rows, *((one.name or "", one.help or "") for one in front_ends())])
     return formatter.getvalue().rstrip()

@@ -6,19 +6,30 @@ import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import click
 import msgspec
 
 from decapod_git.errors import BadInput
-from decapod_git.operations import dispatch, envelope
+from decapod_git.frontends import commands
+from decapod_git.frontends.terminal import emit
+from decapod_git.operations import dispatch
 
 MOST_REQUEST_BYTES = 4 << 20
 _TOO_LARGE = f"The request is over the limit of {MOST_REQUEST_BYTES >> 20} MiB."
 
 
-def emit(answer: dispatch.Answer) -> int:
-    sys.stdout.buffer.write(envelope.encode(answer.envelope) + b"\n")
-    sys.stdout.flush()
-    return answer.exit_status
+COMMAND = click.Command(
+    "rpc",
+    commands.SETTINGS,
+    params=[
+        click.Option(["--op"], help="The operation, such as todo.add."),
+        click.Option(["--params"], metavar="JSON", help="Its parameters, as an object."),
+        click.Option(["--stdin"], is_flag=True, help="Read one request a line, and print one answer a line."),
+        *commands.common_options(),
+        *commands.output_options(),
+    ],
+    help="Call operations with JSON, and get envelopes.",
+)
 
 
 def _object(content: bytes, what: str) -> dict[str, Any]:
@@ -28,7 +39,7 @@ def _object(content: bytes, what: str) -> dict[str, Any]:
         raise BadInput("bad_json", f"{what} is not a JSON object: {error}.") from None
 
 
-def one(op: str, params: str, common: Mapping[str, object]) -> int:
+def _one(op: str, params: str, common: Mapping[str, object]) -> int:
     try:
         return emit(dispatch.call(op, {**common, **_object(os.fsencode(params), "--params")}))
     except BadInput as error:
@@ -60,7 +71,7 @@ def _answer(line: bytes | None, number: int, common: Mapping[str, object]) -> di
     return dispatch.call(op, {**common, **(params or {})}, request_id=request.get("id"))
 
 
-def serve(common: Mapping[str, object]) -> int:
+def _serve(common: Mapping[str, object]) -> int:
     """Answer until stdin ends. Gives the highest exit status of the answers."""
     worst = 0
     for number, line in enumerate(_lines(), 1):
@@ -69,3 +80,10 @@ def serve(common: Mapping[str, object]) -> int:
         if worst == 130:  # Ctrl-C
             break
     return worst
+
+
+def run(given: Mapping[str, Any]) -> int:
+    if ("op" in given) == ("stdin" in given) or ("params" in given and "stdin" in given):
+        raise click.UsageError("Give --op, with or without --params; or --stdin.")
+    common = {name: given[name] for name in ("agent", "cwd") if name in given}
+    return _serve(common) if "stdin" in given else _one(given["op"], given.get("params", "{}"), common)

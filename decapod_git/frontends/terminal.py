@@ -1,11 +1,14 @@
-"""Showing an outcome to a person."""
+"""Printing an outcome, for a person or as JSON."""
 
 import sys
 from collections.abc import Sequence
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
-from decapod_git.operations.envelope import NextOp
-from decapod_git.text import printable
+from decapod_git.operations.envelope import NextOp, encode
+from decapod_git.text import one_line, printable
+
+if TYPE_CHECKING:
+    from decapod_git.operations.dispatch import Answer
 
 _MOST_STEPS = 3
 
@@ -41,3 +44,29 @@ def refusal(code: str, message: str, hint: str, log_tail: object) -> list[str]:
         hint,
         *for_people,
     ]
+
+
+def emit(answer: "Answer") -> int:
+    sys.stdout.buffer.write(encode(answer.envelope) + b"\n")
+    sys.stdout.flush()
+    return answer.exit_status
+
+
+def show(answer: "Answer") -> int:
+    reply = answer.envelope
+    must = [
+        f"Must honour {o.ref}: {one_line(o.title)}" for o in reply.advisory.reconciliations.must if o.kind != "loop"
+    ]
+    remarks, onward = must + notes(reply.advisory.notes), steps(reply.allowed_next_ops)
+    if reply.success:
+        write(sys.stdout, [answer.text, *remarks, *onward])
+        return 0
+    if gates := getattr(reply.result, "gates", None):
+        from decapod_git.subsystems.proof.proving import table
+
+        write(sys.stdout, [table(gates)])
+    problem = [f"Error: {reply.error.message}"] if reply.error else []
+    if lock := reply.interlock:
+        problem = refusal(lock.code, lock.message, reply.blocked_by[0].resolve_hint, lock.evidence.get("log_tail"))
+    write(sys.stderr, [*remarks, *problem, *onward])
+    return answer.exit_status

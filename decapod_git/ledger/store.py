@@ -77,6 +77,10 @@ class Ledger:
     def tip(self, stream: Stream) -> str | None:
         return self.refs.get(stream.ref)
 
+    def has(self, name: str) -> bool:
+        """Whether that stream exists. Asking by name saves importing a subsystem that is not in use."""
+        return PREFIX + name in self.refs
+
     def displaced(self, name: str) -> list[str]:
         """Tips of ours that plain git moved the stream away from."""
         tip = self.refs.get(PREFIX + name)

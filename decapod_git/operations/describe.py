@@ -9,7 +9,7 @@ from msgspec import Struct
 from decapod_git import __version__
 from decapod_git.errors import INTERLOCKS, BadInput, Step
 from decapod_git.ledger.stream import FORMAT
-from decapod_git.operations import registry
+from decapod_git.operations import catalog, registry
 from decapod_git.operations.envelope import Envelope
 from decapod_git.subsystems.declare import Reply, about
 from decapod_git.subsystems.session import Session
@@ -38,13 +38,13 @@ class Schemas(Struct):
 
 
 def _callable() -> list[str]:
-    return [name for name in registry.NAMES if name not in registry.FOR_PEOPLE]
+    return [name for name in catalog.NAMES if name not in catalog.FOR_PEOPLE]
 
 
 def capabilities(_session: Session) -> Reply[Capabilities]:
     """List the operations and the interlock codes."""
     ops = [
-        Described(name, registry.find(name).description, f"git decapod {registry.words_of(name)}")
+        Described(name, registry.find(name).description, f"git decapod {catalog.words_of(name)}")
         for name in _callable()
     ]
     text = "\n".join([*(f"{op.name:<18} {op.description}" for op in ops), f"Interlock codes: {', '.join(INTERLOCKS)}"])

@@ -9,8 +9,9 @@ from blake3 import blake3
 
 from decapod_git import clock
 from decapod_git.errors import BadInput, DecapodError, Refusal, as_decapod_error
-from decapod_git.operations import envelope, params, registry
+from decapod_git.operations import catalog, envelope, params, registry
 from decapod_git.operations.envelope import Envelope
+from decapod_git.subsystems.constitution import gates, sealed
 from decapod_git.subsystems.declare import Reply
 from decapod_git.subsystems.policy.model import POLICY_FILE
 from decapod_git.subsystems.session import Session
@@ -38,7 +39,7 @@ def call(
     try:
         operation = registry.find(name)
         name = operation.name
-        if name in registry.FOR_PEOPLE and not by_a_person:
+        if name in catalog.FOR_PEOPLE and not by_a_person:
             raise BadInput("unknown_op", f"`{name}` is a person's act, and is not an operation that can be called.")
         values = params.read(operation, given)
         cwd, session.agent_flag = values.pop("cwd"), values.pop("agent")
@@ -65,6 +66,12 @@ def answer(
     touched = [*session.touched, *(session.ledger.touched if "ledger" in used else ())]
     rules = vars(session.trunk).get("rules") if "trunk" in used else None
     anchors = [POLICY_FILE + (f"@{rules.commit}" if rules.commit else "")] if rules and rules.exists else []
+    refusing = gates.behind(outcome) if isinstance(outcome, Refusal) else []
+    anchors += [sealed.CLAUSES[gate] for gate in dict.fromkeys([*refusing, *gates.checked_by(name)])]
+    if refusing:
+        from decapod_git.subsystems.constitution import documents
+
+        session.fragments[:] = [clause for gate in refusing for clause in documents.clause(gate)]
     hashes = _hash(given), _hash(outcome.result)
     receipt = envelope.Receipt(name, now, _hash([name, now, *hashes]), *hashes, list(dict.fromkeys(touched)), anchors)
     reply = Envelope(
@@ -73,7 +80,7 @@ def answer(
         result=outcome.result,
         receipt=receipt,
         allowed_next_ops=[envelope.next_op(session, step) for step in outcome.steps],
-        context_capsule=envelope.Capsule(session.fragments),
+        context_capsule=envelope.Capsule(session.fragments, session.standards),
         advisory=envelope.Advisory(
             envelope.Reconciliations(session.must, session.recommended),
             envelope.VerificationPlan(session.plan, session.checklist),

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct, field
 
 from decapod_git.errors import Step
+from decapod_git.operations.catalog import words_of
 from decapod_git.subsystems.declare import Fragment, Obligation
 from decapod_git.subsystems.session import Session
 from decapod_git.text import printable
@@ -114,10 +115,10 @@ def _quoted(value: str) -> str:
 
 def _command(op: str, params: Mapping[str, Any], required: list[str]) -> str:
     words = ["git", *(["-C", _quoted(params["cwd"])] if "cwd" in params else []), "decapod"]
-    words.append("validate" if op == "validate.run" else op.replace(".", " "))
+    words.append(words_of(op))
     for name, value in params.items():
         flag = "--" + name.replace("_", "-")
-        if name in ("id", "rev") and not value.startswith("-"):
+        if name in ("id", "rev", "question_id") and not value.startswith("-"):
             words.append(_quoted(value))
         elif name != "cwd":
             values = value if isinstance(value, list) else [value]

@@ -9,7 +9,8 @@ import msgspec
 from msgspec import inspect as types
 
 from decapod_git.errors import BadInput
-from decapod_git.operations.registry import PARAMETER_ALIASES, Operation
+from decapod_git.operations.catalog import PARAMETER_ALIASES
+from decapod_git.operations.registry import Operation
 from decapod_git.text import one_line, suggestion
 
 

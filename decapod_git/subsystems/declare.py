@@ -7,6 +7,7 @@ command's arguments, those after it are the flags, and it returns a Reply.
 from collections.abc import Sequence
 from typing import Annotated, Generic, TypeVar
 
+from blake3 import blake3
 from msgspec import Meta, Struct
 
 from decapod_git.errors import Step
@@ -24,13 +25,18 @@ class Reply(Generic[Result]):
 
 
 class Fragment(Struct):
-    """A piece of context for the envelope's capsule. `hash` is of the whole that it was taken from."""
+    """A verbatim piece of context for the envelope's capsule. `hash` is the BLAKE3 of `excerpt`."""
 
     kind: str
     ref: str
     title: str
     excerpt: str
     hash: str
+    binding: bool = False
+
+
+def fragment(kind: str, ref: str, title: str, excerpt: str, binding: bool = False) -> Fragment:
+    return Fragment(kind, ref, title[:200], excerpt, blake3(excerpt.encode()).hexdigest(), binding)
 
 
 class Obligation(Struct):
@@ -49,6 +55,7 @@ def about(description: str, *, most: int | None = None, commas: bool = False) ->
 
 
 MOST_TEXT = 100_000
+MOST_FRAGMENT = 900
 
 TaskId = Annotated[str, about("The task's id, or a unique prefix of it.", most=2000)]
 NodeId = Annotated[str, about("The node's id, or a unique prefix of it.", most=2000)]

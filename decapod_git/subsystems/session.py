@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from decapod_git.errors import BadInput
 from decapod_git.git import branches
@@ -42,6 +42,7 @@ class Session:
         self.must: list[Obligation] = []
         self.recommended: list[Obligation] = []
         self.fragments: list[Fragment] = []
+        self.standards: dict[str, Any] | None = None
         self.personal_ledger: Ledger | None = None
         self.touched: list[str] = []
         # The attestations that the answer rests on, and whether they add up to a pass.
@@ -95,6 +96,10 @@ class Session:
         if self.marker:
             return Identity(self.marker.owner, self.marker.anonymous)
         return Identity(self.email, True)
+
+    @property
+    def is_agent(self) -> bool:
+        return bool(self.named_agent or self.marker)
 
     @property
     def email(self) -> str:

@@ -1,16 +1,16 @@
 """The reference page, from the registry. Run as a script, it prints it."""
 
 from decapod_git.errors import INTERLOCKS
-from decapod_git.operations import params, registry
+from decapod_git.operations import catalog, params, registry
 
 _INTRODUCTION = f"""\
 # Reference
 
-Written by `make reference`. `group verb` is the RPC operation `group.verb`, and its parameters are the names below with
+Written by `make generate`. `group verb` is the RPC operation `group.verb`, and its parameters are the names below with
 underscores. An argument can also be given as a flag, such as `--id`. Every command takes `--json` (or `--format json`),
 `--agent NAME`, `--cwd FOLDER` and `-h`. List options repeat, and those of tags and ids also take commas.
 
-Second names: {", ".join(f"`{alias.replace('.', ' ')}` for `{name}`" for alias, name in registry.ALIASES.items())}.
+Second names: {", ".join(f"`{alias.replace('.', ' ')}` for `{name}`" for alias, name in catalog.ALIASES.items())}.
 
 Over RPC, `federation.supersede` also takes its `id` as `old`, and `land` as `rev`.
 
@@ -20,7 +20,7 @@ Interlock codes: {", ".join(f"`{code}`" for code in INTERLOCKS)}.
 
 def _entry(operation):
     own = [one for one in params.of(operation).values() if one.name not in registry.COMMON]
-    usage, rows = [registry.words_of(operation.name)], []
+    usage, rows = [catalog.words_of(operation.name)], []
     for one in own:
         name = one.name.upper() if one.name in operation.arguments else "--" + one.name.replace("_", "-")
         if one.name in operation.arguments:
@@ -35,7 +35,7 @@ def _entry(operation):
 
 
 def page():
-    return "\n\n".join([_INTRODUCTION.rstrip(), *(_entry(registry.find(name)) for name in registry.NAMES)]) + "\n"
+    return "\n\n".join([_INTRODUCTION.rstrip(), *(_entry(registry.find(name)) for name in catalog.NAMES)]) + "\n"
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from decapod_git.frontends import cli
-from decapod_git.operations import registry
+from decapod_git.operations import catalog, registry
 
 ENVELOPE_KEYS = {
     *("id", "success", "result", "receipt", "context_capsule", "allowed_next_ops", "blocked_by", "interlock"),
@@ -33,7 +33,7 @@ class Result:
         envelope = json.loads(self.stdout)
         assert envelope.keys() == ENVELOPE_KEYS
         assert envelope["success"] == (self.status == 0)
-        assert all(step["op"] in registry.NAMES and step["op"] != "approve" for step in envelope["allowed_next_ops"])
+        assert all(step["op"] in catalog.NAMES and step["op"] != "approve" for step in envelope["allowed_next_ops"])
         if self.status == 1:
             assert envelope["interlock"] and envelope["blocked_by"] and envelope["allowed_next_ops"]
             assert envelope["blocked_by"][0]["resolve_hint"]
@@ -55,6 +55,13 @@ class Result:
     @property
     def evidence(self):
         return self.envelope["interlock"]["evidence"]
+
+    @property
+    def gate(self):
+        """The gate that refused, by the clause in the capsule."""
+        (clause,) = self.envelope["context_capsule"]["fragments"]
+        assert f"{clause['ref']}@{clause['hash'][:16]}" in self.envelope["receipt"]["governing_anchors"]
+        return clause["excerpt"].rpartition("Enforced by: ")[2]
 
     @property
     def notes(self):
@@ -80,7 +87,7 @@ def preload():
     import decapod_git.ledger.sync
     import decapod_git.subsystems.proof.runner  # noqa: F401
 
-    for name in registry.NAMES:
+    for name in catalog.NAMES:
         registry.find(name)
 
 

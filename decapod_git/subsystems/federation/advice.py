@@ -5,21 +5,18 @@ import re
 from collections.abc import Sequence
 
 from decapod_git.ledger import fulltext
-from decapod_git.subsystems.declare import Fragment, Obligation
-from decapod_git.subsystems.federation import render, rules, stores
+from decapod_git.subsystems.context import prose
+from decapod_git.subsystems.declare import MOST_FRAGMENT, Fragment, Obligation, fragment
+from decapod_git.subsystems.federation import rules, stores
 from decapod_git.subsystems.federation.model import Node
 from decapod_git.subsystems.federation.stores import Store
 from decapod_git.subsystems.federation.stream import FEDERATION, SEARCH
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo.model import Task
-from decapod_git.text import one_line
 
 _MOST_ADVISED = 20
 _MOST_BROUGHT = 5
-_EXCERPT = 400
 _PATH = r"[\w.-]+/(?:[\w./-]*\w)?|\w+\.[a-z]{1,4}\b"
-# Too common in tasks to say what one is about.
-_COMMON = re.compile("that|this|with|from|when|should|make|into|have|will|must|need|task|then|than|only|also|does|what")
 
 
 def on_paths(session: Session, paths: Sequence[str], *, planned: bool = False) -> None:
@@ -42,29 +39,36 @@ def on_paths(session: Session, paths: Sequence[str], *, planned: bool = False) -
             session.note(f"{left_out} more nodes apply to these paths; `git decapod federation list` shows them.")
 
 
-def _for_task(store: Store, task: Task) -> list[Node]:
-    text = f"{task.title} {' '.join(task.tags)} {task.description[:2000]}"
-    paths = [*task.specs, *(os.path.normpath(named) for named in re.findall(_PATH, text)[:20])]
-    scoped = store.load(list(rules.in_scope(store, paths))[:_MOST_BROUGHT])
-    words = [
-        word for word in dict.fromkeys(re.findall(r"\w{4,}", fulltext.folded(text))) if not _COMMON.fullmatch(word)
-    ]
-    alike = store.load(fulltext.with_any(store.ledger, FEDERATION, SEARCH, words[:30], _MOST_BROUGHT))
+def _applying(store: Store, task: Task | None, paths: Sequence[str]) -> list[Node]:
+    """Those that the task cites, its handoffs, and those whose scope has the paths or one that the task names."""
+    found = store.load(list(rules.in_scope(store, paths))[:_MOST_ADVISED])
+    if task is None:
+        return found
+    text = f"{task.title} {task.description[:2000]}"
+    named = [*task.specs, *(os.path.normpath(path) for path in re.findall(_PATH, text)[:20])]
+    scoped = [node for node in store.load(list(rules.in_scope(store, named))[:_MOST_BROUGHT]) if node.scope]
     own = store.where("task = ? AND status = 'active'", task.id, limit=2)
-    return [*map(store.current, store.load(task.nodes)), *own, *(node for node in scoped if node.scope), *alike]
+    return [*map(store.current, store.load(task.nodes)), *own, *scoped, *found]
 
 
-def bring(session: Session, task: Task | None) -> list[str]:
-    """Put the few nodes that bear on the task into the capsule, and give them as lines.
+def _fragment(store: Store, node: Node) -> Fragment:
+    binds = node.node_type in ("decision", "commitment") and not store.personal
+    excerpt = prose.shortened(node.body.strip() or node.title, MOST_FRAGMENT)
+    return fragment("personal_node" if store.personal else "node", node.id, node.title, excerpt, binds)
 
-    In order: those it cites, its handoffs, those whose scope it names or whose words it shares, and critical ones.
-    """
-    visible = [store for store in stores.visible(session) if not store.is_empty]
-    found = [(store, node) for store in visible for node in (_for_task(store, task) if task else ())]
-    found += [(s, node) for s in visible for node in s.where("rank = 0 AND status = 'active'", limit=_MOST_BROUGHT)]
-    chosen = {node.id: (store, node) for store, node in found if node.status in ("active", "disputed")}
-    nodes = render.seen(session, list(chosen.values())[:_MOST_BROUGHT])
-    for node in nodes:
-        kind = "personal_node" if node.personal else "node"
-        session.fragments.append(Fragment(kind, node.id, node.title, node.body[:_EXCERPT] or node.title, node.meaning))
-    return ["Bear in mind:", *(f"  {one_line(render.row(node), 140)}" for node in nodes)] if nodes else []
+
+def fragments(
+    session: Session, task: Task | None, paths: Sequence[str], words: Sequence[str], *, critical: bool
+) -> tuple[list[Fragment], list[Fragment]]:
+    """The active nodes that apply outright, and those that only share some of the words."""
+    applying: list[Fragment] = []
+    alike: list[Fragment] = []
+    # The index matches parts of words, so a word's start finds its other forms.
+    stems = [word[: max(4, len(word) - 3)] for word in map(fulltext.folded, words[:30]) if len(word) >= 3]
+    for store in (store for store in stores.visible(session) if not store.is_empty):
+        nodes = _applying(store, task, paths)
+        nodes += store.where("rank = 0 AND status = 'active'", limit=_MOST_BROUGHT) if critical else []
+        applying += [_fragment(store, node) for node in nodes if node.status == "active"]
+        similar = store.load(fulltext.with_any(store.ledger, FEDERATION, SEARCH, stems, _MOST_ADVISED))
+        alike += [_fragment(store, node) for node in similar if node not in nodes]
+    return applying, alike

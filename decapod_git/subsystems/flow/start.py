@@ -8,8 +8,8 @@ from msgspec import Struct
 from decapod_git import clock
 from decapod_git.git import history
 from decapod_git.ledger.events import Rejected
+from decapod_git.subsystems.context import capsule, render
 from decapod_git.subsystems.declare import Reply, TaskId
-from decapod_git.subsystems.federation import advice
 from decapod_git.subsystems.session import Identity, Session
 from decapod_git.subsystems.sharing import home
 from decapod_git.subsystems.todo import claims, lookup
@@ -40,7 +40,13 @@ def start(session: Session, id: TaskId | None = None) -> Reply[Start]:
     making.prepare(session, place)
     provisional = claims.is_provisional(session, task)
     text = f"Started {task.id}{' (provisional)' * provisional}: {one_line(task.title)}\n"
-    text += "\n".join([*advice.bring(session, task), f"Work on {task.branch}, in", str(place.path)])
+    text += "\n".join(
+        [
+            *render.pointers(capsule.fill(session, op="start", task=task).fragments),
+            f"Work on {task.branch}, in",
+            str(place.path),
+        ]
+    )
     return Reply(
         Start(task, place.described(), place.owner or who.name, provisional), text, steps_in(session, place, task)
     )

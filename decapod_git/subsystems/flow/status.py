@@ -157,7 +157,7 @@ def status(session: Session) -> Reply[Status]:
 
 def agent_init(session: Session) -> Reply[Briefing]:
     """Begin a session: get a short briefing and the next steps."""
-    from decapod_git.subsystems.federation import advice
+    from decapod_git.subsystems.context import capsule, render
 
     found = _gather(session, _MOST_BRIEFED)
     policy = session.policy
@@ -165,7 +165,7 @@ def agent_init(session: Session) -> Reply[Briefing]:
     gates = f"Gates: {some([one_line(gate.name, 30) for gate in policy.gate]) or 'none'}."
     rules = _RULES.format(finish="workspace publish" if policy.land == "pr" else "land")
     nearest = lookup.load(session, [brief.id for brief in (*found.held, *found.ready)][:1])
-    nodes = advice.bring(session, found.task or next(iter(nearest), None))
-    text = "\n".join([rules, "", gates, *_lines(found, _MOST_BRIEFED), *nodes])
+    filled = capsule.fill(session, op="agent.init", task=found.task or next(iter(nearest), None))
+    text = "\n".join([rules, "", gates, *_lines(found, _MOST_BRIEFED), *render.pointers(filled.fragments)])
     result = Briefing(found.agent, text, found.can_work, found.task.id if found.task else None, found.counts)
     return Reply(result, text, guidance.next_steps(session))

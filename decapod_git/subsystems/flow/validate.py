@@ -6,6 +6,7 @@ from functools import partial
 from msgspec import Struct
 
 from decapod_git.errors import Refusal, Step
+from decapod_git.subsystems.constitution import documents
 from decapod_git.subsystems.declare import Reply
 from decapod_git.subsystems.federation import invariants
 from decapod_git.subsystems.flow import guidance, unproven
@@ -41,6 +42,7 @@ def validate(session: Session) -> Reply[Validation]:
         built_in["Decisions Gate"] = partial(decisions.require_respected, change, task)
         decisions.advise(change)
     built_in["Graph Invariants Gate"] = partial(invariants.require, session)
+    built_in["Constitution Integrity Gate"] = documents.require_unaltered
     if task and (drifted := intent.drift(session, task)):
         session.note(intent.sentence(task, drifted))
     refused = []

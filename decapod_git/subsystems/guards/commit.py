@@ -2,7 +2,6 @@
 
 from decapod_git.errors import Step
 from decapod_git.git import workfiles
-from decapod_git.ledger.stream import PREFIX
 from decapod_git.subsystems.policy.model import POLICY_FILE, parse
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.workspace import places
@@ -37,7 +36,7 @@ def check(session: Session, *, merging: bool) -> None:
     # What a merge brings in was added by other commits, and is looked at when those are pushed.
     if not merging and (findings := secrets.find(session, head.oid if head else None, None)):
         raise secrets.refusal(findings, [Step("workspace.status", "See what is uncommitted.")], committed=False)
-    if not merging and f"{PREFIX}federation" in session.ledger.refs:
+    if not merging and session.ledger.has("federation"):
         from decapod_git.subsystems.federation import rules
 
         rules.require_none(rules.in_staged(session))

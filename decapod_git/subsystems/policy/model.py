@@ -33,6 +33,7 @@ class Gate(Struct, frozen=True, omit_defaults=True):
     junit: Word | None = None
     image: Annotated[str, Meta(pattern=r"^\w\S*\Z")] | None = None
     witnesses: Annotated[int, Meta(ge=0)] = 0
+    required: bool = True
 
     def __post_init__(self) -> None:
         clock.seconds(self.timeout)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -39,6 +39,17 @@ class Finding(NamedTuple):
         return f"{self.path}:{self.line} ({self.kind})"
 
 
+def _matches(text: str) -> Iterator[tuple[str, str]]:
+    for kind, pattern in _FORMATS.items():
+        for match in re.finditer(f"(?<![A-Za-z0-9])(?:{pattern})", text):
+            if not match[0].endswith("EXAMPLE"):  # as in AWS's own documentation
+                yield kind, match[0]
+
+
+def kind_in(text: str) -> str | None:
+    return next((kind for kind, _ in _matches(text)), None)
+
+
 def _is_marked(lines: Sequence[str], number: int) -> bool:
     return any(MARKER in line.lower() for line in lines[max(0, number - 2) : number])
 
@@ -55,16 +66,13 @@ def find(session: Session, old: str | None, new: str | None) -> list[Finding]:
     for path, number, text in history.added_lines(session.repo, old, new, _ANY):
         before = previous[2] if previous[:2] == (path, number - 1) else ""
         previous = (path, number, text)
-        for kind, pattern in _FORMATS.items():
-            for match in re.finditer(f"(?<![A-Za-z0-9])(?:{pattern})", text):
-                if match[0].endswith("EXAMPLE"):  # as in AWS's own documentation
-                    continue
-                # A line of an earlier commit may have been marked, moved or removed since.
-                lines = lines_now(path)
-                now = [n for n, line in enumerate(lines, 1) if match[0] in line]
-                now = [number] if lines[number - 1 : number] == [text] else now
-                marked = _is_marked([before, text], 2) or any(_is_marked(lines, n) for n in now)
-                found[marked][Finding(path, number, kind)] = None
+        for kind, secret in _matches(text):
+            # A line of an earlier commit may have been marked, moved or removed since.
+            lines = lines_now(path)
+            now = [n for n, line in enumerate(lines, 1) if secret in line]
+            now = [number] if lines[number - 1 : number] == [text] else now
+            marked = _is_marked([before, text], 2) or any(_is_marked(lines, n) for n in now)
+            found[marked][Finding(path, number, kind)] = None
     if found[True]:
         session.note(f"Marked as not a secret: {some(list(map(str, found[True])))}.")
     return list(found[False])

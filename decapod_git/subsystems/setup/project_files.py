@@ -30,6 +30,9 @@ _OVERRIDE = """\
 <!--
 Write here what agents must know about this project that its code does not say: conventions, limits, things to ask
 about first. Nothing in this file can switch off a gate; gates are set in config.toml.
+
+A `key: value` line under a heading such as `## Testing` sets a standard (`git decapod standards resolve`).
+Text under a heading such as `### methodology/TESTING.md` is added to that document (`git decapod docs list`).
 -->
 """
 _AGENTS = """\
@@ -44,7 +47,7 @@ Work here is proven with `git decapod`. Every command ends by naming the next st
 
 Record what is decided with `git decapod federation add`, and what you learned with `done --lesson`.
 Never weaken a test, edit `.decapod/` or skip a hook to get a pass. If you are stuck, run
-`git decapod todo escalate ID --reason "why"`. Read `.decapod/OVERRIDE.md` for this project's own guidance.
+`git decapod todo escalate ID --reason "why"`. `git decapod context PATH --query "question"` gives the rules that apply.
 """
 _BEGIN, _END = b"<!-- git-decapod:begin -->", b"<!-- git-decapod:end -->"
 

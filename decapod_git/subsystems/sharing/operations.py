@@ -74,6 +74,11 @@ def sync(
         raise BadInput(
             "no_remote", f"`{one_line(name)}` is not a remote, a repository or a .bundle file. Remotes: {known}."
         )
+    if f"{PREFIX}interview" in session.ledger.touched:  # two clones may have answered one question differently
+        from decapod_git.subsystems.interview import decisions, knowledge
+
+        decisions.reconcile(session, knowledge.Knowledge(session))
+        home.push(session)
     if exchange.unknown:
         session.note(f"{name} has streams that only a newer release can sync: {some(exchange.unknown)}.")
     for task in lookup.where(session, "taken_from = ? AND holder != ?", session.actor, session.actor):

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from typing import Annotated, Any
 
 from decapod_git.errors import BadInput, Refusal, Step
-from decapod_git.ledger.events import digest
 from decapod_git.subsystems.declare import MOST_TEXT, Reply, TaskId, about
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import intent, lookup
 from decapod_git.subsystems.todo.events import Added, Commented, Edited
-from decapod_git.subsystems.todo.model import Priority, Task, TaskGate, id_from
+from decapod_git.subsystems.todo.model import Priority, Task, TaskGate, gate_for, id_from
 from decapod_git.subsystems.todo.render import OneTask
 from decapod_git.subsystems.todo.stream import TODO
 from decapod_git.text import one_line, required
@@ -38,7 +37,7 @@ def _gates(commands: Sequence[str] | None, fails_first: bool) -> list[TaskGate]:
     if fails_first and not commands:
         raise BadInput("bad_params", "--fails-first needs a --gate to apply to.")
     runs = dict.fromkeys(required(command, "A gate's command") for command in commands or ())
-    return [TaskGate(f"task-{digest([run, fails_first])[:6]}", run, fails_first) for run in runs]
+    return [gate_for(run, fails_first) for run in runs]
 
 
 def _ids(session: Session, given: Sequence[str] | None) -> list[str]:

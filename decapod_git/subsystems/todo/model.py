@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from decapod_git.ledger.events import Digest, ObjectId
+from decapod_git.ledger.events import Digest, ObjectId, digest
 
 Id = Annotated[str, Meta(pattern=r"^t-[0-9a-f]{12}\Z")]
 Priority = Literal["critical", "high", "medium", "low"]
@@ -26,6 +26,10 @@ class TaskGate(Struct, frozen=True):
     name: str
     run: str
     fails_first: bool = False
+
+
+def gate_for(run: str, fails_first: bool = False) -> TaskGate:
+    return TaskGate(f"task-{digest([run, fails_first])[:6]}", run, fails_first)
 
 
 class Comment(Struct, frozen=True):

@@ -1,0 +1,1 @@
+"""The documents that ship with the tool, and the gates that enforce their binding clauses."""

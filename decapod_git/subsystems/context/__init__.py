@@ -1,0 +1,1 @@
+"""The few paragraphs that bear on the caller's next step."""

@@ -1,0 +1,175 @@
+"""The internalize operations."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+from msgspec.structs import asdict
+
+from decapod_git import clock
+from decapod_git.errors import BadInput, Refusal, Step
+from decapod_git.subsystems.declare import Reply, about
+from decapod_git.subsystems.internalize import mounts, sources
+from decapod_git.subsystems.internalize.stream import INTERNALIZE, Artifact, Attached, Created, Detached, id_of, path_of
+from decapod_git.subsystems.session import Session
+from decapod_git.text import one_line, some
+
+ArtifactId = Annotated[str, about("The artifact's id, or a unique prefix of it.", most=2000)]
+
+
+class SeenArtifact(Artifact, frozen=True, kw_only=True):
+    """With what is true of it only here and now. `attached_until` is the caller's lease."""
+
+    status: Literal["fresh", "stale"]
+    attached_until: str | None
+
+
+class OneArtifact(Struct):
+    artifact: SeenArtifact
+
+
+class Replayed(Struct):
+    artifact: SeenArtifact
+    identical: bool
+
+
+class Artifacts(Struct):
+    artifacts: list[SeenArtifact]
+    total: int
+
+
+def _load(session: Session, given: str) -> list[Artifact]:
+    state = session.ledger.state(INTERNALIZE)
+    return [
+        one for key in state.ids_from_prefix("artifacts", "a-", given) if (one := state.get(path_of(key), Artifact))
+    ]
+
+
+def _find(session: Session, given: str) -> Artifact:
+    found = _load(session, given)
+    if len(found) > 1:
+        raise BadInput(
+            "ambiguous_id", f"`{one_line(given)}` is ambiguous: it matches {some([one.id for one in found])}."
+        )
+    if not found:
+        raise BadInput(
+            "unknown_id", f"There is no artifact `{one_line(given)}`.", [Step("internalize.list", "See them.")]
+        )
+    return found[0]
+
+
+def _seen(session: Session, artifact: Artifact) -> SeenArtifact:
+    status: Literal["fresh", "stale"] = "fresh" if sources.unchanged(session, artifact) else "stale"
+    return SeenArtifact(**asdict(artifact), status=status, attached_until=mounts.leases(session).get(artifact.id))
+
+
+def _row(one: SeenArtifact) -> str:
+    sizes = f"{len(one.content):,} of {one.source_characters:,} characters"
+    lease = f", attached until {clock.brief(one.attached_until)}" if one.attached_until else ""
+    return f"{one.id}  {one.status}, {one.determinism_class}{lease}  {sizes} of {one_line(one.source, 300)}"
+
+
+def _source_of(session: Session, artifact: Artifact) -> str:
+    if text := sources.unchanged(session, artifact):
+        return text
+    again = {name: value for name in ("source", "budget", "query", "profile") if (value := getattr(artifact, name))}
+    raise Refusal(
+        "verification_required",
+        f"{artifact.id} is stale: {one_line(artifact.source, 300)} has changed or is not here.",
+        "Create it again from the present file.",
+        [Step("internalize.create", "Distil the source as it is now.", again)],
+        kind="validation_failed",
+        evidence={"artifact": artifact.id},
+        result=OneArtifact(_seen(session, artifact)),
+    )
+
+
+def create(
+    session: Session,
+    *,
+    source: Annotated[str, about("A text file of at most 8 MiB.", most=4096)],
+    budget: Annotated[int, Meta(description="The most characters to keep.", ge=100, le=500_000)] = 8000,
+    query: Annotated[str, about("What you need from it. Without this, its rules are kept.", most=10_000)] = "",
+    profile: Annotated[
+        str, about("builtin, or a NAME with git config decapod.profile.NAME.command.", most=200)
+    ] = "builtin",
+) -> Reply[OneArtifact]:
+    """Distil a long document into a small artifact: its outline, and the passages that matter."""
+    from decapod_git.subsystems.internalize import profiles
+    from decapod_git.subsystems.proof import secrets
+
+    name = session.name_in_repository(source) or str(session.path(source).resolve())
+    extract = profiles.extract(session, profile, sources.read(session.repo.path / name), budget, query.strip())
+    if kind := secrets.kind_in(extract.content):
+        raise BadInput(
+            "bad_source", f"The extract would hold what looks like a secret ({kind}), and artifacts are shared."
+        )
+    if [one.source for one in _load(session, id_of(extract))] != [name]:
+        session.ledger.append(INTERNALIZE, session.actor, Created(extract, name))
+    seen = _seen(session, _find(session, id_of(extract)))
+    return Reply(
+        OneArtifact(seen), _row(seen), [Step("internalize.attach", "Mount it in your capsules.", {"id": seen.id})]
+    )
+
+
+def inspect(session: Session, id: ArtifactId) -> Reply[OneArtifact]:
+    """Show an artifact, and whether its source is unchanged."""
+    seen = _seen(session, _find(session, id))
+    return Reply(OneArtifact(seen), f"{_row(seen)}\n\n{seen.content}")
+
+
+def list_artifacts(session: Session) -> Reply[Artifacts]:
+    """List the artifacts, newest first."""
+    found = [_seen(session, one) for one in sorted(_load(session, "a-"), key=lambda one: one.created_at, reverse=True)]
+    return Reply(Artifacts(found, len(found)), "\n".join(map(_row, found)) or "No artifacts.")
+
+
+def attach(
+    session: Session,
+    id: ArtifactId,
+    *,
+    lease: Annotated[str, about("For how long, such as 2h; by default the policy's lease.", most=20)] | None = None,
+) -> Reply[OneArtifact]:
+    """Mount an artifact into your capsules until its lease ends. Attaching again renews it."""
+    try:
+        seconds = clock.seconds(lease or session.policy.lease)
+    except ValueError as error:
+        raise BadInput("bad_params", f"--lease: {error}.") from None
+    artifact = _find(session, id)
+    _source_of(session, artifact)
+    session.ledger.append(INTERNALIZE, session.actor, Attached(artifact.id, clock.later(clock.now(), seconds)))
+    seen = _seen(session, artifact)
+    return Reply(OneArtifact(seen), _row(seen), [Step("context.resolve", "Ask it something.", required=["query"])])
+
+
+def detach(session: Session, id: ArtifactId) -> Reply[OneArtifact]:
+    """Take an artifact out of your capsules."""
+    artifact = _find(session, id)
+    if was_attached := artifact.id in mounts.leases(session):
+        session.ledger.append(INTERNALIZE, session.actor, Detached(artifact.id))
+    text = (
+        f"Detached {artifact.id}." if was_attached else f"{artifact.id} was not attached for {one_line(session.actor)}."
+    )
+    return Reply(OneArtifact(_seen(session, artifact)), text)
+
+
+def replay(session: Session, id: ArtifactId) -> Reply[Replayed]:
+    """Make an artifact again from its source, and say whether that gives the same bytes."""
+    from decapod_git.subsystems.internalize import profiles
+
+    artifact = _find(session, id)
+    again = profiles.extract(session, artifact.profile, _source_of(session, artifact), artifact.budget, artifact.query)
+    result = Replayed(_seen(session, artifact), (again.content, again.parts) == (artifact.content, artifact.parts))
+    if artifact.determinism_class == "deterministic" and (not result.identical or again.runtime_fingerprint):
+        raise Refusal(
+            "verification_required",
+            f"{artifact.id} is said to be deterministic, but its source does not give these bytes.",
+            "Do not trust it. Create it again.",
+            [Step("internalize.create", "Distil the source again.", {"source": artifact.source})],
+            kind="validation_failed",
+            evidence={"artifact": artifact.id},
+            result=result,
+        )
+    if again.runtime_fingerprint != artifact.runtime_fingerprint:
+        session.note("The command, its program or the platform is not the one that made it.")
+    verdict = "the same bytes" if result.identical else "other bytes, as a best-effort profile may"
+    return Reply(result, f"Replaying {artifact.id} gave {verdict}.")

@@ -1,0 +1,116 @@
+"""Operations that make documents and tasks of the answers."""
+
+import codecs
+import os
+from pathlib import Path
+
+from msgspec import Struct
+
+from decapod_git import files
+from decapod_git.errors import BadInput, Refusal, Step
+from decapod_git.ledger.events import digest
+from decapod_git.ledger.store import Transaction
+from decapod_git.subsystems.context import prose
+from decapod_git.subsystems.declare import Reply
+from decapod_git.subsystems.interview import asking, decisions, drafts, merging, records, values
+from decapod_git.subsystems.interview.knowledge import Knowledge
+from decapod_git.subsystems.interview.questions import Question
+from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.todo import lookup, render
+from decapod_git.subsystems.todo.events import Added
+from decapod_git.subsystems.todo.model import gate_for, id_from
+from decapod_git.subsystems.todo.render import Tasks
+from decapod_git.subsystems.todo.stream import TODO
+from decapod_git.subsystems.workspace import places
+from decapod_git.text import count, one_line, some
+
+
+class Kept(Struct):
+    """A person's text that the answers have since left behind. `draft` has what those sections would say now."""
+
+    path: str
+    draft: dict[str, str]
+
+
+class Generated(Struct):
+    artifacts: list[str]
+    written: list[str]
+    kept: list[Kept]
+    open_questions: list[str]
+
+
+def _require_answered(missing: list[Question]) -> None:
+    if missing:
+        raise Refusal(
+            "decision_required",
+            f"Blocking questions are open: {some([question.id for question in missing])}.",
+            "Put them to the person, and record the answers.",
+            [Step("scaffold.next_question", "Get the next question."), asking.answer_step(missing[0])],
+            evidence={"questions": [question.id for question in missing]},
+        )
+
+
+def _merged(top: Path, name: str, draft: drafts.Draft, label: str) -> tuple[bytes | None, drafts.Draft]:
+    """The new content, saved as the old was; None if that is unchanged."""
+    path = top / name
+    if not Path(os.path.realpath(path)).is_relative_to(top):
+        raise BadInput("bad_file", f"{name} is a link that leaves the repository, so nothing was written.")
+    content = path.read_bytes() if path.exists() else b""
+    present = prose.decoded(content, name) if content else None
+    text, behind = merging.merge(present, draft, label)
+    saved = (text.replace("\n", "\r\n") if b"\r\n" in content else text).encode()
+    return None if text == present else codecs.BOM_UTF8 * content.startswith(codecs.BOM_UTF8) + saved, behind
+
+
+def generate_artifacts(session: Session) -> Reply[Generated]:
+    """Write the spec, the architecture, security and operations pages and the ADRs here. A person's edits are kept."""
+    known, top = Knowledge(session), session.repo.path
+    _require_answered([question for question in known.open if question.blocking])
+    places.require_own_place(session)
+    decisions.reconcile(session, known)
+    every = records.find(session, known)
+    links = [
+        f"- [{one.label}](decisions/{one.file}): {one.title}"
+        for one in sorted(every, key=lambda one: one.file)
+        if records.holds(known, one)
+    ]
+    wanted = {f"docs/{name}": (drafts.document(known, name, links), "") for name in drafts.DOCUMENTS}
+    for one, draft in records.drafted(known, every):
+        wanted[f"{records.FOLDER}/{one.file}"] = draft, f"answer={one.answer.event[:12]}"
+    merged = {name: _merged(top, name, *wanted[name]) for name in wanted}  # any refusal comes before any writing
+    result = Generated(list(wanted), [], [], [question.id for question in known.open])
+    for name, (content, behind) in merged.items():
+        if content is not None:
+            files.replace_file((top / name).resolve(), content)
+            result.written.append(name)
+        if behind:
+            result.kept.append(Kept(name, behind))
+            headings = some([heading or "the title" for heading in behind])
+            session.note(f"{name} keeps your text for {headings}, which the answers would word anew; --json has that.")
+    session.touched += result.written
+    lines = [f"Wrote {name}" for name in result.written] or ["Nothing needed writing."]
+    lines += [f"{count(len(known.open), 'question')} still open, and listed in them."] * bool(known.open)
+    steps = [Step("workspace.commit", "Once read: commit them.", {"message": "Draft the spec"})] * bool(result.written)
+    return Reply(result, "\n".join(lines), [*steps, Step("scaffold.create_tasks", "Make tasks of the criteria.")])
+
+
+def create_tasks(session: Session) -> Reply[Tasks]:
+    """Add a task for each acceptance criterion that has none, with the criterion's command as its gate."""
+    known = Knowledge(session)
+    _require_answered([question for question in known.open if question.id == "acceptance"])
+
+    def add(transaction: Transaction) -> list[str]:
+        ids = []
+        for text, command in dict(values.criteria(known.values["acceptance"])).items():
+            ref, gates = f"criterion:{digest([text, command])[:12]}", [gate_for(command)] * bool(command)
+            description = f"An acceptance criterion from the interview; see docs/spec.md.\n\n{text}"
+            event = Added(one_line(text, 1000), description, tags=["acceptance"], gates=gates, ref=ref)
+            ids += lookup.matching(session, ref)[:1] or [id_from(transaction.emit(event))]
+        return ids
+
+    tasks = lookup.load(session, session.ledger.write(TODO, session.actor, add))
+    if ungated := [task.id for task in tasks if not task.gates]:
+        session.note(f"No command checks {some(ungated)}; only the policy's gates will.")
+    return Reply(
+        Tasks(tasks, len(tasks)), render.table(tasks, len(tasks), ""), [Step("todo.ready", "See what can be started.")]
+    )

@@ -1,0 +1,1 @@
+"""The project's conventions: defaults for its languages, and its own overrides."""
