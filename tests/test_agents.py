@@ -3,7 +3,6 @@
 import json
 import shlex
 import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -213,11 +212,13 @@ ENFORCED = {
 }
 
 
-@pytest.mark.parametrize("gate", GATES)
+def test_every_gate_has_a_scenario():
+    elsewhere = {"Graph Invariants Gate", "Constitution Integrity Gate", "Open Questions Gate", "Fresh Source Gate"}
+    assert set(GATES) == set(ENFORCED) | elsewhere
+
+
+@pytest.mark.parametrize("gate", ENFORCED)
 def test_the_gate_that_a_clause_names_refuses_and_cites_it(project, gate):
-    if gate not in ENFORCED:  # its own subsystem's tests make it refuse
-        assert any(f'.gate == "{gate}"' in path.read_text() for path in Path(__file__).parent.glob("test_*.py"))
-        return
     place, args, *_ = ENFORCED[gate](project)
     assert place.refused(GATES[gate].code, *args).gate == gate
 

@@ -155,6 +155,7 @@ def test_validate_finds_a_graph_that_was_edited_by_hand_and_doctor_mends_it(loca
     )
     refused = workspace.refused("store_boundary_violation", "validate")
     assert refused.outcomes["Graph Invariants Gate"] == "failed" and node in refused.message
+    assert refused.gate == "Graph Invariants Gate"
     assert workspace.sh(refused.steps[0]["command"]).status == 0
     workspace.ok("validate")
 
@@ -248,9 +249,8 @@ def test_a_handoff_leaves_a_node_that_the_next_holder_is_shown(shared):
     clone = shared.clone("clone").by("bob")
     (node,) = clone.ok("federation", "list", "--type", "handoff")["nodes"]
     assert node["sources"] == [f"event:{events_of(clone, 'todo')[-1]['id']}"]
-    assert [one["excerpt"] for one in clone.ok("start").envelope["context_capsule"]["fragments"]] == [
-        "The parser is half done"
-    ]
+    fragments = clone.ok("start").envelope["context_capsule"]["fragments"]
+    assert [one["excerpt"] for one in fragments if one["kind"] == "node"] == ["The parser is half done"]
 
 
 def test_a_lesson_cites_the_proof_and_a_decision_cites_the_lesson(local):
@@ -280,7 +280,7 @@ def test_start_and_agent_init_bring_the_few_nodes_that_bear_on_the_task(local):
     local.ok("federation", "supersede", cited, "--by", successor)
     for args in (["agent", "init"], ["start"]):
         fragments = local.ok(*args).envelope["context_capsule"]["fragments"]
-        assert [fragment["ref"] for fragment in fragments] == [successor, by_scope, by_words]
+        assert [one["ref"] for one in fragments if one["kind"] == "node"] == [successor, by_scope, by_words]
 
 
 @pytest.mark.parametrize(

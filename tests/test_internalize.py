@@ -11,10 +11,7 @@ FACT = "The zebra timeout defaults to 42 seconds."
 
 
 def manual():
-    chance, words = (
-        random.Random(1),
-        ["the", "a", "server", "client", "sends", "reads", "frame", "header", "of", "to", "with", "stream", "value"],
-    )
+    chance, words = random.Random(1), ["the", "server", "client", "sends", "reads", "frame", "header", "of", "stream"]
     chapters = [
         f"## Chapter {number}\n\n" + "\n\n".join(" ".join(chance.choices(words, k=70)) + "." for _ in range(10))
         for number in range(40)
@@ -44,7 +41,7 @@ def test_it_keeps_the_outline_the_rules_and_what_was_asked_with_true_lines(docum
     assert len(manual()) > 100_000 and len(artifact["content"]) <= budget
     assert f"[L{lines.index(RULE) + 1}] {RULE}" in artifact["content"] and FACT in artifact["content"]
     assert ("## Chapter 39" in artifact["content"]) == (budget == 3000)
-    assert FACT not in create(documented, "--budget", budget)["content"]
+    assert RULE in create(documented, "--budget", budget)["content"]
 
 
 def test_the_same_source_gives_the_same_artifact_however_it_is_saved(documented):

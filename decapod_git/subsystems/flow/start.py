@@ -42,7 +42,7 @@ def start(session: Session, id: TaskId | None = None) -> Reply[Start]:
     text = f"Started {task.id}{' (provisional)' * provisional}: {one_line(task.title)}\n"
     text += "\n".join(
         [
-            *render.pointers(capsule.fill(session, op="start", task=task).fragments),
+            *render.pointers(capsule.fill(session, op="agent.init", task=task).fragments),
             f"Work on {task.branch}, in",
             str(place.path),
         ]

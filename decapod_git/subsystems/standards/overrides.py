@@ -97,7 +97,7 @@ def parse(text: str) -> Overrides:
     section, document = "", ""
     for block in blocks:
         body, title = text[block.start : block.end], block.title.strip("*_`: ")
-        if block.level and re.fullmatch(r"[\w/\\]+\.md|\w+/\w+(?<=[a-z]{5})", title, re.IGNORECASE) and block.level > 1:
+        if block.level > 1 and (re.fullmatch(r"(?i)\S+\.md", title) or ("/" in title and documents.named(title))):
             section, document = "", next(iter(documents.named(title)), "")
             if not document:
                 hint = suggestion(title, list(sealed.DOCUMENTS))
