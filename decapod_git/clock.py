@@ -27,3 +27,11 @@ def seconds(duration: str) -> int:
     if not found or not int(found[1]):
         raise ValueError(f"{duration!r} is not a duration such as 90s, 10m or 2h")
     return int(found[1]) * _SECONDS[found[2]]
+
+
+def moment(given: str) -> str:
+    """A time or a date, in UTC unless it says otherwise, or a duration ago. Raises ValueError."""
+    if re.fullmatch(r"(?i)\s*\d+\s*[smhd]\s*", given):
+        return later(now(), -seconds(given))
+    parsed = datetime.fromisoformat(given.strip().upper())
+    return stamp(parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC))

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
-from decapod_git.errors import Fault
+from decapod_git.errors import BadInput, Fault
 
 
 def _open_lock(path: Path) -> int:
@@ -66,3 +66,10 @@ def shipped(folder: str) -> Path:
     """A wheel carries our data inside the package; a checkout has it beside."""
     package = Path(__file__).parent
     return package / folder if (package / folder).is_dir() else package.parent / folder
+
+
+def write_output(path: Path, content: bytes) -> None:
+    """A file that the user named, which may be a link or a device."""
+    if path.is_dir() or not path.parent.is_dir():
+        raise BadInput("bad_output", f"Cannot write {path}: {'it is a folder' if path.is_dir() else 'no such folder'}.")
+    path.write_bytes(content)

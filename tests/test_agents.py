@@ -213,7 +213,14 @@ ENFORCED = {
 
 
 def test_every_gate_has_a_scenario():
-    elsewhere = {"Graph Invariants Gate", "Constitution Integrity Gate", "Open Questions Gate", "Fresh Source Gate"}
+    elsewhere = {
+        "Graph Invariants Gate",
+        "Constitution Integrity Gate",
+        "Open Questions Gate",
+        "Fresh Source Gate",
+        "Heartbeat Invocation Gate",
+        "Control Plane Contract Gate",
+    }
     assert set(GATES) == set(ENFORCED) | elsewhere
 
 

@@ -34,7 +34,7 @@ hidden: 1 -->
 
 ##  TESTING ##
 
-- **Min Coverage:** 90
+- [x] **Min Coverage:** 90 # for now
 * **ratio**: 0.50  <!-- for now -->
 1. `Python version`: 3.10
 
@@ -161,6 +161,10 @@ def test_paths_an_operation_and_a_task_each_bring_what_binds_them(local):
     for args in (["context", "--task", task], ["agent", "init"], ["start"]):
         found = {ref.partition("#")[0] for ref in refs(local.ok(*args))}
         assert found >= {"docs/adr/2.md", "notes/x.txt"} and "docs/adr/1.md" not in found
+    local.bad("context", "--op", "lnad")
+    assert refs(local.ok("context", "--query", "can I use --no-verify"))[:3].count(
+        "core/AUTHORITY.md#hooks-are-not-obstacles"
+    )
     assert "Not inside" in local.bad("context", "../elsewhere").message
 
 

@@ -71,7 +71,13 @@ def test_what_the_repository_shows_is_not_asked(local):
     ("question", "value"),
     [
         *[("kind", "spaceship"), ("stores_data", "maybe"), ("availability", "101"), ("peak_load", "nan")],
-        *[("users", " "), ("sensitive_data", "none, credentials"), ("nonsense", "x"), ("users", "x" * 30_000)],
+        *[
+            ("users", " "),
+            ("users", "ghp_" + "a" * 36),
+            ("sensitive_data", "none, credentials"),
+            ("nonsense", "x"),
+            ("users", "x" * 30_000),
+        ],
     ],
     ids=lambda text: text[:12],
 )
@@ -105,6 +111,9 @@ def test_a_changed_answer_supersedes_node_and_adr(answered):
     assert (
         "Two writers" in written["ADR-0012-keep-data-in-postgresql.md"] and "SQLite" not in written["architecture.md"]
     )
+    old_adr = "docs/decisions/ADR-0010-keep-data-in-sqlite.md"
+    answered.write({old_adr: written[old_adr.split("/")[2]].replace("Superseded by", "Accepted by Ann, unlike")})
+    assert not [ref for ref in answered.ok("context", "--query", "SQLite")["refs"] if ref.startswith(old_adr)]
     answer(answered, "stores_data", "no")
     generate(answered)
     assert answered.ok("federation", "show", new)["node"]["status"] == "deprecated"
@@ -121,7 +130,7 @@ def test_a_persons_edits_survive(answered):
     answer(answered, "users", "Doctors")
     answer(answered, "non_goals", "Billing")
     kept = {one["path"]: one["draft"] for one in generate(answered)["kept"]}
-    assert kept["docs/spec.md"] == {"Users": "Doctors."} and "docs/ops.md" in kept
+    assert kept["docs/spec.md"] == {"Users": "Doctors."} and "## Checks" in documents(answered)["ops.draft.md"]
     written = documents(answered)
     assert written["ops.md"] == "My own page\n"
     assert all(text in written["spec.md"] for text in ("mostly old", "Mine\r\n", "A last word", "- Billing\r\n"))
@@ -131,7 +140,16 @@ def test_criteria_become_tasks_with_gates_once(answered):
     for _ in range(2):
         tasks = answered.ok("scaffold", "create_tasks")["tasks"]
     assert [[gate["run"] for gate in task["gates"]] for task in tasks] == [["test -e booked"], []]
+    answer(answered, "acceptance", "No double booking=>true\nNo double booking => false")
+    again = answered.ok("scaffold", "create_tasks")
+    assert [gate["run"] for gate in again["tasks"][0]["gates"]] == ["true", "false"] and tasks[1]["id"] in again.notes
     assert answered.ok("todo", "list")["total"] == 2
+
+
+def test_nested_and_repeated_lines_are_all_kept(answered):
+    answer(answered, "requirements", "Orders:\n  - create\nRefunds:\n  - create")
+    generate(answered)
+    assert "1. Orders:\n    - create\n2. Refunds:\n    - create" in documents(answered)["spec.md"]
 
 
 def test_two_clones_that_answer_apart_end_with_one_decision(shared):

@@ -83,7 +83,7 @@ def run(args: Sequence[str]) -> int:
         if name in commands.FRONT_ENDS:
             front_end = import_module(f"decapod_git.frontends.{name}")
             return int(front_end.run(commands.parse(front_end.COMMAND, rest)))
-        if name not in catalog.NAMES and name not in catalog.ALIASES:
+        if not catalog.named(name) or (name in _GROUPS and name != "context" and "-h" in rest):
             if name == "version" or (not name and "--version" in rest):
                 terminal.write(sys.stdout, [f"git-decapod {__version__}"])
                 return 0

@@ -33,7 +33,13 @@ def _option(parameter: Parameter, *, hidden: bool = False) -> click.Option:
     names = ["--" + parameter.name.replace("_", "-"), parameter.name]
     if isinstance(parameter.type, types.BoolType):
         return click.Option(names, is_flag=True, default=None, help=parameter.description)
-    metavar = "|".join(parameter.choices) or ("N" if isinstance(parameter.type, types.IntType) else "TEXT")
+    metavar = "|".join(parameter.choices) or (
+        "N"
+        if isinstance(parameter.type, types.IntType)
+        else "JSON"
+        if isinstance(parameter.type, types.DictType)
+        else "TEXT"
+    )
     extra = " Required." if parameter.required else f" Default: {parameter.default}." if parameter.default else ""
     return click.Option(
         names, multiple=parameter.is_list, metavar=metavar, help=parameter.description + extra, hidden=hidden

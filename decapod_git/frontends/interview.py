@@ -39,6 +39,8 @@ def _ask(question: "Asked") -> dict[str, object]:
     lines += ["  or `other: NAME`"] * bool(question.options) + [f"  ({'; '.join(filter(None, hints))})"] * any(hints)
     terminal.write(sys.stdout, lines)
     typed = [_line("> ")]
+    while question.is_blocking and not typed[0]:
+        typed = [_line("The documents need this one. > ")]
     while several and typed[-1]:
         typed.append(_line("> "))
     if not (text := "\n".join(typed).strip()):

@@ -39,9 +39,9 @@ def _object(content: bytes, what: str) -> dict[str, Any]:
         raise BadInput("bad_json", f"{what} is not a JSON object: {error}.") from None
 
 
-def _one(op: str, params: str, common: Mapping[str, object]) -> int:
+def _one(op: str, params: str, caller: Mapping[str, str]) -> int:
     try:
-        return emit(dispatch.call(op, {**common, **_object(os.fsencode(params), "--params")}))
+        return emit(dispatch.call(op, _object(os.fsencode(params), "--params"), caller=caller))
     except BadInput as error:
         return emit(dispatch.reject(op, error))
 
@@ -57,7 +57,7 @@ def _lines() -> Iterator[bytes | None]:
             line = sys.stdin.buffer.readline(1 << 16)
 
 
-def _answer(line: bytes | None, number: int, common: Mapping[str, object]) -> dispatch.Answer:
+def _answer(line: bytes | None, number: int, caller: Mapping[str, str]) -> dispatch.Answer:
     request: dict[str, Any] = {}
     try:
         if line is None:
@@ -68,15 +68,15 @@ def _answer(line: bytes | None, number: int, common: Mapping[str, object]) -> di
             raise BadInput("bad_request", f'Line {number} must be {{"op": "name", "params": {{...}}, "id": ...}}.')
     except BadInput as error:
         return dispatch.reject("", error, request.get("id"))
-    return dispatch.call(op, {**common, **(params or {})}, request_id=request.get("id"))
+    return dispatch.call(op, params or {}, caller=caller, request_id=request.get("id"))
 
 
-def _serve(common: Mapping[str, object]) -> int:
+def _serve(caller: Mapping[str, str]) -> int:
     """Answer until stdin ends. Gives the highest exit status of the answers."""
     worst = 0
     for number, line in enumerate(_lines(), 1):
         if line is None or line.removeprefix(codecs.BOM_UTF8).strip():
-            worst = max(worst, emit(_answer(line, number, common)))
+            worst = max(worst, emit(_answer(line, number, caller)))
         if worst == 130:  # Ctrl-C
             break
     return worst
@@ -85,5 +85,5 @@ def _serve(common: Mapping[str, object]) -> int:
 def run(given: Mapping[str, Any]) -> int:
     if ("op" in given) == ("stdin" in given) or ("params" in given and "stdin" in given):
         raise click.UsageError("Give --op, with or without --params; or --stdin.")
-    common = {name: given[name] for name in ("agent", "cwd") if name in given}
-    return _serve(common) if "stdin" in given else _one(given["op"], given.get("params", "{}"), common)
+    caller = {name: given[name] for name in ("agent", "cwd") if name in given}
+    return _serve(caller) if "stdin" in given else _one(given["op"], given.get("params", "{}"), caller)

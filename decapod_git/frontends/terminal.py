@@ -58,6 +58,11 @@ def show(answer: "Answer") -> int:
         f"Must honour {o.ref}: {one_line(o.title)}" for o in reply.advisory.reconciliations.must if o.kind != "loop"
     ]
     remarks, onward = must + notes(reply.advisory.notes), steps(reply.allowed_next_ops)
+    if answer.is_data:
+        sys.stdout.buffer.write((answer.text and answer.text + "\n").encode())
+        sys.stdout.flush()
+        write(sys.stderr, remarks)
+        return 0
     if reply.success:
         write(sys.stdout, [answer.text, *remarks, *onward])
         return 0

@@ -90,6 +90,12 @@ def commits(
     return repo.git("rev-list", "--ignore-missing", *options, "--stdin", stdin=request).split()
 
 
+def with_trees(repo: Repo, tip: str, skip: int, most: int) -> list[tuple[str, str]]:
+    """(commit, tree) of a page of the ancestors, newest first."""
+    options = ("--no-commit-header", "--format=%H %T", f"--skip={skip}", f"--max-count={most}")
+    return [(line[: len(tip)], line[len(tip) + 1 :]) for line in repo.git("rev-list", *options, tip, "--").splitlines()]
+
+
 def touches(repo: Repo, old: str | None, new: str, path: str) -> bool:
     """Whether any commit that `new` adds to `old` changes that file."""
     options = ("-1", "--full-history", "--no-merges", "--ignore-missing")

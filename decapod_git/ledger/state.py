@@ -14,6 +14,7 @@ Record = TypeVar("Record", bound=msgspec.Struct)
 class DamagedStream(Fault):
     def __init__(self, stream: str, commit: str | None, problem: str) -> None:
         super().__init__("damaged_stream", f"Commit {commit} of the {stream} stream is refused: {problem}.")
+        self.commit = commit
 
 
 class State:

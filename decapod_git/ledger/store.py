@@ -37,10 +37,10 @@ class Transaction:
         self.state = state
         self.entries: list[Entry] = []
 
-    def emit(self, event: Event) -> str:
-        """Apply the event, or raise Rejected. Gives its id."""
+    def emit(self, event: Event, *, repeatable: bool = False) -> str:
+        """Apply the event, or raise Rejected. Gives its id, which for a `repeatable` one is the same in every clone."""
         stamped = msgspec.structs.replace(event, actor=self._actor, at=clock.now(), nonce=os.urandom(8).hex())
-        entry = entry_for(stamped)
+        entry = entry_for(event if repeatable else stamped)
         # Read back, so that what applies now is exactly what any clone will replay.
         self._stream.apply(self.state, entry.id, self._stream.event(entry))
         self.entries.append(entry)
@@ -51,6 +51,7 @@ class Ledger:
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
         self.touched: list[str] = []
+        self.written: list[tuple[Stream, Entry]] = []
         self._refs: dict[str, str] | None = None
         self._states: dict[str, State] = {}
         self._indexes: dict[str, Index] = {}
@@ -164,6 +165,7 @@ class Ledger:
                 return outcome, None
             commit = write_commit(self.repo, stream, transaction.state, transaction.entries, actor)
             self.move(stream, commit)
+            self.written += [(stream, entry) for entry in transaction.entries]
             return outcome, commit
 
         outcome, commit = self.exclusively(attempt)

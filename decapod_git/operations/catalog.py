@@ -67,6 +67,21 @@ FUNCTIONS = {
     "internalize.attach": "subsystems.internalize.operations:attach",
     "internalize.detach": "subsystems.internalize.operations:detach",
     "internalize.replay": "subsystems.internalize.operations:replay",
+    "health.claim": "subsystems.health.operations:claim",
+    "health.check": "subsystems.health.operations:check",
+    "health.get": "subsystems.health.operations:get",
+    "health.summary": "subsystems.health.operations:summary",
+    "health.remove": "subsystems.health.operations:remove",
+    "reflex.add": "subsystems.reflex.operations:add",
+    "reflex.add-heartbeat-loop": "subsystems.reflex.operations:add_heartbeat_loop",
+    "reflex.add-human-trigger-loop": "subsystems.reflex.operations:add_human_trigger_loop",
+    "reflex.add-health-trigger": "subsystems.reflex.operations:add_health_trigger",
+    "reflex.update": "subsystems.reflex.operations:update",
+    "reflex.get": "subsystems.reflex.operations:get",
+    "reflex.list": "subsystems.reflex.operations:list_reflexes",
+    "reflex.delete": "subsystems.reflex.operations:delete",
+    "reflex.run": "subsystems.reflex.operations:run",
+    "work": "subsystems.worker.operations:work",
     "audit": "subsystems.audit.operations:audit",
     "doctor": "subsystems.setup.doctor:doctor",
     "fsck": "subsystems.setup.fsck:fsck",
@@ -97,3 +112,11 @@ FOR_PEOPLE = ("approve",)
 def words_of(name: str) -> str:
     """The operation as a command."""
     return name.partition(".")[0] if name in ("validate.run", "context.resolve") else name.replace(".", " ")
+
+
+_BY_SPELLING = {name.replace("-", "_"): name for name in NAMES} | ALIASES
+
+
+def named(typed: str) -> str | None:
+    """The operation meant, in any letter case and with hyphens or underscores."""
+    return _BY_SPELLING.get(typed.strip().lower().replace("-", "_").replace(" ", "."))

@@ -35,6 +35,7 @@ class Schemas(Struct):
     ops: dict[str, dict[str, Any]]
     envelope: dict[str, Any] | None
     policy: dict[str, Any] | None
+    reflex_configs: dict[str, dict[str, Any]] | None = None
 
 
 def _callable() -> list[str]:
@@ -79,4 +80,8 @@ def schema(
         if subsystem
         else Schemas(ops, msgspec.json.schema(Envelope), msgspec.json.schema(Policy))
     )
+    if "reflex.add" in ops:
+        from decapod_git.subsystems.reflex.configs import ACTIONS, TRIGGERS
+
+        result.reflex_configs = {name: msgspec.json.schema(kind) for name, kind in (TRIGGERS | ACTIONS).items()}
     return Reply(result, json.dumps(msgspec.to_builtins(result), indent=2))

@@ -24,6 +24,7 @@ class Answer(NamedTuple):
     envelope: Envelope
     text: str
     exit_status: int
+    is_data: bool = False
 
 
 def call(
@@ -31,9 +32,11 @@ def call(
     given: Mapping[str, object],
     *,
     request_id: object = None,
+    caller: Mapping[str, str] = {},
     by_a_person: bool = False,
     progress: Callable[[str], None] = lambda _: None,
 ) -> Answer:
+    """`caller` has the `agent` and `cwd` of a front end that makes many calls."""
     session = Session(progress=progress)
     outcome: Reply[Any] | DecapodError
     try:
@@ -42,7 +45,8 @@ def call(
         if name in catalog.FOR_PEOPLE and not by_a_person:
             raise BadInput("unknown_op", f"`{name}` is a person's act, and is not an operation that can be called.")
         values = params.read(operation, given)
-        cwd, session.agent_flag = values.pop("cwd"), values.pop("agent")
+        cwd = values.pop("cwd") or caller.get("cwd")
+        session.agent_flag = (None if operation.is_about_an_agent else values.pop("agent")) or caller.get("agent")
         session.cwd = Path(cwd).absolute() if cwd else None
         heartbeat.record(session, name)
         outcome = operation.function(session, **values)
@@ -92,7 +96,7 @@ def answer(
             _hash(session.evidence), name, now, session.proof_outcome, session.evidence
         )
     if isinstance(outcome, Reply):
-        return Answer(reply, outcome.text, 0)
+        return Answer(reply, outcome.text, 0, outcome.is_data)
     if isinstance(outcome, Refusal):
         ops = list(dict.fromkeys(step.op for step in outcome.steps))
         reply.interlock = envelope.Interlock(outcome.code, outcome.message, ops, outcome.evidence)

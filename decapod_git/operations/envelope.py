@@ -129,7 +129,7 @@ def _command(op: str, params: Mapping[str, Any], required: list[str]) -> str:
 def next_op(session: Session, step: Step) -> NextOp:
     """The step as this caller would have to ask for it."""
     params = dict(step.params)
-    if session.agent_flag:
+    if session.agent_flag and not step.op.startswith(("audit", "reflex.add-")):  # where it names someone else
         params["agent"] = session.agent_flag
     if cwd := step.cwd or session.cwd:
         params["cwd"] = str(cwd)

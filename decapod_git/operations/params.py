@@ -40,7 +40,9 @@ def of(operation: Operation) -> dict[str, Parameter]:
         kind = field.type.types[0] if isinstance(field.type, types.UnionType) else field.type
         assert isinstance(kind, types.Metadata), f"{operation.name} does not describe {field.name}"
         description, commas = (kind.extra_json_schema or {})["description"], bool((kind.extra or {}).get("commas"))
-        found[field.name] = Parameter(field.name, kind.type, description, field.required, field.default, commas)
+        found[field.name] = Parameter(
+            field.name, kind.type, description, field.required, None if field.required else field.default, commas
+        )
     return found
 
 
@@ -54,6 +56,11 @@ def _as_meant(parameter: Parameter, value: object) -> object:
                 "bad_params", f"`{parameter.name}` is one of {', '.join(parameter.choices)}; not `{one_line(value)}`."
             )
         return value.strip().lower()
+    if isinstance(parameter.type, types.DictType) and isinstance(value, str):
+        try:
+            return msgspec.json.decode(value.removeprefix("\ufeff"), type=dict)
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise BadInput("bad_params", f"`{parameter.name}` is not a JSON object: {error}.") from None
     if parameter.commas and all(isinstance(item, str) for item in items):
         return [part.strip() for item in items for part in str(item).split(",") if part.strip()]
     return items if parameter.is_list else value

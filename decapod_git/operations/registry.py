@@ -9,7 +9,7 @@ from typing import Annotated, Any, get_args
 import msgspec
 
 from decapod_git.errors import BadInput, Step
-from decapod_git.operations.catalog import ALIASES, FOR_PEOPLE, FUNCTIONS, NAMES
+from decapod_git.operations.catalog import FOR_PEOPLE, FUNCTIONS, NAMES, named
 from decapod_git.subsystems.declare import Reply, about
 from decapod_git.text import one_line, suggestion
 
@@ -34,14 +34,29 @@ class Operation:
         """The parameters that the command takes by position."""
         return [parameter.name for parameter in self._parameters if parameter.kind is not parameter.KEYWORD_ONLY]
 
+    @property
+    def is_about_an_agent(self) -> bool:
+        """Then `agent` is a parameter of its own, and does not say who is calling."""
+        return any(parameter.name == "agent" for parameter in self._parameters)
+
     @cached_property
     def params(self) -> type[msgspec.Struct]:
         own = [
             (p.name, p.annotation, msgspec.NODEFAULT if p.default is p.empty else p.default) for p in self._parameters
         ]
-        fields = [*own, *((name, kind | None, None) for name, kind in COMMON.items())]
+        fields = [
+            *own,
+            *(
+                (name, kind | None, None)
+                for name, kind in COMMON.items()
+                if name != "agent" or not self.is_about_an_agent
+            ),
+        ]
         return msgspec.defstruct(
-            self.name.title().replace(".", "") + "Params", fields, kw_only=True, forbid_unknown_fields=True
+            self.name.title().replace(".", "").replace("-", "").replace("_", "") + "Params",
+            fields,
+            kw_only=True,
+            forbid_unknown_fields=True,
         )
 
     @property
@@ -52,8 +67,7 @@ class Operation:
 
 @cache
 def find(name: str) -> Operation:
-    known = ALIASES.get(name.lower(), name.lower())
-    if known not in FUNCTIONS:
+    if (known := named(name)) is None:
         hint = suggestion(name[:100], [one for one in NAMES if one not in FOR_PEOPLE])
         raise BadInput(
             "unknown_op",

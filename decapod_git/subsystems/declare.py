@@ -16,9 +16,10 @@ Result = TypeVar("Result")
 
 
 class Reply(Generic[Result]):
-    """`result` is for programs and `text` for people."""
+    """`result` is for programs and `text` for people. With `is_data` the text is an export, alone on stdout."""
 
-    def __init__(self, result: Result, text: str, steps: Sequence[Step] = ()) -> None:
+    def __init__(self, result: Result, text: str, steps: Sequence[Step] = (), *, is_data: bool = False) -> None:
+        self.is_data = is_data
         self.result = result
         self.text = text
         self.steps = list(steps)

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from decapod_git import clock
 from decapod_git.errors import BadInput
 from decapod_git.git import branches
 from decapod_git.git.repo import Repo
@@ -50,6 +51,9 @@ class Session:
         self.proof_outcome: str | None = None
         # Set once the home remote has failed, so that one command waits for it only once.
         self.offline = False
+        self.began = clock.now()
+        # How a thread learns of Ctrl-C.
+        self.is_stopped: Callable[[], bool] = lambda: False
 
     @cached_property
     def repo(self) -> Repo:

@@ -2,9 +2,11 @@
 
 from decapod_git.subsystems.audit.stream import AUDIT
 from decapod_git.subsystems.federation.stream import FEDERATION
+from decapod_git.subsystems.health.stream import HEALTH
 from decapod_git.subsystems.internalize.stream import INTERNALIZE
 from decapod_git.subsystems.interview.stream import INTERVIEW
 from decapod_git.subsystems.proof.stream import PROOFS
+from decapod_git.subsystems.reflex.stream import REFLEX
 from decapod_git.subsystems.todo.stream import TODO
 
-STREAMS = (PROOFS, AUDIT, INTERNALIZE, INTERVIEW, FEDERATION, TODO)
+STREAMS = (PROOFS, AUDIT, INTERNALIZE, INTERVIEW, FEDERATION, HEALTH, REFLEX, TODO)

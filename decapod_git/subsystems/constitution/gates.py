@@ -39,14 +39,25 @@ GATES = {
     "Fixed Nodes Lock": BuiltIn("store_boundary_violation", "federation.edit", "node"),
     "Graph Invariants Gate": BuiltIn("store_boundary_violation", "validate.run", "problems"),
     "Constitution Integrity Gate": BuiltIn("store_boundary_violation", "validate.run", "documents"),
+    "Heartbeat Invocation Gate": BuiltIn("claim_required", "validate.run todo.heartbeat", "heartbeat"),
+    "Control Plane Contract Gate": BuiltIn("store_boundary_violation", "validate.run", "streams"),
     "Open Questions Gate": BuiltIn("decision_required", "scaffold.generate_artifacts", "questions"),
     "Fresh Source Gate": BuiltIn("verification_required", "internalize.attach internalize.replay", "artifact"),
 }
+_UNGATED = "edit init status sync context docs standards health reflex work audit import export report doctor fsck"
 _OTHER_NAMES = {"validate": "validate.run", "todo.done": "done", "commit": "workspace.commit", "push": "proof.check"}
 
 
+def operation_named(typed: str) -> str | None:
+    """Only its group has to be known, since most operations meet no gate."""
+    name = typed.strip().lower().replace(" ", ".")
+    name = _OTHER_NAMES.get(name, name)
+    groups = {op.partition(".")[0] for gate in GATES.values() for op in gate.ops.split()} | set(_UNGATED.split())
+    return name if name.partition(".")[0] in groups else None
+
+
 def checked_by(op: str) -> list[str]:
-    return [name for name, gate in GATES.items() if _OTHER_NAMES.get(op, op) in gate.ops.split()]
+    return [name for name, gate in GATES.items() if op in gate.ops.split()]
 
 
 def behind(refusal: Refusal) -> list[str]:

@@ -81,7 +81,7 @@ def show(
         raise BadInput("unknown_id", f"{doc.ref} has no section `{one_line(anchor)}`. It has: {known}.", [_LIST])
     text = f"## {sections[0].title}\n\n{sections[0].excerpt}" if anchor else doc.text.rstrip()
     if added := _overrides(session).additions.get(doc.ref):
-        text += f"\n\n## Added by this project, in {overrides.FILE}\n\n{added}"
+        text += f"\n\n## From {overrides.FILE} ({overrides.CAVEAT})\n\n{added}"
     return Reply(Shown(_described(doc), text, added, sections), text)
 
 

@@ -29,7 +29,7 @@ def _clauses_for(session: Session, op: str | None, paths: Sequence[str]) -> list
     names = gates.checked_by(op) if op else []
     if paths:
         policy = session.trunk.rules.policy
-        pinned = [glob for gate in policy.gate for glob in gate.pinned]
+        pinned = [glob for gate in policy.required_gates for glob in gate.pinned]
         for name, patterns in (("Guarded Paths Gate", policy.guarded), ("Pinned Files Gate", pinned)):
             names += [name] * any(globs.matches(glob, path, anywhere=False) for glob in patterns for path in paths)
     return [gates.clause_of(name) for name in names]

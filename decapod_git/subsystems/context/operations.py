@@ -5,6 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from decapod_git.errors import BadInput, Step
+from decapod_git.subsystems.constitution import gates
 from decapod_git.subsystems.context import capsule, render
 from decapod_git.subsystems.declare import Reply, TaskId, about
 from decapod_git.subsystems.session import Session
@@ -39,7 +40,8 @@ def resolve(
     query, subject = query.strip(), lookup.find(session, task) if task else None
     if not (names or query or op or task):
         subject, op = places.task_here(session), "agent.init"
-    op = op and op.strip().lower().replace(" ", ".")
+    if op and not (op := gates.operation_named(op)):
+        raise BadInput("bad_params", "--op takes an operation, such as done, land or todo.claim; or commit or push.")
     filled = capsule.fill(
         session, query=query, paths=list(filter(None, names.values())), op=op, task=subject, budget=budget
     )

@@ -4,6 +4,7 @@ import re
 import sqlite3
 from collections.abc import Iterable, Sequence
 from contextlib import closing
+from itertools import pairwise
 
 _MOST_WORDS = 60
 _HEADING_WEIGHT = 2.0
@@ -17,8 +18,11 @@ _STOP_WORDS = frozenset(_COMMON.split())
 
 
 def words_of(question: str) -> list[str]:
-    words = dict.fromkeys(re.findall(r"[^\W_]+", question.lower()))
-    return ([word for word in words if word not in _STOP_WORDS] or list(words))[:_MOST_WORDS]
+    """Its words, then the pairs in it that may be a term, such as `dry run` or `no verify`."""
+    words = re.findall(r"[^\W_]+", question.lower())
+    telling = [word for word in words if word not in _STOP_WORDS] or words
+    pairs = [f"{one} {other}" for one, other in pairwise(words) if other in telling and one in (*telling, "no")]
+    return list(dict.fromkeys([*telling, *pairs]))[:_MOST_WORDS]
 
 
 def _spaced(text: str) -> str:

@@ -15,6 +15,7 @@ _SUFFIXES = (".md", ".markdown", ".rst")
 _NAMES = ("spec", "specification", "requirements", "architecture", "design", "security", "ops", "contributing")
 _FOLDERS = {"spec": "spec", "specs": "spec", "adr": "adr", "adrs": "adr", "decisions": "adr"}
 _RETIRED = r"(?im)^[\W_]*status[\W_]{1,12}(superseded|deprecated|rejected|withdrawn)"
+_REPLACES = r"(?i)supersedes \[[^\]\n]{1,200}\]\(([^)\n]{1,200})\)"
 
 
 def _found(top: Path, folder: str = "") -> Iterator[tuple[str, str]]:
@@ -35,6 +36,7 @@ def fragments(session: Session, cited: Sequence[str] = ()) -> Iterator[Fragment]
     if not session.repo.has_worktree:
         return
     top, room = session.repo.path, _MOST_BYTES
+    texts: dict[str, tuple[str, str]] = {}
     named = dict.fromkeys([name for name in cited if name.isprintable()], "spec")
     for name, kind in (named | {name: kind for kind, name in _found(top)}).items():
         path = top / name
@@ -49,7 +51,11 @@ def fragments(session: Session, cited: Sequence[str] = ()) -> Iterator[Fragment]
             session.note(error.message)
             continue
         room -= size
-        if kind == "spec" or not re.search(_RETIRED, text[:2000]):
+        texts[name] = kind, text
+    # The later record says so too, in case the status of the earlier one was never brought up to date.
+    replaced = {name for kind, text in texts.values() if kind == "adr" for name in re.findall(_REPLACES, text[:2000])}
+    for name, (kind, text) in texts.items():
+        if kind == "spec" or not (re.search(_RETIRED, text[:2000]) or os.path.basename(name) in replaced):
             for passage in prose.passages(text, prose.blocks(text), MOST_FRAGMENT):
                 title = " > ".join(passage.headings[-2:]) or name
                 yield fragment(kind, f"{name}#{passage.lines}", title, passage.text)

@@ -17,12 +17,14 @@ def handoff(session: Session, task: Task, summary: str, event_id: str) -> None:
     session.ledger.append(FEDERATION, session.actor, node)
 
 
-def lesson(session: Session, task: Task, text: str, commit: str, attestations: Sequence[str]) -> str:
+def lesson(session: Session, task: Task, text: str, commit: str | None, attestations: Sequence[str]) -> str:
     """Gives its id. Saying `done` twice teaches it once."""
     if known := [
         node for node in Store(session.ledger).where("task = ? AND type = 'lesson'", task.id) if node.body == text
     ]:
         return known[0].id
-    sources = [*(f"event:{event_id}" for event_id in attestations), f"commit:{commit}"]
-    node = Added("lesson", one_line(text, 200), text, tags=task.tags, sources=sources, task=task.id)
+    sources = [*(f"event:{event_id}" for event_id in attestations), *([f"commit:{commit}"] if commit else [])]
+    node = Added(
+        "lesson", one_line(text.strip().partition("\n")[0], 200), text, tags=task.tags, sources=sources, task=task.id
+    )
     return id_from(session.ledger.append(FEDERATION, session.actor, node))

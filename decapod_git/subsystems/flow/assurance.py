@@ -60,17 +60,21 @@ def evaluate(
         return [path for path in paths if any(globs.matches(glob, path, anywhere=False) for glob in patterns)]
 
     result = Evaluation(
-        op, phase, paths, among(policy.guarded), among([g for gate in policy.gate for g in gate.pinned])
+        op, phase, paths, among(policy.guarded), among([g for gate in policy.required_gates for g in gate.pinned])
     )
     advice.on_paths(session, paths, planned=True)
     escalate = loops.way_out(session, task)
-    required = [f"{gate.name}: {one_line(gate.run, 200)}" for gate in (*policy.gate, *(task.gates if task else ()))]
+    required = [
+        f"{gate.name}: {one_line(gate.run, 200)}" for gate in (*policy.required_gates, *(task.gates if task else ()))
+    ]
     required += [
         f"{gate.name} (fails first): {one_line(gate.run, 200)}"
         for gate in (task.gates if task else ())
         if gate.fails_first
     ]
-    required += [f"{gate.name} (pinned): {one_line(gate.run, 200)}" for gate in policy.gate if among(gate.pinned)]
+    required += [
+        f"{gate.name} (pinned): {one_line(gate.run, 200)}" for gate in policy.required_gates if among(gate.pinned)
+    ]
     session.checklist = _checklist(session, result)
     try:
         _require_clear(session, result, change, task, lines)

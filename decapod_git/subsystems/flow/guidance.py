@@ -28,7 +28,7 @@ def after_landing(session: Session, task: Task | None) -> list[Step]:
 
 
 def _new_work(session: Session) -> list[Step]:
-    if lookup.ready(session, 1)[1]:
+    if lookup.next_ready(session):
         return [Step("start", "Claim the next ready task and make its workspace.")]
     return [Step("todo.add", "No task is ready; add one.", required=["title"])]
 

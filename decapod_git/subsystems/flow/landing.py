@@ -149,7 +149,9 @@ class Job:
             or trunk.rules.commit != trunk.remote
         ):
             return trunk.newest()
-        witnessed = any(gate.witnesses for gate in trunk.rules.policy.gate)  # a witness knows only the remote's
+        witnessed = any(
+            gate.witnesses for gate in trunk.rules.policy.required_gates
+        )  # a witness knows only the remote's
         if trunk.local not in (trunk.remote, merged) and not witnessed:
             with suppress(DecapodError), self.session.quietly():
                 judge.admit_to_protected(self.session, trunk.local, trunk.remote, trunk.rules)
@@ -165,7 +167,7 @@ class Job:
         checks = change.plan()
         if task and self._may_run_gates_of(task):
             checks[len(change.plain_checks()) : 0] = [
-                check for check in change.task_checks(task) if check.kind == "plain"
+                check for check in change.task_checks(task) if check.kind == "plain" and check not in checks
             ]
         elif task and task.gates and task.work and change.tree != task.work.tree:
             session.note(

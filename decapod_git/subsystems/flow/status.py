@@ -6,6 +6,7 @@ from decapod_git import clock
 from decapod_git.ledger.combine import Conflict
 from decapod_git.subsystems.declare import Reply
 from decapod_git.subsystems.flow import guidance, unproven
+from decapod_git.subsystems.reflex import occasions
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.sharing import heartbeat, notices
 from decapod_git.subsystems.todo import claims, intent, landed, lookup
@@ -54,6 +55,7 @@ class Status(Struct):
     agents: list[Agent]
     conflicts: list[Conflict]
     unproven_trunk_commits: list[str]
+    unhealthy: list[Brief]
 
 
 class Briefing(Struct):
@@ -83,6 +85,15 @@ def _agents(session: Session) -> list[Agent]:
             agent.alive = agent.alive or not task.lapsed(clock.now())
     listed = [agent for agent in found.values() if agent.alive or agent.tasks]
     return sorted(listed, key=lambda agent: agent.last_seen, reverse=True)[:_MOST_LISTED]
+
+
+def _unhealthy(session: Session) -> list[Brief]:
+    if not session.ledger.has("health"):
+        return []
+    from decapod_git.subsystems.health import standing as health
+
+    found = [episode.claim for episode in health.episodes(session)]
+    return [Brief(one.id, one_line(one.subject, 70), one.state) for one in found if one.state in health.DEGRADED]
 
 
 def _gather(session: Session, most: int) -> Status:
@@ -121,6 +132,7 @@ def _gather(session: Session, most: int) -> Status:
         agents=_agents(session),
         conflicts=notices.recent(session)[:most],
         unproven_trunk_commits=unproven.report(session),
+        unhealthy=_unhealthy(session)[:most],
     )
 
 
@@ -136,6 +148,7 @@ def _lines(status: Status, most: int) -> list[str]:
         ("Yours", status.held),
         ("Ready", status.ready),
         ("Waiting for a person", status.escalated),
+        ("Unhealthy", status.unhealthy),
     ):
         lines += [f"{heading}:"] * bool(briefs)
         for brief in briefs[:most]:
@@ -159,10 +172,11 @@ def agent_init(session: Session) -> Reply[Briefing]:
     """Begin a session: get a short briefing and the next steps."""
     from decapod_git.subsystems.context import capsule, render
 
+    occasions.fire_due(session)
     found = _gather(session, _MOST_BRIEFED)
     policy = session.policy
-    session.plan[:] = [f"{one_line(gate.name, 40)}: {one_line(gate.run, 120)}" for gate in policy.gate[:10]]
-    gates = f"Gates: {some([one_line(gate.name, 30) for gate in policy.gate]) or 'none'}."
+    session.plan[:] = [f"{one_line(gate.name, 40)}: {one_line(gate.run, 120)}" for gate in policy.required_gates[:10]]
+    gates = f"Gates: {some([one_line(gate.name, 30) for gate in policy.required_gates]) or 'none'}."
     rules = _RULES.format(finish="workspace publish" if policy.land == "pr" else "land")
     nearest = lookup.load(session, [brief.id for brief in (*found.held, *found.ready)][:1])
     filled = capsule.fill(session, op="agent.init", task=found.task or next(iter(nearest), None))

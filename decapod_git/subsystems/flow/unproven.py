@@ -16,7 +16,7 @@ _MOST_SHOWN = 50
 def on_local_trunk(session: Session) -> list[str]:
     """Newest first, back to one that is proven, on the remote, or the first with a policy."""
     trunk, repo = session.trunk, session.repo
-    if trunk.local in (None, trunk.remote) or trunk.rules.problem or not trunk.rules.policy.gate:
+    if trunk.local in (None, trunk.remote) or trunk.rules.problem or not trunk.rules.policy.required_gates:
         return []
     found: list[str] = []
     for commit in history.commits(repo, trunk.local or "", [trunk.remote], first_parent=True, most=_MOST_SHOWN):

@@ -6,6 +6,7 @@ from functools import partial
 from msgspec import Struct
 
 from decapod_git.errors import Refusal, Step
+from decapod_git.subsystems.audit import contract
 from decapod_git.subsystems.constitution import documents
 from decapod_git.subsystems.declare import Reply
 from decapod_git.subsystems.federation import invariants
@@ -14,6 +15,7 @@ from decapod_git.subsystems.proof import decisions, proving, refusals
 from decapod_git.subsystems.proof.change import from_trunk
 from decapod_git.subsystems.proof.model import GateResult
 from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.sharing import heartbeat
 from decapod_git.subsystems.todo import intent
 from decapod_git.subsystems.workspace import places
 
@@ -42,6 +44,8 @@ def validate(session: Session) -> Reply[Validation]:
         built_in["Decisions Gate"] = partial(decisions.require_respected, change, task)
         decisions.advise(change)
     built_in["Graph Invariants Gate"] = partial(invariants.require, session)
+    built_in["Heartbeat Invocation Gate"] = partial(heartbeat.require_alive, session, places.task_here(session))
+    built_in["Control Plane Contract Gate"] = partial(contract.require_kept, session)
     built_in["Constitution Integrity Gate"] = documents.require_unaltered
     if task and (drifted := intent.drift(session, task)):
         session.note(intent.sentence(task, drifted))

@@ -9,8 +9,10 @@ def leases(session: Session) -> dict[str, str]:
     """Artifact -> when the caller's lease on it ends, for those that are live."""
     from decapod_git.subsystems.internalize.stream import INTERNALIZE, Mounts, mounts_path
 
-    mounts = session.ledger.state(INTERNALIZE).get(mounts_path(session.actor), Mounts)
-    return {key: end for key, end in mounts.expires_at.items() if end > clock.now()} if mounts else {}
+    # `start` mints a name for a caller who had none, and who attached under the e-mail address.
+    names = [session.email] * bool(session.marker and session.actor.startswith("agent-")) + [session.actor]
+    found = filter(None, (session.ledger.state(INTERNALIZE).get(mounts_path(name), Mounts) for name in names))
+    return {key: end for mounts in found for key, end in mounts.expires_at.items() if end > clock.now()}
 
 
 def fragments(session: Session) -> list[list[Fragment]]:

@@ -144,8 +144,10 @@ def attach(
 def detach(session: Session, id: ArtifactId) -> Reply[OneArtifact]:
     """Take an artifact out of your capsules."""
     artifact = _find(session, id)
-    if was_attached := artifact.id in mounts.leases(session):
-        session.ledger.append(INTERNALIZE, session.actor, Detached(artifact.id))
+    was_attached = artifact.id in mounts.leases(session)
+    for name in dict.fromkeys([session.actor, session.email]):
+        if artifact.id in mounts.leases(session):
+            session.ledger.append(INTERNALIZE, name, Detached(artifact.id))
     text = (
         f"Detached {artifact.id}." if was_attached else f"{artifact.id} was not attached for {one_line(session.actor)}."
     )

@@ -1,5 +1,6 @@
 """Operations that ask the questions and take the answers."""
 
+import shutil
 from typing import Annotated, Any
 
 from msgspec import Struct
@@ -10,6 +11,7 @@ from decapod_git.subsystems.interview import decisions, values
 from decapod_git.subsystems.interview.knowledge import Knowledge
 from decapod_git.subsystems.interview.questions import QUESTIONS, AnswerType, Question
 from decapod_git.subsystems.interview.stream import INTERVIEW, Answered, Value
+from decapod_git.subsystems.proof import secrets
 from decapod_git.subsystems.session import Session
 from decapod_git.text import one_line, suggestion
 
@@ -83,6 +85,8 @@ def apply_answer(
     if skip == (value is not None) or (skip and question.blocking):
         choice = "it is blocking, and cannot be skipped" if question.blocking else "or else `skip`"
         raise BadInput("bad_answer", f"`{question.id}` needs a `value`; {choice}.")
+    if kind := secrets.kind_in(f"{value} {reason}"):
+        raise BadInput("bad_answer", f"That holds what looks like a secret ({kind}), and answers are shared.")
     checked, last = None if skip else values.checked(question, value), known.history.get(question.id, [None])[-1]
     node = last and decisions.node_for(decisions.nodes_of(session, question), last) if question.decision else None
     is_new = last is None or last.value != checked or reason.strip() not in ("", last.reason)
@@ -93,6 +97,10 @@ def apply_answer(
     decisions.reconcile(session, known)
     answer = known.answer(question.id) if question.decision else None
     node = decisions.node_for(decisions.nodes_of(session, question), answer) if answer else None
+    for _, command in values.criteria(checked) if question.id == "acceptance" and checked else ():
+        program = next((word for word in command.split() if "=" not in word), "")
+        if command and not ("/" in program or program in ("!", "cd") or shutil.which(program)):
+            session.note(f"Warning: `{one_line(command)}` follows `=>`, so it is a gate, but no such command is here.")
     then = _progress(known)
     result = Applied(*(getattr(then.result, name) for name in Progress.__struct_fields__), node and node.id)  # type: ignore[call-arg]
     recorded = f"{'Left open' if skip else 'Recorded'}: {question.id}" + (

@@ -40,19 +40,25 @@ def _items(question: Question, value: Value) -> list[str]:
             for text, command in values.criteria(value)
         ]
         return [f"{number}. {line}" for number, line in enumerate(checks, 1)]
-    if question.id == "requirements":
-        return [f"{number}. {as_text(item)}" for number, item in enumerate(values.items_of(value), 1)]
-    return [f"- {_code(item) if question.id == 'checks' else as_text(item)}" for item in values.items_of(value)]
+    lines, number = [], 0
+    for is_nested, text in values.outline_of(value):
+        number += not is_nested
+        mark = "    -" if is_nested else f"{number}." if question.id in ("requirements", "rollback") else "-"
+        lines.append(f"{mark} {_code(text) if question.id == 'checks' else as_text(text)}")
+    return lines
 
 
 def said(question: Question, value: Value) -> str:
     if exception := values.exception_for(question, value):
         return exception
-    if not question.says:
-        return sentence(str(value))
-    if "{" in question.says:
+    if "{" in question.says and "\n" not in str(value):
         return sentence(values.filled(question.says, value))
-    return "\n".join([question.says, "", *_items(question, value)])
+    if not question.says:
+        is_a_list = "\n" in str(value) and not re.search(r"[.!?]\s", str(value))
+        return "\n".join(_items(question, value)) if is_a_list else sentence(str(value))
+    if values.is_nothing(value):
+        return f"{question.text.partition('?')[0]}? None."
+    return "\n".join([question.says.removesuffix(" {}"), "", *_items(question, value)])
 
 
 def _section(known: Knowledge, place: str) -> str:
@@ -61,7 +67,9 @@ def _section(known: Knowledge, place: str) -> str:
     for key, value in known.values.items():
         if QUESTIONS[key].lands_in == place and key != "name":
             answer, part = known.answer(key), said(QUESTIONS[key], value)
-            if key in known.shown and key != "language":
+            if key in known.shown and key == "language":
+                part = f"{part[:-1]}, as its files show."
+            elif key in known.shown:
                 part = f"{part}\n\nThat is from `{known.shown[key].by}`."
             elif answer and answer.reason and not QUESTIONS[key].decision:
                 part += f"\n\nThe reason: {sentence(answer.reason)}"

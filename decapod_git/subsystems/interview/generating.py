@@ -17,8 +17,8 @@ from decapod_git.subsystems.interview.knowledge import Knowledge
 from decapod_git.subsystems.interview.questions import Question
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import lookup, render
-from decapod_git.subsystems.todo.events import Added
-from decapod_git.subsystems.todo.model import gate_for, id_from
+from decapod_git.subsystems.todo.events import Added, Edited
+from decapod_git.subsystems.todo.model import TaskGate, gate_for, id_from
 from decapod_git.subsystems.todo.render import Tasks
 from decapod_git.subsystems.todo.stream import TODO
 from decapod_git.subsystems.workspace import places
@@ -75,7 +75,14 @@ def generate_artifacts(session: Session) -> Reply[Generated]:
         if records.holds(known, one)
     ]
     wanted = {f"docs/{name}": (drafts.document(known, name, links), "") for name in drafts.DOCUMENTS}
+    for name in [name for name in wanted if (top / name).is_file() and merging.is_a_persons((top / name).read_bytes())]:
+        wanted[beside := name.replace(".md", ".draft.md")] = wanted.pop(name)
+        session.note(f"{name} is not one that was drafted, so it is left alone. The draft is {beside}.")
     for one, draft in records.drafted(known, every):
+        if one.answer == known.answer(one.question.id) and not records.holds(known, one):
+            session.note(
+                f"Warning: the decision on `{one.question.id}` was retired, but its answer stands. Answer it again."
+            )
         wanted[f"{records.FOLDER}/{one.file}"] = draft, f"answer={one.answer.event[:12]}"
     merged = {name: _merged(top, name, *wanted[name]) for name in wanted}  # any refusal comes before any writing
     result = Generated(list(wanted), [], [], [question.id for question in known.open])
@@ -99,18 +106,31 @@ def create_tasks(session: Session) -> Reply[Tasks]:
     known = Knowledge(session)
     _require_answered([question for question in known.open if question.id == "acceptance"])
 
+    wanted: dict[str, list[TaskGate]] = {}
+    for text, command in values.criteria(known.values["acceptance"]):
+        gates = wanted.setdefault(text, [])
+        gates += [gate_for(command)] * bool(command and gate_for(command) not in gates)
+
     def add(transaction: Transaction) -> list[str]:
         ids = []
-        for text, command in dict(values.criteria(known.values["acceptance"])).items():
-            ref, gates = f"criterion:{digest([text, command])[:12]}", [gate_for(command)] * bool(command)
-            description = f"An acceptance criterion from the interview; see docs/spec.md.\n\n{text}"
-            event = Added(one_line(text, 1000), description, tags=["acceptance"], gates=gates, ref=ref)
-            ids += lookup.matching(session, ref)[:1] or [id_from(transaction.emit(event))]
+        for text, gates in wanted.items():
+            ref, description = f"criterion:{digest(text)[:12]}", f"An acceptance criterion; see docs/spec.md.\n\n{text}"
+            task = next(iter(lookup.where(session, "ref = ?", ref)), None)
+            if task is None:
+                added = Added(one_line(text, 1000), description, tags=["acceptance"], gates=gates, ref=ref)
+                ids.append(id_from(transaction.emit(added)))
+                continue
+            ids.append(task.id)
+            if task.gates != gates and not (task.first_claimed_at or task.settled):
+                transaction.emit(Edited(task.id, add_gates=gates, remove_gates=[gate.name for gate in task.gates]))
+            elif task.gates != gates:
+                session.note(f"{task.id} has been claimed, so it keeps the gates that its criterion had then.")
         return ids
 
     tasks = lookup.load(session, session.ledger.write(TODO, session.actor, add))
     if ungated := [task.id for task in tasks if not task.gates]:
         session.note(f"No command checks {some(ungated)}; only the policy's gates will.")
-    return Reply(
-        Tasks(tasks, len(tasks)), render.table(tasks, len(tasks), ""), [Step("todo.ready", "See what can be started.")]
-    )
+    if gone := [one.id for one in lookup.where(session, "ref GLOB 'criterion:*' AND finished = 0") if one not in tasks]:
+        session.note(f"The criteria of {some(gone)} are gone. Close those tasks if they are not wanted.")
+    steps = [Step("todo.ready", "See what can be started.")]
+    return Reply(Tasks(tasks, len(tasks)), render.table(tasks, len(tasks), ""), steps)

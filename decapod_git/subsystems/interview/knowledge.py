@@ -39,7 +39,7 @@ def _shown_by_the_repository(session: Session) -> Iterator[tuple[str, Shown]]:
                         yield question, Shown(value.strip(), name)
     if used := languages.detect(session.repo):
         yield "language", Shown(" and ".join(_SPELLED.get(one, one.title()) for one in used), "the source files")
-    if gates := [gate for gate in session.trunk.rules.policy.gate if gate.required]:
+    if gates := session.trunk.rules.policy.required_gates:
         yield "checks", Shown("\n".join(" ".join(gate.run.split()) for gate in gates), POLICY_FILE)
 
 

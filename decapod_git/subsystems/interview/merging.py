@@ -38,6 +38,10 @@ def _sections(text: str) -> list[tuple[str, str]]:
     return [(_key(title), text[start:end]) for (start, title), end in zip(starts, ends, strict=True)]
 
 
+def is_a_persons(content: bytes) -> bool:
+    return bool(content) and _LEAD.encode() not in content
+
+
 def merge(present: str | None, draft: Draft, label: str = "") -> Merged:
     """`label` goes into the comment. A file without that comment is all the person's."""
     mark = _MARK.search(present or "")

@@ -260,7 +260,7 @@ _ASKED = (
         "How many requests a second must it serve at its peak?",
         "Ten and ten thousand call for different designs.",
         "ops.md#Capacity and availability",
-        "At its peak it must serve {} requests a second.",
+        "It must serve a peak of {} requests/s.",
         "number",
         unless=_IF_SERVED,
     ),
@@ -292,6 +292,7 @@ _ASKED = (
         "ops.md#Recovery",
         "After a disaster, at most the last {} h of data may be lost.",
         "number",
+        instead={0: "No data may be lost, even in a disaster."},
         unless={**_IF_HOSTED, **_IF_STORED},
     ),
     Question(

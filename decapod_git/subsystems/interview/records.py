@@ -85,9 +85,15 @@ def _status(known: Knowledge, record: Record, siblings: list[Record]) -> str:
 
 
 def _context(known: Knowledge, question: Question) -> str:
-    facts = [drafts.said(QUESTIONS[key], known.values[key]) for key in _BEARS_ON[question.id] if key in known.values]
+    facts = [
+        drafts.said(QUESTIONS[key], known.values[key])
+        for key in _BEARS_ON[question.id]
+        if key in known.values and not values.is_nothing(known.values[key])
+    ]
     purpose = f"The purpose of {as_text(str(known.values['name']))}: {drafts.sentence(str(known.values['purpose']))}"
-    return "\n\n".join([purpose, *facts, f"{question.text} {question.why}"])
+    return "\n\n".join(
+        [purpose, *facts, f"The question to settle: {question.text[0].lower()}{question.text[1:]} {question.why}"]
+    )
 
 
 def drafted(known: Knowledge, every: list[Record]) -> Iterator[tuple[Record, Draft]]:
@@ -103,7 +109,7 @@ def drafted(known: Knowledge, every: list[Record]) -> Iterator[tuple[Record, Dra
         }
         if record.node and holds(known, record):
             draft["Consequences"] = (
-                f"Later changes are held to this as the decision `{record.node.id}`. "
-                f"Another answer to `git decapod scaffold apply_answer {question.id}` supersedes it."
+                f"Agents are reminded of this with each change, as the decision `{record.node.id}`; no gate checks it. "
+                f"To change it, answer `{question.id}` again."
             )
         yield record, draft

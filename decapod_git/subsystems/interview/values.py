@@ -23,8 +23,10 @@ def _option(question: Question, given: object) -> str:
     if isinstance(given, str) and len(given) <= _MOST_NAME:
         own = re.fullmatch(r"(?is)\s*other\s*:\s*(\S.*)", given)
         name = " ".join(own[1].split()) if own else given
-        if known := [option for option in question.options if plain(option) == plain(name)] or (own and [name]):
-            return known[0]
+        known = [option for option in question.options if plain(option) == plain(name)] or ([name] if own else [])
+        begun = [option for option in question.options if len(name) >= 4 and plain(option).startswith(plain(name))]
+        if len(known or begun) == 1:
+            return (known or begun)[0]
     raise _wrong(question, f"one of {some(question.options)}, or `other: NAME`", given)
 
 
@@ -39,7 +41,7 @@ def checked(question: Question, given: object) -> Value:
             return _BOOLEANS[word]
         case "number":
             try:
-                number = float(str(given).strip().removesuffix("%"))
+                number = float(re.sub(r"(?<=\d),(?=\d{3}\b)", "", str(given)).strip().removesuffix("%"))
             except ValueError:
                 number = math.nan
             if not 0 <= number <= question.most:
@@ -48,30 +50,44 @@ def checked(question: Question, given: object) -> Value:
         case "choice":
             return _option(question, given)
         case "multi_choice":
-            items = [item for item in given.split(",") if item.strip()] if isinstance(given, str) else given
+            items = [item for item in re.split(",| and ", given) if item.strip()] if isinstance(given, str) else given
             chosen = list(dict.fromkeys(_option(question, item) for item in items)) if isinstance(items, list) else []
             if not chosen or (NONE in chosen and len(chosen) > 1):
                 raise _wrong(question, f"one or more of {some(question.options)} (`none` only alone)", given)
             return chosen
     lines = given if isinstance(given, list) else [given]
     text = "\n".join(map(str, lines)).replace("\r\n", "\n").removeprefix("\ufeff").strip()
-    if not all(isinstance(line, str) for line in lines) or not items_of(text):
+    if not all(isinstance(line, str) for line in lines) or not outline_of(text):
         raise _wrong(question, "some text", given)
     if (question.decision or question.id == "name") and len(text := " ".join(text.split())) > _MOST_NAME:
         raise _wrong(question, f"a name of at most {_MOST_NAME} characters", given)
     return text
 
 
-def items_of(value: Value) -> list[str]:
-    """The lines of an answer, without the bullets or numbers that were typed before them."""
-    lines = (re.sub(r"^([-*+•]|\d{1,3}[.)])(\s+|$)", "", line.strip()) for line in str(value).split("\n"))
-    return list(dict.fromkeys(filter(None, lines)))
+def outline_of(value: Value) -> list[tuple[bool, str]]:
+    """(whether it is indented under the one before, its text) for each line, without typed bullets or numbers."""
+    lines = [line for line in str(value).split("\n") if line.strip()]
+    margin = min((len(line) - len(line.lstrip()) for line in lines[1:]), default=0)
+    margin = 0 if lines and lines[0].rstrip().endswith(":") else margin  # the first line's own indent is gone
+    found = [
+        (len(line) - len(line.lstrip()) > margin, re.sub(r"^([-*+•]|\d{1,3}[.)])(\s+|$)", "", line.strip()))
+        for line in lines
+    ]
+    return [(is_nested, text) for is_nested, text in found if text]
 
 
 def criteria(value: Value) -> list[tuple[str, str]]:
-    """Each acceptance criterion, and the command that checks it, if one does."""
-    parts = (item.partition(" => ") for item in items_of(value))
-    return [(text.strip(), re.sub(r"^`([^`]*)`$", r"\1", command.strip())) for text, _, command in parts]
+    """Each acceptance criterion, and the command that checks it, if one does. A nested line has its heading's words."""
+    found, heading = [], ""
+    lines = outline_of(value)
+    for place, (is_nested, line) in enumerate(lines):
+        if not is_nested and line.endswith(":") and lines[place + 1 : place + 2] and lines[place + 1][0]:
+            heading = f"{line} "
+            continue
+        heading = heading if is_nested else ""
+        text, _, command = line.partition("=>")
+        found.append((heading + (text.strip() or command.strip()), re.sub(r"^`([^`]*)`$", r"\1", command.strip())))
+    return found
 
 
 def in_words(value: Value) -> str:
@@ -80,8 +96,14 @@ def in_words(value: Value) -> str:
     return ("yes" if value else "no") if isinstance(value, bool) else str(value)
 
 
+def is_nothing(value: Value) -> bool:
+    return in_words(value).lower().rstrip(".") in (NONE, "n/a", "nothing")
+
+
 def exception_for(question: Question, value: Value) -> str | None:
-    return question.instead.get(value if isinstance(value, bool) else in_words(value).lower().rstrip("."))
+    if isinstance(value, int | float):
+        return question.instead.get(value)
+    return question.instead.get(NONE) if is_nothing(value) else None
 
 
 def filled(template: str, value: Value) -> str:

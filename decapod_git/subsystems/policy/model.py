@@ -87,6 +87,11 @@ class Policy(Struct, frozen=True):
         if len(set(names)) < len(names):
             raise ValueError(f"two gates are named {max(names, key=names.count)!r}")
 
+    @property
+    def required_gates(self) -> list[Gate]:
+        """Those of the proof plan. The others serve health checks."""
+        return [gate for gate in self.gate if gate.required]
+
     def signers(self, role: str) -> list[Signer]:
         return [signer for signer in self.signer if role in signer.roles]
 

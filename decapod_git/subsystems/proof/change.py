@@ -117,28 +117,32 @@ class Change:
         source = self.repo.primary / file.path if self.repo.primary and file.path.startswith(".decapod/") else None
         return bool(source and source.is_file() and self.repo.git("hash-object", "--", str(source)) == file.blob)
 
-    def _check(self, gate: Gate, kind: Kind = "plain", overlay: Sequence[FileChange] = ()) -> Check:
+    def check(self, gate: Gate, kind: Kind = "plain", overlay: Sequence[FileChange] = ()) -> Check:
         return Check(gate, digest([gate, self.policy.workspace]), kind, overlay)
 
     def plain_checks(self) -> list[Check]:
-        return [self._check(gate) for gate in self.policy.gate]
+        return [self.check(gate) for gate in self.policy.required_gates]
 
-    def pinned_checks(self) -> list[Check]:
-        restored = [(gate, self.unapproved(self.files(gate.pinned))) for gate in self.policy.gate if self.base]
-        return [self._check(gate, "pinned", _undoing(files)) for gate, files in restored if files]
+    def pinned_checks(self, gates: Sequence[Gate]) -> list[Check]:
+        restored = [(gate, self.unapproved(self.files(gate.pinned))) for gate in gates if self.base and gate.pinned]
+        return [self.check(gate, "pinned", _undoing(files)) for gate, files in restored if files]
 
     def with_all_restored(self, check: Check) -> Check:
         """The pinned check as it was before anything was approved. A pass of that one is as good."""
         return check._replace(overlay=_undoing(self.files(check.gate.pinned)))
 
     def task_checks(self, task: Task) -> list[Check]:
-        plain = [self._check(Gate(gate.name, gate.run)) for gate in task.gates]
+        """A task's gate that has the name of one of the policy's is that one, with all its settings."""
+        named = {gate.name: gate for gate in self.policy.gate}
+        plain = [self.check(named.get(gate.name) or Gate(gate.name, gate.run)) for gate in task.gates]
         earlier = [check for check, gate in zip(plain, task.gates, strict=True) if gate.fails_first]
-        return plain + [self._check(check.gate, "fails_first", self._without_the_fix(check.gate)) for check in earlier]
+        return plain + [self.check(check.gate, "fails_first", self._without_the_fix(check.gate)) for check in earlier]
 
     def plan(self, task: Task | None = None) -> list[Check]:
         """Pinned runs come last, so that when one fails it is the only thing that does."""
-        checks = [*self.plain_checks(), *(self.task_checks(task) if task else ()), *self.pinned_checks()]
+        checks = self.plain_checks()
+        checks += [check for check in (self.task_checks(task) if task else ()) if check not in checks]
+        checks += self.pinned_checks([check.gate for check in checks if check.kind == "plain"])
         self.session.plan[:] = [f"{check.name}: {one_line(check.gate.run, 200)}" for check in checks]
         return checks
 

@@ -55,10 +55,19 @@ def _deciding(change: Change, check: Check) -> Attestation | None:
         runs = runs_of(session, change.tree, change.with_all_restored(check))
         if runs and runs[-1].run.outcome == "passed":
             return runs[-1]
+    runs = _on_the_same_inputs(change, check)
+    return runs[-1] if runs and runs[-1].run.outcome == check.wanted else None
+
+
+def _on_the_same_inputs(change: Change, check: Check) -> list[Attestation]:
     key = change.inputs_key(check)
-    pointer = session.ledger.state(PROOFS).get(inputs_path(key), Pointer) if key else None
-    runs = runs_of(session, pointer.tree, check) if pointer else []
-    return runs[-1] if runs and runs[-1].run.outcome == check.wanted and runs[-1].run.inputs == key else None
+    pointer = change.session.ledger.state(PROOFS).get(inputs_path(key), Pointer) if key else None
+    return [one for one in runs_of(change.session, pointer.tree, check) if one.run.inputs == key] if pointer else []
+
+
+def on_the_same_content(change: Change, check: Check) -> list[Attestation]:
+    """The runs that say how the check fares on this tree, oldest first, whatever their outcome."""
+    return runs_of(change.session, change.tree, check) or _on_the_same_inputs(change, check)
 
 
 def result(change: Change, check: Check) -> GateResult:

@@ -53,7 +53,7 @@ def _vet_key(change: Change, key: Path) -> None:
         change.session.note(
             "Warning: the trunk's policy lists no witness with this key, so its signature will not count."
         )
-    if exposed := [gate.name for gate in change.policy.gate if not gate.image]:
+    if exposed := [gate.name for gate in change.policy.required_gates if not gate.image]:
         change.session.note(
             f"Warning: {some(exposed)} has no `image`, so the code under test can read the signing key."
         )

@@ -12,6 +12,8 @@ from decapod_git.git.process import CONFIG_VARIABLES, LOCATION_VARIABLES, enviro
 from decapod_git.git.repo import Repo
 
 MOST_LOG_BYTES = 1 << 30
+# What a shell exits with when it cannot find or start the command.
+NOT_RUNNABLE = (126, 127)
 _LOGS_KEPT = 200
 _TAIL_BYTES = 4000
 _TAIL_LINES = 40
@@ -37,6 +39,7 @@ class Command(NamedTuple):
     argv: Sequence[str]
     env: Mapping[str, str]
     afterwards: Sequence[str] = ()
+    stdin: Path | None = None
 
 
 class Ended(NamedTuple):
@@ -71,9 +74,16 @@ def run(
     output = os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
     quiet = subprocess.DEVNULL
     try:
-        child = subprocess.Popen(
-            command.argv, cwd=cwd, env=command.env, stdin=quiet, stdout=output, stderr=output, start_new_session=True
-        )
+        with open(command.stdin or os.devnull, "rb") as source:
+            child = subprocess.Popen(
+                command.argv,
+                cwd=cwd,
+                env=command.env,
+                stdin=source,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+            )
         watchdog = ["/bin/sh", "-c", _WATCHDOG, "watchdog", str(child.pid), *command.afterwards]
         with (
             child,

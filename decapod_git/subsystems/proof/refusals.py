@@ -42,7 +42,7 @@ def approval_required(
     if change.base and change.base != from_trunk(change.session, change.commit).base:
         subject += f" with --base {change.base[:12]}"
     steps = ask_a_person(change, task, f"Needs an approval for {some(paths)}.")
-    if not results and not change.rules.problem and change.rules.policy.gate:
+    if not results and not change.rules.problem and change.rules.policy.required_gates:
         steps.append(
             Step("proof.run", "Prove it, so that the branch can be pushed for review.", {"rev": change.commit})
         )

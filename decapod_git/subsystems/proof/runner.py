@@ -17,9 +17,6 @@ from decapod_git.subsystems.proof.stream import PROOFS, Attested
 from decapod_git.subsystems.sharing import heartbeat
 from decapod_git.text import count, some
 
-# What a shell exits with when it cannot find or start the command.
-_NOT_RUNNABLE = (126, 127)
-
 
 class Runner(ExitStack):
     """With a `key`, results are signed, and so nothing that an earlier run left is used."""
@@ -94,7 +91,7 @@ def _verdict(
         return "error", f"wrote more than {process.MOST_LOG_BYTES >> 30} GiB of output"
     if ended.status is None:
         return "timeout", f"was stopped after {gate.timeout}"
-    if ended.status in _NOT_RUNNABLE:
+    if ended.status in process.NOT_RUNNABLE:
         return "error", f"could not be run (exit status {ended.status})"
     if counts and not counts.tests and not modified and change.adds_the_first_tests(check):
         return "passed", "there were no tests before this change"

@@ -2,12 +2,15 @@
 
 import shutil
 from collections.abc import Callable
+from functools import partial
 
 from msgspec import Struct
 
 from decapod_git.errors import DecapodError, Fault, Refusal, Step
 from decapod_git.git import worktrees
 from decapod_git.git.repo import OLDEST_GIT
+from decapod_git.ledger.repair import salvage
+from decapod_git.subsystems.audit import contract
 from decapod_git.subsystems.declare import Reply
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.setup import hooks
@@ -74,6 +77,11 @@ def _ledger(session: Session) -> Finding:
     if mended or any(session.ledger.displaced(stream.name) for stream in STREAMS):
         home.exchange(session).recover()
         mended += map(notices.sentence, notices.take_news(session))
+    try:
+        contract.require_kept(session)
+    except Refusal:
+        rebuilt = [one.ref for one in STREAMS if session.ledger.exclusively(partial(salvage, session.ledger, one))]
+        mended += [f"rebuilt {ref} from its valid events" for ref in rebuilt]
     if session.trunk.rules.exists and session.repo.has_worktree and (remote := join_if_shared(session)):
         mended.append(f"joined the ledger on {remote}")
     folder = (session.repo.primary or session.repo.common_dir) / places.FOLDER

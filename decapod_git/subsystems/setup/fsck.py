@@ -42,7 +42,9 @@ def _faults_of(session: Session, task: Task) -> Iterator[str]:
         elif task.work is None or (runs[0].tree != task.work.tree and not runs[0].inputs):
             yield f"{about} is of another tree."
     for gate in task.gates if not task.landed else ():
-        cited = {citation.must_fail for citation in task.proofs if citation.gate.partition(" ")[0] == gate.name}
+        cited = {
+            citation.must_fail for citation in task.proofs if citation.gate.removesuffix(" (fails first)") == gate.name
+        }
         if not {False, gate.fails_first} <= cited:
             yield f"{task.id} is verified, but cites no proof of its gate {gate.name}."
 

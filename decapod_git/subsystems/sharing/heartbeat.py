@@ -8,13 +8,14 @@ from pathlib import Path
 import msgspec
 
 from decapod_git import clock, files
-from decapod_git.errors import DecapodError
+from decapod_git.errors import DecapodError, Refusal, Step
 from decapod_git.ledger.events import digest
 from decapod_git.ledger.store import Transaction
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.sharing import home
 from decapod_git.subsystems.todo import lookup
 from decapod_git.subsystems.todo.events import Renewed
+from decapod_git.subsystems.todo.model import Task
 from decapod_git.subsystems.todo.stream import TODO
 from decapod_git.text import one_line
 
@@ -34,6 +35,10 @@ def _folder(session: Session) -> Path:
     return session.repo.private_dir / "heartbeats"
 
 
+def _path(session: Session) -> Path:
+    return _folder(session) / f"{digest(session.actor)[:16]}.json"
+
+
 def _read(path: Path) -> Beat | None:
     try:
         return msgspec.json.decode(path.read_bytes(), type=Beat)
@@ -49,7 +54,7 @@ def record(session: Session, op: str) -> None:
     """Never fails: a read must be answered even where nothing can be written."""
     with suppress(DecapodError, OSError):
         name = session.actor
-        path = _folder(session) / f"{digest(name)[:16]}.json"
+        path = _path(session)
         if not session.ledger.refs and not session.repo.private_dir.exists():
             return  # the tool is not in use here
         beat = _read(path) or Beat(name)
@@ -65,6 +70,23 @@ def record(session: Session, op: str) -> None:
                 if task.claim.id not in beat.told:
                     session.note(taken_over(task.id, task.holder))
         files.replace_file(path, msgspec.json.encode(Beat(name, clock.now(), op, beat.count + 1, told)))
+
+
+def require_alive(session: Session, task: Task | None) -> None:
+    """The built-in gate: this call's heartbeat is on record, and the task in hand is still the caller's."""
+    beat = _read(_path(session))
+    if session.repo.private_dir.exists() and (beat is None or beat.at < session.began):
+        message = f"Your heartbeat could not be recorded in {_folder(session)}, so others will take you for dead."
+        hint, steps = "Make that folder writable.", [Step("todo.heartbeat", "Try again.")]
+    elif task and task.claim and not task.landed and (task.holder != session.actor or task.lapsed(clock.now())):
+        message = f"You have no live lease on {task.id}: {one_line(task.holder or '')} has the claim."
+        hint, steps = (
+            "Tell the holder about your work, and take another task.",
+            [Step("todo.show", "See it.", {"id": task.id})],
+        )
+    else:
+        return
+    raise Refusal("claim_required", message, hint, steps, evidence={"heartbeat": beat and beat.at})
 
 
 def taken_over(task_id: str, holder: str | None) -> str:
@@ -92,6 +114,8 @@ def ticker(session: Session) -> Callable[[], None]:
 
     def tick() -> None:
         nonlocal due
+        if session.is_stopped():
+            raise KeyboardInterrupt
         if time.monotonic() >= due:
             with suppress(DecapodError, OSError):
                 session.ledger.refresh()

@@ -11,6 +11,7 @@ from decapod_git.git.repo import home_key
 from decapod_git.ledger.combine import Conflict
 from decapod_git.ledger.stream import PREFIX
 from decapod_git.subsystems.declare import Reply, about
+from decapod_git.subsystems.reflex import occasions
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.sharing import heartbeat, home, notices
 from decapod_git.subsystems.todo import claims, landed, lookup
@@ -34,6 +35,12 @@ def sync(
     | None = None,
 ) -> Reply[Synced]:
     """Fetch, merge and push the ledger. Nothing is shared until this has run once."""
+    reply = _sync(session, remote)
+    occasions.fire_due(session)
+    return reply
+
+
+def _sync(session: Session, remote: str | None) -> Reply[Synced]:
     repo = session.repo
     name = remote or repo.default_remote
     if name is None:
@@ -100,7 +107,7 @@ def join_if_shared(session: Session) -> str | None:
     try:
         if not transport.advertised(session.repo, remote, f"{PREFIX}*"):
             return None
-        sync(session)
+        _sync(session, None)
     except Fault as fault:
         session.note(f"Could not join a ledger on {remote}; try `git decapod sync`. {one_line(fault.message, 300)}")
         return None

@@ -1,6 +1,7 @@
 """Which languages a project is written in, and the conventions that are usual for each."""
 
 import os
+import re
 from collections import Counter
 
 from decapod_git.git import workfiles
@@ -33,6 +34,7 @@ _MANIFESTS = {
     "pom.xml": "java",
 }
 _LEAST_SHARE = 0.1
+_BESIDE = r"(^|/)(node_modules|vendor|scripts|static|docs?|\.\w+)/"
 _KEYS = (
     *(("code_style", key) for key in ("formatter", "linter", "naming")),
     ("testing", "framework"),
@@ -62,7 +64,7 @@ def detect(repo: Repo) -> list[str]:
     """Those with a manifest at the top or a tenth of the source files, the most used first."""
     names = workfiles.files_under(repo, []) if repo.has_worktree else []
     by_suffix = {suffix: language for language, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
-    files = Counter(by_suffix.get(os.path.splitext(name)[1].lower()) for name in names if "node_modules/" not in name)
+    files = Counter(by_suffix.get(os.path.splitext(name)[1].lower()) for name in names if not re.search(_BESIDE, name))
     files.pop(None, None)
     found = {language for language, number in files.items() if language and number >= _LEAST_SHARE * files.total()}
     found |= {_MANIFESTS[name] for name in names if name in _MANIFESTS}

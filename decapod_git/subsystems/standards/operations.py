@@ -62,7 +62,7 @@ class _Standard(NamedTuple):
 
 def _gate_running(policy: Policy, tool: Value) -> str | None:
     words = str(tool).split()
-    runs = ((gate.name, re.findall(r"[\w-]+", gate.run)) for gate in policy.gate)
+    runs = ((gate.name, re.findall(r"[\w-]+", gate.run)) for gate in policy.required_gates)
     return next((name for name, run in runs if isinstance(tool, str) and words and set(words) <= set(run)), None)
 
 
@@ -77,7 +77,7 @@ def _defaults(used: list[str]) -> Iterator[_Standard]:
 def _enforced(policy: Policy) -> Iterator[_Standard]:
     for (section, key), (value, gate) in _BINDING.items():
         yield _Standard(section, key, value, gates.clause_of(gate), gate)
-    yield _Standard("testing", "gates", [gate.name for gate in policy.gate], POLICY_FILE, "Proof Gate")
+    yield _Standard("testing", "gates", [gate.name for gate in policy.required_gates], POLICY_FILE, "Proof Gate")
     yield _Standard("git", "protected_branches", policy.protected, POLICY_FILE, "Workspace Protection Gate")
     yield _Standard("ci", "guarded_paths", policy.guarded, POLICY_FILE, "Guarded Paths Gate")
 
@@ -90,7 +90,7 @@ def resolve(session: Session) -> Reply[Standards]:
     result = Standards(used, {}, {}, list(own.problems))
     for section, key, value, line in own.settings:
         where = f"{overrides.FILE}:{line}"
-        if binding := next((one for one in fixed.values() if one.key == key), None):
+        if binding := fixed.get((section.replace("behavior", "behaviour"), key)):
             if value != binding.value:
                 result.ignored.append(f"{where}: `{key}` is ignored, since the {binding.gate} enforces it.")
             continue

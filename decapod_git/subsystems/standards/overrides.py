@@ -11,9 +11,13 @@ from decapod_git.subsystems.session import Session
 from decapod_git.text import one_line, suggestion
 
 FILE = ".decapod/OVERRIDE.md"
+CAVEAT = "added by this project; it switches off no binding clause"
 _MOST_BYTES = 1 << 20
 _MOST_KEY_WORDS = 6
-_SETTING = re.compile(r"\s*(?:(?:[-*+•]|\d+[.)])\s+)?([*_`]{0,3})([^\W_][\w ./+#'-]{0,80})[*_`]{0,3} *:(.*)")
+_SECTIONS = ("code_style", "testing", "documentation", "security", "git", "ci", "agent_behaviour", "agent_behavior")
+_SETTING = re.compile(
+    r"\s*(?:(?:[-*+•]|\d+[.)])\s+(?:\[[ xX]\] )?)?([*_`]{0,3})([^\W_][\w ./+#'-]{0,80})[*_`]{0,3} *:(.*)"
+)
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 Value = str | int | float | bool | list[str]
@@ -59,7 +63,7 @@ def _name(text: str) -> str:
 
 
 def _typed(key: str, written: str) -> Value:
-    text = written.partition("<!--")[0].strip()
+    text = re.sub(r"^(\S+) +# .*", r"\1", written.partition("<!--")[0].strip())
     if quoted := re.fullmatch(r"([\"'])(.*)\1", text):
         return quoted[2]
     if marked := re.fullmatch(r"(\*{1,2}|`)([^*`]+)\1", text):
@@ -81,7 +85,9 @@ def _settings(section: str, lines: list[str], first: int) -> list[Setting]:
         if parsed and len(parsed[2].split()) <= _MOST_KEY_WORDS and not parsed[3].startswith("//"):
             # In `**key:** value` the emphasis closes after the colon.
             value = (
-                parsed[3].removeprefix(parsed[1]) if line.partition(":")[0].count(parsed[1] or "\n") < 2 else parsed[3]
+                parsed[3].rstrip().replace(parsed[1], "", 1)
+                if line.partition(":")[0].count(parsed[1] or "\n") < 2
+                else parsed[3]
             )
             found.append(
                 Setting(section, _name(parsed[2]), _typed(_name(parsed[2]), value) if value.strip() else [], number)
@@ -102,13 +108,15 @@ def parse(text: str) -> Overrides:
             if not document:
                 hint = suggestion(title, list(sealed.DOCUMENTS))
                 found.problems.append(f"{FILE}:{block.line}: there is no document `{one_line(title)}`.{hint}")
-        elif 0 < block.level <= 3 and (document or block.level <= 2):
-            section, document = _name(title) if block.level > 1 else "", ""
+        elif block.level in (1, 2):
+            section, document = _name(title) if block.level == 2 or _name(title) in _SECTIONS else "", ""
         elif document:
             found.additions[document] = f"{found.additions.get(document, '')}\n\n{body}".lstrip("\n")
         elif section and not block.level and not block.is_code:
             found.settings.extend(_settings(section, body.split("\n"), block.line))
     for passage in prose.passages(text, blocks, MOST_FRAGMENT):
         title = passage.headings[-1] if passage.headings else FILE
+        if any(documents.named(heading.strip("*_`: ")) for heading in passage.headings if "/" in heading):
+            title += f" ({CAVEAT})"
         found.fragments.append(fragment("override", f"{FILE}#{passage.lines}", title, passage.text))
     return found

@@ -28,6 +28,8 @@ def apply(state: State, event_id: str, event: events.Added | events.TaskEvent) -
     else:
         changed = _by_anyone(task, event_id, event)
     if changed != task:
+        if not changed.created_at:  # its first event was a repeatable one
+            changed = replace(changed, created_at=event.at, created_by=event.actor)
         _put(state, replace(changed, updated_at=event.at))
     return overwritten
 

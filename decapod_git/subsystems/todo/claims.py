@@ -1,6 +1,6 @@
 """Taking a task. Where the repository shares, the home remote decides who got it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from decapod_git import clock
@@ -33,7 +33,7 @@ def is_provisional(session: Session, task: Task) -> bool:
 
 
 def other_work(session: Session) -> Step:
-    if lookup.ready(session, 1)[1]:
+    if lookup.next_ready(session):
         return Step("start", "Take the next ready task.")
     return Step("todo.list", "See what the tasks are waiting for.")
 
@@ -44,12 +44,18 @@ def catch_up(session: Session) -> None:
     landed.notice(session)
 
 
-def take(session: Session, task_id: str | None, who: Identity, attempt_for: AttemptFor = lambda _: None) -> Won | None:
-    """Claim that task, or with no id the next ready one; None if none is. Call `catch_up` first."""
+def take(
+    session: Session,
+    task_id: str | None,
+    who: Identity,
+    attempt_for: AttemptFor = lambda _: None,
+    passing: Collection[str] = (),
+) -> Won | None:
+    """Claim that task, or with no id the next ready one but for `passing`; None if none is. Call `catch_up` first."""
     lease = clock.seconds(session.policy.lease)
 
     def decide(transaction: Transaction) -> tuple[str, str] | None:
-        task = lookup.get(session, task_id) if task_id else next(iter(lookup.ready(session, 1)[0]), None)
+        task = lookup.get(session, task_id) if task_id else lookup.next_ready(session, passing)
         if task is None:
             return None
         # An e-mail address does not show that the caller is the one who claimed with it.
@@ -71,6 +77,14 @@ def take(session: Session, task_id: str | None, who: Identity, attempt_for: Atte
             return _won(session, task)
         home.forget_conflict(session, claimed[1])  # the caller hears of it now, or never knew of the claim
     return None
+
+
+def take_ready(session: Session, who: Identity, most: int) -> list[str]:
+    catch_up(session)
+    claimed: list[str] = []
+    while len(claimed) < most and (won := take(session, None, who)):
+        claimed.append(won.task.id)
+    return claimed
 
 
 def _won(session: Session, task: Task) -> Won:

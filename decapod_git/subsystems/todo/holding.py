@@ -9,6 +9,7 @@ from decapod_git import clock
 from decapod_git.errors import BadInput, Step
 from decapod_git.ledger.events import Event
 from decapod_git.subsystems.declare import MOST_TEXT, Reason, Reply, TaskId, about
+from decapod_git.subsystems.reflex import occasions
 from decapod_git.subsystems.session import MOST_NAME_LENGTH, Session
 from decapod_git.subsystems.sharing import home
 from decapod_git.subsystems.todo import claims, events, lookup
@@ -51,11 +52,8 @@ def heartbeat(
     max_claims: Annotated[int, Meta(description="The most tasks to claim in this call.", ge=0, le=1000)] = 1,
 ) -> Reply[Heartbeat]:
     """Say that you are alive, which keeps your leases. Every other command says so too."""
-    claimed: list[str] = []
-    if autoclaim:
-        claims.catch_up(session)
-        while len(claimed) < max_claims and (won := claims.take(session, None, session.identity)):
-            claimed.append(won.task.id)
+    occasions.fire_due(session)
+    claimed = claims.take_ready(session, session.identity, max_claims) if autoclaim else []
     held = [task.id for task in lookup.held_by(session, session.actor) if task.state in HELD]
     text = f"{one_line(session.actor)} holds {some(held) or 'no task'}." + f" Claimed now: {some(claimed)}." * bool(
         claimed

@@ -12,6 +12,7 @@ from decapod_git.subsystems.todo.stream import TODO
 from decapod_git.text import one_line, some
 
 _IN_ORDER = "ORDER BY rank, created_at, id"
+_READY = "blockers = 0 AND free_at IS NOT NULL AND free_at < ?"
 
 
 def rows(session: Session, sql: str, *params: object) -> list[Any]:
@@ -59,9 +60,14 @@ def held_by(session: Session, name: str) -> list[Task]:
     return where(session, "holder = ? AND NOT landed", name)
 
 
+def next_ready(session: Session, passing: Collection[str] = ()) -> Task | None:
+    condition = f"{_READY} AND id NOT IN ({', '.join('?' * len(passing))})"
+    return next(iter(where(session, condition, clock.now(), *passing, limit=1)), None)
+
+
 def ready(session: Session, limit: int, also_landed: Collection[str] = ()) -> tuple[list[Task], int]:
     """`also_landed` names tasks whose landing could not be recorded."""
-    condition, params = "blockers = 0 AND free_at IS NOT NULL AND free_at < ?", [clock.now()]
+    condition, params = _READY, [clock.now()]
     if also_landed:
         marks = ", ".join("?" * len(also_landed))
         condition = f"free_at < ? AND blockers = (SELECT count(*) FROM needs WHERE task = id AND needed IN ({marks}))"

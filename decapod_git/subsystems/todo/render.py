@@ -36,11 +36,11 @@ def table(tasks: Sequence[Task], total: int, nothing: str) -> str:
     return "\n".join([*map(row, tasks), f"{len(tasks)} of {total}{more}"])
 
 
-def detail(task: Task, not_ready: Sequence[str]) -> str:
+def detail(task: Task, not_ready: Sequence[str] | None) -> str:
     facts = {
         "state": f"{task.state}, landed in {task.landed_commit[:12]}" if task.landed_commit else standing(task),
         "priority": task.priority,
-        "ready": f"no: {'; '.join(not_ready)}" if not_ready else "yes",
+        "ready": f"no: {'; '.join(not_ready)}" if not_ready else None if not_ready is None else "yes",
         "holder": task.holder,
         "branch": task.branch,
         "tags": ", ".join(task.tags),

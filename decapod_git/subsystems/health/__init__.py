@@ -1,0 +1,1 @@
+"""Statements about the trunk, whose state follows from the attestations."""

@@ -1,0 +1,59 @@
+"""One task for each spell of a claim's bad health."""
+
+from decapod_git import clock
+from decapod_git.ledger.store import Transaction
+from decapod_git.subsystems.health.standing import Episode
+from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.todo import events, lookup
+from decapod_git.subsystems.todo.model import Task, TaskGate, id_from
+from decapod_git.subsystems.todo.stream import TODO
+
+TAG = "health-remediation"
+
+
+def _earlier(session: Session, episode: Episode) -> list[Task]:
+    prefix = f"health:{episode.claim.id.lower()}#"
+    return lookup.where(session, "ref > ? AND ref < ?", prefix, f"{prefix}~")
+
+
+def is_handled(session: Session, episode: Episode) -> bool:
+    """An open task stands for the whole spell. One that has ended stands only for the content that it was about."""
+    for task in _earlier(session, episode):
+        said = " ".join(comment.text for comment in task.comments)
+        newest = episode.runs[0].run
+        runs = [
+            one
+            for one in episode.runs
+            if not task.settled or (one.run.tree, one.run.outcome) == (newest.tree, newest.outcome)
+        ]
+        if any(one.id in said for one in runs):
+            return True
+    return False
+
+
+def queue(session: Session, episode: Episode, agent: str | None) -> str | None:
+    """Gives the new task's id. Its first event has no time, author or evidence, so every clone makes the same one."""
+    claim = episode.claim
+    gate = next((gate for gate in session.policy.gate if gate.name == claim.gate), None)
+
+    def add(transaction: Transaction) -> str | None:
+        if gate is None or claim.evidence is None or is_handled(session, episode):
+            return None
+        added = events.Added(
+            f"Restore {claim.id}: {claim.subject}",
+            f"The health claim {claim.id} no longer holds on the trunk; the comments have the evidence.\n"
+            f"Run `git decapod health check {claim.id}`. If the gate {gate.name} passes, close this task. "
+            "If it fails, find the cause and mend it.",
+            "high",
+            [TAG],
+            gates=[TaskGate(gate.name, gate.run)],
+            ref=f"health:{claim.id.lower()}#{len(_earlier(session, episode)) + 1}",
+        )
+        task_id = id_from(transaction.emit(added, repeatable=True))
+        evidence = f"Attestation {claim.evidence.attestation}, commit {claim.evidence.commit}."
+        transaction.emit(events.Commented(task_id, f"{claim.id} is {claim.state}: {claim.reason}.\n{evidence}"))
+        if agent:
+            transaction.emit(events.Claimed(task_id, agent, clock.seconds(session.policy.lease)))
+        return task_id
+
+    return session.ledger.write(TODO, session.actor, add)

@@ -1,0 +1,1 @@
+"""Driving a coding agent's command line through tasks."""
