@@ -33,5 +33,12 @@ def moment(given: str) -> str:
     """A time or a date, in UTC unless it says otherwise, or a duration ago. Raises ValueError."""
     if re.fullmatch(r"(?i)\s*\d+\s*[smhd]\s*", given):
         return later(now(), -seconds(given))
-    parsed = datetime.fromisoformat(given.strip().upper())
-    return stamp(parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC))
+    return parsed(given)
+
+
+def parsed(written: str) -> str:
+    """ISO 8601, or the seconds since 1970 that Rust decapod writes. Raises ValueError."""
+    if epoch := re.fullmatch(r"(\d{9,11})Z?", written):
+        return stamp(datetime.fromtimestamp(int(epoch[1]), UTC))
+    time = datetime.fromisoformat(written.strip().upper())
+    return stamp(time if time.tzinfo else time.replace(tzinfo=UTC))

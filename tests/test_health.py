@@ -103,3 +103,12 @@ def test_a_required_gate_runs_once_for_its_repair(local):
     workspace.commit({"src/app.txt": "mended"})
     assert [gate["name"] for gate in workspace.ok("done")["gates"]] == ["tests"]
     local.ok("fsck")
+
+
+def test_the_loop_closes_a_repair_whose_claim_was_only_stale(watched):
+    watched.ok("health", "check")
+    watched.commit({"audit/run.sh": "true # harmless"})
+    watched.ok("reflex", "add-health-trigger")
+    watched.ok("reflex", "run")
+    watched.git("config", "decapod.worker", "false")
+    assert watched.ok("work")["runs"][0]["outcome"] == "closed" and state(watched) == "VERIFIED"

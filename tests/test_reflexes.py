@@ -151,3 +151,12 @@ def test_the_contract_gate_fails_on_a_change_by_hand_and_doctor_mends_it(local, 
     workspace.ok("validate")
     assert [local.task(one)["state"] for one in (other, *added)] == ["draft"] * (1 + buried)
     local.ok("fsck")
+
+
+def test_the_contract_gate_fails_on_an_old_event_played_again(local):
+    workspace = local.by("ann").work({"a": "a"})
+    workspace.ok("todo", "release", workspace.id)
+    assert workspace.call("validate").outcomes["Heartbeat Invocation Gate"] == "failed"
+    again = local.git("commit-tree", "-p", "refs/decapod/todo", "-m", "By hand", "refs/decapod/todo~^{tree}")
+    local.git("update-ref", "refs/decapod/todo", again)
+    assert workspace.call("validate").outcomes["Control Plane Contract Gate"] == "failed"

@@ -64,7 +64,7 @@ def test_a_conflict_on_landing_goes_back_to_the_worker(local):
 def test_an_interrupt_leaves_no_process_and_no_claim(local, tmp_path, number):
     hang = f"sleep 300 & echo $! >> {tmp_path}/pids; wait"
     tasks = [local.add("In the worker"), local.add("In a gate", "--gate", hang)]
-    worker(local, f"if [ $DECAPOD_TASK_ID = {tasks[0]} ]; then {hang}; fi; touch a; {COMMIT}")
+    worker(local, f"if [ $DECAPOD_TASK_ID = {tasks[0]} ]; then setsid {hang}; fi; touch a; {COMMIT}")
     with local.spawn("work", "--jobs", "2") as running:
         waiting.until(lambda: (tmp_path / "pids").exists() and len((tmp_path / "pids").read_text().split()) == 2)
         running.send_signal(number)

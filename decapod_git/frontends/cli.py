@@ -56,7 +56,7 @@ def _show(answer: dispatch.Answer, as_json: bool) -> int:
 
 def _unknown(name: str) -> BadInput:
     typed = one_line(name.replace(".", " "))
-    known = [catalog.words_of(one) for one in catalog.NAMES]
+    known = [catalog.words_of(one) for one in catalog.NAMES] + list(commands.FRONT_ENDS)
     hint = (
         f" It takes one of: {', '.join(k.partition(' ')[2] for k in known if k.startswith(name + ' '))}."
         if name in _GROUPS
@@ -74,6 +74,10 @@ def _unknown(name: str) -> BadInput:
 
 def run(args: Sequence[str]) -> int:
     if args[:1] == ["hook"]:
+        if args[1:2] in (["claude"], ["codex"], ["gemini"]):
+            from decapod_git.frontends import agenthooks
+
+            return agenthooks.run(args[1:])
         from decapod_git.frontends import githooks
 
         return githooks.run(args[1:])
@@ -104,7 +108,9 @@ def run(args: Sequence[str]) -> int:
     as_json = given.pop("json", False) | (given.get("format", "").lower() == "json")
     if "format" not in params.of(registry.find(name)):
         given.pop("format", None)
-    return _show(dispatch.call(name, given, by_a_person=True, progress=terminal.progress), as_json)
+    return _show(
+        dispatch.call(name, given, dispatch.Caller(None, None, True, terminal.progress, terminal.track)), as_json
+    )
 
 
 def main() -> None:

@@ -14,7 +14,7 @@ from decapod_git.operations.params import Parameter
 SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 120}
 _BY_POSITION = "argument_"
 # Commands that are no operation. Each is a module here, with a COMMAND and a function `run`.
-FRONT_ENDS = ("interview", "rpc")
+FRONT_ENDS = ("interview", "rpc", "mcp", "completion")
 
 
 def output_options() -> list[click.Parameter]:

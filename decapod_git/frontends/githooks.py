@@ -48,6 +48,10 @@ def _judge(session: Session, hook: str, args: Sequence[str]) -> None:
         from decapod_git.subsystems.guards import push
 
         push.check(session, args[0], [update(ref, old, new) for _, new, ref, old in _lines()])
+    elif hook == "framework-pre-push":
+        from decapod_git.subsystems.guards import push
+
+        push.check_for_framework(session)
     elif hook == "pre-receive":
         from decapod_git.subsystems.guards import receive
 

@@ -10,8 +10,8 @@ import click
 import msgspec
 
 from decapod_git.errors import BadInput
-from decapod_git.frontends import commands
-from decapod_git.frontends.terminal import emit
+from decapod_git.frontends import commands, jsonrpc
+from decapod_git.frontends.terminal import emit, write_json
 from decapod_git.operations import dispatch
 
 MOST_REQUEST_BYTES = 4 << 20
@@ -32,16 +32,17 @@ COMMAND = click.Command(
 )
 
 
-def _object(content: bytes, what: str) -> dict[str, Any]:
+def _decoded(content: bytes, what: str) -> Any:
     try:
-        return msgspec.json.decode(content.removeprefix(codecs.BOM_UTF8), type=dict[str, Any])
+        value = msgspec.json.decode(content.removeprefix(codecs.BOM_UTF8))
+        return value if jsonrpc.is_request(value) and what != "--params" else msgspec.convert(value, dict)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise BadInput("bad_json", f"{what} is not a JSON object: {error}.") from None
 
 
-def _one(op: str, params: str, caller: Mapping[str, str]) -> int:
+def _one(op: str, params: str, caller: dispatch.Caller) -> int:
     try:
-        return emit(dispatch.call(op, _object(os.fsencode(params), "--params"), caller=caller))
+        return emit(dispatch.call(op, _decoded(os.fsencode(params), "--params"), caller))
     except BadInput as error:
         return emit(dispatch.reject(op, error))
 
@@ -57,26 +58,34 @@ def _lines() -> Iterator[bytes | None]:
             line = sys.stdin.buffer.readline(1 << 16)
 
 
-def _answer(line: bytes | None, number: int, caller: Mapping[str, str]) -> dispatch.Answer:
-    request: dict[str, Any] = {}
+def _reply(line: bytes | None, number: int, caller: dispatch.Caller) -> tuple[object, int]:
+    """In the form that it was asked in, and with its exit status."""
+    request: Any = {}
     try:
         if line is None:
             raise BadInput("too_large", _TOO_LARGE)
-        request = _object(line, f"Line {number}")
+        if jsonrpc.is_request(request := _decoded(line, f"Line {number}")):
+            return jsonrpc.answer(request, caller)
         op, params = request.get("op"), request.get("params")
         if not isinstance(op, str) or not isinstance(params, dict | None):
             raise BadInput("bad_request", f'Line {number} must be {{"op": "name", "params": {{...}}, "id": ...}}.')
+        answer = dispatch.call(op, params or {}, caller, request.get("id"))
     except BadInput as error:
-        return dispatch.reject("", error, request.get("id"))
-    return dispatch.call(op, params or {}, caller=caller, request_id=request.get("id"))
+        if error.code == "bad_json" and b'"jsonrpc"' in (line or b""):
+            return jsonrpc.failure(jsonrpc.PARSE_ERROR, error.message), error.exit_status
+        answer = dispatch.reject("", error, request.get("id"))
+    return answer.envelope, answer.exit_status
 
 
-def _serve(caller: Mapping[str, str]) -> int:
+def _serve(caller: dispatch.Caller) -> int:
     """Answer until stdin ends. Gives the highest exit status of the answers."""
     worst = 0
     for number, line in enumerate(_lines(), 1):
         if line is None or line.removeprefix(codecs.BOM_UTF8).strip():
-            worst = max(worst, emit(_answer(line, number, caller)))
+            reply, status = _reply(line, number, caller)
+            worst = max(worst, status)
+            if reply is not None:
+                write_json(reply)
         if worst == 130:  # Ctrl-C
             break
     return worst
@@ -85,5 +94,5 @@ def _serve(caller: Mapping[str, str]) -> int:
 def run(given: Mapping[str, Any]) -> int:
     if ("op" in given) == ("stdin" in given) or ("params" in given and "stdin" in given):
         raise click.UsageError("Give --op, with or without --params; or --stdin.")
-    caller = {name: given[name] for name in ("agent", "cwd") if name in given}
+    caller = dispatch.Caller(given.get("agent"), given.get("cwd"))
     return _serve(caller) if "stdin" in given else _one(given["op"], given.get("params", "{}"), caller)

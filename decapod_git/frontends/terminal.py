@@ -1,8 +1,10 @@
 """Printing an outcome, for a person or as JSON."""
 
+import os
+import re
 import sys
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, TextIO
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, TextIO
 
 from decapod_git.operations.envelope import NextOp, encode
 from decapod_git.text import one_line, printable
@@ -11,17 +13,35 @@ if TYPE_CHECKING:
     from decapod_git.operations.dispatch import Answer
 
 _MOST_STEPS = 3
+_COLOURS = {
+    31: r"^(git decapod: )?(Refused \(\w+\):|Error:|FAILED|CONTRADICTED|(failed|timeout|error) )",
+    32: r"^(Verified|Landed|Proven:|VERIFIED|(passed|ok) )",
+    33: r"^(Warning:|Note:|Must honour|STALE|Waiting for .*:$|Unhealthy:$)",
+    36: r"^(Next:|  or:)",
+}
 
 
 def write(stream: TextIO, lines: Sequence[str]) -> None:
     if text := "\n".join(filter(None, lines)):
-        stream.buffer.write(printable(text).encode() + b"\n")
+        text = printable(text)
+        if stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb":
+            for code, pattern in _COLOURS.items():
+                text = re.sub(f"(?m){pattern}", f"\x1b[{code}m\\g<0>\x1b[0m", text)
+        stream.buffer.write(text.encode() + b"\n")
         stream.flush()
 
 
 def progress(text: str) -> None:
     if sys.stderr.isatty():
         write(sys.stderr, [f"{text}…"])
+
+
+def track(items: Sequence[Any], label: str) -> Iterator[Any]:
+    import click
+
+    steps, hidden = max(1, len(items) // 200), not sys.stderr.isatty()
+    with click.progressbar(items, label=label, file=sys.stderr, hidden=hidden, update_min_steps=steps) as bar:
+        yield from bar
 
 
 def notes(texts: Sequence[str]) -> list[str]:
@@ -46,9 +66,13 @@ def refusal(code: str, message: str, hint: str, log_tail: object) -> list[str]:
     ]
 
 
-def emit(answer: "Answer") -> int:
-    sys.stdout.buffer.write(encode(answer.envelope) + b"\n")
+def write_json(value: object) -> None:
+    sys.stdout.buffer.write(encode(value) + b"\n")
     sys.stdout.flush()
+
+
+def emit(answer: "Answer") -> int:
+    write_json(answer.envelope)
     return answer.exit_status
 
 

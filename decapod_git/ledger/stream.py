@@ -106,6 +106,8 @@ def write_commit(
     sentences = [stream.sentence(entry) for entry in entries]
     if merged:
         sentences.insert(0, f"Merge {len(entries)} event{'s' * (len(entries) > 1)} written elsewhere")
+    elif [entry for entry in entries if "at" in entry.body] == [entries[-1]]:
+        sentences.insert(0, sentences.pop())  # repeatable events are summed up by the dated one after them
     message = "\n".join([sentences[0], "", *sentences[1:]]).strip()
     writer = ObjectWriter(repo)
     tree = writer.tree(state.commit and repo.tree_of(state.commit), files)

@@ -44,19 +44,36 @@ def verify(repo: Repo, stream: Stream, tip: str, trusted: str | None = None) -> 
     start = next(iter(repo.objects.commit(commits[0]).parents), None)
     state = State(repo.objects, stream.name, start)
     seen: set[str] = set()
+    older: set[str] = set()
+    latest = max(
+        (str(entry.body.get("at", "")) for entry in log.entries(repo, stream, [start] if start else [])), default=""
+    )
     pairs = list(zip(commits, [start, *commits], strict=False))
     for first in range(0, len(pairs), _COMMITS_AT_A_TIME):
         for commit, changes in history.changes_by_commit(repo, pairs[first : first + _COMMITS_AT_A_TIME]).items():
             try:
                 files = _read(repo, changes)
-                _replay(stream, state, decode_log(files.get(LOG_FILE) or b""), seen)
+                entries = decode_log(files.get(LOG_FILE) or b"")
+                # Only an event that is older than the one before it can be a repeat from the trusted part of the log.
+                times = [str(entry.body["at"]) for entry in entries if "at" in entry.body]
+                if (
+                    start
+                    and not older
+                    and times
+                    and min(times) <= latest
+                    and len(repo.objects.commit(commit).parents) < 2
+                ):
+                    older = {entry.id for entry in log.whole(repo, stream, start)}
+                    seen |= older
+                latest = max([latest, *times])
+                _replay(stream, state, entries, seen)
                 _compare(state, files)
             except UnknownEvent as unknown:
                 message = f"Commit {commit} of the {stream.name} stream is refused: {unknown}. Upgrade git-decapod."
                 raise Fault("newer_format", message) from None
             except (_Wrong, msgspec.DecodeError, UnicodeError, RecursionError) as wrong:
                 raise DamagedStream(stream.name, commit, str(wrong)) from None
-    return len(seen)
+    return len(seen) - len(older)
 
 
 def _read(repo: Repo, changes: Sequence[FileChange]) -> dict[str, bytes | None]:

@@ -1,7 +1,7 @@
 """Calling one operation, and turning whatever comes of it into an envelope."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,26 +27,32 @@ class Answer(NamedTuple):
     is_data: bool = False
 
 
-def call(
-    name: str,
-    given: Mapping[str, object],
-    *,
-    request_id: object = None,
-    caller: Mapping[str, str] = {},
-    by_a_person: bool = False,
-    progress: Callable[[str], None] = lambda _: None,
-) -> Answer:
-    """`caller` has the `agent` and `cwd` of a front end that makes many calls."""
-    session = Session(progress=progress)
+class Caller(NamedTuple):
+    """What a front end brings to every call: its defaults, and how it shows progress and learns of a stop."""
+
+    agent: str | None = None
+    cwd: str | None = None
+    is_a_person: bool = False
+    progress: Callable[[str], None] = lambda _: None
+    track: Callable[[Sequence[Any], str], Iterable[Any]] = lambda items, _: items
+    is_stopped: Callable[[], bool] = lambda: False
+
+
+ANYONE = Caller()
+
+
+def call(name: str, given: Mapping[str, object], caller: Caller = ANYONE, request_id: object = None) -> Answer:
+    session = Session(progress=caller.progress)
+    session.track, session.is_stopped = caller.track, caller.is_stopped
     outcome: Reply[Any] | DecapodError
     try:
         operation = registry.find(name)
         name = operation.name
-        if name in catalog.FOR_PEOPLE and not by_a_person:
+        if name in catalog.FOR_PEOPLE and not caller.is_a_person:
             raise BadInput("unknown_op", f"`{name}` is a person's act, and is not an operation that can be called.")
         values = params.read(operation, given)
-        cwd = values.pop("cwd") or caller.get("cwd")
-        session.agent_flag = (None if operation.is_about_an_agent else values.pop("agent")) or caller.get("agent")
+        cwd = values.pop("cwd") or caller.cwd
+        session.agent_flag = (None if operation.is_about_an_agent else values.pop("agent")) or caller.agent
         session.cwd = Path(cwd).absolute() if cwd else None
         heartbeat.record(session, name)
         outcome = operation.function(session, **values)

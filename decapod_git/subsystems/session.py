@@ -1,7 +1,7 @@
 """One call of one operation: who is calling, where they stand, and what they should be told besides the result."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -37,6 +37,7 @@ class Session:
         self.cwd = cwd
         self.agent_flag = agent
         self.progress = progress
+        self.track: Callable[[Sequence[Any], str], Iterable[Any]] = lambda items, _: items
         self.notes: list[str] = []
         self.plan: list[str] = []
         self.checklist: list[str] = []

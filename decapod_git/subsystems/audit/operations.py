@@ -1,6 +1,7 @@
 """The audit operation: one timeline over all streams."""
 
 import json
+import re
 from collections.abc import Callable
 from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal
@@ -23,7 +24,7 @@ Moment = Annotated[str, about("A time such as 2030-01-31T12:00Z, a date, or a du
 _OPS = {
     "todo": "added:todo.add edited:todo.edit commented:todo.comment claimed:todo.claim started:start "
     "renewed:todo.heartbeat released:todo.release handed_off:todo.handoff done:done verified:done landed:land "
-    "escalated:todo.escalate closed:todo.close reopened:todo.reopen imported:import",
+    "escalated:todo.escalate closed:todo.close reopened:todo.reopen imported:import import_ended:import",
     "proofs": "attested:proof.run summarised:proof.run approved:approve",
     "federation": "added:federation.add edited:federation.edit linked:federation.link superseded:federation.supersede",
     "interview": "answered:scaffold.apply_answer",
@@ -106,7 +107,7 @@ def audit(
         raise BadInput("bad_params", f"There is no stream `{one_line(stream or '')}`. There are: {known}.")
     first, last, concerns = (
         _moment(since, "since") or "",
-        _moment(until, "until") or "~",
+        _moment(until and re.sub(r"^[\d-]{10}$", r"\g<0>T23:59:59.999999", until), "until") or "~",
         task and _about_task(session, task),
     )
     wanted = (op or "*").strip().lower().replace(" ", ".")

@@ -49,13 +49,15 @@ def _once_verified(session: Session, task: Task) -> list[Step]:
     return [] if published and session.trunk.rules.policy.land == "pr" else after_verifying(session, task)
 
 
-def maybe_own(session: Session) -> list[places.Place]:
+def maybe_own(session: Session, most: int = 3) -> list[places.Place]:
     """`start` gives a nameless caller a name that only the workspace knows, so outside it any could be theirs."""
     if not session.identity.anonymous or session.marker:
         return []
     found = [place for place in places.everywhere(session) if place.task and (place.owner or "").startswith("agent-")]
     tasks = {task.id: task for task in lookup.load(session, [place.task or "" for place in found])}
-    return [p for p in found if p.task in tasks and tasks[p.task].state in HELD and tasks[p.task].holder == p.owner][:3]
+    return [p for p in found if p.task in tasks and tasks[p.task].state in HELD and tasks[p.task].holder == p.owner][
+        :most
+    ]
 
 
 def next_steps(session: Session) -> list[Step]:

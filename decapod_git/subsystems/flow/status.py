@@ -28,6 +28,7 @@ class Brief(Struct):
     id: str
     title: str
     state: str
+    detail: str = ""
 
 
 class Agent(Struct):
@@ -52,6 +53,8 @@ class Status(Struct):
     provisional: list[str]
     ready: list[Brief]
     escalated: list[Brief]
+    approvals: list[Brief]
+    unlanded: list[Brief]
     agents: list[Agent]
     conflicts: list[Conflict]
     unproven_trunk_commits: list[str]
@@ -67,7 +70,18 @@ class Briefing(Struct):
 
 
 def _briefs(tasks: list[Task]) -> list[Brief]:
-    return [Brief(task.id, one_line(task.title, 70), standing(task)) for task in tasks]
+    return [
+        Brief(t.id, one_line(t.title, 70), standing(t), one_line(t.escalation or t.holder or "", 300)) for t in tasks
+    ]
+
+
+def _approvals(session: Session, most: int) -> list[Brief]:
+    if not (said_done := lookup.where(session, "state = 'claimed'", limit=most)):
+        return []
+    from decapod_git.subsystems.flow.waiting import files_to_approve
+
+    found = [(task, files_to_approve(session, task)) for task in said_done]
+    return [Brief(task.id, one_line(task.title, 70), task.state, some(names, 5)) for task, names in found if names]
 
 
 def _agents(session: Session) -> list[Agent]:
@@ -93,10 +107,12 @@ def _unhealthy(session: Session) -> list[Brief]:
     from decapod_git.subsystems.health import standing as health
 
     found = [episode.claim for episode in health.episodes(session)]
-    return [Brief(one.id, one_line(one.subject, 70), one.state) for one in found if one.state in health.DEGRADED]
+    return [
+        Brief(one.id, one_line(one.subject, 70), one.state, one.reason) for one in found if one.state in health.DEGRADED
+    ]
 
 
-def _gather(session: Session, most: int) -> Status:
+def gather(session: Session, most: int) -> Status:
     session.trunk.rules.readable()
     unrecorded = landed.notice(session)
     ready, ready_total = lookup.ready(session, min(most, 5), unrecorded)
@@ -108,7 +124,8 @@ def _gather(session: Session, most: int) -> Status:
     held = lookup.where(session, "holder = ? AND NOT landed", session.actor, limit=most)
     for task in lookup.where(session, "taken_from = ? AND holder != ?", session.actor, session.actor, limit=most):
         session.note(heartbeat.taken_over(task.id, task.holder))
-    for task in lookup.where(session, "state = 'verified' AND landed = 0", limit=most):
+    unlanded = lookup.where(session, "state = 'verified' AND landed = 0", limit=most)
+    for task in unlanded:
         if drifted := intent.drift(session, task):
             session.note(intent.sentence(task, drifted))
     if session.trunk.rules.exists and session.repo.has_worktree:
@@ -129,6 +146,8 @@ def _gather(session: Session, most: int) -> Status:
         provisional=[task.id for task in held if claims.is_provisional(session, task)],
         ready=_briefs(ready),
         escalated=_briefs(lookup.where(session, "escalated", limit=most)),
+        approvals=_approvals(session, most),
+        unlanded=_briefs([task for task in unlanded if task.id not in unrecorded]),
         agents=_agents(session),
         conflicts=notices.recent(session)[:most],
         unproven_trunk_commits=unproven.report(session),
@@ -136,7 +155,7 @@ def _gather(session: Session, most: int) -> Status:
     )
 
 
-def _lines(status: Status, most: int) -> list[str]:
+def _lines(status: Status, most: int, *, for_a_person: bool = False) -> list[str]:
     where = f"on {one_line(status.branch or 'a detached HEAD', 80)}" + (
         "" if status.can_work else ", where you cannot commit"
     )
@@ -145,23 +164,26 @@ def _lines(status: Status, most: int) -> list[str]:
         "Tasks: " + (", ".join(f"{number} {name}" for name, number in status.counts.items() if number) or "none") + "."
     )
     for heading, briefs in (
+        ("Waiting for a person", status.escalated),
+        ("Waiting for an approval (`git decapod approve ID`)", status.approvals * for_a_person),
+        ("Unhealthy", status.unhealthy),
+        ("Proven, not landed", status.unlanded * for_a_person),
         ("Yours", status.held),
         ("Ready", status.ready),
-        ("Waiting for a person", status.escalated),
-        ("Unhealthy", status.unhealthy),
     ):
         lines += [f"{heading}:"] * bool(briefs)
         for brief in briefs[:most]:
-            lines.append(
-                f"  {brief.id}  {brief.state}{', provisional' * (brief.id in status.provisional)}  {brief.title}"
-            )
+            detail = f"  ({one_line(brief.detail, 120)})" * (for_a_person and bool(brief.detail) and heading != "Yours")
+            state = brief.state + ", provisional" * (brief.id in status.provisional)
+            lines.append(f"  {brief.id}  {state}  {brief.title}{detail}")
+        lines += ["  and more"] * (len(briefs) > most)
     return lines + [one_line(notices.sentence(conflict), 200) for conflict in status.conflicts[:most]]
 
 
 def status(session: Session) -> Reply[Status]:
-    """Show where you are, your tasks, what is ready, and who is alive and on what."""
-    found = _gather(session, _MOST_LISTED)
-    lines = [*_lines(found, 10), "Agents:"]
+    """Show what waits for a person, what is unhealthy, what is proven but not landed, and who is on what."""
+    found = gather(session, _MOST_LISTED)
+    lines = [*_lines(found, 10, for_a_person=True), "Agents:"]
     for agent in found.agents:
         alive, seen = "alive" if agent.alive else "silent", clock.brief(agent.last_seen)
         lines.append(f"  {one_line(agent.agent, 40)}  {alive}, last seen {seen}  {some(agent.tasks)}".rstrip())
@@ -170,15 +192,19 @@ def status(session: Session) -> Reply[Status]:
 
 def agent_init(session: Session) -> Reply[Briefing]:
     """Begin a session: get a short briefing and the next steps."""
+    occasions.fire_due(session)
+    return brief(session)
+
+
+def brief(session: Session) -> Reply[Briefing]:
     from decapod_git.subsystems.context import capsule, render
 
-    occasions.fire_due(session)
-    found = _gather(session, _MOST_BRIEFED)
+    found = gather(session, _MOST_BRIEFED)
     policy = session.policy
     session.plan[:] = [f"{one_line(gate.name, 40)}: {one_line(gate.run, 120)}" for gate in policy.required_gates[:10]]
     gates = f"Gates: {some([one_line(gate.name, 30) for gate in policy.required_gates]) or 'none'}."
     rules = _RULES.format(finish="workspace publish" if policy.land == "pr" else "land")
-    nearest = lookup.load(session, [brief.id for brief in (*found.held, *found.ready)][:1])
+    nearest = lookup.load(session, [one.id for one in (*found.held, *found.ready)][:1])
     filled = capsule.fill(session, op="agent.init", task=found.task or next(iter(nearest), None))
     text = "\n".join([rules, "", gates, *_lines(found, _MOST_BRIEFED), *render.pointers(filled.fragments)])
     result = Briefing(found.agent, text, found.can_work, found.task.id if found.task else None, found.counts)

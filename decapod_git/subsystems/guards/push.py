@@ -1,5 +1,6 @@
 """pre-push: every ref is judged by the commit being pushed and the name that it gets on the remote."""
 
+import os
 from collections.abc import Sequence
 
 from decapod_git.errors import BadInput, Refusal
@@ -29,6 +30,16 @@ def check(session: Session, remote: str, pushed: Sequence[Update]) -> None:
     if to_branches and to_home:
         # Git has settled what the outer push will send, so moving those refs now would make it fail.
         home.push(session, skip=[one.ref for one in pushed])
+
+
+def check_for_framework(session: Session) -> None:
+    """The pre-commit framework keeps git's stdin, and names only the first ref of the push, in variables."""
+    remote, ref, local = (
+        os.environ.get(f"PRE_COMMIT_{name}") for name in ("REMOTE_NAME", "REMOTE_BRANCH", "LOCAL_BRANCH")
+    )
+    if remote and ref and local:
+        old = session.repo.commit_of(f"refs/remotes/{remote}/{branches.name_of(ref)}")
+        check(session, remote, [Update(ref, old, session.commit(os.environ.get("PRE_COMMIT_TO_REF") or local))])
 
 
 def _check_branch(session: Session, remote: str, branch: str, one: Update) -> None:

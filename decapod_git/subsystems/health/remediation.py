@@ -2,7 +2,9 @@
 
 from decapod_git import clock
 from decapod_git.ledger.store import Transaction
+from decapod_git.subsystems.health import standing
 from decapod_git.subsystems.health.standing import Episode
+from decapod_git.subsystems.proof import proving
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import events, lookup
 from decapod_git.subsystems.todo.model import Task, TaskGate, id_from
@@ -11,8 +13,12 @@ from decapod_git.subsystems.todo.stream import TODO
 TAG = "health-remediation"
 
 
+def _prefix(claim_id: str) -> str:
+    return f"health:{claim_id.lower()}#"
+
+
 def _earlier(session: Session, episode: Episode) -> list[Task]:
-    prefix = f"health:{episode.claim.id.lower()}#"
+    prefix = _prefix(episode.claim.id)
     return lookup.where(session, "ref > ? AND ref < ?", prefix, f"{prefix}~")
 
 
@@ -47,7 +53,7 @@ def queue(session: Session, episode: Episode, agent: str | None) -> str | None:
             "high",
             [TAG],
             gates=[TaskGate(gate.name, gate.run)],
-            ref=f"health:{claim.id.lower()}#{len(_earlier(session, episode)) + 1}",
+            ref=f"{_prefix(claim.id)}{len(_earlier(session, episode)) + 1}",
         )
         task_id = id_from(transaction.emit(added, repeatable=True))
         evidence = f"Attestation {claim.evidence.attestation}, commit {claim.evidence.commit}."
@@ -57,3 +63,14 @@ def queue(session: Session, episode: Episode, agent: str | None) -> str | None:
         return task_id
 
     return session.ledger.write(TODO, session.actor, add)
+
+
+def is_moot(session: Session, task: Task) -> bool:
+    """Whether the claim that the task is to restore holds by now. A stale one is checked first."""
+    claim = next((one for one in standing.claims(session) if (task.ref or "").startswith(_prefix(one.id))), None)
+    if claim is None:
+        return False
+    trunk = standing.trunk_as_it_is(session)
+    if standing.episode(trunk, claim).claim.state == "STALE" and (check := standing.check_for(trunk, claim)):
+        proving.prove(trunk, [check], force=True)
+    return standing.episode(standing.trunk_as_it_is(session), claim).claim.state == "VERIFIED"

@@ -49,6 +49,6 @@ def _loop(session: Session, action: Loop, who: Identity) -> Done:
     lesson = recording.lesson(
         session, task, job.account(task, worked), task.work.commit if task.work else None, events_cited
     )
-    if worked.outcome != "verified":
+    if task.state != "verified":
         raise Fault("not_verified", f"{task_id} was {worked.outcome}, not verified. The lesson is {lesson}.")
     return f"{task_id} is verified. The lesson is {lesson}.", [task_id]

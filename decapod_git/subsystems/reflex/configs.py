@@ -25,6 +25,8 @@ _NICKNAMES = {
     "@weekly": "0 0 * * 0",
     "@monthly": "0 0 1 * *",
     "@yearly": "0 0 1 1 *",
+    "@annually": "0 0 1 1 *",
+    "@midnight": "0 0 * * *",
 }
 _OTHER_KEYS = {"schedule": "expression", "cron": "expression", "states": "watch_states", "title": "task_title"}
 

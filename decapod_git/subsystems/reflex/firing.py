@@ -81,7 +81,7 @@ def _fire(session: Session, reflex: Reflex, *, force: bool, dry_run: bool) -> Fi
         Fired(reflex.id, reflex.name, reflex.trigger_type, reflex.action_type, "ok", ""),
         session.ledger.written,
     )
-    before = len(written)
+    before, is_interrupted = len(written), False
     try:
         if not (force or _is_due(session, reflex)):
             return None
@@ -95,7 +95,8 @@ def _fire(session: Session, reflex: Reflex, *, force: bool, dry_run: bool) -> Fi
         if reflex.trigger_type != "human" and not repeatable and not _take_turn(session, reflex, news):
             return None
         fired.message, fired.task_ids = actions.perform(session, action, news)
-    except Exception as error:
+    except (Exception, KeyboardInterrupt) as error:
+        is_interrupted = isinstance(error, KeyboardInterrupt)
         fired.outcome, fired.message = "failed", as_decapod_error(error).message
     caused = [(stream, entry) for stream, entry in written[before:] if stream is not REFLEX]
     fired.actions = [Caused(stream.name, entry.id, stream.sentence(entry)) for stream, entry in caused]
@@ -108,6 +109,8 @@ def _fire(session: Session, reflex: Reflex, *, force: bool, dry_run: bool) -> Fi
             session.ledger.append(
                 REFLEX, session.actor, Ran(reflex.id, reflex.action_type, outcome, fired.message, fired.actions)
             )
+    if is_interrupted:
+        raise KeyboardInterrupt
     return fired
 
 

@@ -235,12 +235,14 @@ def run(
         raise BadInput("bad_params", "--trigger and --trigger-type are one thing; give one of them.")
     if not dry_run:
         home.pull(session, trunk=True)
-    candidates = [_find(session, id)] if id else stream.every(session.ledger.state(REFLEX))
+    candidates = [_find(session, id)] if id is not None else stream.every(session.ledger.state(REFLEX))
     chosen = [
         one
         for one in candidates
         if (trigger or trigger_type) in (None, one.trigger_type) and scope in (None, one.scope)
     ]
     results = firing.fire(session, chosen, limit, force=force, dry_run=dry_run)
-    text = "\n".join(map(str, results)) or "No reflex is due."
+    text = "\n".join(map(str, results)) or (
+        "It is paused." if id and candidates[0].status == "paused" else "No reflex is due."
+    )
     return Reply(Results(results), text, [Step("status", "See where things stand.")])

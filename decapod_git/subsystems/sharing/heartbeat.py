@@ -78,10 +78,10 @@ def require_alive(session: Session, task: Task | None) -> None:
     if session.repo.private_dir.exists() and (beat is None or beat.at < session.began):
         message = f"Your heartbeat could not be recorded in {_folder(session)}, so others will take you for dead."
         hint, steps = "Make that folder writable.", [Step("todo.heartbeat", "Try again.")]
-    elif task and task.claim and not task.landed and (task.holder != session.actor or task.lapsed(clock.now())):
-        message = f"You have no live lease on {task.id}: {one_line(task.holder or '')} has the claim."
+    elif task and not task.settled and (task.holder != session.actor or task.lapsed(clock.now())):
+        message = f"You have no live lease on {task.id}: {one_line(task.holder or 'nobody')} has the claim."
         hint, steps = (
-            "Tell the holder about your work, and take another task.",
+            "Start it again if it is free. If not, tell the holder about your work.",
             [Step("todo.show", "See it.", {"id": task.id})],
         )
     else:

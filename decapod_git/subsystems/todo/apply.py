@@ -15,7 +15,11 @@ _UNPROVEN: dict[str, Any] = {"done_event": None, "verified_at": None, "proofs": 
 _UNHELD: dict[str, Any] = {"holder": None, "claim": None, "branch": None}
 
 
-def apply(state: State, event_id: str, event: events.Added | events.TaskEvent) -> dict[str, Any] | None:
+def apply(
+    state: State, event_id: str, event: events.Added | events.ImportEnded | events.TaskEvent
+) -> dict[str, Any] | None:
+    if isinstance(event, events.ImportEnded):
+        return None
     if isinstance(event, events.Added):
         _add(state, id_from(event_id), event)
         return None
@@ -48,27 +52,19 @@ def _put(state: State, task: Task) -> None:
 def _add(state: State, task_id: str, event: events.Added) -> None:
     if state.get(path_of(task_id), Task):
         raise Rejected(f"There is already a task {task_id}.")
-    fields = {
-        name: getattr(event, name)
-        for name in (
-            "title",
-            "description",
-            "priority",
-            "tags",
-            "depends_on",
-            "parent",
-            "gates",
-            "ref",
-            "specs",
-            "nodes",
-        )
-    }
-    task = Task(id=task_id, created_by=event.actor, created_at=event.at, updated_at=event.at, **fields)
+    fields = {name: getattr(event, name) for name in event.__struct_fields__ if name not in ("actor", "at", "nonce")}
+    fields = {"created_by": event.actor, "created_at": event.at, "updated_at": event.at} | fields
+    task = Task(id=task_id, state="closed" if fields.get("closed_at") else "draft", **fields)
     for needed in task.depends_on:
         _existing(state, needed)
+    children = [_existing(state, child) for child in task.children]
+    if taken := [child.id for child in children if child.parent]:
+        raise Rejected(f"{taken[0]} has a parent already.")
     if task.parent:
         _refuse_cycle(state, task.parent, [task_id], task)
         _set_child(state, task.parent, task_id, True)
+    for child in children:
+        _put(state, replace(child, parent=task_id))
     _put(state, task)
 
 
@@ -175,6 +171,8 @@ def _by_anyone(task: Task, event_id: str, event: events.TaskEvent) -> Task:
             return _on_branch(
                 replace(task, first_claimed_at=task.first_claimed_at or event.at, **_UNPROVEN), event.attempt
             )
+        case events.Claimed() if task.state in HELD and task.holder == event.holder != event.actor:
+            return task  # several clones may assign the same repair
         case events.Landed() if task.landed:
             return task  # several clones may notice the same landing
         case events.Landed() if task.state == "verified" and task.work and task.work.commit == event.work:

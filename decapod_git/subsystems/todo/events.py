@@ -4,9 +4,9 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from decapod_git.ledger.events import Event, ObjectId
-from decapod_git.subsystems.todo.model import Attempt, Citation, Id, Priority, TaskGate, Work, id_from
-from decapod_git.text import one_line
+from decapod_git.ledger.events import Event, ObjectId, Timestamp
+from decapod_git.subsystems.todo.model import Attempt, Citation, Comment, Id, Priority, TaskGate, Work, id_from
+from decapod_git.text import count, one_line
 
 NodeId = Annotated[str, Meta(pattern=r"^n-[0-9a-f]{12}\Z")]
 Lease = Annotated[int, Meta(gt=0, le=10_000 * 86400)]
@@ -26,6 +26,34 @@ class Added(Event, tag="added", frozen=True):
 
     def sentence(self, event_id: str) -> str:
         return f"Add {id_from(event_id)}: {one_line(self.title)}"
+
+
+class Imported(Added, tag="imported", frozen=True, kw_only=True):
+    """A task with a past elsewhere. `children` came in before it. `imported` has fields that we have no place for."""
+
+    children: list[Id] = []
+    aliases: list[str] = []
+    comments: list[Comment] = []
+    imported: dict[str, str] = {}
+    created_by: str = ""
+    created_at: Timestamp
+    updated_at: Timestamp
+    closed_at: Timestamp | None = None
+    close_reason: str | None = None
+    escalation: str | None = None
+
+    def sentence(self, event_id: str) -> str:
+        return f"Import {id_from(event_id)}: {one_line(self.title)}"
+
+
+class ImportEnded(Event, tag="import_ended", frozen=True):
+    """Says who imported the tasks before it and when, which their own events, being repeatable, do not."""
+
+    file: str
+    tasks: int
+
+    def sentence(self, event_id: str) -> str:
+        return f"Import {count(self.tasks, 'task')} from {one_line(self.file)}"
 
 
 class TaskEvent(Event, frozen=True):
@@ -172,6 +200,8 @@ class Reopened(TaskEvent, tag="reopened", frozen=True):
 
 EVENTS = (
     Added,
+    Imported,
+    ImportEnded,
     Edited,
     Commented,
     Claimed,

@@ -19,6 +19,8 @@ _SCHEMA = (
         holder, taken_from, renew_at, free_at, has_gates, attempted, blockers) WITHOUT ROWID""",
     "CREATE TABLE needs (task, needed, PRIMARY KEY (task, needed)) WITHOUT ROWID",
     "CREATE TABLE tags (task, tag, PRIMARY KEY (task, tag)) WITHOUT ROWID",
+    "CREATE TABLE names (task, name, PRIMARY KEY (task, name)) WITHOUT ROWID",
+    "CREATE INDEX named ON names (name)",
     "CREATE INDEX needed ON needs (needed)",
     "CREATE INDEX ready ON tasks (rank, created_at, free_at, blockers) WHERE blockers = 0 AND free_at IS NOT NULL",
     "CREATE INDEX listed ON tasks (finished, rank, created_at)",
@@ -58,17 +60,20 @@ def _row(task: Task) -> tuple[object, ...]:
 def _update(db: "Connection", files: Mapping[str, bytes | None]) -> None:
     decoder = msgspec.json.Decoder(Task)
     ids, tasks = fulltext.ids_of(files), [decoder.decode(content) for content in files.values() if content is not None]
-    for statement in ("tasks WHERE id", "needs WHERE task", "tags WHERE task"):
+    for statement in ("tasks WHERE id", "needs WHERE task", "tags WHERE task", "names WHERE task"):
         db.executemany(f"DELETE FROM {statement} = ?", ids)
     db.executemany(f"INSERT OR REPLACE INTO tasks VALUES ({', '.join('?' * 17)})", map(_row, tasks))
     db.executemany("INSERT OR IGNORE INTO needs VALUES (?, ?)", [(t.id, n) for t in tasks for n in t.depends_on])
     db.executemany("INSERT OR IGNORE INTO tags VALUES (?, ?)", [(t.id, tag) for t in tasks for tag in t.tags])
+    db.executemany(
+        "INSERT OR IGNORE INTO names VALUES (?, ?)", [(t.id, n) for t in tasks for n in (t.ref, *t.aliases) if n]
+    )
     db.execute(_RECOUNT, [msgspec.json.encode([task_id for (task_id,) in ids]).decode()])
 
 
 def _document(content: bytes) -> fulltext.Document:
     task = msgspec.json.decode(content, type=Task)
-    more = [task.description, task.ref or "", *task.tags, *(comment.text for comment in task.comments)]
+    more = [task.description, task.ref or "", *task.aliases, *task.tags, *(comment.text for comment in task.comments)]
     return fulltext.Document(
         task.id, task.state in FINISHED, PRIORITIES.index(task.priority), task.created_at, task.title, more
     )

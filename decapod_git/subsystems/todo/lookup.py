@@ -39,9 +39,12 @@ def total(session: Session, condition: str, *params: object) -> int:
 
 
 def matching(session: Session, given: str) -> list[str]:
-    """The ids that begin with `given`, with or without its `t-`; failing that, those with `given` as their `ref`."""
+    """The ids that begin with `given`, with or without its `t-`. A whole `ref` or alias outranks a part of an id."""
     ids = session.ledger.state(TODO).ids_from_prefix("tasks", "t-", given)
-    return ids or [task_id for (task_id,) in rows(session, "SELECT id FROM tasks WHERE ref = ?", given)]
+    if ids and given.strip().lower().startswith("t-"):
+        return ids
+    named = rows(session, "SELECT task, ref = ?1 FROM names JOIN tasks ON id = task WHERE name = ?1", given)
+    return [task_id for task_id, is_ref in named if is_ref] or [task_id for task_id, _ in named] or ids
 
 
 def find(session: Session, given: str) -> Task:

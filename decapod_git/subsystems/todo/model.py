@@ -9,7 +9,7 @@ from decapod_git.ledger.events import Digest, ObjectId, digest
 Id = Annotated[str, Meta(pattern=r"^t-[0-9a-f]{12}\Z")]
 Priority = Literal["critical", "high", "medium", "low"]
 TaskState = Literal["draft", "executing", "claimed", "verified", "closed"]
-PRIORITIES = ("critical", "high", "medium", "low")
+PRIORITIES: tuple[Priority, ...] = ("critical", "high", "medium", "low")
 HELD = ("executing", "claimed")
 FINISHED = ("verified", "closed")
 
@@ -95,6 +95,8 @@ class Task(Struct, frozen=True, kw_only=True):
     comments: list[Comment] = []
     landed: bool = False
     ref: str | None = None
+    aliases: list[str] = []
+    imported: dict[str, str] = {}
     created_by: str = ""
     created_at: str = ""
     updated_at: str = ""

@@ -49,6 +49,8 @@ def detail(task: Task, not_ready: Sequence[str] | None) -> str:
         "children": ", ".join(task.children),
         "cites": ", ".join([*task.specs, *task.nodes]),
         "ref": task.ref,
+        "also": ", ".join(task.aliases),
+        "imported": ", ".join(f"{name} {value}" for name, value in task.imported.items()),
         "closed": task.close_reason,
         "proven by": ", ".join(proof.gate for proof in task.proofs),
         "created": f"{clock.brief(task.created_at)} by {task.created_by}",

@@ -1,5 +1,7 @@
 """One task: run the worker, call `done`, and give a failure back to it a bounded number of times."""
 
+import os
+import shutil
 from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
@@ -14,6 +16,7 @@ from decapod_git.git.process import LOCATION_VARIABLES, environment_without
 from decapod_git.subsystems.flow.done import done
 from decapod_git.subsystems.flow.land import land
 from decapod_git.subsystems.flow.start import start
+from decapod_git.subsystems.health import remediation
 from decapod_git.subsystems.proof import process
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.sharing import heartbeat
@@ -23,6 +26,8 @@ from decapod_git.subsystems.worker import briefing
 from decapod_git.subsystems.workspace import operations as workspace
 from decapod_git.text import count, one_line
 
+# Agents start their shells in sessions of their own. Those still have the worker's environment.
+_KILL_STRAYS = 'grep -lzxF -- "$1" /proc/[0-9]*/environ | cut -d/ -f3 | xargs kill -s KILL'
 # Gives a new session as the worker's agent, in that folder. Each step gets one, to see what others have done.
 Sessions = Callable[[Path | None], closing[Session]]
 
@@ -63,9 +68,13 @@ def _run_worker(session: Session, task: Task, worked: Worked, text: str) -> None
     session.progress(f"Try {worked.tries}: running the worker, log {log}")
     with TemporaryDirectory(prefix="decapod-") as folder:
         Path(folder, "briefing").write_bytes(text.encode(errors="replace"))
-        command = process.Command(["/bin/sh", "-c", command_of(session)], env, stdin=Path(folder, "briefing"))
+        strays = ["/bin/sh", "-c", _KILL_STRAYS, "strays", f"DECAPOD_WORKER_LOG={log}"]
+        argv, env = ["/bin/sh", "-c", command_of(session)], env | {"DECAPOD_WORKER_LOG": str(log)}
+        command = process.Command(argv, env, strays, Path(folder, "briefing"))
         ended = process.run(command, session.repo.path, log, seconds, heartbeat.ticker(session))
-    if ended.status in process.NOT_RUNNABLE and worked.tries == 1:  # or every task would be escalated in turn
+    program = next((word for word in command_of(session).split() if "=" not in word), "")
+    is_missing = ended.status in process.NOT_RUNNABLE and not shutil.which(os.path.expanduser(program))
+    if is_missing and program in process.tail(log):  # or every task would be escalated in turn
         raise Fault("worker_failed", f"The command in decapod.worker could not be run: {process.tail(log)}")
     if ended.status != 0:
         how = "was stopped for taking too long" if ended.status is None else f"exited with {ended.status}"
@@ -99,6 +108,9 @@ def work_on(sessions: Sessions, task_id: str, orders: Orders) -> Worked:
     """The caller holds the task."""
     worked, feedback = Worked(task_id, "escalated"), None
     with sessions(None) as session:
+        if remediation.is_moot(session, lookup.find(session, task_id)):
+            holding.close(session, task_id, reason="The claim's gate passes on the trunk.")
+            return Worked(task_id, "closed")
         path = Path(start(session, task_id).result.workspace.path)
     while worked.tries < orders.tries:
         worked.tries += 1
@@ -124,8 +136,9 @@ def work_on(sessions: Sessions, task_id: str, orders: Orders) -> Worked:
             refusal = raised
         feedback = "\n".join(filter(None, [refusal.message, refusal.evidence.get("log_tail"), refusal.hint]))
         worked.failures.append(f"{refusal.code}: {one_line(refusal.message.partition(' Log: ')[0], 500)}")
-        if "for_a_person" in refusal.evidence:
-            break
+        if "for_a_person" in refusal.evidence:  # nothing that the worker could mend
+            worked.outcome = "verified"
+            return worked
     with sessions(None) as session:
         try:
             holding.escalate(

@@ -44,6 +44,7 @@ def work(
     lines = [
         f"{task.id}  {run.outcome:<9}  try {run.tries}  {one_line(task.title)}"
         + (f"\n    {one_line(task.escalation, 300)}" if task.escalation else "")
+        + (f"\n    Not landed. {run.failures[-1]}" if (land or push) and run.outcome == "verified" else "")
         for task, run in zip(tasks, runs, strict=True)
     ]
     if not runs and (held := lookup.where(session, "state = 'executing' AND NOT attempted", limit=1)):

@@ -1,0 +1,24 @@
+"""Serving the operations over the Model Context Protocol. Only this command imports its SDK."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import click
+
+from decapod_git.errors import Fault
+from decapod_git.frontends import commands, terminal
+from decapod_git.operations import dispatch
+
+COMMAND = click.Command(
+    "mcp", commands.SETTINGS, params=commands.common_options(), help="Serve the operations as MCP tools, over stdio."
+)
+
+
+def run(given: Mapping[str, Any]) -> int:
+    try:
+        from decapod_git.frontends import mcp_server
+    except ImportError as error:
+        message = f"This needs the MCP SDK ({error}). Install git-decapod with its extra: `pipx install '.[mcp]'`."
+        return terminal.show(dispatch.reject("mcp", Fault("mcp_missing", message)))
+    mcp_server.serve(dispatch.Caller(given.get("agent"), given.get("cwd")))
+    return 0

@@ -1,0 +1,118 @@
+"""The MCP server: the daily operations as tools, and one tool that calls any other."""
+
+import threading
+import time
+from functools import partial
+from typing import Any
+
+import anyio
+from mcp import types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+from msgspec import inspect, json
+
+from decapod_git import __version__
+from decapod_git.errors import BadInput
+from decapod_git.operations import dispatch, envelope, params, registry
+
+# Every tool's text is in an agent's context all the time, so each offers only the parameters in daily use.
+_DAILY = {
+    "agent.init": "",
+    "status": "",
+    "context.resolve": "query paths",
+    "todo.add": "title description priority depends_on gate",
+    "todo.ready": "",
+    "todo.show": "id",
+    "todo.comment": "id text",
+    "todo.escalate": "id reason",
+    "start": "id",
+    "done": "id lesson",
+    "land": "id push",
+}
+_OP_OF = {op.replace(".", "_"): op for op in _DAILY}
+_INSTRUCTIONS = (
+    "Begin with agent_init. start claims a task and gives its workspace: edit and commit there, and pass that path as "
+    "cwd from then on. done runs the tests, and only a pass verifies. "
+    "Every answer has allowed_next_ops, which call runs."
+)
+_WHERE = {"cwd": {"type": "string", "description": "Your workspace's path."}, "agent": {"type": "string"}}
+_PROGRESS_SECONDS = 1
+
+
+def _schema(parameter: params.Parameter) -> dict[str, Any]:
+    kind = "array" if parameter.is_list else "boolean" if isinstance(parameter.type, inspect.BoolType) else "string"
+    more: dict[str, Any] = (
+        {"items": {"type": "string"}} if parameter.is_list else {"enum": parameter.choices} if parameter.choices else {}
+    )
+    return {"type": kind, **more, "description": parameter.description}
+
+
+def _tools() -> list[types.Tool]:
+    tools = []
+    for name, op in _OP_OF.items():
+        offered = [params.of(registry.find(op))[key] for key in _DAILY[op].split()]
+        schema: dict[str, Any] = {"type": "object", "properties": {one.name: _schema(one) for one in offered} | _WHERE}
+        schema |= {"required": needed} if (needed := [one.name for one in offered if one.required]) else {}
+        tools.append(types.Tool(name=name, description=registry.find(op).description, input_schema=schema))
+    properties = {"op": {"type": "string"}, "params": {"type": "object"}, **_WHERE}
+    description = (
+        "Call any operation. op=capabilities lists them; op=schema with params.subsystem gives their parameters."
+    )
+    schema = {"type": "object", "properties": properties, "required": ["op"]}
+    return [*tools, types.Tool(name="call", description=description, input_schema=schema)]
+
+
+def _answer(caller: dispatch.Caller, name: str, arguments: dict[str, Any]) -> dispatch.Answer:
+    if name != "call":
+        return dispatch.call(_OP_OF.get(name, name), arguments, caller)
+    op, given = arguments.get("op"), arguments.get("params") or {}
+    if not isinstance(op, str) or not isinstance(given, dict):
+        return dispatch.reject("", BadInput("bad_request", "`call` takes `op`, a name, and `params`, an object."))
+    return dispatch.call(
+        op, {key: value for key, value in arguments.items() if key not in ("op", "params")} | given, caller
+    )
+
+
+async def _call(
+    caller: dispatch.Caller, context: ServerRequestContext[Any], request: types.CallToolRequestParams
+) -> types.CallToolResult:
+    began, doing, stopped = time.monotonic(), ["Working"], threading.Event()
+
+    async def report() -> None:
+        while True:
+            await anyio.sleep(_PROGRESS_SECONDS)
+            await context.session.report_progress(time.monotonic() - began, message=doing[-1])
+
+    caller = caller._replace(progress=doing.append, is_stopped=stopped.is_set)
+    try:
+        async with anyio.create_task_group() as group:
+            group.start_soon(report)
+            work = partial(_answer, caller, request.name, request.arguments or {})
+            answer = await anyio.to_thread.run_sync(work, abandon_on_cancel=True)
+            group.cancel_scope.cancel()
+    finally:
+        stopped.set()  # a call that the client cancels stops its gate
+    text = envelope.encode(answer.envelope).decode()
+    structured = json.decode(text) if "\\ud" not in text else None  # the SDK cannot send half a surrogate pair
+    return types.CallToolResult(
+        content=[types.TextContent(text=text)], structured_content=structured, is_error=not answer.envelope.success
+    )
+
+
+def serve(caller: dispatch.Caller) -> None:
+    async def list_tools(*_: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=_tools())
+
+    async def main() -> None:
+        server: Server[Any] = Server(
+            "git-decapod",
+            version=__version__,
+            instructions=_INSTRUCTIONS,
+            on_list_tools=list_tools,
+            on_call_tool=partial(_call, caller),
+        )
+        async with stdio_server() as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
+
+    anyio.run(main)

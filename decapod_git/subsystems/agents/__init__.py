@@ -1,0 +1,1 @@
+"""Fitting into coding agents' own settings and hooks."""

@@ -1,0 +1,1 @@
+"""Moving tasks in from other trackers, and out again."""
