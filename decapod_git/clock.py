@@ -14,6 +14,10 @@ def now() -> str:
     return stamp(datetime.now(UTC))
 
 
+def of(seconds: float) -> str:
+    return stamp(datetime.fromtimestamp(seconds, UTC))
+
+
 def later(timestamp: str, seconds: float) -> str:
     return stamp(datetime.fromisoformat(timestamp) + timedelta(seconds=seconds))
 
@@ -39,6 +43,6 @@ def moment(given: str) -> str:
 def parsed(written: str) -> str:
     """ISO 8601, or the seconds since 1970 that Rust decapod writes. Raises ValueError."""
     if epoch := re.fullmatch(r"(\d{9,11})Z?", written):
-        return stamp(datetime.fromtimestamp(int(epoch[1]), UTC))
+        return of(int(epoch[1]))
     time = datetime.fromisoformat(written.strip().upper())
     return stamp(time if time.tzinfo else time.replace(tzinfo=UTC))

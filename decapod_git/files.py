@@ -73,3 +73,8 @@ def write_output(path: Path, content: bytes) -> None:
     if path.is_dir() or not path.parent.is_dir():
         raise BadInput("bad_output", f"Cannot write {path}: {'it is a folder' if path.is_dir() else 'no such folder'}.")
     path.write_bytes(content)
+
+
+def user_folder(variable: str, default: str) -> Path:
+    """Ours, under one of the XDG base folders that git itself uses."""
+    return Path(os.environ.get(variable) or os.path.expanduser(default), "git-decapod")

@@ -82,6 +82,15 @@ def test_a_bad_payload_blocks_nothing(local, payload):
     "command",
     [
         "git commit -anm x",
+        "git commit -m x >/dev/null 2>&1 --no-verify",
+        "poetry run decapod approve t-1",
+        "git decapod rpc --op uninstall",
+        "decapod rpc --op=agents.uninstall",
+        'export "DECAPOD_OVERRIDE=x"; git push',
+        "SKIP=decapod-commit git commit",
+        "cp /bin/true .git/hooks/pre-commit",
+        "git for-each-ref refs/decapod | xargs -n1 git update-ref -d",
+        'echo "git commit --no-verify" | sh',
         "git commit -m x --no-veri",
         "cd a && /usr/bin/git -C b push origin main '--no-verify' 2>&1 | tail",
         "git -c core.hookspath=/dev/null commit",
@@ -112,6 +121,7 @@ def test_a_way_round_the_gates_is_denied_with_a_way_on(command):
     [
         'git commit -am "Deny --no-verify; DECAPOD_OVERRIDE=1 && git decapod approve"',
         "git commit -m --no-verify",
+        "rm .git/hooks/pre-commit.sample; timeout 5 grep -rn decapod uninstall",
         "git commit -mnothing -uno",
         "git commit -m \"$(cat <<'EOF'\nIt's about\ngit commit --no-verify\nEOF\n)\"",
         "git commit -F- <<EOF\ngit config core.hooksPath x\nEOF",

@@ -4,8 +4,6 @@ import ast
 import re
 from pathlib import Path
 
-import pytest
-
 PACKAGE = Path(__file__).parents[1] / "decapod_git"
 LAYERS = ["git", "ledger", "subsystems", "operations", "frontends"]
 ONLY_IN = {"dulwich": "git", "click": "frontends"}
@@ -36,23 +34,41 @@ def test_imports_point_down_and_only_the_git_layer_starts_git():
     assert wrong == []
 
 
-HEAVY = {"dulwich", "re2", "platformdirs", "xml", "tempfile"}
+# Each library that is slow to import, with the only commands here that may.
+NEEDED_BY = {
+    **dict.fromkeys(["click", "cronsim", "dulwich", "jinja2", "mcp", "tomlkit", "xml"], ()),
+    "re2": ("in scope",),
+    **dict.fromkeys(["tree_sitter", "tempfile"], ("agent's shell",)),
+    "tomllib": ("status", "agent init", "context", "pre-commit", "in scope", "pre-push"),
+    "sqlite3": ("todo", "status", "agent init", "context", "pre-commit", "in scope", "pre-push", "federation"),
+}
+HOOK = "decapod_git.frontends.githooks"
 
 
-@pytest.mark.parametrize(
-    ("args", "unneeded"),
-    [
-        (["decapod_git", "todo", "ready"], HEAVY | {"tomllib"}),
-        (["decapod_git", "status"], HEAVY),
-        (["decapod_git.frontends.githooks", "pre-commit"], HEAVY | {"click"}),
-    ],
-)
-def test_reads_and_hooks_leave_the_heavy_libraries_alone(local, args, unneeded):
-    local.decide("--scope", "elsewhere/**", "--forbid", "print")
-    workspace = local.start(local.add())
-    workspace.write({"src/new.py": "print(1)"})
-    workspace.git("add", ".")
-    traced = workspace.run("python", "-X", "importtime", "-m", *args)
-    loaded = set(re.findall(r"\| +(\w+)", traced.stderr))
-    assert traced.status == 0 and "msgspec" in loaded
-    assert loaded & unneeded == set()
+def test_reads_and_hooks_import_no_library_that_they_do_not_need(project):
+    project.decide("--scope", "rules/**", "--forbid", "print")
+    proven = project.verified({"a": "a"})
+    push = f"refs/heads/x {proven.rev()} refs/heads/x {'0' * 40}\n"
+    busy, scoped = project.start(project.add()), project.start(project.add())
+    for workspace, name in ((busy, "src/new.py"), (scoped, "rules/new.py")):
+        workspace.write({name: "pass"})
+        workspace.git("add", ".")
+    shell = '{"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "git status"}}'
+    project.ok("land", proven.id)
+    calls = [
+        *(
+            ("todo", busy, ["decapod_git", "todo", *args], "")
+            for args in (["ready"], ["show", busy.id], ["search", "a"])
+        ),
+        *((name, busy, ["decapod_git", *name.split()], "") for name in ("status", "agent init", "context")),
+        ("federation", busy, ["decapod_git", "federation", "list", "--json"], ""),
+        ("pre-commit", busy, [HOOK, "pre-commit"], ""),
+        ("in scope", scoped, [HOOK, "pre-commit"], ""),
+        ("pre-push", proven, [HOOK, "pre-push", "origin"], push),
+        ("agent's shell", busy, ["decapod_git", "hook", "claude"], shell),
+    ]
+    for name, place, args, stdin in calls:
+        traced = place.run("python", "-X", "importtime", "-m", *args, stdin=stdin)
+        loaded = set(re.findall(r"\| +(\w+)", traced.stderr))
+        assert traced.status == 0 and "decapod_git" in loaded
+        assert [one for one, users in NEEDED_BY.items() if one in loaded and name not in users] == [], name

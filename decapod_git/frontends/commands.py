@@ -1,6 +1,7 @@
 """An operation as a click command, and the help that lists them."""
 
 import re
+import sys
 from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
@@ -8,8 +9,12 @@ from typing import Any
 import click
 from msgspec import inspect as types
 
+from decapod_git import __version__
+from decapod_git.errors import BadInput, Step
+from decapod_git.frontends import terminal
 from decapod_git.operations import catalog, params, registry
 from decapod_git.operations.params import Parameter
+from decapod_git.text import one_line, suggestion
 
 SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 120}
 _BY_POSITION = "argument_"
@@ -106,3 +111,35 @@ def overview(group: str | None) -> str:
     with formatter.section("Commands"):
         formatter.write_dl(rows if group else [*rows, *((one.name or "", one.help or "") for one in front_ends())])
     return formatter.getvalue().rstrip()
+
+
+def _unknown(name: str) -> BadInput:
+    typed = one_line(name.replace(".", " "))
+    known = [*map(catalog.words_of, catalog.NAMES), *FRONT_ENDS]
+    message = f"There is no command `{typed}`.{suggestion(typed, known)}" if name else "No command is given."
+    if name in catalog.GROUPS:
+        verbs = ", ".join(one.partition(" ")[2] for one in known if one.startswith(name + " "))
+        message = f"`{typed}` is not a whole command. It takes one of: {verbs}."
+    return BadInput("bad_usage", message, [Step("capabilities", "See the commands.")])
+
+
+def run(name: str, args: Sequence[str]) -> int | dict[str, Any]:
+    """The values given for an operation. For help, the version or a front end, it does that and gives the status."""
+    try:
+        if name in FRONT_ENDS:
+            front_end = import_module(f"decapod_git.frontends.{name}")
+            return int(front_end.run(parse(front_end.COMMAND, args)))
+        if catalog.named(name):
+            return parse(command_for(registry.find(name)), args)
+    except click.exceptions.Exit as finished:
+        return finished.exit_code
+    except click.UsageError as error:
+        hint = " Text that begins with a dash goes after `--`." * isinstance(error, click.NoSuchOption)
+        raise BadInput("bad_usage", one_line(error.format_message().replace("\0", "") + hint, 500)) from None
+    if name == "version" or (not name and "--version" in args):
+        terminal.write(sys.stdout, [f"git-decapod {__version__}"])
+    elif (not name or name in catalog.GROUPS) and (not (name or args) or {"-h", "--help"} & set(args)):
+        terminal.write(sys.stdout, [overview(name or None)])
+    else:
+        raise _unknown(name)
+    return 0

@@ -28,10 +28,12 @@ compdef _git-decapod decapod git-decapod""",
 function __git_decapod
     set -l words (commandline -opc)
     set -l current (commandline -ct)
+    test $words[1] = git; and set -e words[1]
     git-decapod completion --after -- $words[2..] "$current" 2>/dev/null
 end
-complete -c git-decapod -f -a '(__git_decapod)'
-complete -c decapod -f -a '(__git_decapod)'""",
+complete -c git -n '__fish_seen_subcommand_from decapod' -a '(__git_decapod)'
+complete -c git-decapod -a '(__git_decapod)'
+complete -c decapod -a '(__git_decapod)'""",
 }
 
 COMMAND = click.Command(

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from decapod_git.errors import BadInput, DecapodError, Refusal, as_decapod_error
+from decapod_git.errors import DecapodError, Fault, Refusal, as_decapod_error
 from decapod_git.frontends import terminal
 from decapod_git.operations.envelope import next_op
 from decapod_git.subsystems.session import Session
@@ -15,7 +15,7 @@ def _lines() -> list[list[str]]:
 
 
 def _commit(session: Session, hook: str) -> None:
-    from decapod_git.subsystems.guards import commit
+    from decapod_git.subsystems.guards import commit, ticket
 
     try:
         commit.check(session, merging=hook == "pre-merge-commit")
@@ -32,6 +32,7 @@ def _commit(session: Session, hook: str) -> None:
         from decapod_git.subsystems.workspace import pushing
 
         pushing.forget(session.repo, session.branch)  # there is something of its own to push again
+    ticket.issue(session)
 
 
 def _judge(session: Session, hook: str, args: Sequence[str]) -> None:
@@ -61,7 +62,8 @@ def _judge(session: Session, hook: str, args: Sequence[str]) -> None:
 
         strict.check(session, [update(ref, old, new) for old, new, ref in _lines()], committed=args[0] == "committed")
     else:
-        raise BadInput("bad_usage", "`hook` is for the scripts that `git decapod init` installs.")
+        # Not status 2, which would block an agent whose settings have a typo.
+        raise Fault("bad_usage", "`hook` is for the scripts that `git decapod init` installs.")
 
 
 def run(args: Sequence[str]) -> int:
@@ -89,4 +91,4 @@ def run(args: Sequence[str]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(run(sys.argv[1:]))
+    os._exit(run(sys.argv[1:]))  # all is flushed, and Python's tidying would only delay git

@@ -7,7 +7,8 @@ import click
 
 from decapod_git.errors import Fault
 from decapod_git.frontends import commands, terminal
-from decapod_git.operations import dispatch
+from decapod_git.git.pool import Pool
+from decapod_git.operations import catalog, dispatch
 
 COMMAND = click.Command(
     "mcp", commands.SETTINGS, params=commands.common_options(), help="Serve the operations as MCP tools, over stdio."
@@ -20,5 +21,7 @@ def run(given: Mapping[str, Any]) -> int:
     except ImportError as error:
         message = f"This needs the MCP SDK ({error}). Install git-decapod with its extra: `pipx install '.[mcp]'`."
         return terminal.show(dispatch.reject("mcp", Fault("mcp_missing", message)))
-    mcp_server.serve(dispatch.Caller(given.get("agent"), given.get("cwd")))
+    # The hook that keeps an agent from removing the gates sees only its shell commands.
+    withheld = (*catalog.FOR_PEOPLE, "uninstall", "agents.uninstall")
+    mcp_server.serve(dispatch.Caller(given.get("agent"), given.get("cwd"), withheld, pool=Pool()))
     return 0

@@ -12,6 +12,7 @@ import msgspec
 from decapod_git.errors import BadInput
 from decapod_git.frontends import commands, jsonrpc
 from decapod_git.frontends.terminal import emit, write_json
+from decapod_git.git.pool import Pool
 from decapod_git.operations import dispatch
 
 MOST_REQUEST_BYTES = 4 << 20
@@ -95,4 +96,8 @@ def run(given: Mapping[str, Any]) -> int:
     if ("op" in given) == ("stdin" in given) or ("params" in given and "stdin" in given):
         raise click.UsageError("Give --op, with or without --params; or --stdin.")
     caller = dispatch.Caller(given.get("agent"), given.get("cwd"))
-    return _serve(caller) if "stdin" in given else _one(given["op"], given.get("params", "{}"), caller)
+    return (
+        _serve(caller._replace(pool=Pool()))
+        if "stdin" in given
+        else _one(given["op"], given.get("params", "{}"), caller)
+    )

@@ -7,6 +7,7 @@ from decapod_git.git.process import Worktree
 from decapod_git.git.repo import Repo
 
 HEADS = "refs/heads/"
+CURRENT = ("symbolic-ref", "--quiet", "HEAD")
 
 
 class Branches(NamedTuple):
@@ -38,7 +39,7 @@ def name_of(ref: str) -> str | None:
 
 def current(worktree: Worktree) -> str | None:
     """The branch that HEAD names, even if it has no commit yet. None when detached."""
-    return name_of(worktree.git_or_none("symbolic-ref", "--quiet", "HEAD") or "")
+    return name_of(worktree.git_or_none(*CURRENT) or "")
 
 
 def move(repo: Repo, name: str, new: str | None, old: str | None, reason: str) -> bool:

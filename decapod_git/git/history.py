@@ -106,9 +106,9 @@ def objects(repo: Repo, tip: str) -> list[str]:
     return repo.git("rev-list", "--objects", "--no-object-names", tip, "--").split()
 
 
-def first_parents(repo: Repo, tip: str, mentioning: str | None = None) -> list[str]:
-    """The first-parent chain, newest first."""
-    search = ["--fixed-strings", f"--grep={mentioning}"] if mentioning else []
+def first_parents(repo: Repo, tip: str, mentioning: Sequence[str] = ()) -> list[str]:
+    """The first-parent chain, newest first; or those of it whose message has any of these texts."""
+    search = ["--fixed-strings", *(f"--grep={text}" for text in mentioning)]
     return repo.git("rev-list", "--first-parent", *search, tip, "--").split()
 
 

@@ -52,6 +52,16 @@ class Worktree:
         self.path = path
         self.env = environment_without(_PATHSPEC_VARIABLES if inherit else _PATHSPEC_VARIABLES | LOCATION_VARIABLES)
         self.env.update(_FIXED)
+        self._asked: dict[tuple[str, ...], subprocess.Popen[bytes]] = {}
+
+    def ask_ahead(self, *commands: tuple[str, ...]) -> None:
+        """Start reads that are about to be needed, so that they run side by side. Each answers one later call."""
+        self._asked |= {args: self.spawn(*args) for args in commands if args not in self._asked}
+
+    def drop_answers(self) -> None:
+        """What was asked ahead may be out of date by now."""
+        while self._asked:
+            self._asked.popitem()[1].communicate()
 
     def spawn(
         self, *args: str, env: Mapping[str, str] | None = None, detached: bool = False, quiet: bool = False
@@ -74,7 +84,7 @@ class Worktree:
     def attempt(
         self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, detached: bool = False
     ) -> "subprocess.CompletedProcess[bytes]":
-        with self.spawn(*args, env=env, detached=detached) as process:
+        with self._asked.pop(args, None) or self.spawn(*args, env=env, detached=detached) as process:
             stdout, stderr = process.communicate(stdin)
         return subprocess.CompletedProcess(args, process.returncode, stdout, stderr)
 

@@ -34,10 +34,17 @@ class ObjectReader:
         self._worktree = worktree
         self._process: Popen[bytes] | None = None
 
-    def _ask(self, verb: str, names: Sequence[str]) -> list[tuple[Info, bytes] | None]:
+    def start(self) -> "Popen[bytes]":
         if self._process is None:
             self._process = self._worktree.spawn("cat-file", "--batch-command", quiet=True)
-        requests, replies = self._process.stdin, self._process.stdout
+        return self._process
+
+    @property
+    def is_running(self) -> bool:
+        return self._process is not None and self._process.poll() is None
+
+    def _ask(self, verb: str, names: Sequence[str]) -> list[tuple[Info, bytes] | None]:
+        requests, replies = self.start().stdin, self.start().stdout
         assert requests and replies
         with suppress(BrokenPipeError):
             requests.write(os.fsencode("".join(f"{verb} {name}\n" for name in names)))

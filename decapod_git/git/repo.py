@@ -2,35 +2,44 @@
 
 import os
 import re
+import time
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from decapod_git import files
+from decapod_git import clock, files
 from decapod_git.errors import BadInput, Fault
 from decapod_git.git.process import Worktree, text_of
 from decapod_git.git.reader import ObjectReader
 
 OLDEST_GIT = (2, 39)
+_CONFIG = ("config", "--list", "-z")
 
 
 def home_key(remote: str) -> str:
     return f"remote.{remote}.decapodhome"
 
 
+def listing_refs(*prefixes: str) -> tuple[str, ...]:
+    return ("for-each-ref", "--format=%(refname) %(objectname)", *prefixes)
+
+
 class Repo(Worktree):
     """The repository around a folder. `path` is the top of its worktree, or the git folder if it has none."""
 
-    def __init__(self, start: Path | None = None) -> None:
+    def __init__(self, start: Path | None = None, ahead: Sequence[tuple[str, ...]] = ()) -> None:
         try:
             folder = (start or Path.cwd()).resolve(strict=True)
         except OSError:
             raise BadInput("not_a_repository", f"The folder {start or 'that you are in'} does not exist.") from None
         super().__init__(folder, inherit=start is None)
+        self.ask_ahead(_CONFIG, *ahead)
         found = self.attempt(
             *("rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir", "--git-path", "objects"),
             *("--show-object-format", "--is-inside-work-tree", "--show-cdup"),
         )
         if found.returncode:
+            self.drop_answers()
             reason = text_of(found.stderr).removeprefix("fatal: ")
             if "not a git repository" in reason:
                 raise BadInput("not_a_repository", f"{folder} is not a git repository, nor inside one.")
@@ -42,7 +51,7 @@ class Repo(Worktree):
         for name in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"):
             if name in self.env:
                 self.env[name] = str(folder / self.env[name])
-        self.objects = ObjectReader(self)
+        self.objects, self.opened_at = ObjectReader(self), time.monotonic()
 
     @property
     def private_dir(self) -> Path:
@@ -63,7 +72,13 @@ class Repo(Worktree):
 
     @cached_property
     def config(self) -> dict[str, str]:
-        return dict(entry.partition("\n")[::2] for entry in self.git_fields("config", "--list", "-z"))
+        return dict(entry.partition("\n")[::2] for entry in self.git_fields(*_CONFIG))
+
+    def config_seconds(self, key: str, default: str) -> int:
+        try:
+            return clock.seconds(self.config.get(key.lower(), default))
+        except ValueError as error:
+            raise BadInput("bad_config", f"git config {key}: {error}.") from None
 
     def local_config(self, key: str) -> str | None:
         return self.git_or_none("config", "--local", "--get", key)
@@ -76,7 +91,13 @@ class Repo(Worktree):
         self.reread_config()
 
     def reread_config(self) -> None:
+        self.drop_answers()
         vars(self).pop("config", None)
+
+    def reuse(self, ahead: Sequence[tuple[str, ...]]) -> None:
+        """Begin again, knowing only where the repository is."""
+        self.reread_config()
+        self.ask_ahead(_CONFIG, *ahead)
 
     @cached_property
     def version(self) -> tuple[int, ...]:
@@ -111,8 +132,13 @@ class Repo(Worktree):
         # A submodule's git folder lives apart from its files, and names them in core.worktree.
         return (self.common_dir / self.config.get("core.worktree", "..")).resolve()
 
+    @property
+    def base(self) -> Path:
+        """A folder of the repository that outlasts every linked worktree."""
+        return self.primary or self.common_dir
+
     def refs(self, *prefixes: str) -> dict[str, str]:
-        listing = self.git("for-each-ref", "--format=%(refname) %(objectname)", *prefixes)
+        listing = self.git(*listing_refs(*prefixes))
         return dict(line.split(" ") for line in listing.split("\n") if line)
 
     def commit_of(self, rev: str) -> str | None:
@@ -122,6 +148,7 @@ class Repo(Worktree):
         return self.objects.commit(commit).tree
 
     def close(self) -> None:
+        self.drop_answers()
         self.objects.close()
 
 

@@ -9,7 +9,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from decapod_git import clock
 from decapod_git.errors import BadInput, Fault
 from decapod_git.git.branches import HEADS
 from decapod_git.git.process import GitError, text_of
@@ -44,10 +43,7 @@ class PushRefused(Fault):
 
 
 def _talk(repo: Repo, remote: str, *args: str, patience: int = 0) -> "subprocess.CompletedProcess[bytes]":
-    try:
-        patience = max(patience, clock.seconds(repo.config.get("decapod.timeout", _DEFAULT_TIMEOUT)))
-    except ValueError as error:
-        raise BadInput("bad_config", f"git config decapod.timeout: {error}.") from None
+    patience = max(patience, repo.config_seconds("decapod.timeout", _DEFAULT_TIMEOUT))
     attended = os.isatty(0) and sys.stderr.isatty()
     # A program that GIT_ASKPASS names is how CI systems hand over a token, so one that is set stays.
     env = (

@@ -8,6 +8,8 @@ from decapod_git.git import branches
 from decapod_git.git.process import Worktree
 from decapod_git.git.repo import Repo
 
+LISTING = ("worktree", "list", "--porcelain", "-z")
+
 
 class Listed(NamedTuple):
     path: Path
@@ -20,7 +22,7 @@ class Listed(NamedTuple):
 def listing(repo: Repo) -> list[Listed]:
     """Every worktree whose folder exists, the main one first."""
     found = []
-    for number, block in enumerate(filter(None, repo.git("worktree", "list", "--porcelain", "-z").split("\0\0"))):
+    for number, block in enumerate(filter(None, repo.git(*LISTING).split("\0\0"))):
         fields = dict(line.partition(" ")[::2] for line in block.split("\0"))
         path = Path(fields["worktree"]) if number else repo.primary
         if path is None or "bare" in fields or not (path / ".git").exists():

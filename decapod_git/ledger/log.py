@@ -8,7 +8,7 @@ from decapod_git.git import history
 from decapod_git.git.repo import Repo
 from decapod_git.ledger.events import Entry, decode_log
 from decapod_git.ledger.state import DamagedStream
-from decapod_git.ledger.stream import LOG_FILE, Stream
+from decapod_git.ledger.stream import ABRIDGED, LOG_FILE, Stream
 
 
 def entries(repo: Repo, stream: Stream, commits: Sequence[str]) -> Iterator[Entry]:
@@ -23,7 +23,11 @@ def entries(repo: Repo, stream: Stream, commits: Sequence[str]) -> Iterator[Entr
 
 def whole(repo: Repo, stream: Stream, tip: str | None, mentioning: str | None = None) -> Iterator[Entry]:
     """Oldest first. `mentioning` skips the commits whose message lacks that text."""
-    return entries(repo, stream, history.first_parents(repo, tip, mentioning)[::-1] if tip else [])
+    return entries(
+        repo,
+        stream,
+        history.first_parents(repo, tip, [mentioning, ABRIDGED] if mentioning else [])[::-1] if tip else [],
+    )
 
 
 def fork(repo: Repo, left: str | None, right: str | None) -> tuple[list[str], list[str]]:

@@ -23,6 +23,7 @@ NOTES = "refs/notes/decapod"
 HOME = "refs/decapod-home/"
 # The last tip that we wrote, and any that plain git then moved a stream away from.
 KEPT = "refs/decapod-kept/"
+OUR_REFS = (PREFIX, HOME, KEPT, NOTES)
 _ATTEMPTS = 5
 
 T = TypeVar("T")
@@ -42,7 +43,7 @@ class Transaction:
         stamped = msgspec.structs.replace(event, actor=self._actor, at=clock.now(), nonce=os.urandom(8).hex())
         entry = entry_for(event if repeatable else stamped)
         # Read back, so that what applies now is exactly what any clone will replay.
-        self._stream.apply(self.state, entry.id, self._stream.event(entry))
+        self._stream.grammar().apply(self.state, entry.id, self._stream.event(entry))
         self.entries.append(entry)
         return entry.id
 
@@ -61,10 +62,11 @@ class Ledger:
     def refs(self) -> dict[str, str]:
         """Our refs, read once until `refresh` or a write."""
         if self._refs is None:
-            self._refs = self.repo.refs(PREFIX, HOME, KEPT, NOTES)
+            self._refs = self.repo.refs(*OUR_REFS)
         return self._refs
 
     def refresh(self) -> None:
+        self.repo.drop_answers()
         self._refs = None
 
     def assume(self, tips: Mapping[str, str]) -> None:
@@ -169,7 +171,7 @@ class Ledger:
             return outcome, commit
 
         outcome, commit = self.exclusively(attempt)
-        if commit and commit.startswith(("00", "01")):  # one write in 128
+        if commit and commit < "08":  # one write in 32
             refs.tidy(self.repo)
         return outcome
 

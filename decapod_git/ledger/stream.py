@@ -19,6 +19,8 @@ PREFIX = "refs/decapod/"
 LOG_FILE = "events.jsonl"
 MOST_RECORD_BYTES = 8 << 20
 MOST_LOG_BYTES = 128 << 20
+ABRIDGED = f"more events are in {LOG_FILE}."
+_MOST_SENTENCES = 50
 
 
 class UnknownEvent(msgspec.ValidationError):
@@ -34,13 +36,19 @@ class Indexer(NamedTuple):
     update: Callable[["Connection", Mapping[str, bytes | None]], None]
 
 
-class Stream(NamedTuple):
+class Grammar(NamedTuple):
     """`apply` is pure. It raises Rejected before changing anything, or returns the values it wrote over unseen."""
+
+    events: Sequence[type[Event]]
+    apply: Callable[[State, str, Any], dict[str, Any] | None]
+
+
+class Stream(NamedTuple):
+    """`grammar` is a function, so that a read of the state need not import the events."""
 
     name: str
     readme: str
-    events: Sequence[type[Event]]
-    apply: Callable[[State, str, Any], dict[str, Any] | None]
+    grammar: Callable[[], Grammar]
     indexers: Sequence[Indexer] = ()
     # A folder of the state that is published as git notes.
     notes: str | None = None
@@ -50,7 +58,7 @@ class Stream(NamedTuple):
         return PREFIX + self.name
 
     def event(self, entry: Entry) -> Event:
-        for kind in self.events:
+        for kind in self.grammar().events:
             if kind.__struct_config__.tag == entry.body.get("type"):
                 return msgspec.convert(entry.body, kind)
         raise UnknownEvent(f"the event type {entry.body.get('type')!r} is unknown; a newer release may know it")
@@ -68,7 +76,7 @@ class Stream(NamedTuple):
         if entry.rejected:
             return entry
         try:
-            return Entry(entry.id, entry.body, replaced=self.apply(state, entry.id, event))
+            return Entry(entry.id, entry.body, replaced=self.grammar().apply(state, entry.id, event))
         except Rejected as rejection:
             return Entry(entry.id, entry.body, rejected=rejection.message)
 
@@ -108,7 +116,9 @@ def write_commit(
         sentences.insert(0, f"Merge {len(entries)} event{'s' * (len(entries) > 1)} written elsewhere")
     elif [entry for entry in entries if "at" in entry.body] == [entries[-1]]:
         sentences.insert(0, sentences.pop())  # repeatable events are summed up by the dated one after them
-    message = "\n".join([sentences[0], "", *sentences[1:]]).strip()
+    # Git inflates the whole commit for every file that is read from it.
+    more = [f"{len(sentences) - _MOST_SENTENCES} {ABRIDGED}"] * (len(sentences) > _MOST_SENTENCES)
+    message = "\n".join([sentences[0], "", *sentences[1:_MOST_SENTENCES], *more]).strip()
     writer = ObjectWriter(repo)
     tree = writer.tree(state.commit and repo.tree_of(state.commit), files)
     assert tree

@@ -95,6 +95,7 @@ FUNCTIONS = {
     "schema": "operations.describe:schema",
 }
 NAMES = tuple(FUNCTIONS)
+GROUPS = {name.partition(".")[0] for name in NAMES if "." in name}
 ALIASES = {
     "todo.get": "todo.show",
     "todo.done": "done",

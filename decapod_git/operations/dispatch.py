@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from blake3 import blake3
 
@@ -13,9 +13,11 @@ from decapod_git.operations import catalog, envelope, params, registry
 from decapod_git.operations.envelope import Envelope
 from decapod_git.subsystems.constitution import gates, sealed
 from decapod_git.subsystems.declare import Reply
-from decapod_git.subsystems.policy.model import POLICY_FILE
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.sharing import heartbeat
+
+if TYPE_CHECKING:
+    from decapod_git.git.pool import Pool
 
 
 class Answer(NamedTuple):
@@ -32,10 +34,11 @@ class Caller(NamedTuple):
 
     agent: str | None = None
     cwd: str | None = None
-    is_a_person: bool = False
+    withheld: Sequence[str] = catalog.FOR_PEOPLE
     progress: Callable[[str], None] = lambda _: None
     track: Callable[[Sequence[Any], str], Iterable[Any]] = lambda items, _: items
     is_stopped: Callable[[], bool] = lambda: False
+    pool: "Pool | None" = None
 
 
 ANYONE = Caller()
@@ -43,12 +46,12 @@ ANYONE = Caller()
 
 def call(name: str, given: Mapping[str, object], caller: Caller = ANYONE, request_id: object = None) -> Answer:
     session = Session(progress=caller.progress)
-    session.track, session.is_stopped = caller.track, caller.is_stopped
+    session.track, session.is_stopped, session.pool = caller.track, caller.is_stopped, caller.pool
     outcome: Reply[Any] | DecapodError
     try:
         operation = registry.find(name)
         name = operation.name
-        if name in catalog.FOR_PEOPLE and not caller.is_a_person:
+        if name in caller.withheld:
             raise BadInput("unknown_op", f"`{name}` is a person's act, and is not an operation that can be called.")
         values = params.read(operation, given)
         cwd = values.pop("cwd") or caller.cwd
@@ -75,7 +78,7 @@ def answer(
     now, used = clock.now(), vars(session)
     touched = [*session.touched, *(session.ledger.touched if "ledger" in used else ())]
     rules = vars(session.trunk).get("rules") if "trunk" in used else None
-    anchors = [POLICY_FILE + (f"@{rules.commit}" if rules.commit else "")] if rules and rules.exists else []
+    anchors = [rules.anchor] if rules and rules.exists else []
     refusing = gates.behind(outcome) if isinstance(outcome, Refusal) else []
     anchors += [sealed.CLAUSES[gate] for gate in dict.fromkeys([*refusing, *gates.checked_by(name)])]
     if refusing:

@@ -1,6 +1,5 @@
 """The one shape that every answer has."""
 
-import json
 import shlex
 from collections.abc import Mapping
 from typing import Any
@@ -12,7 +11,7 @@ from decapod_git.errors import Step
 from decapod_git.operations.catalog import words_of
 from decapod_git.subsystems.declare import Fragment, Obligation
 from decapod_git.subsystems.session import Session
-from decapod_git.text import printable
+from decapod_git.text import json_line, printable
 
 
 class Receipt(Struct):
@@ -98,11 +97,14 @@ class Envelope(Struct, kw_only=True):
 
 def encode(value: object, *, sort_keys: bool = False) -> bytes:
     """JSON. A byte of a file name that is not UTF-8 comes out as an escape, where msgspec would fail."""
-    text = json.dumps(msgspec.to_builtins(value), ensure_ascii=False, separators=(",", ":"), sort_keys=sort_keys)
-    # Some readers split lines at these too.
-    for separator in "\x85\u2028\u2029":
-        text = text.replace(separator, f"\\u{ord(separator):04x}")
-    return text.encode(errors="backslashreplace")
+    try:
+        encoded = msgspec.json.encode(value, order="sorted" if sort_keys else None)
+    except UnicodeEncodeError:
+        import json
+
+        text = json.dumps(msgspec.to_builtins(value), ensure_ascii=False, separators=(",", ":"), sort_keys=sort_keys)
+        encoded = text.encode(errors="backslashreplace")
+    return json_line(encoded)
 
 
 def _quoted(value: str) -> str:

@@ -48,7 +48,7 @@ def of(operation: Operation) -> dict[str, Parameter]:
 
 def _as_meant(parameter: Parameter, value: object) -> object:
     items = value if isinstance(value, list) else [value]
-    if any(isinstance(item, str) and re.search("[\0\ud800-\udfff]", item) for item in items):
+    if any(isinstance(item, str) and not item.isprintable() and re.search("[\0\ud800-\udfff]", item) for item in items):
         raise BadInput("bad_params", f"`{parameter.name}` is not UTF-8 text, or holds a NUL character.")
     if parameter.choices and isinstance(value, str):
         if value.strip().lower() not in parameter.choices:

@@ -1,6 +1,5 @@
 """An operation as its function declares it."""
 
-import inspect
 from collections.abc import Callable
 from functools import cache, cached_property
 from importlib import import_module
@@ -27,23 +26,23 @@ class Operation:
         self.name = name
         self.function: Callable[..., Reply[Any]] = getattr(import_module(f"decapod_git.{module}"), function)
         self.description = " ".join((self.function.__doc__ or "").split())
-        self._parameters = list(inspect.signature(self.function).parameters.values())[1:]
-
-    @property
-    def arguments(self) -> list[str]:
-        """The parameters that the command takes by position."""
-        return [parameter.name for parameter in self._parameters if parameter.kind is not parameter.KEYWORD_ONLY]
+        # From the function itself, since importing `inspect` costs a tenth of a command.
+        code, defaults = self.function.__code__, self.function.__defaults__ or ()
+        self._names = code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]
+        self.arguments = self._names[: code.co_argcount - 1]  # those that the command takes by position
+        self._defaults = dict(zip(self.arguments[::-1], defaults[::-1], strict=False)) | (
+            self.function.__kwdefaults__ or {}
+        )
 
     @property
     def is_about_an_agent(self) -> bool:
         """Then `agent` is a parameter of its own, and does not say who is calling."""
-        return any(parameter.name == "agent" for parameter in self._parameters)
+        return "agent" in self._names
 
     @cached_property
     def params(self) -> type[msgspec.Struct]:
-        own = [
-            (p.name, p.annotation, msgspec.NODEFAULT if p.default is p.empty else p.default) for p in self._parameters
-        ]
+        kinds = self.function.__annotations__
+        own = [(name, kinds[name], self._defaults.get(name, msgspec.NODEFAULT)) for name in self._names]
         fields = [
             *own,
             *(

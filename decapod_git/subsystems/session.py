@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from decapod_git import clock
 from decapod_git.errors import BadInput
 from decapod_git.git import branches
-from decapod_git.git.repo import Repo
+from decapod_git.git.repo import Repo, listing_refs
+from decapod_git.ledger.store import OUR_REFS, Ledger
 from decapod_git.subsystems.declare import Fragment, Obligation
 from decapod_git.subsystems.workspace import marker
 from decapod_git.text import one_line
 
 if TYPE_CHECKING:
-    from decapod_git.ledger.store import Ledger
+    from decapod_git.git.pool import Pool
     from decapod_git.subsystems.policy.model import Policy
     from decapod_git.subsystems.policy.trunk import Trunk
 
@@ -36,6 +37,7 @@ class Session:
     ) -> None:
         self.cwd = cwd
         self.agent_flag = agent
+        self.pool: Pool | None = None
         self.progress = progress
         self.track: Callable[[Sequence[Any], str], Iterable[Any]] = lambda items, _: items
         self.notes: list[str] = []
@@ -58,12 +60,13 @@ class Session:
 
     @cached_property
     def repo(self) -> Repo:
-        return Repo(self.cwd)
+        ahead = [listing_refs(*OUR_REFS)]
+        repo = self.pool.take(self.cwd, ahead) if self.pool else Repo(self.cwd, ahead)
+        repo.objects.start()
+        return repo
 
     @cached_property
-    def ledger(self) -> "Ledger":
-        from decapod_git.ledger.store import Ledger
-
+    def ledger(self) -> Ledger:
         return Ledger(self.repo)
 
     @cached_property
@@ -73,6 +76,7 @@ class Session:
         return Trunk(self.repo)
 
     def reread_trunk(self) -> None:
+        self.repo.drop_answers()
         vars(self).pop("trunk", None)
 
     @property
@@ -158,16 +162,20 @@ class Session:
 
     def step_out(self) -> None:
         """Carry on from the main worktree, because this one is about to be removed."""
-        outside, actor = self.repo.primary or self.repo.common_dir, self.identity
+        outside, actor = self.repo.base, self.identity
+        self.pool = None
         self.close()
         for name in ("repo", "ledger", "trunk", "marker", "branch"):
             vars(self).pop(name, None)
         self.cwd, self.identity = outside, actor
 
     def close(self) -> None:
-        for name in ("ledger", "repo"):
-            if name in vars(self):
-                vars(self)[name].close()
+        if "ledger" in vars(self):
+            self.ledger.close()
+        if "repo" in vars(self) and self.pool:
+            self.pool.give_back(self.cwd, self.repo)
+        elif "repo" in vars(self):
+            self.repo.close()
         if self.personal_ledger:
             self.personal_ledger.close()
             self.personal_ledger.repo.close()

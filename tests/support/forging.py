@@ -35,7 +35,7 @@ def append_event(place, stream_name, body):
     from decapod_git.subsystems.streams import STREAMS
 
     stream = next(one for one in STREAMS if one.name == stream_name)
-    kind = next(one for one in stream.events if one.__struct_config__.tag == body["type"])
+    kind = next(one for one in stream.grammar().events if one.__struct_config__.tag == body["type"])
     repo = Repo(place.path)
     try:
         Ledger(repo).append(stream, "forger", msgspec.convert(body, kind))

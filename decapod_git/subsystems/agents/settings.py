@@ -1,6 +1,5 @@
 """Putting our entries into an agent's settings file, and taking them out. All else in it stays."""
 
-import codecs
 import json
 import re
 import tomllib
@@ -50,7 +49,7 @@ def _edit_json(text: str, name: str, file: str, present: bool) -> str:
         servers = _part(settings, "mcpServers", dict)
         if present and not _is_our_server(servers.setdefault(SERVER, formats.server(name))):
             raise ValueError(f"it has another server named {SERVER}")
-        if not present and _is_our_server(servers.get(SERVER)):
+        if not present and servers.get(SERVER) == formats.server(name):
             del servers[SERVER]
     for key in ("hooks", "mcpServers"):
         if settings.get(key) == {} and before.get(key) != {}:
@@ -82,5 +81,4 @@ def edited(content: bytes, name: str, file: str, *, present: bool) -> bytes:
     except (ValueError, TypeError, RecursionError) as error:
         comments = " Comments in it would be lost, so remove them." * bool(re.search(r"(?m)(^|\s)/[/*]", text))
         raise BadInput("bad_file", f"{file} cannot be edited: {error}.{comments} Nothing was changed.") from None
-    saved = (new.replace("\n", "\r\n") if b"\r\n" in content else new).encode(errors="backslashreplace")
-    return content if new == text else saved and codecs.BOM_UTF8 * content.startswith(codecs.BOM_UTF8) + saved
+    return content if new == text else prose.encoded(new, content) if new else b""

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -36,6 +37,12 @@ _WRAPPERS = {
     "uv",
     "uvx",
     "pipx",
+    "poetry",
+    "pixi",
+    "pdm",
+    "hatch",
+    "conda",
+    "direnv",
 }
 _SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "script"}
 _OURS = {"decapod", "git-decapod"}
@@ -84,30 +91,38 @@ def _objections(node: "Node", depth: int) -> Iterator[str | None]:
     if node.type == "variable_assignment":
         yield _of_assignment(_word(node))
     elif node.type == "file_redirect" and b">" in (node.text or b""):
-        yield _of_path(_word(node.children[-1]))
+        yield from map(_of_path, map(_word, node.children_by_field_name("destination")[:1]))
     elif node.type == "command" and (name := node.child_by_field_name("name")):
         words = [_word(part) for part in (name, *node.children_by_field_name("argument"))]
         around = node.parent if node.parent and node.parent.type in ("redirected_statement", "pipeline") else node
+        # The grammar gives the words after a redirection's target to the redirection.
+        for redirect in around.children_by_field_name("redirect"):
+            later = [*redirect.children_by_field_name("destination")[1:], *redirect.children_by_field_name("argument")]
+            words += map(_word, later)
         yield _of_command(words, (around.text or b"").decode(), depth)
+    elif node.type == "declaration_command":
+        yield from (_of_assignment(_word(part)) for part in node.children)
 
 
 def _of_assignment(word: str) -> str | None:
     name, _, value = word.partition("=")
     if name == "DECAPOD_OVERRIDE" and value:
         return _OVERRIDE
+    if word in ("HUSKY=0", "LEFTHOOK=0") or (name == "SKIP" and "decapod" in value):
+        return _HOOKS
     return _HOOKS if name.startswith("GIT_CONFIG_") and re.search(_HOOK_SETTING, value) else None
 
 
 def _of_path(word: str) -> str | None:
     if re.search(r"\.git/refs/decapod\b", word):
         return _REFS
-    return _HOOKS if re.search(r"\.git/(hooks/?$|hooks/(\*|pre-|reference-)|decapod/(hooks|declared))", word) else None
+    return _HOOKS if re.search(r"\.git/(hooks/?$|config$|hooks/(\*|pre-[a-z-]+$|reference-)|decapod)", word) else None
 
 
 def _of_command(words: Sequence[str], whole: str, depth: int) -> str | None:
     program = os.path.basename(words[0])
     if program in _WRAPPERS:
-        known = _OURS | _SHELLS | _FILE_CHANGERS | {"git", "python", "python3"}
+        known = _OURS | _SHELLS | _FILE_CHANGERS | {"git", "python", "python3", "grep", "rg", "echo"}
         start = next((at for at, word in enumerate(words) if os.path.basename(word) in known), len(words))
         return next(filter(None, map(_of_assignment, words[:start])), None) or (
             _of_command(words[start:], whole, depth) if words[start:] else None
@@ -116,7 +131,12 @@ def _of_command(words: Sequence[str], whole: str, depth: int) -> str | None:
         return objection(" ".join(words[1:]), depth + 1)
     if program in _SHELLS:
         given = next((words[at + 1] for at, word in enumerate(words[:-1]) if re.fullmatch(r"-\w*c", word)), None)
-        return objection(whole.partition("\n")[2] if given is None else given, depth + 1)  # or a here-document
+        if given is None and all(word.startswith("-") for word in words[1:]):  # it reads its script from stdin
+            echoed = re.search(r"""(?:echo|<<<) *(["'])(.*)\1""", whole)
+            given = echoed[2] if echoed else whole.partition("\n")[2]
+        return objection(given or "", depth + 1)
+    if program in ("cp", "ln") or (program == "sed" and any(word.startswith("-i") for word in words)):
+        return _of_path(words[-1])
     if program in _FILE_CHANGERS:
         return next(filter(None, map(_of_path, words[1:])), None)
     if program in _OURS or (program.startswith("python") and list(words[1:3]) == ["-m", "decapod_git"]):
@@ -125,9 +145,9 @@ def _of_command(words: Sequence[str], whole: str, depth: int) -> str | None:
 
 
 def _of_ours(args: Sequence[str]) -> str | None:
-    after = dict(zip(range(1, len(args) + 1), args, strict=True))
-    words = [arg.lower() for at, arg in enumerate(args) if after.get(at) not in ("--agent", "--cwd", "--format")]
-    words = [word for word in words if not word.startswith("-") and word not in ("auto", "govern", "data", "agents")]
+    plain = [arg for before, arg in pairwise(["", *args]) if before not in ("--agent", "--cwd", "--format")]
+    words = [arg.lower().removeprefix("--op=").removeprefix("agents.") for arg in plain]
+    words = [w for w in words if not w.startswith("-") and w not in ("auto", "govern", "data", "agents", "rpc")]
     return None if {"-h", "--help"} & set(args) else {"approve": _APPROVE, "uninstall": _HOOKS}.get("".join(words[:1]))
 
 
@@ -150,7 +170,11 @@ def _of_git(args: Sequence[str], whole: str) -> str | None:
             unsets = any(re.match("(--)?(unset|remove)", arg) for arg in rest)
             return _HOOKS if at is not None and not reads and (unsets or plain[at + 1 :]) else None
         case "update-ref" | "symbolic-ref":
-            named = whole if "--stdin" in rest else " ".join(arg for arg in plain if arg.startswith("refs/decapod"))
+            named = (
+                whole
+                if "--stdin" in rest or not plain
+                else " ".join(arg for arg in plain if arg.startswith("refs/decapod"))
+            )
             return _REFS if "refs/decapod" in named and (verb == "update-ref" or plain[1:]) else None
         case "push" | "fetch" | "pull":
             targets = [arg.lstrip("+").rpartition(":")[2] for arg in plain if ":" in arg or verb == "push"]

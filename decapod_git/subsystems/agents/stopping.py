@@ -19,8 +19,13 @@ def reminder(session: Session, transcript: str | None) -> str | None:
     # A nameless agent's task is known only by its workspace. The transcript tells whether this session started it.
     started = guidance.maybe_own(session, most=50)
     with suppress(OSError, ValueError):
-        if started and transcript and Path(transcript).is_file() and (said := Path(transcript).read_bytes()):
-            started = [place for place in started if os.fsencode(place.path) in said]
+        if (
+            session.identity.anonymous
+            and transcript
+            and Path(transcript).is_file()
+            and (said := Path(transcript).read_bytes())
+        ):
+            started = [place for place in places.everywhere(session) if place.task and os.fsencode(place.path) in said]
     lines = []
     for task in [
         *lookup.held_by(session, session.actor),

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from decapod_git.ledger.events import Event
 from decapod_git.ledger.state import State
-from decapod_git.ledger.stream import Stream
+from decapod_git.ledger.stream import Grammar, Stream
 from decapod_git.text import one_line
 
 _README = """\
@@ -40,4 +40,4 @@ def _apply(state: State, event_id: str, event: Overridden) -> None:
     state.put(f"overrides/{event_id[:2]}/{event_id}.json", record)
 
 
-AUDIT = Stream("audit", _README, (Overridden,), _apply)
+AUDIT = Stream("audit", _README, lambda: Grammar((Overridden,), _apply))

@@ -1,5 +1,6 @@
 """Cutting a document into headed passages, each a verbatim slice of it. It reads Markdown, reST and numbered text."""
 
+import codecs
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 from decapod_git.errors import BadInput
 
 _RULE = re.compile(r"([=\-~^*+#\"])\1{2,}")
-_NUMBERED = re.compile(r"((?:\d+|Appendix [A-Z]|[A-Z](?=\.\d))(?:\.\d+)*)\.?\s+[A-Z\"].{0,90}[^.,:;]")
+_NUMBERED = r"((?:\d+|Appendix [A-Z]|[A-Z](?=\.\d))(?:\.\d+)*)\.?\s+[A-Z\"].{0,90}[^.,:;]"
 
 
 class Block(NamedTuple):
@@ -46,6 +47,12 @@ def decoded(content: bytes, name: str) -> str:
     if "\0" in text:
         raise BadInput("bad_file", f"{name} is binary, or not UTF-8 text. Save it as UTF-8 text.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def encoded(text: str, like: bytes) -> bytes:
+    """With the line ends and the byte-order mark that the file had."""
+    mark = "\ufeff" * like.startswith(codecs.BOM_UTF8)
+    return (mark + (text.replace("\n", "\r\n") if b"\r\n" in like else text)).encode(errors="backslashreplace")
 
 
 def anchor(heading: str) -> str:
@@ -89,7 +96,7 @@ def blocks(text: str) -> list[Block]:
 
 
 def _as_numbered_heading(text: str, block: Block) -> Block:
-    numbered = block.end - block.start < 120 and _NUMBERED.fullmatch(text[block.start : block.end].rstrip())
+    numbered = block.end - block.start < 120 and re.fullmatch(_NUMBERED, text[block.start : block.end].rstrip())
     return block._replace(level=numbered[1].count(".") + 1, title=" ".join(numbered[0].split())) if numbered else block
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from decapod_git.ledger import cycles
 from decapod_git.ledger.events import Event, Rejected
 from decapod_git.ledger.state import State
 from decapod_git.subsystems.federation import events
@@ -92,20 +93,11 @@ def _edit(state: State, node: Node, event: events.Edited) -> dict[str, Any] | No
 
 
 def _linked(state: State, node: Node, edge: Edge) -> Node:
+    def leaving(ids: list[str]) -> list[tuple[str, str]]:
+        state.preload([path_of(node_id) for node_id in ids])
+        return [(one, e.target) for one in ids for e in _existing(state, one).edges if e.type != UNDIRECTED]
+
     _existing(state, edge.target)
-    if edge.target == node.id:
-        raise Rejected(f"That would close a cycle: {node.id} -> {node.id}.", "graph_cycle")
-    reached_from = {edge.target: node.id}
-    frontier = [] if edge.type == UNDIRECTED else [edge.target]
-    while frontier and node.id not in reached_from:
-        state.preload([path_of(node_id) for node_id in frontier])
-        steps = [(one, e.target) for one in frontier for e in _existing(state, one).edges if e.type != UNDIRECTED]
-        new = {target: source for source, target in steps if target not in reached_from}
-        reached_from |= new
-        frontier = list(new)
-    if node.id in reached_from:
-        path = [node.id, reached_from[node.id]]
-        while path[-1] != node.id:
-            path.append(reached_from[path[-1]])
-        raise Rejected(f"That would close a cycle: {' -> '.join(reversed(path))}.", "graph_cycle")
+    if edge.type != UNDIRECTED or edge.target == node.id:
+        cycles.refuse(node.id, [edge.target], leaving, "graph_cycle")
     return node if edge in node.edges else replace(node, edges=[*node.edges, edge])

@@ -10,7 +10,7 @@ from decapod_git.subsystems.federation.model import Node
 from decapod_git.subsystems.federation.sources import Staleness
 from decapod_git.subsystems.federation.stores import Store
 from decapod_git.subsystems.session import Session
-from decapod_git.text import indented, one_line
+from decapod_git.text import indented, listing, one_line
 
 
 class SeenNode(Node, frozen=True, kw_only=True):
@@ -50,8 +50,7 @@ def row(node: SeenNode) -> str:
 
 
 def table(nodes: Sequence[SeenNode], total: int, nothing: str) -> str:
-    more = f"; --limit 0 shows all {total}" if total > len(nodes) else ""
-    return "\n".join([*map(row, nodes), f"{len(nodes)} of {total}{more}"]) if nodes else nothing
+    return listing(list(map(row, nodes)), total, nothing)
 
 
 def detail(node: SeenNode, links: Sequence[Link]) -> str:

@@ -1,9 +1,11 @@
 """Which nodes apply to a set of paths, and which lines of a change break a decision."""
 
-import json
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
+
+import msgspec
 
 from decapod_git.errors import BadInput, Refusal, Step
 from decapod_git.git import history
@@ -41,9 +43,17 @@ def in_scope(store: Store, paths: Sequence[str], *, only_rules: bool = False) ->
         ORDER BY glob = '**', rank, created_at DESC, id"""
     matched: dict[str, list[str]] = {}
     found: dict[str, list[str]] = {}
-    for node_id, glob, first in store.rows(sql, only_rules, json.dumps(list(by_folder))) if paths else ():
+    for node_id, glob, first in (
+        store.rows(
+            sql,
+            only_rules,
+            msgspec.json.encode([os.fsencode(name).decode(errors="replace") for name in by_folder]).decode(),
+        )
+        if paths
+        else ()
+    ):
         if glob not in matched:
-            matched[glob] = [path for path in by_folder[first] if globs.matches(glob, path)]
+            matched[glob] = [path for path in by_folder.get(first, ()) if globs.matches(glob, path)]
         if matched[glob]:
             found[node_id] = (
                 list(dict.fromkeys([*found[node_id], *matched[glob]])) if node_id in found else matched[glob]

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from decapod_git.errors import BadInput, Step
+from decapod_git import files
+from decapod_git.errors import Step
 from decapod_git.ledger.store import Ledger
 from decapod_git.subsystems.federation.model import Node, path_of
 from decapod_git.subsystems.federation.stream import FEDERATION, NODES
 from decapod_git.subsystems.session import Session
-from decapod_git.text import one_line, some
+from decapod_git.text import the_one
 
 
 class Store(NamedTuple):
@@ -42,9 +43,7 @@ class Store(NamedTuple):
 
 
 def _personal_folder() -> Path:
-    from platformdirs import user_data_path
-
-    return user_data_path("git-decapod") / "personal.git"
+    return files.user_folder("XDG_DATA_HOME", "~/.local/share") / "personal.git"
 
 
 def personal(session: Session) -> Store:
@@ -67,11 +66,5 @@ def find(session: Session, given: str, only_personal: bool = False) -> tuple[Sto
         for store in visible(session, only_personal)
         for node_id in store.ledger.state(FEDERATION).ids_from_prefix("nodes", "n-", given)
     ]
-    if len(found) > 1:
-        raise BadInput("ambiguous_id", f"`{one_line(given)}` is ambiguous: it matches {some([i for _, i in found])}.")
-    if not found:
-        raise BadInput(
-            "unknown_id", f"There is no node `{one_line(given)}`.", [Step("federation.list", "See the nodes.")]
-        )
-    store, node_id = found[0]
-    return store, store.load([node_id])[0]
+    node_id = the_one([one for _, one in found], given, "node", [Step("federation.list", "See the nodes.")])
+    return found[0][0], found[0][0].load([node_id])[0]

@@ -1,15 +1,14 @@
 """The stream of nodes, and its indexes."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import TYPE_CHECKING
 
 import msgspec
 
 from decapod_git.ledger import fulltext
-from decapod_git.ledger.stream import Indexer, Stream
+from decapod_git.ledger.stream import Grammar, Indexer, Stream
 from decapod_git.subsystems.federation import globs
-from decapod_git.subsystems.federation.apply import apply
-from decapod_git.subsystems.federation.events import EVENTS
 from decapod_git.subsystems.federation.model import PRIORITIES, Node
 
 if TYPE_CHECKING:
@@ -79,6 +78,13 @@ def _document(content: bytes) -> fulltext.Document:
     )
 
 
+@cache
+def _grammar() -> Grammar:
+    from decapod_git.subsystems.federation import apply, events
+
+    return Grammar(events.EVENTS, apply.apply)
+
+
 NODES = Indexer("federation", "nodes", _SCHEMA, _update)
 SEARCH = fulltext.indexer("federation-search", "nodes", _document)
-FEDERATION = Stream("federation", _README, EVENTS, apply, (NODES, SEARCH))
+FEDERATION = Stream("federation", _README, _grammar, (NODES, SEARCH))

@@ -16,7 +16,7 @@ from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.sharing import home
 from decapod_git.subsystems.todo import landed, lookup
 from decapod_git.subsystems.todo.model import Task
-from decapod_git.subsystems.workspace import places, pushing, targets, verified
+from decapod_git.subsystems.workspace import marker, places, pushing, targets, verified
 from decapod_git.text import one_line, some
 
 
@@ -231,8 +231,9 @@ class Job:
         home.push(session)
         task = task and lookup.find(session, task.id)
         unblocked = lookup.unblocked_by(session, task.id) if task else []
-        if task and task.branch and places.of_task(session, task):
+        if task and task.branch and (place := places.of_task(session, task)):
             pushing.send_trunk_from(self.repo, task.branch, session.trunk.name)
+            marker.void_ticket(place.worktree.git_dir)  # the next commit there has to undo that
         verb = "Landed" if results or before != merged else "Nothing new to land from"
         lines = [
             proving.table(results),

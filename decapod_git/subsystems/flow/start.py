@@ -1,7 +1,7 @@
 """The start operation: claim a task and make its workspace."""
 
 import os
-from contextlib import suppress
+from contextlib import closing, suppress
 
 from msgspec import Struct
 
@@ -10,6 +10,7 @@ from decapod_git.git import history
 from decapod_git.ledger.events import Rejected
 from decapod_git.subsystems.context import capsule, render
 from decapod_git.subsystems.declare import Reply, TaskId
+from decapod_git.subsystems.guards import ticket
 from decapod_git.subsystems.session import Identity, Session
 from decapod_git.subsystems.sharing import home
 from decapod_git.subsystems.todo import claims, lookup
@@ -38,6 +39,8 @@ def start(session: Session, id: TaskId | None = None) -> Reply[Start]:
     task, place = _resume(session, task_id, who) or _claim(session, task_id, who)
     _warn_of_missing_dependencies(session, task, place)
     making.prepare(session, place)
+    with closing(Session(place.path, place.owner)) as inside:
+        ticket.issue(inside)
     provisional = claims.is_provisional(session, task)
     text = f"Started {task.id}{' (provisional)' * provisional}: {one_line(task.title)}\n"
     text += "\n".join(

@@ -3,11 +3,13 @@
 from msgspec import Struct
 
 from decapod_git import clock
+from decapod_git.git import branches, worktrees
 from decapod_git.ledger.combine import Conflict
 from decapod_git.subsystems.declare import Reply
 from decapod_git.subsystems.flow import guidance, unproven
 from decapod_git.subsystems.reflex import occasions
 from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.setup import hooks
 from decapod_git.subsystems.sharing import heartbeat, notices
 from decapod_git.subsystems.todo import claims, intent, landed, lookup
 from decapod_git.subsystems.todo.model import Task
@@ -113,27 +115,25 @@ def _unhealthy(session: Session) -> list[Brief]:
 
 
 def gather(session: Session, most: int) -> Status:
+    session.repo.ask_ahead(branches.CURRENT, hooks.FOLDER_IN_EFFECT, worktrees.LISTING)
     session.trunk.rules.readable()
     unrecorded = landed.notice(session)
     ready, ready_total = lookup.ready(session, min(most, 5), unrecorded)
     counts = dict.fromkeys(("draft", "executing", "claimed", "verified", "closed", "landed"), 0)
-    for state, is_landed, number in lookup.rows(session, "SELECT state, landed, count(*) FROM tasks GROUP BY 1, 2"):
+    for state, is_landed, number in lookup.rows(session, "SELECT state, landed, number FROM tally"):
         counts["landed" if is_landed else state] += number
     counts["verified"] -= len(unrecorded)
     counts["landed"] += len(unrecorded)
     held = lookup.where(session, "holder = ? AND NOT landed", session.actor, limit=most)
-    for task in lookup.where(session, "taken_from = ? AND holder != ?", session.actor, session.actor, limit=most):
+    for task in lookup.taken_from(session, session.actor)[:most]:
         session.note(heartbeat.taken_over(task.id, task.holder))
     unlanded = lookup.where(session, "state = 'verified' AND landed = 0", limit=most)
     for task in unlanded:
         if drifted := intent.drift(session, task):
             session.note(intent.sentence(task, drifted))
-    if session.trunk.rules.exists and session.repo.has_worktree:
-        from decapod_git.subsystems.setup import hooks
-
-        if hooks.not_live(session.repo):
-            command = "doctor" if hooks.are_installed(session.repo) else "init"
-            session.note(f"Warning: the git hooks are not live in this worktree. `git decapod {command}` mends that.")
+    if session.trunk.rules.exists and session.repo.has_worktree and hooks.not_live(session.repo):
+        command = "doctor" if hooks.are_installed(session.repo) else "init"
+        session.note(f"Warning: the git hooks are not live in this worktree. `git decapod {command}` mends that.")
     return Status(
         agent=session.actor,
         branch=session.branch,

@@ -5,8 +5,6 @@ from contextlib import suppress
 from decapod_git.errors import BadInput
 from decapod_git.git import history
 from decapod_git.subsystems.policy.trunk import has_policy
-from decapod_git.subsystems.proof import lookup
-from decapod_git.subsystems.proof.change import Change
 from decapod_git.subsystems.session import Session
 from decapod_git.text import count, some
 
@@ -18,6 +16,9 @@ def on_local_trunk(session: Session) -> list[str]:
     trunk, repo = session.trunk, session.repo
     if trunk.local in (None, trunk.remote) or trunk.rules.problem or not trunk.rules.policy.required_gates:
         return []
+    from decapod_git.subsystems.proof import lookup
+    from decapod_git.subsystems.proof.change import Change
+
     found: list[str] = []
     for commit in history.commits(repo, trunk.local or "", [trunk.remote], first_parent=True, most=_MOST_SHOWN):
         proven, parents = lookup.proven_commit(session, commit), repo.objects.commit(commit).parents

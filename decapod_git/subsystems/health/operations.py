@@ -14,7 +14,7 @@ from decapod_git.subsystems.proof import proving
 from decapod_git.subsystems.proof.model import GateResult
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.sharing import home
-from decapod_git.text import one_line, required, some, suggestion
+from decapod_git.text import one_line, required, some, suggestion, the_one
 
 ClaimId = Annotated[str, about("The claim's name: letters, digits, `.`, `_`, `:` and `-`.", most=100)]
 _ADD = Step("health.claim", "Make a claim about the trunk.", required=["id", "subject", "gate"])
@@ -41,12 +41,8 @@ class Checked(Struct):
 def _find(session: Session, given: str) -> Claim:
     known, typed = {claim.id.lower(): claim for claim in standing.claims(session)}, given.strip().lower()
     names = [typed] if typed in known else [name for name in known if typed and name.startswith(typed)]
-    if len(names) > 1:
-        raise BadInput("ambiguous_id", f"`{one_line(given)}` is ambiguous: it matches {some(names)}.")
-    if not names:
-        message = f"There is no health claim `{one_line(given)}`.{suggestion(given, list(known))}"
-        raise BadInput("unknown_id", message, [Step("health.summary", "See the claims.")])
-    return known[names[0]]
+    steps = [Step("health.summary", "See the claims.")]
+    return known[the_one(names, given, "health claim", steps, suggestion(given, list(known)))]
 
 
 def get(session: Session, id: ClaimId) -> Reply[OneClaim]:

@@ -6,7 +6,7 @@ from msgspec import Meta, Struct
 
 from decapod_git.ledger.events import Event
 from decapod_git.ledger.state import State
-from decapod_git.ledger.stream import Stream
+from decapod_git.ledger.stream import Grammar, Stream
 from decapod_git.text import one_line
 
 _README = """\
@@ -55,4 +55,4 @@ def _apply(state: State, _event_id: str, event: Claimed | Removed) -> None:
     state.put(path_of(event.claim), claim)
 
 
-HEALTH = Stream("health", _README, (Claimed, Removed), _apply)
+HEALTH = Stream("health", _README, lambda: Grammar((Claimed, Removed), _apply))

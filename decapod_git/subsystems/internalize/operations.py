@@ -11,7 +11,7 @@ from decapod_git.subsystems.declare import Reply, about
 from decapod_git.subsystems.internalize import mounts, sources
 from decapod_git.subsystems.internalize.stream import INTERNALIZE, Artifact, Attached, Created, Detached, id_of, path_of
 from decapod_git.subsystems.session import Session
-from decapod_git.text import one_line, some
+from decapod_git.text import one_line, the_one
 
 ArtifactId = Annotated[str, about("The artifact's id, or a unique prefix of it.", most=2000)]
 
@@ -46,14 +46,7 @@ def _load(session: Session, given: str) -> list[Artifact]:
 
 def _find(session: Session, given: str) -> Artifact:
     found = _load(session, given)
-    if len(found) > 1:
-        raise BadInput(
-            "ambiguous_id", f"`{one_line(given)}` is ambiguous: it matches {some([one.id for one in found])}."
-        )
-    if not found:
-        raise BadInput(
-            "unknown_id", f"There is no artifact `{one_line(given)}`.", [Step("internalize.list", "See them.")]
-        )
+    the_one([one.id for one in found], given, "artifact", [Step("internalize.list", "See them.")])
     return found[0]
 
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from decapod_git.ledger.events import Digest, Event, Rejected, Timestamp, digest
 from decapod_git.ledger.state import State
-from decapod_git.ledger.stream import Stream
+from decapod_git.ledger.stream import Grammar, Stream
 from decapod_git.text import one_line
 
 _README = """\
@@ -110,4 +110,4 @@ def _apply(state: State, _event_id: str, event: Created | Attached | Detached) -
     state.put(mounts_path(event.actor), Mounts(event.actor, leases) if leases else None)
 
 
-INTERNALIZE = Stream("internalize", _README, (Created, Attached, Detached), _apply)
+INTERNALIZE = Stream("internalize", _README, lambda: Grammar((Created, Attached, Detached), _apply))

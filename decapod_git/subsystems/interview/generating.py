@@ -1,6 +1,5 @@
 """Operations that make documents and tasks of the answers."""
 
-import codecs
 import os
 from pathlib import Path
 
@@ -58,8 +57,7 @@ def _merged(top: Path, name: str, draft: drafts.Draft, label: str) -> tuple[byte
     content = path.read_bytes() if path.exists() else b""
     present = prose.decoded(content, name) if content else None
     text, behind = merging.merge(present, draft, label)
-    saved = (text.replace("\n", "\r\n") if b"\r\n" in content else text).encode()
-    return None if text == present else codecs.BOM_UTF8 * content.startswith(codecs.BOM_UTF8) + saved, behind
+    return None if text == present else prose.encoded(text, content), behind
 
 
 def generate_artifacts(session: Session) -> Reply[Generated]:

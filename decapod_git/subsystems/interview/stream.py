@@ -6,7 +6,7 @@ from msgspec import Meta, Struct
 
 from decapod_git.ledger.events import Event
 from decapod_git.ledger.state import State
-from decapod_git.ledger.stream import Stream
+from decapod_git.ledger.stream import Grammar, Stream
 from decapod_git.text import one_line
 
 _README = """\
@@ -63,4 +63,4 @@ def _apply(state: State, event_id: str, event: Answered) -> dict[str, Any] | Non
     return {event.question: earlier[-1].value} if unseen else None
 
 
-INTERVIEW = Stream("interview", _README, (Answered,), _apply)
+INTERVIEW = Stream("interview", _README, lambda: Grammar((Answered,), _apply))

@@ -20,6 +20,10 @@ class Rules(NamedTuple):
     exists: bool = False
     problem: BadInput | None = None
 
+    @property
+    def anchor(self) -> str:
+        return POLICY_FILE + f"@{self.commit}" * bool(self.commit)
+
     def readable(self) -> Policy:
         if self.problem:
             raise self.problem

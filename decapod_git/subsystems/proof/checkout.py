@@ -5,7 +5,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
-from platformdirs import user_cache_path
 
 from decapod_git import files
 from decapod_git.git import scratch, worktrees
@@ -29,7 +28,7 @@ class _Memo(msgspec.Struct):
 
 
 def folder_of(repo: Repo) -> Path:
-    return user_cache_path("git-decapod") / digest(ascii(repo.common_dir))[:16]
+    return files.user_folder("XDG_CACHE_HOME", "~/.cache") / digest(ascii(repo.common_dir))[:16]
 
 
 @contextmanager

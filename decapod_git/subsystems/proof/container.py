@@ -19,7 +19,6 @@ from decapod_git.text import one_line
 WORK = "/work"
 # Both engines exit with this when the container could not be started.
 ENGINE_FAILED = 125
-_ENGINES = ("podman", "docker")
 # Podman lowers its own limit on processes to the kernel's pid_max, which is seldom less than this.
 _MOST_OF_A_LIMIT = 32768
 _INSPECT_SECONDS, _PULL_SECONDS = 60, 1800
@@ -74,12 +73,16 @@ def _ask(engine: str, seconds: int, *args: str) -> "subprocess.CompletedProcess[
         raise Fault("container_failed", f"`{engine} {args[0]}` gave no answer in {seconds} s.") from None
 
 
+def engines(session: Session) -> list[str]:
+    chosen = session.repo.config.get("decapod.engine")
+    return [chosen] if chosen else ["podman", "docker"]
+
+
 def find(session: Session, name: str) -> Image:
     """The image, pulled if it is not here."""
     if not name or name.startswith("-"):
         raise BadInput("bad_params", f"`{one_line(name)}` is not the name of an image.")
-    chosen = session.repo.config.get("decapod.engine")
-    candidates = [chosen] if chosen else _ENGINES
+    candidates = engines(session)
     engine = next(filter(None, map(shutil.which, candidates)), None)
     if engine is None:
         raise Fault(

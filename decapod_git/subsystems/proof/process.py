@@ -53,7 +53,7 @@ class Ended(NamedTuple):
 def on_host(repo: Repo, script: str, env: Mapping[str, str]) -> Command:
     inherited = environment_without(LOCATION_VARIABLES | CONFIG_VARIABLES | _STEERING)
     clean = {name: value for name, value in inherited.items() if not name.startswith("DECAPOD_")}
-    return Command(["/bin/sh", "-c", script], {**clean, "DECAPOD_PRIMARY": str(repo.primary or repo.common_dir), **env})
+    return Command(["/bin/sh", "-c", script], {**clean, "DECAPOD_PRIMARY": str(repo.base), **env})
 
 
 def new_log(repo: Repo) -> Path:

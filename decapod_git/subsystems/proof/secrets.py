@@ -27,7 +27,7 @@ _FORMATS = {
     "PyPI token": r"pypi-AgE[A-Za-z0-9_-]{50}",
     "Hugging Face token": r"hf_[A-Za-z]{34}",
 }
-_ANY = "|".join(_FORMATS.values())
+ANY = "|".join(_FORMATS.values())
 
 
 class Finding(NamedTuple):
@@ -63,7 +63,7 @@ def find(session: Session, old: str | None, new: str | None) -> list[Finding]:
     def lines_now(path: str) -> list[str]:
         return os.fsdecode(session.repo.objects.read(f"{new or ':0'}:{path}") or b"").split("\n")
 
-    for path, number, text in history.added_lines(session.repo, old, new, _ANY):
+    for path, number, text in history.added_lines(session.repo, old, new, ANY):
         before = previous[2] if previous[:2] == (path, number - 1) else ""
         previous = (path, number, text)
         for kind, secret in _matches(text):

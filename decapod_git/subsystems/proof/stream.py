@@ -2,7 +2,7 @@
 
 from decapod_git.ledger.events import Event, ObjectId, canonical, digest
 from decapod_git.ledger.state import State
-from decapod_git.ledger.stream import Stream
+from decapod_git.ledger.stream import Grammar, Stream
 from decapod_git.subsystems.proof import model
 from decapod_git.subsystems.proof.model import Approval, Envelope, Pointer, ProvenCommit, Run, Signature, Statement
 from decapod_git.text import count, one_line
@@ -109,4 +109,4 @@ def _apply(state: State, event_id: str, event: Attested | Approved | Summarised)
                 state.put(note_path(event.commit), event.note.encode())
 
 
-PROOFS = Stream("proofs", _README, (Attested, Approved, Summarised), _apply, notes="notes")
+PROOFS = Stream("proofs", _README, lambda: Grammar((Attested, Approved, Summarised), _apply), notes="notes")

@@ -15,7 +15,7 @@ from decapod_git.subsystems.reflex.firing import Fired
 from decapod_git.subsystems.reflex.stream import REFLEX, Reflex, Rule, Status
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.sharing import home
-from decapod_git.text import one_line, required, some
+from decapod_git.text import listing, one_line, required, the_one
 
 ReflexId = Annotated[str, about("The reflex's id, a unique prefix of it, or its name.", most=2000)]
 Name = Annotated[str, about("What to call it.", most=200)]
@@ -46,14 +46,7 @@ def _find(session: Session, given: str) -> Reflex:
     known, typed = stream.every(session.ledger.state(REFLEX)), given.strip().lower()
     found = [one for one in known if one.name.lower() == typed]
     found = found or [one for one in known if typed and one.id.startswith("r-" + typed.removeprefix("r-"))]
-    if len(found) > 1:
-        raise BadInput(
-            "ambiguous_id", f"`{one_line(given)}` is ambiguous: it matches {some([one.id for one in found])}."
-        )
-    if not found:
-        raise BadInput(
-            "unknown_id", f"There is no reflex `{one_line(given)}`.", [Step("reflex.list", "See the reflexes.")]
-        )
+    the_one([one.id for one in found], given, "reflex", [Step("reflex.list", "See the reflexes.")])
     return found[0]
 
 
@@ -213,10 +206,7 @@ def list_reflexes(
         if status in (None, one.status) and scope in (None, one.scope) and set(tags or ()) <= set(one.tags)
     ]
     shown = found[: limit or None]
-    return Reply(
-        Reflexes(shown, len(found)),
-        "\n".join([*map(_row, shown), f"{len(shown)} of {len(found)}"]) if found else "No reflexes.",
-    )
+    return Reply(Reflexes(shown, len(found)), listing(list(map(_row, shown)), len(found), "No reflexes."))
 
 
 def run(

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from decapod_git.ledger.events import Event, Rejected, Timestamp
 from decapod_git.ledger.state import State
-from decapod_git.ledger.stream import Stream
+from decapod_git.ledger.stream import Grammar, Stream
 from decapod_git.text import one_line
 
 _README = """\
@@ -142,7 +142,7 @@ def _apply(state: State, event_id: str, event: Added | ReflexEvent) -> None:
             state.put(path, None)
 
 
-REFLEX = Stream("reflex", _README, (Added, Updated, Deleted, Triggered, Ran), _apply)
+REFLEX = Stream("reflex", _README, lambda: Grammar((Added, Updated, Deleted, Triggered, Ran), _apply))
 
 
 def every(state: State) -> list[Reflex]:

@@ -78,7 +78,7 @@ def report(session: Session, *, output: Annotated[str, about("The HTML file to w
     )
     templates.filters |= {"brief": clock.brief, "short": one_line, "sentence": notices.sentence}
     page = templates.get_template("page.html").render(
-        name=(session.repo.primary or session.repo.common_dir).name,
+        name=session.repo.base.name,
         at=clock.now(),
         now=now,
         notes=session.notes,

@@ -12,6 +12,7 @@ from decapod_git.git.repo import OLDEST_GIT
 from decapod_git.ledger.repair import salvage
 from decapod_git.subsystems.audit import contract
 from decapod_git.subsystems.declare import Reply
+from decapod_git.subsystems.proof import container
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.setup import hooks
 from decapod_git.subsystems.sharing import home, notices
@@ -84,7 +85,7 @@ def _ledger(session: Session) -> Finding:
         mended += [f"rebuilt {ref} from its valid events" for ref in rebuilt]
     if session.trunk.rules.exists and session.repo.has_worktree and (remote := join_if_shared(session)):
         mended.append(f"joined the ledger on {remote}")
-    folder = (session.repo.primary or session.repo.common_dir) / places.FOLDER
+    folder = session.repo.base / places.FOLDER
     mended += [f"reconnected {path}" for path in worktrees.repair(session.repo, folder)]
     sharing = f"shared through {session.home}" if session.home else "not shared"
     return Finding("ledger", True, f"{count(lookup.total(session, '1'), 'task')}, {sharing}", mended)
@@ -92,10 +93,8 @@ def _ledger(session: Session) -> Finding:
 
 def _programs(session: Session) -> Finding:
     policy = session.trunk.rules.policy
-    engines = [engine] if (engine := session.repo.config.get("decapod.engine")) else ["podman", "docker"]
-    needed = [["ssh-keygen"]] * bool(policy.signer) + [engines] * (
-        session.repo.has_worktree and any(g.image for g in policy.gate)
-    )
+    has_images = session.repo.has_worktree and any(gate.image for gate in policy.gate)
+    needed = [["ssh-keygen"]] * bool(policy.signer) + [container.engines(session)] * has_images
     missing = [" or ".join(names) for names in needed if not any(map(shutil.which, names))]
     return Finding(
         "programs", not missing, f"not on PATH: {some(missing)}" if missing else "all that the policy needs are on PATH"

@@ -21,6 +21,7 @@ from decapod_git.subsystems.setup import hook_scripts as scripts
 CLIENT = ("pre-commit", "pre-merge-commit", "pre-push")
 STRICT = ("reference-transaction",)
 SERVER = ("pre-receive",)
+FOLDER_IN_EFFECT = ("rev-parse", "--path-format=absolute", "--git-path", "hooks")
 _CONFIG_HOOKS_SINCE = (2, 54)
 _EARLIER = "hooks.before-decapod"
 # These get a forwarder even if they do not exist yet. The others change what git does, or slow it, by being there.
@@ -44,7 +45,7 @@ def are_installed(repo: Repo) -> bool:
 
 
 def _folder_in_effect(repo: Repo) -> Path:
-    return Path(repo.git("rev-parse", "--path-format=absolute", "--git-path", "hooks"))
+    return Path(repo.git(*FOLDER_IN_EFFECT))
 
 
 def _declaration(hook: str) -> dict[str, str]:

@@ -1,13 +1,13 @@
 """The text of the files that `init` puts into a project."""
 
-import json
 import re
 from collections.abc import Sequence
+from typing import Any
 
 from msgspec import to_builtins
 
 from decapod_git.errors import BadInput
-from decapod_git.subsystems.policy.model import POLICY_FILE, Gate, Policy
+from decapod_git.subsystems.policy.model import POLICY_FILE, Gate, Policy, WorkspacePolicy
 
 _README = """\
 # .decapod
@@ -83,30 +83,32 @@ def with_block(name: str, content: bytes) -> bytes:
     return content[: marks[0].start()] + block + content[marks[1].end() :]
 
 
-def _value(value: object) -> str:
-    if isinstance(value, dict):
-        return "{ " + ", ".join(f"{key} = {_value(item)}" for key, item in value.items()) + " }"
-    if isinstance(value, str) and '"' in value and "'" not in value and value.isprintable():
-        return f"'{value}'"
-    if isinstance(value, list) and len(str(value)) > 100:
-        rows = [", ".join(map(_value, value[start : start + 5])) for start in range(0, len(value), 5)]
-        return "[\n" + "".join(f"    {row},\n" for row in rows) + "]"
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")  # JSON's escapes are all TOML's too
+def _toml(fields: dict[str, Any]) -> str:
+    import tomlkit
 
+    def readable(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: readable(item) for key, item in value.items()}
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            return [readable(item) for item in value]
+        if isinstance(value, list):
+            (array := tomlkit.array()).extend(value)
+            return array.multiline(len(str(value)) > 100)
+        is_quoting = isinstance(value, str) and '"' in value and "'" not in value and value.isprintable()
+        return tomlkit.string(value, literal=True) if is_quoting else value
 
-def _table(heading: str, fields: dict[str, object]) -> str:
-    return "\n".join([heading, *(f"{key} = {_value(value)}" for key, value in fields.items())]) + "\n"
+    return tomlkit.dumps(readable(to_builtins(fields)))
 
 
 def gate_tables(gates: Sequence[Gate]) -> str:
-    return "\n".join(_table("[[gate]]", to_builtins(gate)) for gate in gates)
+    return _toml({"gate": list(gates)})
 
 
 def policy_text(policy: Policy) -> str:
-    top = {key: getattr(policy, key) for key in ("protected", "unproven", "guarded", "lease", "land")}
-    parts = [_table("# The policy of git decapod. The copy on the trunk is the one in force.", top)]
-    if workspace := to_builtins(policy.workspace):
-        parts.append(_table("[workspace]", workspace))
+    fields = {key: getattr(policy, key) for key in ("protected", "unproven", "guarded", "lease", "land")}
+    if policy.workspace != WorkspacePolicy():
+        fields["workspace"] = policy.workspace
     example = "# No test command was found. Nothing can be verified without one:\n"
     example += '# [[gate]]\n# name = "tests"\n# run = "make test"\n'
-    return "\n".join([*parts, gate_tables(policy.gate) or example])
+    heading = "# The policy of git decapod. The copy on the trunk is the one in force."
+    return "\n".join([heading, _toml(fields), gate_tables(policy.gate) if policy.gate else example])

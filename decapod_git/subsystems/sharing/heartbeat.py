@@ -14,7 +14,6 @@ from decapod_git.ledger.store import Transaction
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.sharing import home
 from decapod_git.subsystems.todo import lookup
-from decapod_git.subsystems.todo.events import Renewed
 from decapod_git.subsystems.todo.model import Task
 from decapod_git.subsystems.todo.stream import TODO
 from decapod_git.text import one_line
@@ -29,6 +28,7 @@ class Beat(msgspec.Struct):
     count: int = 0
     # The claims, taken from this agent, that it has been told of.
     told: list[str] = []
+    commits: int = 0
 
 
 def _folder(session: Session) -> Path:
@@ -39,11 +39,25 @@ def _path(session: Session) -> Path:
     return _folder(session) / f"{digest(session.actor)[:16]}.json"
 
 
+def commits_file(session: Session) -> Path:
+    """The pre-commit script adds a byte to it for each commit that it passes on its own."""
+    if not _path(session).exists():
+        files.replace_file(_path(session), msgspec.json.encode(Beat(session.actor, clock.now())))
+    return _path(session).with_suffix(".commits")
+
+
 def _read(path: Path) -> Beat | None:
+    """With the commits that were made since it was written."""
     try:
-        return msgspec.json.decode(path.read_bytes(), type=Beat)
+        beat = msgspec.json.decode(path.read_bytes(), type=Beat)
     except (OSError, msgspec.DecodeError):
         return None
+    with suppress(OSError):
+        commits = path.with_suffix(".commits").stat()
+        if commits.st_size > beat.commits:
+            beat.at, beat.op = max(beat.at, clock.of(commits.st_mtime)), "commit"
+            beat.count, beat.commits = beat.count + commits.st_size - beat.commits, commits.st_size
+    return beat
 
 
 def all_beats(session: Session) -> list[Beat]:
@@ -64,12 +78,12 @@ def record(session: Session, op: str) -> None:
             )
         keep_leases(session)
         told = []
-        for task in lookup.where(session, "taken_from = ? AND holder != ?", name, name):
+        for task in lookup.taken_from(session, name):
             if task.claim:
                 told.append(task.claim.id)
                 if task.claim.id not in beat.told:
                     session.note(taken_over(task.id, task.holder))
-        files.replace_file(path, msgspec.json.encode(Beat(name, clock.now(), op, beat.count + 1, told)))
+        files.replace_file(path, msgspec.json.encode(Beat(name, clock.now(), op, beat.count + 1, told, beat.commits)))
 
 
 def require_alive(session: Session, task: Task | None) -> None:
@@ -98,6 +112,8 @@ def keep_leases(session: Session) -> None:
     due = "holder = ? AND NOT landed AND renew_at < ?"
 
     def renew(transaction: Transaction) -> None:
+        from decapod_git.subsystems.todo.events import Renewed
+
         for task in lookup.where(session, due, session.actor, clock.now()):
             if task.claim:
                 transaction.emit(Renewed(task.id, task.claim.id))

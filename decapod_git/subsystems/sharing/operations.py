@@ -88,7 +88,7 @@ def _sync(session: Session, remote: str | None) -> Reply[Synced]:
         home.push(session)
     if exchange.unknown:
         session.note(f"{name} has streams that only a newer release can sync: {some(exchange.unknown)}.")
-    for task in lookup.where(session, "taken_from = ? AND holder != ?", session.actor, session.actor):
+    for task in lookup.taken_from(session, session.actor):
         session.note(heartbeat.taken_over(task.id, task.holder))
     result = Synced(name, role, list(session.ledger.touched), exchange.pushed, notices.take_news(session))
     received, sent = (some([ref.removeprefix(PREFIX) for ref in refs]) for refs in (result.received, result.sent))

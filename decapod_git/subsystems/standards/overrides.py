@@ -15,9 +15,7 @@ CAVEAT = "added by this project; it switches off no binding clause"
 _MOST_BYTES = 1 << 20
 _MOST_KEY_WORDS = 6
 _SECTIONS = ("code_style", "testing", "documentation", "security", "git", "ci", "agent_behaviour", "agent_behavior")
-_SETTING = re.compile(
-    r"\s*(?:(?:[-*+•]|\d+[.)])\s+(?:\[[ xX]\] )?)?([*_`]{0,3})([^\W_][\w ./+#'-]{0,80})[*_`]{0,3} *:(.*)"
-)
+_SETTING = r"\s*(?:(?:[-*+•]|\d+[.)])\s+(?:\[[ xX]\] )?)?([*_`]{0,3})([^\W_][\w ./+#'-]{0,80})[*_`]{0,3} *:(.*)"
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 Value = str | int | float | bool | list[str]
@@ -81,7 +79,7 @@ def _settings(section: str, lines: list[str], first: int) -> list[Setting]:
     found: list[Setting] = []
     for number, line in enumerate(lines, first):
         item = re.fullmatch(r"\s*[-*+•]\s+(.+)", line)
-        parsed = _SETTING.fullmatch(line)
+        parsed = re.fullmatch(_SETTING, line)
         if parsed and len(parsed[2].split()) <= _MOST_KEY_WORDS and not parsed[3].startswith("//"):
             # In `**key:** value` the emphasis closes after the colon.
             value = (

@@ -1,11 +1,12 @@
 """Applying an event to the tasks. It reads the state and the event, and nothing else."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from msgspec.structs import replace
 
 from decapod_git import clock
+from decapod_git.ledger import cycles
 from decapod_git.ledger.events import Rejected
 from decapod_git.ledger.state import State
 from decapod_git.subsystems.todo import events
@@ -73,24 +74,15 @@ def _refuse_cycle(state: State, waiter: str, awaited: Sequence[str], edited: Tas
 
     `edited` stands in for its stored record, and is no longer a child of `left`.
     """
-    _existing(state, waiter)
-    reached_from = dict.fromkeys(awaited, waiter)
-    frontier = list(awaited)
-    while frontier and waiter not in reached_from:
-        state.preload([path_of(task_id) for task_id in frontier])
-        tasks = [edited if task_id == edited.id else _existing(state, task_id) for task_id in frontier]
-        frontier = []
-        for task in tasks:
+
+    def leaving(ids: list[str]) -> Iterator[tuple[str, str]]:
+        state.preload([path_of(task_id) for task_id in ids])
+        for task in (edited if task_id == edited.id else _existing(state, task_id) for task_id in ids):
             children = [child for child in task.children if (task.id, child) != (left, edited.id)]
-            for onward in [*task.depends_on, *children]:
-                if onward not in reached_from:
-                    reached_from[onward] = task.id
-                    frontier.append(onward)
-    if waiter in reached_from:
-        path = [waiter, reached_from[waiter]]
-        while path[-1] != waiter:
-            path.append(reached_from[path[-1]])
-        raise Rejected(f"That would close a cycle: {' -> '.join(reversed(path))}.", "dependency_cycle")
+            yield from ((task.id, onward) for onward in [*task.depends_on, *children])
+
+    _existing(state, waiter)
+    cycles.refuse(waiter, awaited, leaving, "dependency_cycle")
 
 
 def _set_child(state: State, parent_id: str, child: str, present: bool) -> None:

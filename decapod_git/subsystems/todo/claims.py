@@ -9,7 +9,6 @@ from decapod_git.ledger.store import Transaction
 from decapod_git.subsystems.session import Identity, Session
 from decapod_git.subsystems.sharing import home
 from decapod_git.subsystems.todo import landed, lookup
-from decapod_git.subsystems.todo.events import Claimed
 from decapod_git.subsystems.todo.model import FINISHED, HELD, Attempt, Task, path_of
 from decapod_git.subsystems.todo.stream import TODO
 from decapod_git.text import one_line, some
@@ -52,6 +51,8 @@ def take(
     passing: Collection[str] = (),
 ) -> Won | None:
     """Claim that task, or with no id the next ready one but for `passing`; None if none is. Call `catch_up` first."""
+    from decapod_git.subsystems.todo.events import Claimed
+
     lease = clock.seconds(session.policy.lease)
 
     def decide(transaction: Transaction) -> tuple[str, str] | None:

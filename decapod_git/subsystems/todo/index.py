@@ -13,6 +13,12 @@ from decapod_git.subsystems.todo.model import FINISHED, HELD, PRIORITIES, Task
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
+
+def _count(row: str, change: int) -> str:
+    values = f"{row}.state, {row}.landed, {row}.blockers > 0 OR {row}.free_at IS NULL, {change}"
+    return f"INSERT INTO tally VALUES ({values}) ON CONFLICT DO UPDATE SET number = number + {change};"
+
+
 # `free_at` is when the task can next be claimed, or NULL for never. `blockers` counts what it waits for.
 _SCHEMA = (
     """CREATE TABLE tasks (id PRIMARY KEY, state, rank, created_at, finished, settled, landed, escalated, parent, ref,
@@ -21,6 +27,11 @@ _SCHEMA = (
     "CREATE TABLE tags (task, tag, PRIMARY KEY (task, tag)) WITHOUT ROWID",
     "CREATE TABLE names (task, name, PRIMARY KEY (task, name)) WITHOUT ROWID",
     "CREATE INDEX named ON names (name)",
+    # Counting 100,000 rows would take longer than all the rest of a command.
+    "CREATE TABLE tally (state, landed, waits, number, PRIMARY KEY (state, landed, waits)) WITHOUT ROWID",
+    f"CREATE TRIGGER added AFTER INSERT ON tasks BEGIN {_count('new', 1)} END",
+    f"CREATE TRIGGER removed AFTER DELETE ON tasks BEGIN {_count('old', -1)} END",
+    f"CREATE TRIGGER recounted AFTER UPDATE ON tasks BEGIN {_count('old', -1)} {_count('new', 1)} END",
     "CREATE INDEX needed ON needs (needed)",
     "CREATE INDEX ready ON tasks (rank, created_at, free_at, blockers) WHERE blockers = 0 AND free_at IS NOT NULL",
     "CREATE INDEX listed ON tasks (finished, rank, created_at)",
@@ -39,7 +50,8 @@ _RECOUNT = """
             WHERE task = tasks.id AND NOT other.settled)
         + (SELECT count(*) FROM tasks AS child WHERE child.parent = tasks.id AND NOT child.finished)
     WHERE id IN (
-        SELECT id FROM changed
+        SELECT task FROM needs WHERE task IN changed
+        UNION SELECT parent FROM tasks WHERE parent IN changed
         UNION SELECT task FROM needs WHERE needed IN changed
         UNION SELECT parent FROM tasks WHERE id IN changed AND parent IS NOT NULL)
 """

@@ -11,7 +11,6 @@ from decapod_git.ledger.events import Rejected, digest
 from decapod_git.ledger.store import Transaction
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import lookup
-from decapod_git.subsystems.todo.events import Landed
 from decapod_git.subsystems.todo.model import Task, Work
 from decapod_git.subsystems.todo.stream import TODO
 
@@ -61,6 +60,8 @@ def forget(session: Session) -> None:
 
 
 def record(session: Session, landings: list[tuple[Task, str]]) -> None:
+    from decapod_git.subsystems.todo.events import Landed
+
     def emit(transaction: Transaction) -> None:
         for task, commit in landings:
             current = lookup.get(session, task.id)

@@ -4,12 +4,12 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from decapod_git import clock
-from decapod_git.errors import BadInput, Step
+from decapod_git.errors import Step
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo.index import TASKS
 from decapod_git.subsystems.todo.model import FINISHED, HELD, Task, path_of
 from decapod_git.subsystems.todo.stream import TODO
-from decapod_git.text import one_line, some
+from decapod_git.text import one_line, the_one
 
 _IN_ORDER = "ORDER BY rank, created_at, id"
 _READY = "blockers = 0 AND free_at IS NOT NULL AND free_at < ?"
@@ -41,21 +41,21 @@ def total(session: Session, condition: str, *params: object) -> int:
 def matching(session: Session, given: str) -> list[str]:
     """The ids that begin with `given`, with or without its `t-`. A whole `ref` or alias outranks a part of an id."""
     ids = session.ledger.state(TODO).ids_from_prefix("tasks", "t-", given)
-    if ids and given.strip().lower().startswith("t-"):
+    if ids == [given.strip().lower()]:
         return ids
     named = rows(session, "SELECT task, ref = ?1 FROM names JOIN tasks ON id = task WHERE name = ?1", given)
     return [task_id for task_id, is_ref in named if is_ref] or [task_id for task_id, _ in named] or ids
 
 
 def find(session: Session, given: str) -> Task:
-    ids = matching(session, given)
-    if len(ids) > 1:
-        raise BadInput("ambiguous_id", f"`{one_line(given)}` is ambiguous: it matches {some(ids)}.")
-    if not ids:
-        steps = [Step("sync", "Fetch other clones' tasks.")] if session.home else []
-        steps.append(Step("todo.list", "See the tasks.", {"all": True}))
-        raise BadInput("unknown_id", f"There is no task `{one_line(given)}`.", steps)
-    return load(session, ids)[0]
+    steps = [Step("sync", "Fetch other clones' tasks.")] if session.home else []
+    steps.append(Step("todo.list", "See the tasks.", {"all": True}))
+    return load(session, [the_one(matching(session, given), given, "task", steps)])[0]
+
+
+def taken_from(session: Session, name: str) -> list[Task]:
+    """Those that others took over when that agent's lease lapsed."""
+    return where(session, "taken_from = ? AND holder != ?", name, name)
 
 
 def held_by(session: Session, name: str) -> list[Task]:
@@ -70,12 +70,14 @@ def next_ready(session: Session, passing: Collection[str] = ()) -> Task | None:
 
 def ready(session: Session, limit: int, also_landed: Collection[str] = ()) -> tuple[list[Task], int]:
     """`also_landed` names tasks whose landing could not be recorded."""
-    condition, params = _READY, [clock.now()]
+    now = clock.now()
     if also_landed:
         marks = ", ".join("?" * len(also_landed))
         condition = f"free_at < ? AND blockers = (SELECT count(*) FROM needs WHERE task = id AND needed IN ({marks}))"
-        params += also_landed
-    return where(session, condition, *params, limit=limit), total(session, condition, *params)
+        return where(session, condition, now, *also_landed, limit=limit), total(session, condition, now, *also_landed)
+    drafts = rows(session, "SELECT total(number) FROM tally WHERE state = 'draft' AND NOT waits")[0][0]
+    lapsed = total(session, "state IN ('executing', 'claimed') AND +blockers = 0 AND +free_at < ?", now)
+    return where(session, _READY, now, limit=limit), int(drafts) + lapsed
 
 
 def awaited(session: Session, task: Task) -> tuple[list[Task], list[Task]]:

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from decapod_git import clock
 from decapod_git.subsystems.todo.model import Task
-from decapod_git.text import indented, one_line
+from decapod_git.text import indented, listing, one_line
 
 
 class OneTask(Struct):
@@ -30,10 +30,7 @@ def row(task: Task) -> str:
 
 
 def table(tasks: Sequence[Task], total: int, nothing: str) -> str:
-    if not tasks:
-        return nothing
-    more = f"; --limit 0 shows all {total}" if total > len(tasks) else ""
-    return "\n".join([*map(row, tasks), f"{len(tasks)} of {total}{more}"])
+    return listing(list(map(row, tasks)), total, nothing)
 
 
 def detail(task: Task, not_ready: Sequence[str] | None) -> str:
@@ -53,7 +50,7 @@ def detail(task: Task, not_ready: Sequence[str] | None) -> str:
         "imported": ", ".join(f"{name} {value}" for name, value in task.imported.items()),
         "closed": task.close_reason,
         "proven by": ", ".join(proof.gate for proof in task.proofs),
-        "created": f"{clock.brief(task.created_at)} by {task.created_by}",
+        "created": f"{clock.brief(task.created_at)} by {task.created_by}".removesuffix(" by "),
     }
     lines = [f"{task.id}  {one_line(task.title, 1000)}"]
     lines += [f"  {name + ':':<12}{one_line(value, 2000)}" for name, value in facts.items() if value]

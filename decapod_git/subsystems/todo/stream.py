@@ -1,8 +1,8 @@
 """The stream of tasks."""
 
-from decapod_git.ledger.stream import Stream
-from decapod_git.subsystems.todo.apply import apply
-from decapod_git.subsystems.todo.events import EVENTS
+from functools import cache
+
+from decapod_git.ledger.stream import Grammar, Stream
 from decapod_git.subsystems.todo.index import SEARCH, TASKS
 
 _README = """\
@@ -18,4 +18,12 @@ This ref is written by `git decapod`. Read it with git; change it only through t
 Each commit holds the events that it adds, in `events.jsonl`, and the tasks as they are after them.
 """
 
-TODO = Stream("todo", _README, EVENTS, apply, (TASKS, SEARCH))
+
+@cache
+def _grammar() -> Grammar:
+    from decapod_git.subsystems.todo import apply, events
+
+    return Grammar(events.EVENTS, apply.apply)
+
+
+TODO = Stream("todo", _README, _grammar, (TASKS, SEARCH))

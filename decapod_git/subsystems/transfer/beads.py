@@ -68,7 +68,7 @@ def take(batch: Batch, line: Line) -> None:
         created_at=batch.time(issue.created_at),
         updated_at=batch.time(issue.updated_at),
     )
-    if status in ("closed", "done"):
+    if status in ("closed", "done") or (issue.closed_at and status not in ("open", "in_progress")):
         task.closed_at, task.close_reason = batch.time(issue.closed_at), issue.close_reason or "Closed in beads"
     for edge in (shaped(dependency, _Edge) for dependency in issue.dependencies):
         kind = edge.type.lower()

@@ -36,6 +36,12 @@ class Incoming(Struct, kw_only=True):
     close_reason: str | None = None
     escalation: str | None = None
 
+    @property
+    def is_held_back(self) -> bool:
+        return not self.close_reason and (
+            self.facts.get("status") in ("blocked", "deferred") or "defer_until" in self.facts
+        )
+
 
 class Batch:
     """`skipped` counts whole records, and `dropped` parts of those that were taken."""

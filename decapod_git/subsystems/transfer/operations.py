@@ -20,9 +20,12 @@ from decapod_git.subsystems.todo.model import Task, id_from
 from decapod_git.subsystems.todo.stream import TODO
 from decapod_git.subsystems.transfer import beads, ordering, own, rust_decapod
 from decapod_git.subsystems.transfer.incoming import Batch, Incoming, Line
-from decapod_git.text import count, one_line
+from decapod_git.text import count, one_line, some
 
 _MOST_BYTES, _MOST_LINE_BYTES, _MOST_TITLE = 100 << 20, 2 << 20, 1000
+# Of a task's aliases, only an id from one of our exports says that it was imported under that name.
+_KNOWN = """SELECT name, task FROM names JOIN tasks ON id = task WHERE name = ref OR name GLOB 't-????????????'
+    UNION ALL SELECT id, id FROM tasks"""
 
 
 class Brought(Struct):
@@ -42,12 +45,14 @@ class Exported(Struct):
 
 
 def _read(path: Path) -> Batch:
-    if not path.is_file():
+    if not path.is_file() and not path.is_fifo():
         raise BadInput("bad_file", f"{one_line(str(path), 500)} is not a file.")
-    if path.stat().st_size > _MOST_BYTES:
+    with path.open("rb") as file:
+        content = file.read(_MOST_BYTES + 1) if path.stat().st_size <= _MOST_BYTES else None
+    if content is None or len(content) > _MOST_BYTES:
         raise BadInput("too_large", f"{path.name} is over the limit of {_MOST_BYTES >> 20} MiB. Split it.")
     batch, decoder = Batch(), msgspec.json.Decoder(Line)
-    for number, text in enumerate(path.read_bytes().splitlines(), 1):
+    for number, text in enumerate(content.splitlines(), 1):
         try:
             if len(text) > _MOST_LINE_BYTES:
                 raise ValueError(f"it is over the limit of {_MOST_LINE_BYTES >> 20} MiB")
@@ -55,6 +60,8 @@ def _read(path: Path) -> Batch:
                 raise ValueError("the file is UTF-16; save it as UTF-8")
             if text := text.removeprefix(codecs.BOM_UTF8).strip():
                 line = decoder.decode(text)
+                if {"receipt", "result"} <= line.keys():
+                    raise ValueError("it is an envelope; run `export` without --json")
                 is_an_event = "event_type" in line and "title" not in line
                 (own if line.get("_type") == own.TYPE else rust_decapod if is_an_event else beads).take(batch, line)
         except (ValueError, msgspec.DecodeError, RecursionError) as error:
@@ -99,16 +106,14 @@ def import_tasks(
     added: list[str] = []
 
     def bring(transaction: Transaction) -> None:
-        ids: dict[str, str] = dict(
-            lookup.rows(session, "SELECT name, task FROM names UNION ALL SELECT id, id FROM tasks")
-        )
+        ids: dict[str, str] = dict(lookup.rows(session, _KNOWN))
         for task in list(batch.tasks.values()):
             # An export from elsewhere may have a task that both repositories took from a third.
             twin = lookup.get(session, ids[task.ref]) if task.ref and task.ref in ids else None
             if task.id in ids or (twin and twin.created_at == task.created_at):
                 ids.setdefault(task.id, twin.id if twin else "")
                 del batch.tasks[task.id]
-                batch.skipped["already here"] += 1
+                batch.skipped["a task with this id or ref is already here"] += 1
         here = set(ids)
         added.clear()
         for task, children in session.track(list(ordering.awaited_first(batch, here)), "Importing"):
@@ -125,10 +130,14 @@ def import_tasks(
             transaction.emit(ImportEnded(Path(file).name, len(added)))
 
     session.ledger.write(TODO, session.actor, bring)
-    result = Brought(len(added), batch.skipped.total(), dict(+batch.skipped), dict(+batch.dropped))
+    result = Brought(len(added), batch.skipped.total(), dict(+batch.skipped), dict(+batch.dropped) if added else {})
     lines = [f"Imported {count(result.imported, 'task')}."]
     for verb, reasons in (("Skipped", result.skipped_by_reason), ("Dropped", result.dropped_by_reason)):
         lines += [f"{verb} {number}: {one_line(reason)}" for reason, number in reasons.items()]
+    if paused := [key for key in added if batch.tasks[key].is_held_back]:
+        session.note(
+            f"Blocked or deferred in the other tracker, but ready here unless they depend on something: {some(paused)}."
+        )
     return Reply(result, "\n".join(lines), [Step("todo.ready", "See what can be started.")])
 
 

@@ -7,6 +7,7 @@ import msgspec
 from decapod_git.ledger.stream import FORMAT
 from decapod_git.subsystems.todo.model import FINISHED, Task
 from decapod_git.subsystems.transfer.incoming import Batch, Incoming, Line, shaped
+from decapod_git.text import json_line
 
 TYPE = "git-decapod-task"
 _COPIED = (
@@ -27,8 +28,7 @@ _COPIED = (
 
 def lines(tasks: Iterable[Task]) -> str:
     rows = (msgspec.json.encode({"_type": TYPE, "format": FORMAT, **msgspec.structs.asdict(task)}) for task in tasks)
-    # Some readers split lines at these too.
-    return b"\n".join(rows).decode().translate({code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)})
+    return json_line(b"\n".join(rows)).decode()
 
 
 def take(batch: Batch, line: Line) -> None:

@@ -24,7 +24,7 @@ class Crew:
     def __init__(self, session: Session, agent: str, orders: Orders, most: int = 0, only: str | None = None) -> None:
         self._session, self._agent, self._orders = session, agent, orders
         self._most, self._only = 1 if only else most, only
-        self._home = session.repo.primary or session.repo.common_dir
+        self._home = session.repo.base
         self._written = session.ledger.written
         self._turn = threading.Condition()
         self._stopping = threading.Event()

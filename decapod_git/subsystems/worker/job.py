@@ -10,8 +10,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from decapod_git import clock
-from decapod_git.errors import BadInput, DecapodError, Fault, Refusal
+from decapod_git.errors import DecapodError, Fault, Refusal
 from decapod_git.git.process import LOCATION_VARIABLES, environment_without
 from decapod_git.subsystems.flow.done import done
 from decapod_git.subsystems.flow.land import land
@@ -57,10 +56,7 @@ def account(task: Task, worked: Worked) -> str:
 
 
 def _run_worker(session: Session, task: Task, worked: Worked, text: str) -> None:
-    try:
-        seconds = clock.seconds(session.repo.config.get("decapod.workertimeout", "1h"))
-    except ValueError as error:
-        raise BadInput("bad_config", f"git config decapod.workerTimeout: {error}.") from None
+    seconds = session.repo.config_seconds("decapod.workerTimeout", "1h")
     env = environment_without(LOCATION_VARIABLES | {"DECAPOD_OVERRIDE"})
     env |= {"DECAPOD_TASK_ID": task.id, "DECAPOD_AGENT_ID": session.actor, "DECAPOD_TRY": str(worked.tries)}
     log = process.new_log(session.repo)

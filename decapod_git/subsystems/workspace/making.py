@@ -111,7 +111,7 @@ def without_task(session: Session, who: Identity) -> Place:
 
 def _add(session: Session, branch: str, start: str, mark: Marker) -> Place:
     repo = session.repo
-    folder = (repo.primary or repo.common_dir) / places.FOLDER
+    folder = repo.base / places.FOLDER
     stem = slug(branch.removeprefix("task/"), 100)
     # Git's own bookkeeping of worktrees is not safe against two being added at once.
     with files.locked(repo.private_dir / "worktrees.lock"):

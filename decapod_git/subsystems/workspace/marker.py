@@ -7,6 +7,7 @@ import msgspec
 from decapod_git import files
 
 _FILE = "decapod-workspace.json"
+TICKET = "decapod-ticket.sh"
 
 
 class Marker(msgspec.Struct, frozen=True):
@@ -26,5 +27,10 @@ def read(git_dir: Path) -> Marker | None:
         return None
 
 
+def void_ticket(git_dir: Path) -> None:
+    (git_dir / TICKET).unlink(missing_ok=True)
+
+
 def write(git_dir: Path, marker: Marker) -> None:
+    void_ticket(git_dir)  # it names the owner
     files.replace_file(git_dir / _FILE, msgspec.json.encode(marker))
