@@ -1,16 +1,20 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 
-.PHONY: demo test stress lint generate
+.PHONY: demo test stress bench lint generate
 
 demo: .venv/installed
 	PATH="$(BIN):$$PATH" sh docs/demo.sh
 
 test: .venv/installed
+	"$(BIN)/python" -m compileall -q decapod_git
 	"$(BIN)/pytest" -q -n auto $(ARGS)
 
 stress: .venv/installed
 	"$(BIN)/pytest" -q -s -o python_files='stress_*.py' tests/stress $(ARGS)
+
+bench: .venv/installed
+	"$(BIN)/python" tests/bench/run.py
 
 lint: .venv/installed
 	"$(BIN)/ruff" check .

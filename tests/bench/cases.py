@@ -1,0 +1,147 @@
+"""What is timed. A case is (work, store) -> a function that does it once and gives the milliseconds."""
+
+import json
+import shutil
+import sys
+from functools import partial
+from itertools import count
+from pathlib import Path
+
+import peers
+import stores
+from measure import Server, milliseconds
+from stores import call, run
+
+READ_FLOOR = "import click, msgspec, sqlite3, blake3"
+WRITE_FLOOR = f"{READ_FLOOR}, subprocess, dulwich.object_store"
+MIDDLE = "10,000"
+SLOW = ("first query", "first search", "joining", "Backlog.md ready", "Backlog.md show", "Backlog.md add")
+_numbers = count()
+
+
+def clone(bare, path, *, shared=False):
+    run(path.parent, "git", "clone", "--quiet", "--no-local", bare, path)
+    call(path, "init")
+    if not shared:
+        run(path, "git", "config", "--unset", "remote.origin.decapodhome")
+    return path
+
+
+def commands(task):
+    """The reads, and the writes."""
+    reads = {
+        "todo show": ["todo", "show", task],
+        "todo ready": ["todo", "ready"],
+        "todo search": ["todo", "search", stores.NEEDLE],
+        "status": ["status"],
+        "agent.init": ["agent", "init"],
+        "context": ["context", "src/app.py", "--query", "how do I retry a failed upload?"],
+    }
+    writes = {
+        "todo add": ["todo", "add", "A new task", "--depends-on", task],
+        "todo claim": ["todo", "claim", "--next", "--agent", "claimer"],
+        "todo comment": ["todo", "comment", task, "A remark"],
+        "federation add": ["federation", "add", "--type", "lesson", "--title", "A lesson"],
+    }
+    return reads, writes
+
+
+def _commit(path, call_of="print"):
+    """The file is in the scope of a decision which forbids `eval(`."""
+    (file := path / "lib/1/a.py").parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(f"{call_of}({next(_numbers)})\n")
+    run(path, "git", "add", ".")
+    return milliseconds(path, "git", "commit", "--quiet", "-m", "Change")
+
+
+def _push(path, *flags):
+    return milliseconds(path, "git", "push", "--quiet", *flags, "origin", f"HEAD:refs/heads/pushed-{next(_numbers)}")
+
+
+def _sync(ours, theirs):
+    requests = "\n".join([json.dumps({"op": "todo.add", "params": {"title": "Synced"}})] * 10)
+    call(theirs, "sync")
+    for path in (ours, theirs):
+        run(path, "git-decapod", "rpc", "--stdin", stdin=requests)
+    call(theirs, "sync")
+    return milliseconds(ours, "git-decapod", "sync")
+
+
+def _first(path, *args):
+    shutil.rmtree(path / ".git/decapod/cache", ignore_errors=True)
+    return milliseconds(path, "git-decapod", *args)
+
+
+def _join(bare, path):
+    shutil.rmtree(path, ignore_errors=True)
+    run(path.parent, "git", "clone", "--quiet", "--no-local", bare, path)
+    return milliseconds(path, "git-decapod", "init")
+
+
+def _served(path, task):
+    rpc, mcp = (
+        Server(path, "git-decapod", "rpc", "--stdin"),
+        Server(path, Path(sys.executable).with_name("git-decapod"), "mcp"),
+    )
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
+    mcp.milliseconds({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello})
+    mcp.tell({"jsonrpc": "2.0", "method": "notifications/initialized"})
+    for kind, op, params in (("read", "todo.show", {"id": task}), ("write", "todo.add", {"title": "Served"})):
+        tool = {
+            "jsonrpc": "2.0",
+            "id": 1,
+            "method": "tools/call",
+            "params": {"name": op.replace(".", "_"), "arguments": params},
+        }
+        for name, server, message in (("rpc", rpc, {"op": op, "params": params}), ("MCP", mcp, tool)):
+            # The middle of five in a row, as in a session that is under way.
+            yield (
+                f"{name} {kind}",
+                lambda server=server, message=message: sorted(server.milliseconds(message) for _ in range(5))[2],
+            )
+
+
+def of_store(folder, name, bare):
+    folder.mkdir()
+    home = shutil.copytree(bare, folder / "home.git")
+    path = clone(home, folder / "clone")
+    task = call(path, "todo", "search", stores.NEEDLE)["tasks"][-1]["id"]
+    reads, writes = commands(task)
+    cases = {work: partial(milliseconds, path, "git-decapod", *args) for work, args in (reads | writes).items()}
+    if name in (MIDDLE, "100,000"):
+        fresh = shutil.copytree(path, folder / "fresh")
+        cases |= {
+            "first query": partial(_first, fresh, "todo", "ready"),
+            "first search": partial(_first, fresh, *reads["todo search"]),
+        }
+    if name in ("1,000", "100,000"):
+        pair = [shutil.copytree(path, folder / side) for side in ("ours", "theirs")]
+        cases["sync"] = partial(_sync, *pair)
+    if name == MIDDLE:
+        busy, scoped, proven = (Path(call(path, "start")["workspace"]["path"]) for _ in range(3))
+        _commit(proven)
+        call(proven, "done")
+        cases |= {
+            "commit": partial(_commit, busy),
+            "commit, checked in full": partial(_commit, scoped, call_of="evaluate"),
+        }
+        cases |= {"push": partial(_push, proven), "push, no hook": partial(_push, proven, "--no-verify")}
+        cases |= {"validate": partial(milliseconds, proven, "git-decapod", "validate"), **dict(_served(path, task))}
+        cases["joining"] = partial(_join, bare, folder / "joined")
+    return {(work, name): case for work, case in cases.items()}, path, reads | writes
+
+
+def of_peers(folder, programs, python):
+    backlog, lefthook = programs
+    cases = {
+        name: partial(milliseconds, folder, python, "-c", code)
+        for name, code in (("read floor", READ_FLOOR), ("write floor", WRITE_FLOOR))
+    }
+    cases |= {f"commit, {name}": partial(_commit, path) for name, path in peers.hook_projects(folder, lefthook).items()}
+    path = peers.backlog_project(folder / "backlog", backlog, stores.SIZES[MIDDLE])
+    work = {"ready": ["list", "--status", "To Do"], "show": ["view", "5000"], "add": ["create", "A new task"]}
+    cases |= {
+        f"Backlog.md {name}": partial(milliseconds, path, backlog, "task", *args, "--plain")
+        for name, args in work.items()
+    }
+    return {(work, ""): case for work, case in cases.items()}

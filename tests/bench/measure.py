@@ -1,0 +1,60 @@
+"""Timing whole processes. Each round runs every case once, in a shuffled order, so that noise falls on all alike."""
+
+import json
+import random
+import statistics
+import subprocess
+import sys
+import time
+from collections import defaultdict
+
+# A child starts with its parent's peak memory, so a small parent has to measure it.
+_PEAK = """import os, sys
+child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ)
+print(os.wait4(child, 0)[2].ru_maxrss, file=sys.stderr)"""
+
+
+def milliseconds(cwd, *argv):
+    began = time.perf_counter()
+    done = subprocess.run(list(map(str, argv)), cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True)
+    elapsed = (time.perf_counter() - began) * 1000
+    assert done.returncode == 0, (argv, done.stdout[-2000:], done.stderr[-2000:])
+    return elapsed
+
+
+def megabytes(cwd, *argv):
+    done = subprocess.run(
+        [sys.executable, "-S", "-c", _PEAK, *map(str, argv)], cwd=cwd, capture_output=True, check=True
+    )
+    return int(done.stderr.split()[-1]) / 1024
+
+
+class Server:
+    """A process that answers a line with a line."""
+
+    def __init__(self, cwd, *argv):
+        self.process = subprocess.Popen(argv, cwd=cwd, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+    def tell(self, message):
+        print(json.dumps(message), file=self.process.stdin, flush=True)
+
+    def milliseconds(self, message):
+        began = time.perf_counter()
+        self.tell(message)
+        answer = self.process.stdout.readline()
+        elapsed = (time.perf_counter() - began) * 1000
+        assert '"success":true' in answer or '"serverInfo"' in answer, answer
+        return elapsed
+
+
+def medians(cases, rounds, slow):
+    """`cases` give milliseconds. Those named in `slow` run in every fifth round. A first round only warms up."""
+    samples, chance = defaultdict(list), random.Random(1)
+    for number in range(rounds + 1):
+        print(f"Round {number} of {rounds}", file=sys.stderr, flush=True)
+        for key in chance.sample(list(cases), len(cases)):
+            if key[0] not in slow:
+                samples[key] += [cases[key]()][:number]
+            elif number % 5 == 1:
+                samples[key].append(cases[key]())
+    return {key: statistics.median(times) for key, times in samples.items()}

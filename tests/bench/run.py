@@ -1,0 +1,141 @@
+"""`make bench`: install the package afresh, time it beside its peers, and print the tables of docs/performance.md."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import cases
+import peers
+import stores
+from cases import MIDDLE
+from measure import medians, megabytes
+from stores import LONG, run
+
+ROOT = Path(__file__).parents[2]
+FOLDER = Path(os.environ.get("BENCH_DIR", ROOT / ".bench")).resolve()
+ROUNDS = int(os.environ.get("BENCH_ROUNDS", 15))
+STORES = [*stores.SIZES, LONG]
+
+
+def prepare():
+    """Gives the installed Python and the peers' programs, and leaves a private home in the environment."""
+    for name in ("stores", "peers", "home"):
+        (FOLDER / name).mkdir(parents=True, exist_ok=True)
+    python, programs = FOLDER / "venv/bin/python", peers.install(FOLDER / "peers")
+    if not python.exists():
+        run(FOLDER, sys.executable, "-m", "venv", "venv")
+    run(FOLDER, python, "-m", "pip", "install", "--quiet", ROOT)
+    (FOLDER / "home/.gitconfig").write_text(
+        "[user]\nname = Bench\nemail = bench@example.test\n[init]\ndefaultBranch = main\n"
+    )
+    for name in [name for name in os.environ if name.startswith(("GIT_", "DECAPOD_", "XDG_", "PYTHON"))]:
+        del os.environ[name]
+    path = os.pathsep.join([str(python.parent), str(programs[1].parent), os.environ["PATH"]])
+    os.environ.update(HOME=str(FOLDER / "home"), GIT_CONFIG_NOSYSTEM="1", PATH=path)
+    return python, programs
+
+
+def table(heading, rows):
+    print("\n" + "\n".join("| " + " | ".join(row) + " |" for row in [heading, ["---"] * len(heading), *rows]))
+
+
+def against(value, limit, unit="x", digits=2):
+    return f"{value:.{digits}f}{unit}" + " **miss**" * (value > limit)
+
+
+def report(ms, peaks, disk):
+    read, write = ms["read floor", ""], ms["write floor", ""]
+    print(f"Read floor {read:.0f} ms, write floor {write:.0f} ms; {run(FOLDER, 'git', 'version')}; {ROUNDS} rounds.")
+    rows = []
+    for works, floor, memory in zip(cases.commands(""), (read, write), (60, 80), strict=True):
+        for work in works:
+            growth = [against(ms[work, name] / ms[work, "1,000"], 1.2) for name in ("100,000", LONG)]
+            rows.append(
+                [
+                    f"`{work}`",
+                    f"{ms[work, MIDDLE]:.0f} ms",
+                    against(ms[work, MIDDLE] / floor, 1.4),
+                    against(peaks[work], memory, " MB", 0),
+                    *growth,
+                ]
+            )
+    table(
+        [
+            "At 10,000 tasks",
+            "Time",
+            "Of its floor (1.4x)",
+            "Memory (60, 80 MB)",
+            "100,000 over 1,000 (1.2x)",
+            "Long history over 1,000 (1.2x)",
+        ],
+        rows,
+    )
+
+    bare = ms["commit, no hook", ""]
+    others = [
+        ("Added to a commit by our hook", ms["commit", MIDDLE] - bare, read, 0.75),
+        ("The same, when it needs the full check", ms["commit, checked in full", MIDDLE] - bare, read, 0.75),
+        ("Added by pre-push", ms["push", MIDDLE] - ms["push, no hook", MIDDLE], read, 2),
+        ("`validate` on a proven tree (write floor)", ms["validate", MIDDLE], write, 2),
+        *(
+            (f"A {kind} in {name}", ms[f"{name} {kind}", MIDDLE], read, most)
+            for name in ("rpc", "MCP")
+            for kind, most in (("read", 0.1), ("write", 0.4))
+        ),
+        ("First `todo ready` in a fresh clone", ms["first query", MIDDLE], read, 15),
+        ("First `todo search` in a fresh clone", ms["first search", MIDDLE], read, 15),
+    ]
+    table(
+        ["At 10,000 tasks", "Time", "Of the read floor", "Target"],
+        [[name, f"{time:.1f} ms", against(time / floor, most), f"{most}x"] for name, time, floor, most in others],
+    )
+
+    first, growth = ms["first query", "100,000"], ms["first query", "100,000"] / ms["first query", MIDDLE]
+    small, large = ms["sync", "1,000"], ms["sync", "100,000"]
+    rows = [
+        ["First `todo ready` at 100,000 (linear)", f"{first / 1000:.1f} s, {growth:.1f} times that at 10,000"],
+        ["Its memory (500 MB)", against(peaks["first query"], 500, " MB", 0)],
+        ["`init` in a fresh clone at 10,000: fetch, replay and index", f"{ms['joining', MIDDLE] / 1000:.1f} s"],
+        ["`sync` of 10 events each way at 1,000", f"{small:.0f} ms"],
+        ["The same at 100,000 (1.5x)", f"{large:.0f} ms, {against(large / small, 1.5)}"],
+        *([f"Packed bytes an event, {name} (2,048)", against(size, 2048, "", 0)] for name, size in disk.items()),
+    ]
+    for name in ("lefthook", "pre-commit"):
+        rows.append([f"Added to a commit by {name}", f"{ms[f'commit, {name}', ''] - bare:.0f} ms"])
+    for work in ("ready", "show", "add"):
+        theirs = ms[f"Backlog.md {work}", ""]
+        times = theirs / ms[f"todo {work}", MIDDLE]
+        rows.append(
+            [
+                f"Backlog.md's `{work}` at 10,000 (40 times ours)",
+                f"{theirs / 1000:.1f} s, {times:.0f} times ours" + " **miss**" * (times < 40),
+            ]
+        )
+    table(["Measure", "Result"], rows)
+
+
+def main():
+    python, programs = prepare()
+    bare = {name: stores.build(FOLDER / "stores", name) for name in STORES}
+    work = FOLDER / "work"
+    shutil.rmtree(work, ignore_errors=True)
+    work.mkdir()
+    timed, peaks = cases.of_peers(work, programs, python), {}
+    for name in STORES:
+        own, path, commands = cases.of_store(work / bare[name].stem, name, bare[name])
+        timed |= own
+        if name == MIDDLE:
+            peaks |= {key: megabytes(path, "git-decapod", *args) for key, args in commands.items()}
+    shutil.rmtree(work / "100,000/fresh/.git/decapod/cache")
+    peaks["first query"] = megabytes(work / "100,000/fresh", "git-decapod", "todo", "ready")
+    events = {"100,000": 100_000, LONG: stores.LONG_COMMITS}
+    disk = {
+        name: sum(file.stat().st_size for file in bare[name].glob("objects/pack/*")) / number
+        for name, number in events.items()
+    }
+    report(medians(timed, ROUNDS, cases.SLOW), peaks, disk)
+
+
+if __name__ == "__main__":
+    main()
