@@ -1,14 +1,18 @@
 """What the docs tell people to run is run here."""
 
 import re
+import shlex
+import shutil
 from pathlib import Path
+from textwrap import dedent
 
 import pytest
 import yaml
 
 from decapod_git.subsystems.policy.model import parse
 
-from support import Place, programs, reference
+from support import Place, Project, programs, reference
+from support.commands import parses
 from support.place import CHECK, POLICY
 
 ROOT = Path(__file__).parents[1]
@@ -34,6 +38,47 @@ def test_links_lead_somewhere(page):
 @pytest.mark.parametrize("page", ["policy.md", "barrier.md"])
 def test_the_example_policies_are_valid(page):
     assert parse(blocks(page, "toml")[0].encode(), page).gate[0].witnesses == 1
+
+
+@pytest.mark.parametrize(
+    "page", ["workflow", "proofs", "decisions", "context", "interview", "automation", "integrations"]
+)
+def test_a_pages_examples_run_in_order(local, page):
+    workspace = local.work({"docs/cache.md": "# Cache\n\nIt is JSON.\n"})
+    ran = workspace.run("sh", "-ec", "".join(blocks(f"{page}.md", "sh")))
+    assert ran.status == 0 and ran.stdout, ran.output
+
+
+def test_every_other_command_shown_parses():
+    pages = [page for page in PAGES if page.name != "reference.md"]
+    lines = [line for page in pages for line in re.findall(r"(?m)^    git decapod ([^&\n]*)", page.read_text())]
+    shown = [shlex.split(re.sub(r"[][]", "", line), comments=True) for line in lines]
+    assert len(shown) > 5 and [args for args in shown if not parses(args)] == []
+
+
+def test_the_readmes_flow_lands_a_change(tmp_path):
+    project = Project.create(
+        tmp_path / "project", {"Makefile": "test:\n\tgrep fixed code\n", "code": "wrong"}
+    ).publish()
+    flow = dedent(re.search(r"in a project of yours:\n\n(.*?)\n\n", PAGES[0].read_text(), re.DOTALL)[1])
+    work = "cd .decapod/workspaces/t-* && echo fixed > code && git commit -am Fix"
+    ran = project.run("sh", "-ec", flow.replace("# cd there, edit and commit", work))
+    assert ran.status == 0, ran.output
+    assert project.remote.git("show", "main:code") == "fixed"
+
+
+def test_the_example_subsystem_works_once_it_is_listed(project, tmp_path):
+    package = shutil.copytree(ROOT / "decapod_git", tmp_path / "copy/decapod_git")
+    (package / "subsystems/motto.py").write_text(blocks("architecture.md", "python")[0])
+    entry = re.search(r'`("motto.choose".*?)`', (ROOT / "docs/architecture.md").read_text())[1]
+    for name, old, new in (
+        ("operations/catalog.py", "FUNCTIONS = {", f"FUNCTIONS = {{{entry},"),
+        ("subsystems/streams.py", "STREAMS = (", "from decapod_git.subsystems.motto import MOTTO\nSTREAMS = (MOTTO, "),
+    ):
+        (package / name).write_text((package / name).read_text().replace(old, new))
+    ran = project.sh("git decapod motto choose Prove && git decapod sync", PYTHONPATH=str(package.parent))
+    assert ran.status == 0, ran.output
+    assert '"text": "Prove"' in project.remote.git("show", "refs/decapod/motto:motto.json")
 
 
 def test_the_demo_plays(tmp_path):

@@ -8,7 +8,8 @@ import pytest
 from support import Project
 
 BUNDLE = Path(__file__).parent / "fixtures/format-1.bundle"
-EVENTS = {"proofs": 14, "audit": 1, "federation": 9, "todo": 27}
+EVENTS = {"proofs": 14, "audit": 1, "federation": 10, "todo": 32}
+EVENTS |= {"internalize": 4, "interview": 4, "health": 3, "reflex": 7}
 
 
 @pytest.fixture
@@ -34,6 +35,18 @@ def test_it_replays_and_every_stored_field_is_still_given(released):
         assert released.ok("federation", "show", node["id"])["node"].items() >= (node | {"stale": False}).items()
     assert released.task("EXT-1").items() >= {"title": "Landed: größe", "landed": True}.items()
     assert released.ok("audit")["overrides"] == 1
+
+
+def test_its_answers_artifacts_claims_and_reflexes_are_still_given(released):
+    assert released.ok("scaffold", "next_question")["answers"]["datastore"] == "SQLite"
+    (artifact,) = stored(released, "internalize", "artifacts")
+    replayed = released.ok("internalize", "replay", artifact["id"])
+    assert replayed["identical"] and replayed["artifact"].items() >= artifact.items()
+    (claim,) = stored(released, "health", "claims")
+    assert released.ok("health", "get", "green")["claim"].items() >= (claim | {"state": "VERIFIED"}).items()
+    for reflex in stored(released, "reflex", "reflexes"):
+        assert released.ok("reflex", "get", reflex["id"])["reflex"].items() >= reflex.items()
+    assert released.task("gh-7")["children"] == [released.task("bd-1.1")["id"]]
 
 
 def test_its_proofs_signatures_approval_and_decision_still_count(released):

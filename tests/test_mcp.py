@@ -42,6 +42,7 @@ def test_a_task_is_done_over_mcp_in_the_worktree_that_the_call_names(local):
         assert len(heard) >= 2 and heard == sorted(heard) and any("Running task-" in text for _, text in heard)
         assert (await call("call", op="todo.list", params={"all": True}))["result"]["total"] == 1
         assert (await call("call", op="approve", params={"id": task, "reason": "Me"}))["error"]["code"] == "unknown_op"
+        assert (await call("call", op="uninstall"))["error"]["code"] == "unknown_op"
         assert (await call("todo_add"))["error"]["code"] == "bad_params"
 
     with_client(local, script)
