@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from support import Project
+
 
 def issue(name, **fields):
     return {"id": name, "title": f"Title of {name}", "created_at": "2025-03-01T10:00:00.123456789-07:00", **fields}
@@ -134,3 +136,14 @@ def test_a_long_chain_is_no_trouble(local):
     chain = [issue(f"c-{n}", dependencies=edges(blocks=f"c-{n + 1}")) for n in range(3000)]
     assert bring(local, lines(chain))["imported"] == 3000
     assert [task["ref"] for task in local.ok("todo", "ready")["tasks"]] == ["c-2999"]
+
+
+def test_key_order_and_a_priority_saved_as_a_float_make_the_same_task(tmp_path):
+    ids = []
+    for number, fields in enumerate(['1, "metadata": {"a": 1, "b": 2}', '1.0, "metadata": {"b": 2, "a": 1}']):
+        project = Project.create(tmp_path / str(number))
+        project.write({"in": f'{{"id": "b-1", "title": "T", "created_at": "2025-01-01", "priority": {fields}}}'})
+        project.ok("import", "in")
+        assert project.task("b-1")["priority"] == "high"
+        ids.append(project.task("b-1")["id"])
+    assert ids[0] == ids[1]

@@ -28,7 +28,7 @@ class _Issue(Struct):
     design: str = ""
     acceptance_criteria: str = ""
     notes: str = ""
-    priority: int | str = 2
+    priority: int | float | str = 2
     labels: list[str] = []
     dependencies: list[Line] = []
     comments: list[Line] = []
@@ -52,7 +52,7 @@ def take(batch: Batch, line: Line) -> None:
         issue.description,
         *(f"## {title}\n\n{text}" for key, title in _TEXTS.items() if (text := getattr(issue, key))),
     ]
-    priority = _PRIORITIES.get(str(issue.priority).upper().removeprefix("P"))
+    priority = _PRIORITIES.get(str(issue.priority).upper().removeprefix("P").removesuffix(".0"))
     batch.dropped["unknown priority"] += priority is None
     comments = [shaped(comment, _Comment) for comment in issue.comments]
     task = Incoming(

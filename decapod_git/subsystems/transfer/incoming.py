@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from decapod_git import clock
+from decapod_git.ledger.events import canonical
 from decapod_git.subsystems.todo.model import Comment, Priority, TaskGate
 
 Record = TypeVar("Record")
@@ -75,7 +76,5 @@ def shaped(line: Line, kind: type[Record]) -> Record:
 
 def facts_of(values: Line) -> dict[str, str]:
     return {
-        key: value if isinstance(value, str) else msgspec.json.encode(value).decode()
-        for key, value in values.items()
-        if value
+        key: value if isinstance(value, str) else canonical(value).decode() for key, value in values.items() if value
     }
