@@ -8,7 +8,7 @@ import pytest
 from support import Project
 
 BUNDLE = Path(__file__).parent / "fixtures/format-1.bundle"
-EVENTS = {"proofs": 14, "audit": 1, "federation": 10, "todo": 32}
+EVENTS = {"proofs": 14, "audit": 1, "federation": 10, "todo": 34}
 EVENTS |= {"internalize": 4, "interview": 4, "health": 3, "reflex": 7}
 
 

@@ -281,3 +281,11 @@ def test_lefthook_reinstalling_itself_during_a_commit_does_not_switch_the_gates_
     assert empty_commit(plain).status == 0 and not (plain / ".git/sync").exists()
     plain.git("switch", "--quiet", "main")
     refusal(empty_commit(plain))
+
+
+@pytest.mark.parametrize("command", ["done", "land"])
+def test_done_and_land_put_back_hooks_that_an_installer_switched_off(local, command):
+    workspace = local.verified({"a": "a"})
+    local.git("config", "core.hooksPath", ".husky/_")
+    workspace.ok(command)
+    refusal(empty_commit(local))

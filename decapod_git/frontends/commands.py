@@ -20,6 +20,15 @@ SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 120}
 _BY_POSITION = "argument_"
 # Commands that are no operation. Each is a module here, with a COMMAND and a function `run`.
 FRONT_ENDS = ("interview", "rpc", "mcp", "completion")
+# The last takes the rest.
+_SECTIONS = {
+    "Every day": "status agent start done land validate sync context",
+    "Tasks": "todo",
+    "Workspaces and proofs": "workspace proof approve",
+    "Decisions and context": "federation assurance standards docs internalize scaffold interview",
+    "Automation": "health reflex work audit report",
+    "Setup and programs": "",
+}
 
 
 def output_options() -> list[click.Parameter]:
@@ -108,8 +117,12 @@ def overview(group: str | None) -> str:
     formatter.write_usage("git decapod", "COMMAND [ARGS] [--json] [--agent NAME]")
     formatter.write_paragraph()
     formatter.write_text("Tasks, proofs and gates for coding agents, kept in git. `git decapod COMMAND -h` says more.")
-    with formatter.section("Commands"):
-        formatter.write_dl(rows if group else [*rows, *((one.name or "", one.help or "") for one in front_ends())])
+    rows += [] if group else [(one.name or "", one.help or "") for one in front_ends()]
+    for heading, words in _SECTIONS.items():
+        if listed := [row for row in rows if not words or row[0].split()[0] in words.split()]:
+            with formatter.section(heading):
+                formatter.write_dl(listed)
+            rows = [row for row in rows if row not in listed]
     return formatter.getvalue().rstrip()
 
 

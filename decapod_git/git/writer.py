@@ -9,6 +9,7 @@ from contextlib import suppress
 from dulwich.object_format import get_object_format
 from dulwich.objects import Blob, Commit, ObjectID, ShaFile, Tree
 
+from decapod_git.errors import Fault
 from decapod_git.git.reader import FILE_MODE, TREE_MODE
 from decapod_git.git.repo import Repo
 
@@ -32,26 +33,31 @@ class ObjectWriter:
 
     def tree(self, base: str | None, changes: Mapping[str, bytes | None]) -> str | None:
         """The tree `base` with files written or (for None) removed. None if that leaves it empty."""
-        entries = self._repo.objects.tree(base) if base else {}
-        folders: dict[str, dict[str, bytes | None]] = {}
+        tree = Tree()
+        tree.object_format = self._format
+        if base:
+            stored = self._repo.objects.read(base)
+            if stored is None:
+                raise Fault("missing_object", f"The tree {base} is not in this repository.")
+            tree.set_raw_string(stored)
+        folders: dict[bytes, dict[str, bytes | None]] = {}
+        written: dict[bytes, tuple[int, str | None]] = {}
         for path, content in changes.items():
             name, _, rest = path.partition("/")
             if rest:
-                folders.setdefault(name, {})[rest] = content
-            elif content is None:
-                entries.pop(name, None)
+                folders.setdefault(os.fsencode(name), {})[rest] = content
             else:
-                entries[name] = (FILE_MODE, self._add(Blob.from_string(content)))
-        for name, inner in folders.items():
-            _, old = entries.pop(name, (TREE_MODE, None))
-            if oid := self.tree(old, inner):
-                entries[name] = (TREE_MODE, oid)
-        if not entries:
-            return None
-        tree = Tree()
-        for name, (mode, oid) in entries.items():
-            tree.add(os.fsencode(name), mode, ObjectID(oid.encode()))
-        return self._add(tree)
+                blob = None if content is None else self._add(Blob.from_string(content))
+                written[os.fsencode(name)] = FILE_MODE, blob
+        for entry, inner in folders.items():
+            is_there = entry in tree and tree[entry][0] == TREE_MODE
+            written[entry] = TREE_MODE, self.tree(tree[entry][1].decode() if is_there else None, inner)
+        for entry, (mode, oid) in written.items():
+            if oid:
+                tree.add(entry, mode, ObjectID(oid.encode()))
+            elif entry in tree:
+                del tree[entry]
+        return self._add(tree) if len(tree) else None
 
     def commit(self, tree: str, parents: Sequence[str], message: str, author: str, seconds: int) -> str:
         commit = Commit()

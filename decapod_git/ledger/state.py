@@ -28,6 +28,7 @@ class State:
         self._records: dict[str, Any] = {}
         self._changed: dict[str, msgspec.Struct | bytes | None] = {}
         self._folders: dict[str, set[str]] = {}
+        self._present: dict[str, dict[str, bool]] = {}
 
     def stored(self, path: str) -> bytes | None:
         """The file as last committed."""
@@ -53,19 +54,13 @@ class State:
         """Write a record or plain text, or with None remove the file."""
         self._records[path] = self._changed[path] = content
         folder, _, name = path.rpartition("/")
-        names = self._folder(folder)
-        if content is None:
-            names.discard(name)
-        else:
-            names.add(name)
-
-    def _folder(self, folder: str) -> set[str]:
-        if folder not in self._folders:
-            self._folders[folder] = set(self._objects.tree(f"{self.commit}:{folder}")) if self.commit else set()
-        return self._folders[folder]
+        self._present.setdefault(folder, {})[name] = content is not None
 
     def names(self, folder: str) -> list[str]:
-        return sorted(self._folder(folder))
+        if folder not in self._folders:
+            self._folders[folder] = set(self._objects.tree(f"{self.commit}:{folder}")) if self.commit else set()
+        present = self._present.get(folder, {})
+        return sorted(name for name in self._folders[folder] | present.keys() if present.get(name, True))
 
     def ids_from_prefix(self, folder: str, kind: str, typed: str) -> list[str]:
         """The ids of the records under `folder` that begin as typed, with or without their `kind`, such as "t-"."""

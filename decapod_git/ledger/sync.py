@@ -116,8 +116,9 @@ class Exchange:
             folder = f"{KEPT}{stream.name}/"
             ledger.set_refs({ref: None for ref in ledger.refs if ref.startswith(folder) and ref != folder + "last"})
 
-        for stream in self._streams:
-            ledger.exclusively(partial(mend, stream))
+        with ledger.lock():  # once, since taking it reads the refs anew
+            for stream in self._streams:
+                ledger.exclusively(partial(mend, stream))
 
     def _sendable(self) -> dict[str, str]:
         """Name -> ref, stopping at a stream that was refused, since the later ones may cite it."""

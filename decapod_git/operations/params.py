@@ -77,7 +77,8 @@ def read(operation: Operation, given: Mapping[str, object]) -> dict[str, Any]:
     values = {name: _as_meant(known[name], value) for name, value in given.items() if value is not None}
     for parameter in known.values():
         if parameter.required and parameter.name not in values:
-            raise BadInput("bad_params", f"{operation.name} needs `{parameter.name}`. {parameter.description}")
+            flag = f" (--{parameter.name.replace('_', '-')})" * (parameter.name not in operation.arguments)
+            raise BadInput("bad_params", f"{operation.name} needs `{parameter.name}`{flag}. {parameter.description}")
     try:
         return msgspec.structs.asdict(msgspec.convert(values, operation.params, strict=False))
     except msgspec.ValidationError as error:

@@ -24,7 +24,8 @@ Moment = Annotated[str, about("A time such as 2030-01-31T12:00Z, a date, or a du
 _OPS = {
     "todo": "added:todo.add edited:todo.edit commented:todo.comment claimed:todo.claim started:start "
     "renewed:todo.heartbeat released:todo.release handed_off:todo.handoff done:done verified:done landed:land "
-    "escalated:todo.escalate closed:todo.close reopened:todo.reopen imported:import import_ended:import",
+    "approved:approve escalated:todo.escalate closed:todo.close reopened:todo.reopen "
+    "imported:import import_ended:import sharing_began:sync",
     "proofs": "attested:proof.run summarised:proof.run approved:approve",
     "federation": "added:federation.add edited:federation.edit linked:federation.link superseded:federation.supersede",
     "interview": "answered:scaffold.apply_answer",

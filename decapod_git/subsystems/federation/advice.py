@@ -13,6 +13,7 @@ from decapod_git.subsystems.federation.stores import Store
 from decapod_git.subsystems.federation.stream import FEDERATION, SEARCH
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo.model import Task
+from decapod_git.text import some
 
 _MOST_ADVISED = 20
 _MOST_BROUGHT = 5
@@ -54,7 +55,8 @@ def _applying(store: Store, task: Task | None, paths: Sequence[str]) -> list[Nod
 def _fragment(store: Store, node: Node) -> Fragment:
     binds = node.node_type in ("decision", "commitment") and not store.personal
     excerpt = prose.shortened(node.body.strip() or node.title, MOST_FRAGMENT)
-    return fragment("personal_node" if store.personal else "node", node.id, node.title, excerpt, binds)
+    title = node.title + f" (forbids {some(node.forbid, 3)})" * bool(node.forbid)
+    return fragment("personal_node" if store.personal else "node", node.id, title, excerpt, binds)
 
 
 def fragments(

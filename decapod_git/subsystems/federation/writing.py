@@ -87,7 +87,7 @@ def add(
     if user and forbid:
         session.note("A personal decision refuses nothing. A change that breaks it gets a note.")
     node_id = id_from(record(session, store, event))
-    return reply(session, store, node_id, f"Added the {type} {node_id}: {one_line(title)}")
+    return reply(session, store, node_id, f"Added the {type} {node_id}: {one_line(title)}", urgent=bool(forbid))
 
 
 def edit(
@@ -175,4 +175,4 @@ def promote(
         return node_id
 
     node_id = store.ledger.write(FEDERATION, author(session), emit)
-    return reply(session, store, node_id, f"Promoted {lesson.id} to the decision {node_id}.")
+    return reply(session, store, node_id, f"Promoted {lesson.id} to the decision {node_id}.", urgent=bool(forbid))

@@ -16,6 +16,7 @@ from decapod_git.subsystems.proof import decisions, loops, proving, refusals
 from decapod_git.subsystems.proof.change import Change, Check
 from decapod_git.subsystems.proof.model import GateResult
 from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.setup import hooks
 from decapod_git.subsystems.sharing import home
 from decapod_git.subsystems.todo import claims, events, intent, landed, lookup
 from decapod_git.subsystems.todo.model import HELD, Attempt, Citation, Task
@@ -41,6 +42,7 @@ def done(
 ) -> Reply[Finished]:
     """Say that a task is done, and have its gates run on the last commit. It is verified only if they all pass."""
     lesson = None if lesson is None else required(lesson, "The lesson")
+    hooks.reinstate(session)
     home.pull(session, trunk=True)
     task = _task(session, id)
     _require_its_workspace(session, task)

@@ -2,17 +2,22 @@
 
 from decapod_git.errors import Step
 from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.setup import hooks
+from decapod_git.subsystems.sharing import home
 from decapod_git.subsystems.todo import intent, lookup
 from decapod_git.subsystems.todo.model import HELD, Task
 from decapod_git.subsystems.workspace import places
 
 
 def after_verifying(session: Session, task: Task | None) -> list[Step]:
-    params = {"id": task.id} if task else {}
+    params: dict[str, object] = {"id": task.id} if task else {}
     land = Step("land", "Merge it into the trunk.", params)
     if session.trunk.rules.policy.land == "pr" and session.repo.default_remote:
         return [Step("workspace.publish", "Push the branch for a pull request.", params)]
-    return [land]
+    # A landing that stays local can come to conflict with another clone's, and then stops everyone here.
+    return (
+        [Step("land", "Merge it into the trunk, and push.", params | {"push": True}), land] if session.home else [land]
+    )
 
 
 def _push_the_trunk(session: Session, task: Task | None) -> list[Step]:
@@ -29,8 +34,8 @@ def after_landing(session: Session, task: Task | None) -> list[Step]:
 
 def _new_work(session: Session) -> list[Step]:
     if lookup.next_ready(session):
-        return [Step("start", "Claim the next ready task and make its workspace.")]
-    return [Step("todo.add", "No task is ready; add one.", required=["title"])]
+        return [Step("start", "Claim the next ready task and make its workspace."), *home.if_behind(session)]
+    return [*home.if_behind(session), Step("todo.add", "No task is ready; add one.", required=["title"])]
 
 
 def _for_own_workspace(session: Session, task: Task) -> list[Step]:
@@ -63,6 +68,9 @@ def maybe_own(session: Session, most: int = 3) -> list[places.Place]:
 def next_steps(session: Session) -> list[Step]:
     if not session.trunk.rules.exists and session.repo.has_worktree:
         return [Step("init", "Set this repository up.", {"commit": True})]
+    repo = session.repo
+    if repo.has_worktree and repo.default_remote and not session.ledger.refs and not hooks.are_installed(repo):
+        return [Step("init", "Install the hooks, and fetch the tasks if they are shared.")]
     here = places.task_here(session)
     if here and here.holder == session.actor and not here.landed and (steps := _for_own_workspace(session, here)):
         return steps
@@ -71,13 +79,17 @@ def next_steps(session: Session) -> list[Step]:
         if task.state not in HELD and not intent.drift(session, task):
             steps += _once_verified(session, task)
         elif place := places.of_task(session, task):
+            if task.state == "claimed" and task.comments and task.comments[-1].kind == "approval":
+                steps.append(
+                    Step("done", "It is approved: prove it.", {"id": task.id}, cwd=session.elsewhere(place.path))
+                )
             steps.append(Step("status", f"Go on with {task.id} in its workspace.", cwd=session.elsewhere(place.path)))
         else:
             steps.append(Step("start", "Make the workspace of the task that you hold.", {"id": task.id}))
     steps += _new_work(session)
     if session.trunk.rules.policy.land == "local":
         others = lookup.where(session, "state = 'verified' AND landed = 0 AND holder != ?", session.actor, limit=2)
-        steps += [Step("land", "Land verified work.", {"id": task.id}) for task in others]
+        steps += [after_verifying(session, task)[0] for task in others]
     steps += [
         Step("status", f"If you started {place.task}: go on with it.", cwd=str(place.path))
         for place in maybe_own(session)

@@ -10,6 +10,7 @@ from decapod_git.subsystems.declare import Reply, about
 from decapod_git.subsystems.flow import guidance
 from decapod_git.subsystems.flow.landing import Job, Landing
 from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.setup import hooks
 from decapod_git.subsystems.sharing import home
 from decapod_git.subsystems.todo import landed, lookup
 from decapod_git.subsystems.todo.model import Task
@@ -31,6 +32,7 @@ def land(
     | None = None,
 ) -> Reply[Landing]:
     """Merge into the trunk. The merged tree is proven first."""
+    hooks.reinstate(session)
     remote = session.repo.default_remote if push else None
     if push and not remote:
         session.note("There is no remote, so nothing was pushed.")

@@ -165,7 +165,7 @@ def _lines(status: Status, most: int, *, for_a_person: bool = False) -> list[str
     )
     for heading, briefs in (
         ("Waiting for a person", status.escalated),
-        ("Waiting for an approval (`git decapod approve ID`)", status.approvals * for_a_person),
+        ("Waiting for an approval (`git decapod approve ID --reason WHY`)", status.approvals * for_a_person),
         ("Unhealthy", status.unhealthy),
         ("Proven, not landed", status.unlanded * for_a_person),
         ("Yours", status.held),

@@ -17,7 +17,9 @@ from decapod_git.subsystems.proof.model import Approval, ApprovedFile, statement
 from decapod_git.subsystems.proof.stream import PROOFS, Approved
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.sharing import home
-from decapod_git.subsystems.workspace import targets
+from decapod_git.subsystems.todo import events, lookup
+from decapod_git.subsystems.todo.stream import TODO
+from decapod_git.subsystems.workspace import targets, verified
 from decapod_git.text import printable, required, some
 
 
@@ -69,16 +71,23 @@ def approve(
     if not key:
         print("Approve this? Type yes: ", end="", file=sys.stderr, flush=True)
         if sys.stdin.readline().strip().lower() != "yes":
-            raise _not_a_person(change, "Not approved.")
+            raise _not_a_person(change, "Not approved: the answer was not `yes`.")
     # Standing in an agent's workspace must not put the agent's name on a person's act.
     approver = signer.name if signer else session.named_agent or session.email
     listed = [ApprovedFile(stored_name(file.path), file.old, file.new) for file in files]
     approval = Approval(approver, clock.now(), reason, change.commit, change.tree, change.base, listed)
     signature = signing.sign(key, statement_of_approval(approval)) if key else None
     event_id = session.ledger.append(PROOFS, approver, Approved(approval, signature))
+    waiting = [t for t in lookup.where(session, "state = 'claimed'") if t.work and t.work.tree == change.tree]
+    for task in waiting:
+        session.ledger.append(TODO, approver, events.Approved(task.id, reason))
     home.push(session)
     text = f"Approved {some([file.path for file in files])} as in {change.commit[:12]}."
-    return Reply(ApprovalResult(event_id, approval, bool(key)), text, [Step("status", "See what can go on now.")])
+    text += "".join(f"\n{task.id} can go on with `git decapod done`, in its workspace." for task in waiting)
+    steps = [step for task in waiting for step in verified.steps_in_workspace(session, task, "done", "Prove it.")]
+    return Reply(
+        ApprovalResult(event_id, approval, bool(key)), text, [*steps, Step("status", "See where things stand.")]
+    )
 
 
 def _not_a_person(change: Change, message: str) -> Refusal:

@@ -65,6 +65,7 @@ class Change:
         self._approvals = Approvals(
             self.repo, session.ledger.state(PROOFS), self.rules.policy.signers("approver"), base
         )
+        self.flags: dict[str, None] = {}
         self._files: dict[tuple[str, ...] | None, list[FileChange]] = {}
 
     @property
@@ -76,6 +77,11 @@ class Change:
         if key not in self._files:
             self._files[key] = [] if self.is_empty else history.changes(self.repo, self.base, self.commit, globs)
         return self._files[key]
+
+    def flag(self, doubt: str) -> None:
+        """Tell the caller, and whoever later reads the commit's note."""
+        self.flags[doubt] = None
+        self.session.note(doubt)
 
     def unapproved(self, files: Sequence[FileChange]) -> list[FileChange]:
         return [file for file in files if not self._approvals.cover(file)]

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from decapod_git.errors import Step
 from decapod_git.git import history
 from decapod_git.subsystems.declare import Base, KeyFile, Reply, Revision, about
+from decapod_git.subsystems.policy.trunk import has_policy
 from decapod_git.subsystems.proof import judge, lookup, proving, refusals, signing
 from decapod_git.subsystems.proof.change import Change, against
 from decapod_git.subsystems.proof.model import GateResult, Gates
@@ -38,7 +39,9 @@ def run(
     if key:
         _vet_key(change, key)
     results = proving.prove(change, checks, force=force, key=key)
-    if waiting := [file.path for file in change.unapproved(change.guarded())]:
+    trunk = session.trunk
+    adopts = change.commit == trunk.local and not has_policy(session.repo, trunk.remote)  # that push is not judged
+    if not adopts and (waiting := [file.path for file in change.unapproved(change.guarded())]):
         session.note(f"It cannot go on a protected branch until a person has approved {some(waiting)}.")
     given = {name: value for name, value in (("rev", rev), ("base", base), ("sign", sign)) if value}
     refusals.require_passes(change, checks, results, [Step("proof.run", "Run the gates again after a fix.", given)])

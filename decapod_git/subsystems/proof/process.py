@@ -17,6 +17,9 @@ NOT_RUNNABLE = (126, 127)
 _LOGS_KEPT = 200
 _TAIL_BYTES = 4000
 _TAIL_LINES = 40
+_SEARCHED_BYTES, _MOST_FAILURES = 4 << 20, 8
+# TAP, go and jest name a failure where it happens, and not again at the end.
+_FAILURE = r"(?m)^[ \t]{0,20}(?:not ok |--- FAIL|FAIL |FAILED ).{0,150}"
 _TICK_SECONDS = 0.5
 # These let the caller's shell choose which code or which tests run, without a trace in the commit.
 _STEERING = {
@@ -104,15 +107,17 @@ def run(
 
 
 def tail(log: Path) -> str:
-    """The end of a log, without the values of variables that look like secrets."""
+    """The end of a log, after any failures that scrolled by, without the values of variables that look like secrets."""
     secrets = [
         value for name, value in os.environ.items() if re.search("TOKEN|SECRET|PASS|KEY|CREDENTIAL", name.upper())
     ]
     with log.open("rb") as file:
-        file.seek(max(0, log.stat().st_size - 4 * _TAIL_BYTES))
-        text = file.read(4 * _TAIL_BYTES).decode(errors="replace")
+        file.seek(max(0, log.stat().st_size - _SEARCHED_BYTES))
+        text = file.read(_SEARCHED_BYTES).decode(errors="replace")
     secrets += [found for value in os.environ.values() for found in re.findall(r"://[^/:@\s]*:([^/\s]+)@", value)]
     for secret in sorted(secrets, key=len, reverse=True):
         if len(secret) >= 6:
             text = text.replace(secret, "[redacted]")
-    return "\n".join(text[-_TAIL_BYTES:].splitlines()[-_TAIL_LINES:])
+    end = text[-_TAIL_BYTES:].splitlines()[-_TAIL_LINES:]
+    failures = [] if re.search(_FAILURE, "\n".join(end)) else re.findall(_FAILURE, text)[:_MOST_FAILURES]
+    return "\n".join([*failures, "...", *end[len(failures) + 1 :]] if failures else end)

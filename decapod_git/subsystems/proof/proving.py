@@ -52,7 +52,7 @@ def advise(change: Change, checks: Sequence[Check], results: Sequence[GateResult
     restored = {check.gate.name: r.counts for check, r in zip(checks, results, strict=True) if check.kind == "pinned"}
     for check, result in zip(checks, results, strict=True):
         if result.flaky:
-            session.note(f"{check.name} is flaky: it has both passed and failed on this tree.")
+            change.flag(f"{check.name} is flaky: it has both passed and failed on this tree.")
         if result.reused:
             session.note(
                 f"The proof of {check.name} is reused from tree {(result.tree or '')[:12]}: its inputs are unchanged."
@@ -62,9 +62,9 @@ def advise(change: Change, checks: Sequence[Check], results: Sequence[GateResult
         earlier = lookup.on_the_base(change, check)
         before = (earlier.counts if earlier else None) or restored.get(check.gate.name)
         if before and now.tests < before.tests:
-            session.note(f"{check.name} has fewer tests than on the trunk: {now.tests}, down from {before.tests}.")
+            change.flag(f"{check.name} has fewer tests than on the trunk: {now.tests}, down from {before.tests}.")
         if before and now.skipped > before.skipped:
-            session.note(f"{check.name} skips more tests than on the trunk: {now.skipped}, up from {before.skipped}.")
+            change.flag(f"{check.name} skips more tests than on the trunk: {now.skipped}, up from {before.skipped}.")
 
 
 def line(result: GateResult) -> str:
@@ -95,5 +95,6 @@ def summarise(change: Change, results: Sequence[GateResult], task: Task | None =
     lines = [f"Proven by git decapod: tree {change.tree}"]
     lines += [f"Task: {task.id} {one_line(task.title)}"] if task else []
     lines += [f"Gate: {one_line(r.name)} {r.outcome}, attestation {(r.attestation or '')[:12]}" for r in results]
+    lines += [f"Flag: {one_line(flag, 300)}" for flag in change.flags]
     event = Summarised(change.commit, "\n".join([*lines, *asked, ""]), change.base, task.id if task else None, landed)
     session.ledger.append(PROOFS, session.actor, event)

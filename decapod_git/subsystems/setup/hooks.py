@@ -8,6 +8,7 @@ import os
 import shlex
 import subprocess
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
@@ -77,7 +78,8 @@ def reinstate(session: Session) -> None:
     """Husky and lefthook reinstall themselves unasked, and on an older git that switches our hooks off."""
     session.repo.reread_config()
     if are_installed(session.repo) and not_live(session.repo):
-        install(session)
+        with suppress(Fault, OSError):  # `status` and `doctor` say what is wrong then
+            install(session)
 
 
 def _write(path: Path, content: bytes) -> bool:
@@ -154,6 +156,10 @@ def _declare(repo: Repo, hook: str) -> bool:
 
 def _has_taken_over(repo: Repo) -> bool:
     return (repo.local_config("core.hooksPath") or "").endswith("/decapod/hooks")
+
+
+def can_be_displaced(repo: Repo) -> bool:
+    return repo.version < _CONFIG_HOOKS_SINCE and (repo.private_dir / "hooks-path-before").exists()
 
 
 def _take_over(repo: Repo, wanted: Sequence[str]) -> list[str]:

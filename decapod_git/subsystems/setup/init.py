@@ -74,6 +74,11 @@ def init(
         raise Fault(error.code, message, [Step("status", "See where things stand.")], result=result) from None
     finally:
         result.actions += hooks.install(session, [*hooks.CLIENT, *(hooks.STRICT if strict else ())])
+    if hooks.can_be_displaced(repo):
+        session.note(
+            "Before git 2.54, an installer such as husky's in `npm install` switches these hooks off. "
+            "`start`, `done`, `land` and `doctor` switch them on again."
+        )
     session.reread_trunk()
     if remote := join_if_shared(session):
         result.actions.append(f"joined the ledger on {remote}")

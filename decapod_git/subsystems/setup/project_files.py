@@ -38,7 +38,7 @@ Text under a heading such as `### methodology/TESTING.md` is added to that docum
 _AGENTS = """\
 ## Working in this repository
 
-Work here is proven with `git decapod`. Every command ends by naming the next steps; add `--json` to parse them.
+Work here is proven with `git decapod`. Commands end by naming the next steps; add `--json` to parse them.
 
 1. `git decapod status` shows what is ready. `git decapod todo add "title"` adds a task.
 2. `git decapod start` claims a task and prints its worktree. Edit and commit only there.

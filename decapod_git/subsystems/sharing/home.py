@@ -1,10 +1,14 @@
 """Talking to the home remote in the course of other work. A failure is a note, never an error."""
 
+import time
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from decapod_git.errors import Fault
+from decapod_git import clock, files
+from decapod_git.errors import Fault, Step
 from decapod_git.subsystems.session import Session
 from decapod_git.text import one_line
 
@@ -12,11 +16,28 @@ if TYPE_CHECKING:
     from decapod_git.ledger.sync import Exchange
 
 
+_CURRENT_SECONDS = 30
+
+
+def _last_talk(session: Session) -> Path:
+    return session.repo.private_dir / "last-talk"
+
+
+def if_behind(session: Session) -> list[Step]:
+    """Reads never ask the remote, so they offer to once it has not been asked for a while."""
+    asked = _last_talk(session).stat().st_mtime if _last_talk(session).exists() else 0
+    if not session.home or time.time() - asked < _CURRENT_SECONDS:
+        return []
+    return [Step("sync", f"Fetch what other clones have done{f' since {clock.brief(clock.of(asked))}' * bool(asked)}.")]
+
+
 def exchange(session: Session) -> "Exchange":
     from decapod_git.ledger.sync import Exchange
     from decapod_git.subsystems.sharing import notices
     from decapod_git.subsystems.streams import STREAMS
 
+    with suppress(OSError):
+        files.replace_file(_last_talk(session), b"")
     return Exchange(session.ledger, STREAMS, partial(notices.add, session))
 
 

@@ -15,6 +15,8 @@ from decapod_git.subsystems.reflex import occasions
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.sharing import heartbeat, home, notices
 from decapod_git.subsystems.todo import claims, landed, lookup
+from decapod_git.subsystems.todo.events import SharingBegan
+from decapod_git.subsystems.todo.stream import TODO
 from decapod_git.text import one_line, some
 
 
@@ -63,6 +65,9 @@ def _sync(session: Session, remote: str | None) -> Reply[Synced]:
             exchange.with_home(name, push=False)
             if not session.home:
                 repo.set_config(home_key(name), "true")
+            if not any(ref.startswith(PREFIX) for ref in session.ledger.refs):
+                session.ledger.append(TODO, session.actor, SharingBegan())
+                session.ledger.touched.clear()  # nothing was received
             home.fetch_trunk(session, name)
             landed.notice(session)
             exchange.with_home(name, fetch=False)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from decapod_git import clock
 from decapod_git.ledger import cycles
-from decapod_git.ledger.events import Rejected
+from decapod_git.ledger.events import Event, Rejected
 from decapod_git.ledger.state import State
 from decapod_git.subsystems.todo import events
 from decapod_git.subsystems.todo.model import FINISHED, HELD, Attempt, Claim, Comment, Task, id_from, path_of
@@ -16,13 +16,11 @@ _UNPROVEN: dict[str, Any] = {"done_event": None, "verified_at": None, "proofs": 
 _UNHELD: dict[str, Any] = {"holder": None, "claim": None, "branch": None}
 
 
-def apply(
-    state: State, event_id: str, event: events.Added | events.ImportEnded | events.TaskEvent
-) -> dict[str, Any] | None:
-    if isinstance(event, events.ImportEnded):
-        return None
+def apply(state: State, event_id: str, event: Event) -> dict[str, Any] | None:
     if isinstance(event, events.Added):
         _add(state, id_from(event_id), event)
+        return None
+    if not isinstance(event, events.TaskEvent):
         return None
     task = _existing(state, event.task)
     overwritten = None
@@ -132,6 +130,10 @@ def _new_claim(event_id: str, at: str, seconds: int, anonymous: bool = False, ta
     return Claim(event_id, event_id, at, seconds, clock.later(at, seconds), anonymous, taken_from)
 
 
+def _renewed(claim: Claim, event_id: str, at: str) -> Claim:
+    return replace(claim, renewal=event_id, expires_at=clock.later(at, claim.lease_seconds))
+
+
 def _on_branch(task: Task, attempt: Attempt | None) -> Task:
     if attempt is None:
         return task
@@ -171,6 +173,9 @@ def _by_anyone(task: Task, event_id: str, event: events.TaskEvent) -> Task:
             return replace(task, landed=True, landed_at=event.at, landed_commit=event.commit, escalation=None)
         case events.Escalated() if not task.settled:
             return _remarked(replace(task, escalation=event.reason), event, event.reason, "escalation")
+        case events.Approved():
+            renewed = task.claim and _renewed(task.claim, event_id, event.at)
+            return _remarked(replace(task, escalation=None, claim=renewed), event, event.reason, "approval")
         case events.Closed() if not task.settled and (
             not claim_id or claim_id == event.claim or renewal == event.replaces
         ):
@@ -186,7 +191,7 @@ def _by_holder(task: Task, event_id: str, event: events.HolderEvent) -> Task:
     claim = task.claim
     if claim is None or claim.id != event.claim or task.landed:
         raise Rejected(f"The claim is no longer current: {_standing(task)}")
-    renewed = replace(claim, renewal=event_id, expires_at=clock.later(event.at, claim.lease_seconds))
+    renewed = _renewed(claim, event_id, event.at)
     match event:
         case events.Started() if event.holder is None:
             return _on_branch(task, event.attempt)

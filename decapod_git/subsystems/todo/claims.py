@@ -138,7 +138,7 @@ def nothing_ready(session: Session) -> Refusal:
         Step("todo.list", "See what the tasks are waiting for."),
         Step("todo.add", "Add a task.", required=["title"]),
     ]
-    held = lookup.total(session, "state IN ('executing', 'claimed')")
+    held = lookup.total(session, "state IN ('executing', 'claimed') AND NOT escalated")
     return Refusal(
         "claim_conflict" if held and held == unfinished else "dependency_blocked",
         "No task is ready" + (f": {held} held, {unfinished - held} waiting or escalated." if unfinished else "."),

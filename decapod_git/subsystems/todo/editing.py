@@ -77,7 +77,8 @@ def add(
     step = Step("start", "Claim it and make its workspace.", {"id": task.id})
     if lookup.why_not_ready(session, task):
         step = Step("todo.ready", "See what can be started before it.")
-    return Reply(OneTask(task), f"Added {task.id}: {one_line(task.title)}", [step])
+    share = [Step("sync", "Let the other clones know.")] if session.home else []
+    return Reply(OneTask(task), f"Added {task.id}: {one_line(task.title)}", [step, *share])
 
 
 def edit(

@@ -56,6 +56,13 @@ class ImportEnded(Event, tag="import_ended", frozen=True):
         return f"Import {count(self.tasks, 'task')} from {one_line(self.file)}"
 
 
+class SharingBegan(Event, tag="sharing_began", frozen=True):
+    """Gives a ledger that is still empty a ref, by which other clones find it."""
+
+    def sentence(self, event_id: str) -> str:
+        return "Begin sharing"
+
+
 class TaskEvent(Event, frozen=True):
     task: Id
 
@@ -178,6 +185,15 @@ class Escalated(TaskEvent, tag="escalated", frozen=True):
         return f"Escalate {self.task}: {one_line(self.reason)}"
 
 
+class Approved(TaskEvent, tag="approved", frozen=True):
+    """It ends the wait and renews the lease. The approval that counts is in the proofs stream."""
+
+    reason: str
+
+    def sentence(self, event_id: str) -> str:
+        return f"Note the approval of {self.task}: {one_line(self.reason)}"
+
+
 class Closed(TaskEvent, tag="closed", frozen=True):
     """`claim` is the one that the author held; `replaces` a renewal that the author saw lapse."""
 
@@ -202,6 +218,7 @@ EVENTS = (
     Added,
     Imported,
     ImportEnded,
+    SharingBegan,
     Edited,
     Commented,
     Claimed,
@@ -213,6 +230,7 @@ EVENTS = (
     Verified,
     Landed,
     Escalated,
+    Approved,
     Closed,
     Reopened,
 )

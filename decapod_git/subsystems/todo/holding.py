@@ -119,7 +119,13 @@ def escalate(session: Session, id: TaskId, *, reason: Reason) -> Reply[OneTask]:
         return events.Escalated(task.id, reason)
 
     task = _change(session, id, event)
-    return Reply(OneTask(task), f"Escalated {task.id}. `git decapod status` shows it.", [claims.other_work(session)])
+    steps = [claims.other_work(session)]
+    if session.home and task.work and session.trunk.branches.remote.get(task.branch or "") != task.work.commit:
+        from decapod_git.subsystems.flow.waiting import files_to_approve
+
+        if files_to_approve(session, task):
+            steps.insert(0, Step("workspace.publish", "Push it, so that any clone can review it.", {"id": task.id}))
+    return Reply(OneTask(task), f"Escalated {task.id}. `git decapod status` shows it.", steps)
 
 
 def _leave_verified_work_to_its_holder(session: Session, task: Task, op: str) -> None:

@@ -11,6 +11,7 @@ from decapod_git.errors import Step
 from decapod_git.ledger import fulltext
 from decapod_git.subsystems.declare import Limit, Reply, TaskId, about
 from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.sharing import home
 from decapod_git.subsystems.todo import intent, landed, lookup, render
 from decapod_git.subsystems.todo.index import SEARCH
 from decapod_git.subsystems.todo.model import PRIORITIES, Priority, Task, TaskState
@@ -84,8 +85,9 @@ def list_tasks(
 def ready(session: Session, *, limit: Limit = 50) -> Reply[Tasks]:
     """List the tasks that can be started now, by priority, then age."""
     tasks, total = lookup.ready(session, limit, landed.notice(session))
-    step = Step("start", "Claim the first and make its workspace.") if tasks else ADD_A_TASK
-    return Reply(Tasks(tasks, total), render.table(tasks, total, "No task is ready."), [step])
+    behind = home.if_behind(session)
+    steps = [Step("start", "Claim the first and make its workspace."), *behind] if tasks else [*behind, ADD_A_TASK]
+    return Reply(Tasks(tasks, total), render.table(tasks, total, "No task is ready."), steps)
 
 
 def search(

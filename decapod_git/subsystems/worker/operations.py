@@ -32,7 +32,7 @@ def work(
     land: Annotated[bool, about("Land each task once it is verified.")] = False,
     push: Annotated[bool, about("Land each task, and push the trunk.")] = False,
 ) -> Reply[Work]:
-    """Have the command in git config decapod.worker do your tasks and the ready ones, and prove each."""
+    """Have the command in git config decapod.worker do and commit your tasks and the ready ones; prove each."""
     if not job.command_of(session):
         raise BadInput(
             "no_worker", "No worker is set. Name an agent's command with `git config decapod.worker COMMAND`."

@@ -7,6 +7,7 @@ from msgspec import Struct
 from decapod_git.errors import BadInput, Refusal, Step
 from decapod_git.git import transport
 from decapod_git.subsystems.declare import Reply, TaskId
+from decapod_git.subsystems.flow import waiting
 from decapod_git.subsystems.proof import judge, lookup, proving
 from decapod_git.subsystems.proof.change import Change, from_trunk
 from decapod_git.subsystems.session import Session
@@ -33,7 +34,7 @@ class Published(Struct):
 
 
 def publish(session: Session, id: TaskId | None = None) -> Reply[Published]:
-    """Push a verified task's branch, or a proven branch with no task, and give a text for the pull request."""
+    """Push a branch that is verified, proven or waiting for an approval, and give a text for the pull request."""
     repo, remote = session.repo, session.repo.default_remote
     if remote is None:
         raise BadInput(
@@ -45,8 +46,11 @@ def publish(session: Session, id: TaskId | None = None) -> Reply[Published]:
         raise Refusal(
             "workspace_required", "There is no work branch here to publish.", places.ENSURE_HINT, [places.ENSURE]
         )
-    commit = verified.commit_of(session, task) if task else targets.newest_commit(session, target)
+    for_review = task is not None and task.state == "claimed" and bool(waiting.files_to_approve(session, task))
+    commit = verified.commit_of(session, task) if task and not for_review else targets.newest_commit(session, target)
     change = from_trunk(session, commit)
+    if for_review:  # `done` stops at a guarded file, before any gate
+        proving.prove(change, change.plain_checks())
     judge.admit_to_work_branch(change)
     home.pull_and_push(session)
     if not session.home:

@@ -159,4 +159,4 @@ def prune(session: Session) -> Reply[Removed]:
     lines = [f"Removed {one.path}" for one in result.removed] + [
         f"Kept {one.workspace.path}: {one.reason}" for one in result.kept
     ]
-    return Reply(result, "\n".join(lines) or "No workspaces.")
+    return Reply(result, "\n".join(lines) or "No workspaces.", [Step("status", "See where things stand.")])
