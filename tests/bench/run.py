@@ -14,7 +14,7 @@ from stores import LONG, run
 
 ROOT = Path(__file__).parents[2]
 FOLDER = Path(os.environ.get("BENCH_DIR", ROOT / ".bench")).resolve()
-ROUNDS = int(os.environ.get("BENCH_ROUNDS", 15))
+ROUNDS = int(os.environ.get("BENCH_ROUNDS", 25))
 STORES = [*stores.SIZES, LONG]
 
 
