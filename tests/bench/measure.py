@@ -47,14 +47,20 @@ class Server:
         return elapsed
 
 
-def medians(cases, rounds, slow):
-    """`cases` give milliseconds. Those named in `slow` run in every fifth round. A first round only warms up."""
-    samples, chance = defaultdict(list), random.Random(1)
+def medians(cases, floor, rounds, slow):
+    """`cases` give milliseconds. Those named in `slow` run in every fifth round. A first round only warms up.
+
+    A shared machine changes speed from one second to the next, by more than the targets allow. So each sample is
+    divided by the `floor` case's time just before and after it, and the median of that is given at the median floor.
+    """
+    shares, floors, chance = defaultdict(list), [cases[floor]()], random.Random(1)
     for number in range(rounds + 1):
         print(f"Round {number} of {rounds}", file=sys.stderr, flush=True)
-        for key in chance.sample(list(cases), len(cases)):
-            if key[0] not in slow:
-                samples[key] += [cases[key]()][:number]
-            elif number % 5 == 1:
-                samples[key].append(cases[key]())
-    return {key: statistics.median(times) for key, times in samples.items()}
+        due = [key for key in cases if key != floor and (key[0] not in slow or number % 5 == 1)]
+        for key in chance.sample(due, len(due)):
+            elapsed = cases[key]()
+            floors.append(cases[floor]())
+            if number:
+                shares[key].append(elapsed / statistics.mean(floors[-2:]))
+    usual = statistics.median(floors)
+    return {floor: usual} | {key: statistics.median(found) * usual for key, found in shares.items()}

@@ -134,7 +134,7 @@ def main():
         name: sum(file.stat().st_size for file in bare[name].glob("objects/pack/*")) / number
         for name, number in events.items()
     }
-    report(medians(timed, ROUNDS, cases.SLOW), peaks, disk)
+    report(medians(timed, ("read floor", ""), ROUNDS, cases.SLOW), peaks, disk)
 
 
 if __name__ == "__main__":
