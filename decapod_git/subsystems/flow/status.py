@@ -114,7 +114,8 @@ def _unhealthy(session: Session) -> list[Brief]:
     ]
 
 
-def gather(session: Session, most: int) -> Status:
+def gather(session: Session, most: int, *, for_a_person: bool = True) -> Status:
+    """Approvals and agents take work for every task in hand, and a briefing shows neither."""
     session.repo.ask_ahead(branches.CURRENT, hooks.FOLDER_IN_EFFECT, worktrees.LISTING)
     session.trunk.rules.readable()
     unrecorded = landed.notice(session)
@@ -146,9 +147,9 @@ def gather(session: Session, most: int) -> Status:
         provisional=[task.id for task in held if claims.is_provisional(session, task)],
         ready=_briefs(ready),
         escalated=_briefs(lookup.where(session, "escalated", limit=most)),
-        approvals=_approvals(session, most),
+        approvals=_approvals(session, most) if for_a_person else [],
         unlanded=_briefs([task for task in unlanded if task.id not in unrecorded]),
-        agents=_agents(session),
+        agents=_agents(session) if for_a_person else [],
         conflicts=notices.recent(session)[:most],
         unproven_trunk_commits=unproven.report(session),
         unhealthy=_unhealthy(session)[:most],
@@ -165,7 +166,7 @@ def _lines(status: Status, most: int, *, for_a_person: bool = False) -> list[str
     )
     for heading, briefs in (
         ("Waiting for a person", status.escalated),
-        ("Waiting for an approval (`git decapod approve ID --reason WHY`)", status.approvals * for_a_person),
+        ("Waiting for an approval (`git decapod approve ID --reason WHY`)", status.approvals),
         ("Unhealthy", status.unhealthy),
         ("Proven, not landed", status.unlanded * for_a_person),
         ("Yours", status.held),
@@ -199,7 +200,7 @@ def agent_init(session: Session) -> Reply[Briefing]:
 def brief(session: Session) -> Reply[Briefing]:
     from decapod_git.subsystems.context import capsule, render
 
-    found = gather(session, _MOST_BRIEFED)
+    found = gather(session, _MOST_BRIEFED, for_a_person=False)
     policy = session.policy
     session.plan[:] = [f"{one_line(gate.name, 40)}: {one_line(gate.run, 120)}" for gate in policy.required_gates[:10]]
     gates = f"Gates: {some([one_line(gate.name, 30) for gate in policy.required_gates]) or 'none'}."
