@@ -6,11 +6,8 @@ import sys
 from collections.abc import Sequence
 from itertools import pairwise
 
+from decapod_git.command_line import PREFIXES, WITH_A_VALUE
 from decapod_git.operations import catalog
-
-# Users of DecapodLabs' Rust decapod type these before some commands.
-_PREFIXES = ("auto", "govern", "data")
-_WITH_A_VALUE = ("--agent", "--cwd", "--format")
 
 
 def route(args: Sequence[str]) -> tuple[str, list[str]]:
@@ -20,7 +17,7 @@ def route(args: Sequence[str]) -> tuple[str, list[str]]:
     while rest and (not words or (len(words) == 1 and words[0] in catalog.GROUPS)):
         if words == ["context"] and rest[0] != "resolve":  # it is a whole command, and takes arguments
             break
-        if rest[0] in _WITH_A_VALUE:
+        if rest[0] in WITH_A_VALUE:
             options += rest[:2]
             del rest[:2]
         elif rest[0] == "--":
@@ -30,7 +27,7 @@ def route(args: Sequence[str]) -> tuple[str, list[str]]:
         elif not words and rest[0] == "help":
             options.append("-h")
             del rest[0]
-        elif (word := rest.pop(0).lower()) not in _PREFIXES or words:
+        elif (word := rest.pop(0).lower()) not in PREFIXES or words:
             words.append(word)
     return ".".join(words), options + rest
 

@@ -23,11 +23,8 @@ def entries(repo: Repo, stream: Stream, commits: Sequence[str]) -> Iterator[Entr
 
 def whole(repo: Repo, stream: Stream, tip: str | None, mentioning: str | None = None) -> Iterator[Entry]:
     """Oldest first. `mentioning` skips the commits whose message lacks that text."""
-    return entries(
-        repo,
-        stream,
-        history.first_parents(repo, tip, [mentioning, ABRIDGED] if mentioning else [])[::-1] if tip else [],
-    )
+    texts = [mentioning, ABRIDGED] if mentioning else []
+    return entries(repo, stream, history.first_parents(repo, tip, texts)[::-1] if tip else [])
 
 
 def fork(repo: Repo, left: str | None, right: str | None) -> tuple[list[str], list[str]]:

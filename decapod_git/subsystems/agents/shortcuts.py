@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from decapod_git.command_line import PREFIXES, WITH_A_VALUE
+
 if TYPE_CHECKING:
     from tree_sitter import Node
 
@@ -145,9 +147,9 @@ def _of_command(words: Sequence[str], whole: str, depth: int) -> str | None:
 
 
 def _of_ours(args: Sequence[str]) -> str | None:
-    plain = [arg for before, arg in pairwise(["", *args]) if before not in ("--agent", "--cwd", "--format")]
+    plain = [arg for before, arg in pairwise(["", *args]) if before not in WITH_A_VALUE]
     words = [arg.lower().removeprefix("--op=").removeprefix("agents.") for arg in plain]
-    words = [w for w in words if not w.startswith("-") and w not in ("auto", "govern", "data", "agents", "rpc")]
+    words = [w for w in words if not w.startswith("-") and w not in (*PREFIXES, "agents", "rpc")]
     return None if {"-h", "--help"} & set(args) else {"approve": _APPROVE, "uninstall": _HOOKS}.get("".join(words[:1]))
 
 

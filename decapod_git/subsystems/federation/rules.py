@@ -35,6 +35,8 @@ def has_rules(store: Store) -> bool:
 
 def in_scope(store: Store, paths: Sequence[str], *, only_rules: bool = False) -> dict[str, list[str]]:
     """Node id -> those of the paths that it applies to. Those with a scope first, then by priority and age."""
+    if not paths:
+        return {}
     by_folder: dict[str, list[str]] = {"": list(paths)}
     for path in paths:
         by_folder.setdefault(path.partition("/")[0], []).append(path)
@@ -43,15 +45,8 @@ def in_scope(store: Store, paths: Sequence[str], *, only_rules: bool = False) ->
         ORDER BY glob = '**', rank, created_at DESC, id"""
     matched: dict[str, list[str]] = {}
     found: dict[str, list[str]] = {}
-    for node_id, glob, first in (
-        store.rows(
-            sql,
-            only_rules,
-            msgspec.json.encode([os.fsencode(name).decode(errors="replace") for name in by_folder]).decode(),
-        )
-        if paths
-        else ()
-    ):
+    folders = msgspec.json.encode([os.fsencode(name).decode(errors="replace") for name in by_folder]).decode()
+    for node_id, glob, first in store.rows(sql, only_rules, folders):
         if glob not in matched:
             matched[glob] = [path for path in by_folder.get(first, ()) if globs.matches(glob, path)]
         if matched[glob]:

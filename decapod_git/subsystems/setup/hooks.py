@@ -25,6 +25,7 @@ SERVER = ("pre-receive",)
 FOLDER_IN_EFFECT = ("rev-parse", "--path-format=absolute", "--git-path", "hooks")
 _CONFIG_HOOKS_SINCE = (2, 54)
 _EARLIER = "hooks.before-decapod"
+_PATH_BEFORE = "hooks-path-before"
 # These get a forwarder even if they do not exist yet. The others change what git does, or slow it, by being there.
 _ALWAYS_FORWARDED = (
     *("applypatch-msg", "pre-applypatch", "post-applypatch", "prepare-commit-msg", "commit-msg", "post-commit"),
@@ -159,11 +160,11 @@ def _has_taken_over(repo: Repo) -> bool:
 
 
 def can_be_displaced(repo: Repo) -> bool:
-    return repo.version < _CONFIG_HOOKS_SINCE and (repo.private_dir / "hooks-path-before").exists()
+    return repo.version < _CONFIG_HOOKS_SINCE and (repo.private_dir / _PATH_BEFORE).exists()
 
 
 def _take_over(repo: Repo, wanted: Sequence[str]) -> list[str]:
-    folder, before = repo.private_dir / "hooks", repo.private_dir / "hooks-path-before"
+    folder, before = repo.private_dir / "hooks", repo.private_dir / _PATH_BEFORE
     if not _has_taken_over(repo):
         before.unlink(missing_ok=True)
         if (local := repo.local_config("core.hooksPath")) is not None:

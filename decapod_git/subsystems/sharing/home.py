@@ -25,8 +25,11 @@ def _last_talk(session: Session) -> Path:
 
 def if_behind(session: Session) -> list[Step]:
     """Reads never ask the remote, so they offer to once it has not been asked for a while."""
-    asked = _last_talk(session).stat().st_mtime if _last_talk(session).exists() else 0
-    if not session.home or time.time() - asked < _CURRENT_SECONDS:
+    if not session.home:
+        return []
+    mark = _last_talk(session)
+    asked = mark.stat().st_mtime if mark.exists() else 0
+    if time.time() - asked < _CURRENT_SECONDS:
         return []
     return [Step("sync", f"Fetch what other clones have done{f' since {clock.brief(clock.of(asked))}' * bool(asked)}.")]
 
