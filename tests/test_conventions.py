@@ -40,6 +40,15 @@ def test_an_import_shows_a_bar_at_a_terminal(local):
     assert "100%" in at_a_terminal(local, "import", "in.jsonl")
 
 
+def test_work_shows_its_progress_at_a_terminal_only(local):
+    local.git("config", "decapod.worker", "touch $DECAPOD_TASK_ID; git add -A; git commit -qm Work")
+    task, _ = local.add(), local.add()
+    shown = at_a_terminal(local, "work", "--max-tasks", "1")
+    assert shown.index("Try 1: running the worker") < shown.index(f"{task}: verified…")
+    piped = local.text("work")
+    assert piped.status == 0 and "verified" in piped.stdout and "running the worker" not in piped.output
+
+
 def test_a_closed_pipe_is_no_error(local):
     local.add("x", "--description", "x" * 99_000)
     for command in ("export", "schema", "todo list --json"):
