@@ -46,6 +46,17 @@ def commands(task):
     return reads, writes
 
 
+def graph_commands(node):
+    """The reads, and the writes, that meet the nodes."""
+    reads, writes = commands("")
+    own = {
+        "federation show": ["federation", "show", node],
+        "federation list": ["federation", "list"],
+        "federation search": ["federation", "search", stores.NEEDLE],
+    }
+    return own | {work: reads[work] for work in ("agent.init", "context")}, {"federation add": writes["federation add"]}
+
+
 def _commit(path, call_of="print"):
     """The file is in the scope of a decision which forbids `eval(`."""
     (file := path / "lib/1/a.py").parent.mkdir(parents=True, exist_ok=True)
@@ -129,6 +140,15 @@ def of_store(folder, name, bare):
         cases |= {"validate": partial(milliseconds, proven, "git-decapod", "validate"), **dict(_served(path, task))}
         cases["joining"] = partial(_join, bare, folder / "joined")
     return {(work, name): case for work, case in cases.items()}, path, reads | writes
+
+
+def of_graph(folder, bare):
+    folder.mkdir()
+    path = clone(bare, folder / "clone")
+    reads, writes = graph_commands(call(path, "federation", "search", stores.NEEDLE)["nodes"][-1]["id"])
+    cases = {work: partial(milliseconds, path, "git-decapod", *args) for work, args in (reads | writes).items()}
+    cases["commit"] = partial(_commit, Path(call(path, "start")["workspace"]["path"]))
+    return {(work, stores.GRAPH): case for work, case in cases.items()}
 
 
 def of_peers(folder, programs, python):

@@ -10,7 +10,7 @@ import peers
 import stores
 from cases import MIDDLE
 from measure import medians, megabytes
-from stores import LONG, run
+from stores import GRAPH, LONG, run
 
 ROOT = Path(__file__).parents[2]
 FOLDER = Path(os.environ.get("BENCH_DIR", ROOT / ".bench")).resolve()
@@ -42,6 +42,11 @@ def table(heading, rows):
 
 def against(value, limit, unit="x", digits=2):
     return f"{value:.{digits}f}{unit}" + " **miss**" * (value > limit)
+
+
+def against_floors(heading, works):
+    rows = [[name, f"{time:.1f} ms", against(time / floor, most), f"{most}x"] for name, time, floor, most in works]
+    table([heading, "Time", "Of its floor", "Target"], rows)
 
 
 def report(ms, peaks, disk):
@@ -86,10 +91,15 @@ def report(ms, peaks, disk):
         ("First `todo ready` in a fresh clone", ms["first query", MIDDLE], read, 15),
         ("First `todo search` in a fresh clone", ms["first search", MIDDLE], read, 15),
     ]
-    table(
-        ["At 10,000 tasks", "Time", "Of the read floor", "Target"],
-        [[name, f"{time:.1f} ms", against(time / floor, most), f"{most}x"] for name, time, floor, most in others],
-    )
+    against_floors("At 10,000 tasks", others)
+
+    graph = [
+        (f"`{work}`", ms[work, GRAPH], floor, 1.4)
+        for works, floor in zip(cases.graph_commands(""), (read, write), strict=True)
+        for work in works
+    ]
+    graph.append(("Added to a commit by our hook", ms["commit", GRAPH] - bare, read, 0.75))
+    against_floors("At 10,000 nodes", graph)
 
     first, growth = ms["first query", "100,000"], ms["first query", "100,000"] / ms["first query", MIDDLE]
     small, large = ms["sync", "1,000"], ms["sync", "100,000"]
@@ -117,7 +127,7 @@ def report(ms, peaks, disk):
 
 def main():
     python, programs = prepare()
-    bare = {name: stores.build(FOLDER / "stores", name) for name in STORES}
+    bare = {name: stores.build(FOLDER / "stores", name) for name in (*STORES, GRAPH)}
     work = FOLDER / "work"
     shutil.rmtree(work, ignore_errors=True)
     work.mkdir()
@@ -127,6 +137,7 @@ def main():
         timed |= own
         if name == MIDDLE:
             peaks |= {key: megabytes(path, "git-decapod", *args) for key, args in commands.items()}
+    timed |= cases.of_graph(work / "graph", bare[GRAPH])
     shutil.rmtree(work / "100,000/fresh/.git/decapod/cache")
     peaks["first query"] = megabytes(work / "100,000/fresh", "git-decapod", "todo", "ready")
     events = {"100,000": 100_000, LONG: stores.LONG_COMMITS}

@@ -9,12 +9,15 @@ from pathlib import Path
 from decapod_git.git.repo import Repo
 from decapod_git.ledger.store import Ledger, Transaction
 from decapod_git.ledger.stream import write_commit
+from decapod_git.subsystems.federation.events import Added as NodeAdded
+from decapod_git.subsystems.federation.stream import FEDERATION
 from decapod_git.subsystems.todo import events
 from decapod_git.subsystems.todo.model import id_from
 from decapod_git.subsystems.todo.stream import TODO
 
 SIZES = {"1,000": 1000, "10,000": 10_000, "100,000": 100_000}
 LONG, LONG_COMMITS, LONG_TASKS = "long history", 20_000, 5000
+GRAPH, GRAPH_NODES, GRAPH_TASKS = "large graph", 10_000, 1000
 NEEDLE = "zebra"  # in 20 titles of every store
 _VOCABULARY = "fix parser cart login cache retry export invoice search upload timeout schema"
 _WORDS = _VOCABULARY.split()
@@ -75,6 +78,21 @@ def _write_history(path):
     ledger.repo.close()
 
 
+def _write_nodes(path):
+    """One in ten is a decision with a scope, and one in a hundred forbids something."""
+
+    def emit(transaction):
+        for place, (title, body, _, _) in enumerate(tasks(GRAPH_NODES)):
+            rule = {"sources": ["cmd:true"], "scope": [f"part{place}/**"], "forbid": [r"exec\("] * (place % 100 == 0)}
+            transaction.emit(
+                NodeAdded("lesson", title, body) if place % 10 else NodeAdded("decision", title, body, **rule)
+            )
+
+    ledger = Ledger(Repo(path))
+    ledger.write(FEDERATION, "bench", emit)
+    ledger.repo.close()
+
+
 def build(folder: Path, name):
     """A packed bare repository with the project, the tasks and 20 decisions."""
     bare = folder / f"{name.replace(' ', '-')}.git"
@@ -83,7 +101,9 @@ def build(folder: Path, name):
         run(folder, "rm", "-rf", "building", "building.git")
         path = project(folder / "building")
         call(path, "init", "--gate", "tests=true", "--commit")
-        _write_history(path) if name == LONG else _import(path, SIZES[name])
+        _write_history(path) if name == LONG else _import(path, GRAPH_TASKS if name == GRAPH else SIZES[name])
+        if name == GRAPH:
+            _write_nodes(path)
         for number in range(20):
             rule = [f"--title=Use one {_WORDS[number % 12]} module", f"--scope=lib/{number}/**", r"--forbid=eval\("]
             call(path, "federation", "add", "--type", "decision", "--sources", "cmd:true", *rule)
