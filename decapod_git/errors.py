@@ -35,7 +35,9 @@ class DecapodError(Exception):
 
     exit_status = 3
 
-    def __init__(self, code: str, message: str, steps: Sequence[Step] = (), *, result: object = None) -> None:
+    def __init__(
+        self, code: str, message: str, steps: Sequence[Step] = (), *, result: object = None
+    ) -> None:
         super().__init__(message)
         self.code = code
         self.message = message
@@ -84,5 +86,10 @@ def as_decapod_error(error: BaseException) -> DecapodError:
         interrupted.exit_status = 130
         return interrupted
     if isinstance(error, OSError):
-        return Fault("io_error", f"{error.strerror or error}" + (f": {error.filename}" if error.filename else ""))
-    return Fault("bug", f"Unexpected {type(error).__name__}: {error}. Set DECAPOD_DEBUG=1 to see where.")
+        return Fault(
+            "io_error",
+            f"{error.strerror or error}" + (f": {error.filename}" if error.filename else ""),
+        )
+    return Fault(
+        "bug", f"Unexpected {type(error).__name__}: {error}. Set DECAPOD_DEBUG=1 to see where."
+    )

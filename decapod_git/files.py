@@ -19,8 +19,13 @@ def _open_lock(path: Path) -> int:
         if error.errno not in (errno.EROFS, errno.EACCES, errno.EPERM):
             raise
         # Our own folder is of no use without the git folder around it.
-        folder = next((parent.parent for parent in list(path.parents)[:2] if parent.name == "decapod"), path.parent)
-        raise Fault("read_only", f"Cannot write to {folder}: {error.strerror}. Allow writes to that folder.") from None
+        folder = next(
+            (parent.parent for parent in list(path.parents)[:2] if parent.name == "decapod"),
+            path.parent,
+        )
+        raise Fault(
+            "read_only", f"Cannot write to {folder}: {error.strerror}. Allow writes to that folder."
+        ) from None
 
 
 @contextmanager
@@ -71,7 +76,10 @@ def shipped(folder: str) -> Path:
 def write_output(path: Path, content: bytes) -> None:
     """A file that the user named, which may be a link or a device."""
     if path.is_dir() or not path.parent.is_dir():
-        raise BadInput("bad_output", f"Cannot write {path}: {'it is a folder' if path.is_dir() else 'no such folder'}.")
+        raise BadInput(
+            "bad_output",
+            f"Cannot write {path}: {'it is a folder' if path.is_dir() else 'no such folder'}.",
+        )
     path.write_bytes(content)
 
 

@@ -11,9 +11,15 @@ _UNSAFE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 
 def printable(text: str) -> str:
     """Spell out whatever a terminal would obey instead of showing."""
-    if text.replace("\n", "").isprintable():  # and then the pattern, which is slow to compile, is not needed
+    if text.replace(
+        "\n", ""
+    ).isprintable():  # and then the pattern, which is slow to compile, is not needed
         return text
-    return re.sub(_UNSAFE, lambda found: found[0].encode("unicode_escape").decode(), text.replace("\r\n", "\n"))
+    return re.sub(
+        _UNSAFE,
+        lambda found: found[0].encode("unicode_escape").decode(),
+        text.replace("\r\n", "\n"),
+    )
 
 
 def one_line(text: str, width: int = 100) -> str:
@@ -53,7 +59,9 @@ def required(text: str, what: str) -> str:
     return text
 
 
-def the_one(ids: Sequence[str], typed: str, noun: str, steps: Sequence[Step], hint: str = "") -> str:
+def the_one(
+    ids: Sequence[str], typed: str, noun: str, steps: Sequence[Step], hint: str = ""
+) -> str:
     """The only one of the ids that `typed` may mean."""
     if len(ids) > 1:
         raise BadInput("ambiguous_id", f"`{one_line(typed)}` is ambiguous: it matches {some(ids)}.")

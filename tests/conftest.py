@@ -9,7 +9,9 @@ import pytest
 from support import Project, podman, programs, tool
 from support.place import POLICY
 
-GIT_VERSION = tuple(map(int, subprocess.check_output(["git", "version"], text=True).split()[2].split(".")[:2]))
+GIT_VERSION = tuple(
+    map(int, subprocess.check_output(["git", "version"], text=True).split()[2].split(".")[:2])
+)
 GIT_CONFIG = """\
 [user]
 name = Test
@@ -34,7 +36,10 @@ def private_home(tmp_path, monkeypatch):
     home.mkdir()
     (home / ".gitconfig").write_text(GIT_CONFIG)
     for name in list(os.environ):
-        if name.startswith(("GIT_", "DECAPOD_", "XDG_", "SSH_", "PYTEST_", "MAKE")) and name != "PYTEST_CURRENT_TEST":
+        if (
+            name.startswith(("GIT_", "DECAPOD_", "XDG_", "SSH_", "PYTEST_", "MAKE"))
+            and name != "PYTEST_CURRENT_TEST"
+        ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
@@ -94,7 +99,10 @@ def any_kind(request, tmp_path):
     refs, hashes = request.param.split("-")
     if refs == "reftable" and GIT_VERSION < (2, 45):
         pytest.skip("reftable needs git 2.45")
-    options = [f"--object-format={hashes}", *(["--ref-format=reftable"] if refs == "reftable" else [])]
+    options = [
+        f"--object-format={hashes}",
+        *(["--ref-format=reftable"] if refs == "reftable" else []),
+    ]
     return Project.create(tmp_path / "project", None, *options).adopt(POLICY).publish()
 
 
@@ -105,7 +113,8 @@ def make_key(tmp_path):
     def make(name, role="witness"):
         key = tmp_path / f"{name}.key"
         subprocess.run(
-            [programs.need("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-C", name, "-f", key], check=True
+            [programs.need("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-C", name, "-f", key],
+            check=True,
         )
         public = Path(f"{key}.pub").read_text().strip()
         return key, f'\n[[signer]]\nname = "{name}"\nkey = "{public}"\nroles = ["{role}"]\n'

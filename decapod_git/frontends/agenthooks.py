@@ -21,7 +21,11 @@ _MOST_PAYLOAD_BYTES = 16 << 20
 def _before_a_command(name: str, payload: dict[str, Any]) -> object:
     from decapod_git.subsystems.agents import shortcuts
 
-    command = payload["tool_input"].get("command") if payload.get("tool_name") == AGENTS[name].shell_tool else None
+    command = (
+        payload["tool_input"].get("command")
+        if payload.get("tool_name") == AGENTS[name].shell_tool
+        else None
+    )
     if isinstance(command, list):
         import shlex
 
@@ -30,7 +34,11 @@ def _before_a_command(name: str, payload: dict[str, Any]) -> object:
         return None
     if name == "gemini":
         return {"decision": "deny", "reason": reason}
-    denial = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason}
+    denial = {
+        "hookEventName": "PreToolUse",
+        "permissionDecision": "deny",
+        "permissionDecisionReason": reason,
+    }
     return {"hookSpecificOutput": denial}
 
 
@@ -41,17 +49,17 @@ def _answer(name: str, payload: dict[str, Any]) -> object:
     if event not in (start, stop) or (event == stop and payload.get("stop_hook_active")):
         return None
     from decapod_git.subsystems.session import Session
-    from decapod_git.subsystems.sharing import heartbeat
+    from decapod_git.subsystems.todo import heartbeat
 
     folder = payload.get("cwd")
     with closing(Session(Path(folder) if folder and os.path.isdir(folder) else None)) as session:
         if event == start:
-            from decapod_git.subsystems.flow.status import brief
+            from decapod_git.commands.status.status import brief
 
             heartbeat.record(session, "agent.init")
             text = "\n".join([brief(session).text, *session.notes[:5]])
             return {"hookSpecificOutput": {"hookEventName": start, "additionalContext": text}}
-        from decapod_git.subsystems.agents.stopping import reminder
+        from decapod_git.commands.status.stopping import reminder
 
         reason = reminder(session, payload.get("transcript_path"))
         return reason and {"decision": "deny" if name == "gemini" else "block", "reason": reason}
@@ -63,7 +71,11 @@ def run(args: Sequence[str]) -> int:
         answer = _answer(args[0], json.loads(sys.stdin.buffer.read(_MOST_PAYLOAD_BYTES)))
     except Exception as error:
         is_malformed = isinstance(error, ValueError | KeyError | TypeError | AttributeError)
-        cause = f"the payload is malformed ({error})" if is_malformed else as_decapod_error(error).message
+        cause = (
+            f"the payload is malformed ({error})"
+            if is_malformed
+            else as_decapod_error(error).message
+        )
         print(f"git decapod: this hook did nothing: {cause}", file=sys.stderr, flush=True)
         return 0
     if answer:

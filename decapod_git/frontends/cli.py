@@ -15,7 +15,9 @@ def route(args: Sequence[str]) -> tuple[str, list[str]]:
     words: list[str] = []
     rest, options = list(args), []
     while rest and (not words or (len(words) == 1 and words[0] in catalog.GROUPS)):
-        if words == ["context"] and rest[0] != "resolve":  # it is a whole command, and takes arguments
+        if (
+            words == ["context"] and rest[0] != "resolve"
+        ):  # it is a whole command, and takes arguments
             break
         if rest[0] in WITH_A_VALUE:
             options += rest[:2]
@@ -35,7 +37,9 @@ def route(args: Sequence[str]) -> tuple[str, list[str]]:
 def _mentions_json(args: Sequence[str]) -> bool:
     """For a command line that cannot be parsed."""
     options = [arg.lower() for arg in args[: args.index("--") if "--" in args else None]]
-    return bool({"--json", "--format=json"} & set(options)) or ("--format", "json") in pairwise(options)
+    return bool({"--json", "--format=json"} & set(options)) or ("--format", "json") in pairwise(
+        options
+    )
 
 
 def _hook(args: Sequence[str]) -> int:
@@ -72,7 +76,9 @@ def run(args: Sequence[str]) -> int:
     as_json = given.pop("json", False) | (given.get("format", "").lower() == "json")
     if "format" not in params.of(registry.find(name)):
         given.pop("format", None)
-    answer = dispatch.call(name, given, dispatch.Caller(None, None, (), terminal.progress, terminal.track))
+    answer = dispatch.call(
+        name, given, dispatch.Caller(None, None, (), terminal.progress, terminal.track)
+    )
     return terminal.emit(answer) if as_json else terminal.show(answer)
 
 

@@ -54,9 +54,19 @@ def _option(parameter: Parameter, *, hidden: bool = False) -> click.Option:
         if isinstance(parameter.type, types.DictType)
         else "TEXT"
     )
-    extra = " Required." if parameter.required else f" Default: {parameter.default}." if parameter.default else ""
+    extra = (
+        " Required."
+        if parameter.required
+        else f" Default: {parameter.default}."
+        if parameter.default
+        else ""
+    )
     return click.Option(
-        names, multiple=parameter.is_list, metavar=metavar, help=parameter.description + extra, hidden=hidden
+        names,
+        multiple=parameter.is_list,
+        metavar=metavar,
+        help=parameter.description + extra,
+        hidden=hidden,
     )
 
 
@@ -70,7 +80,9 @@ def command_for(operation: registry.Operation) -> click.Command:
             metavar = metavar if parameter.required else f"[{metavar}]"
             count = -1 if parameter.is_list else 1
             declared.append(
-                click.Argument([_BY_POSITION + parameter.name], required=False, nargs=count, metavar=metavar)
+                click.Argument(
+                    [_BY_POSITION + parameter.name], required=False, nargs=count, metavar=metavar
+                )
             )
             described.append(f"{parameter.name.upper()}: {parameter.description}")
         declared.append(_option(parameter, hidden=positional))
@@ -82,7 +94,8 @@ def command_for(operation: registry.Operation) -> click.Command:
 def common_options() -> list[click.Parameter]:
     return [
         click.Option(
-            ["--agent"], help="Who is calling; by default DECAPOD_AGENT_ID, the workspace's owner, or user.email."
+            ["--agent"],
+            help="Who is calling; by default DECAPOD_AGENT_ID, the workspace's owner, or user.email.",
         ),
         click.Option(["--cwd"], help="Act as if called from this folder."),
     ]
@@ -116,7 +129,9 @@ def overview(group: str | None) -> str:
     formatter = click.HelpFormatter(max_width=120)
     formatter.write_usage("git decapod", "COMMAND [ARGS] [--json] [--agent NAME]")
     formatter.write_paragraph()
-    formatter.write_text("Tasks, proofs and gates for coding agents, kept in git. `git decapod COMMAND -h` says more.")
+    formatter.write_text(
+        "Tasks, proofs and gates for coding agents, kept in git. `git decapod COMMAND -h` says more."
+    )
     rows += [] if group else [(one.name or "", one.help or "") for one in front_ends()]
     for heading, words in _SECTIONS.items():
         if listed := [row for row in rows if not words or row[0].split()[0] in words.split()]:
@@ -129,7 +144,11 @@ def overview(group: str | None) -> str:
 def _unknown(name: str) -> BadInput:
     typed = one_line(name.replace(".", " "))
     known = [*map(catalog.words_of, catalog.NAMES), *FRONT_ENDS]
-    message = f"There is no command `{typed}`.{suggestion(typed, known)}" if name else "No command is given."
+    message = (
+        f"There is no command `{typed}`.{suggestion(typed, known)}"
+        if name
+        else "No command is given."
+    )
     if name in catalog.GROUPS:
         verbs = ", ".join(one.partition(" ")[2] for one in known if one.startswith(name + " "))
         message = f"`{typed}` is not a whole command. It takes one of: {verbs}."
@@ -147,11 +166,17 @@ def run(name: str, args: Sequence[str]) -> int | dict[str, Any]:
     except click.exceptions.Exit as finished:
         return finished.exit_code
     except click.UsageError as error:
-        hint = " Text that begins with a dash goes after `--`." * isinstance(error, click.NoSuchOption)
-        raise BadInput("bad_usage", one_line(error.format_message().replace("\0", "") + hint, 500)) from None
+        hint = " Text that begins with a dash goes after `--`." * isinstance(
+            error, click.NoSuchOption
+        )
+        raise BadInput(
+            "bad_usage", one_line(error.format_message().replace("\0", "") + hint, 500)
+        ) from None
     if name == "version" or (not name and "--version" in args):
         terminal.write(sys.stdout, [f"git-decapod {__version__}"])
-    elif (not name or name in catalog.GROUPS) and (not (name or args) or {"-h", "--help"} & set(args)):
+    elif (not name or name in catalog.GROUPS) and (
+        not (name or args) or {"-h", "--help"} & set(args)
+    ):
         terminal.write(sys.stdout, [overview(name or None)])
     else:
         raise _unknown(name)

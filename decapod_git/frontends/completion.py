@@ -49,7 +49,11 @@ COMMAND = click.Command(
 
 def _candidates(before: Sequence[str], current: str) -> list[str]:
     known = [name.split() for name in (*map(catalog.words_of, catalog.NAMES), *commands.FRONT_ENDS)]
-    if verbs := [name[len(before)] for name in known if name[: len(before)] == list(before) and name[len(before) :]]:
+    if verbs := [
+        name[len(before)]
+        for name in known
+        if name[: len(before)] == list(before) and name[len(before) :]
+    ]:
         return verbs
     name = catalog.named(" ".join(before[:2])) or catalog.named(before[0])
     if name is None:
@@ -70,7 +74,8 @@ def run(given: Mapping[str, Any]) -> int:
     if given.get("after"):
         *before, current = words or [""]
         terminal.write(
-            sys.stdout, [one for one in dict.fromkeys(_candidates(before, current)) if one.startswith(current)]
+            sys.stdout,
+            [one for one in dict.fromkeys(_candidates(before, current)) if one.startswith(current)],
         )
     elif len(words) == 1 and words[0].lower() in _SCRIPTS:
         terminal.write(sys.stdout, [_SCRIPTS[words[0].lower()]])

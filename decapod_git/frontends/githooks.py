@@ -11,11 +11,13 @@ from decapod_git.subsystems.session import Session
 
 
 def _lines() -> list[list[str]]:
-    return [line.rsplit(" ", 3) for line in os.fsdecode(sys.stdin.buffer.read()).split("\n") if line]
+    return [
+        line.rsplit(" ", 3) for line in os.fsdecode(sys.stdin.buffer.read()).split("\n") if line
+    ]
 
 
 def _commit(session: Session, hook: str) -> None:
-    from decapod_git.subsystems.guards import commit, ticket
+    from decapod_git.commands.hooks import commit, ticket
 
     try:
         commit.check(session, merging=hook == "pre-merge-commit")
@@ -25,7 +27,7 @@ def _commit(session: Session, hook: str) -> None:
         if not override.use(session, hook, f"commit on {session.branch or 'a detached HEAD'}"):
             raise
     if session.marker or session.named_agent:
-        from decapod_git.subsystems.sharing import heartbeat
+        from decapod_git.subsystems.todo import heartbeat
 
         heartbeat.record(session, "commit")
     if session.marker and session.branch:
@@ -43,24 +45,28 @@ def _judge(session: Session, hook: str, args: Sequence[str]) -> None:
     if hook in ("pre-commit", "pre-merge-commit"):
         _commit(session, hook)
         return
-    from decapod_git.subsystems.guards.updates import update
+    from decapod_git.commands.hooks.updates import update
 
     if hook == "pre-push" and args:
-        from decapod_git.subsystems.guards import push
+        from decapod_git.commands.hooks import push
 
         push.check(session, args[0], [update(ref, old, new) for _, new, ref, old in _lines()])
     elif hook == "framework-pre-push":
-        from decapod_git.subsystems.guards import push
+        from decapod_git.commands.hooks import push
 
         push.check_for_framework(session)
     elif hook == "pre-receive":
-        from decapod_git.subsystems.guards import receive
+        from decapod_git.commands.hooks import receive
 
         receive.check(session, [update(ref, old, new) for old, new, ref in _lines()])
     elif hook == "reference-transaction" and args:
-        from decapod_git.subsystems.guards import strict
+        from decapod_git.commands.hooks import strict
 
-        strict.check(session, [update(ref, old, new) for old, new, ref in _lines()], committed=args[0] == "committed")
+        strict.check(
+            session,
+            [update(ref, old, new) for old, new, ref in _lines()],
+            committed=args[0] == "committed",
+        )
     else:
         # Not status 2, which would block an agent whose settings have a typo.
         raise Fault("bad_usage", "`hook` is for the scripts that `git decapod init` installs.")

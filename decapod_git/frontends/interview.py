@@ -30,13 +30,21 @@ def _line(prompt: str) -> str:
 
 def _ask(question: "Asked") -> dict[str, object]:
     several = " a line" in question.text
-    hint = {"boolean": "yes or no", "multi_choice": "one or more, with commas", "number": "a number"}.get(
-        question.answer_type
-    )
-    hints = [hint, "an empty line ends the list" * several, "Enter leaves it open" * (not question.is_blocking)]
+    hint = {
+        "boolean": "yes or no",
+        "multi_choice": "one or more, with commas",
+        "number": "a number",
+    }.get(question.answer_type)
+    hints = [
+        hint,
+        "an empty line ends the list" * several,
+        "Enter leaves it open" * (not question.is_blocking),
+    ]
     lines = [f"\n{question.text}", f"  {question.why_it_matters}"]
     lines += [f"  {number}. {option}" for number, option in enumerate(question.options, 1)]
-    lines += ["  or `other: NAME`"] * bool(question.options) + [f"  ({'; '.join(filter(None, hints))})"] * any(hints)
+    lines += ["  or `other: NAME`"] * bool(question.options) + [
+        f"  ({'; '.join(filter(None, hints))})"
+    ] * any(hints)
     terminal.write(sys.stdout, lines)
     typed = [_line("> ")]
     while question.is_blocking and not typed[0]:
@@ -49,7 +57,10 @@ def _ask(question: "Asked") -> dict[str, object]:
         by_number = {str(number): option for number, option in enumerate(question.options, 1)}
         text = ", ".join(by_number.get(part.strip(), part.strip()) for part in text.split(","))
     wants_a_reason = "ADR" in question.lands_in and sys.stdin.isatty()
-    return {"value": text, "reason": _line("Why? (for the ADR; Enter skips) > ") if wants_a_reason else ""}
+    return {
+        "value": text,
+        "reason": _line("Why? (for the ADR; Enter skips) > ") if wants_a_reason else "",
+    }
 
 
 def run(given: Mapping[str, Any]) -> int:
@@ -58,20 +69,28 @@ def run(given: Mapping[str, Any]) -> int:
     progress = answer.envelope.result
     if progress is None:
         return terminal.show(answer)
-    terminal.write(sys.stdout, [f"From {by}: {key}" for key, by in progress.from_repository.items()])
+    terminal.write(
+        sys.stdout, [f"From {by}: {key}" for key, by in progress.from_repository.items()]
+    )
     try:
         while question := progress.question:
-            answer = dispatch.call("scaffold.apply_answer", {**common, "question_id": question.id, **_ask(question)})
+            answer = dispatch.call(
+                "scaffold.apply_answer", {**common, "question_id": question.id, **_ask(question)}
+            )
             if not answer.envelope.success and terminal.show(answer) != 2:
                 return answer.exit_status
             progress = answer.envelope.result or progress
     except EOFError:
-        terminal.write(sys.stdout, ["\nYour answers are kept. `git decapod interview` goes on from here."])
+        terminal.write(
+            sys.stdout, ["\nYour answers are kept. `git decapod interview` goes on from here."]
+        )
     answer = dispatch.call("scaffold.generate_artifacts", common)
     if answer.envelope.interlock and answer.envelope.interlock.code == "workspace_required":
         ensured = dispatch.call("workspace.ensure", common)
         if not ensured.envelope.success:
             return terminal.show(ensured)
         terminal.write(sys.stdout, [ensured.text])
-        answer = dispatch.call("scaffold.generate_artifacts", {**common, "cwd": ensured.envelope.result.workspace.path})
+        answer = dispatch.call(
+            "scaffold.generate_artifacts", {**common, "cwd": ensured.envelope.result.workspace.path}
+        )
     return terminal.show(answer)

@@ -4,23 +4,40 @@ from typing import Any
 
 from decapod_git.operations import dispatch
 
-PARSE_ERROR, _INVALID_REQUEST, _NO_METHOD, _INVALID_PARAMS, _SERVER_ERROR = -32700, -32600, -32601, -32602, -32000
+PARSE_ERROR, _INVALID_REQUEST, _NO_METHOD, _INVALID_PARAMS, _SERVER_ERROR = (
+    -32700,
+    -32600,
+    -32601,
+    -32602,
+    -32000,
+)
 
 
 def is_request(value: object) -> bool:
-    return any(isinstance(one, dict) and "jsonrpc" in one for one in (value if isinstance(value, list) else [value]))
+    return any(
+        isinstance(one, dict) and "jsonrpc" in one
+        for one in (value if isinstance(value, list) else [value])
+    )
 
 
-def failure(code: int, message: str, request_id: object = None, **more: object) -> dict[str, object]:
+def failure(
+    code: int, message: str, request_id: object = None, **more: object
+) -> dict[str, object]:
     return {"jsonrpc": "2.0", "id": request_id, "error": {"code": code, "message": message, **more}}
 
 
 def _one(request: Any, caller: dispatch.Caller) -> tuple[object, int]:
     request = request if isinstance(request, dict) else {}
     method, params, request_id = request.get("method"), request.get("params"), request.get("id")
-    if request.get("jsonrpc") != "2.0" or not isinstance(method, str) or isinstance(request_id, bool | list | dict):
+    if (
+        request.get("jsonrpc") != "2.0"
+        or not isinstance(method, str)
+        or isinstance(request_id, bool | list | dict)
+    ):
         message = 'A request is {"jsonrpc": "2.0", "method": "name", "params": {...}, "id": ...}.'
-        return failure(_INVALID_REQUEST, message, request_id if type(request_id) in (str, int) else None), 2
+        return failure(
+            _INVALID_REQUEST, message, request_id if type(request_id) in (str, int) else None
+        ), 2
     if params and not isinstance(params, dict):
         return failure(
             _INVALID_PARAMS, "Parameters go by name, in an object.", request_id
@@ -29,7 +46,11 @@ def _one(request: Any, caller: dispatch.Caller) -> tuple[object, int]:
     reply: object = {"jsonrpc": "2.0", "id": request_id, "result": answer.envelope}
     if error := answer.envelope.error:
         code = (
-            _NO_METHOD if error.code == "unknown_op" else _INVALID_PARAMS if answer.exit_status == 2 else _SERVER_ERROR
+            _NO_METHOD
+            if error.code == "unknown_op"
+            else _INVALID_PARAMS
+            if answer.exit_status == 2
+            else _SERVER_ERROR
         )
         reply = failure(code, error.message, request_id, data=answer.envelope)
     return reply if "id" in request else None, answer.exit_status

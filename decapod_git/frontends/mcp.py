@@ -11,7 +11,10 @@ from decapod_git.git.pool import Pool
 from decapod_git.operations import catalog, dispatch
 
 COMMAND = click.Command(
-    "mcp", commands.SETTINGS, params=commands.common_options(), help="Serve the operations as MCP tools, over stdio."
+    "mcp",
+    commands.SETTINGS,
+    params=commands.common_options(),
+    help="Serve the operations as MCP tools, over stdio.",
 )
 
 

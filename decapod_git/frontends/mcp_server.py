@@ -36,14 +36,27 @@ _INSTRUCTIONS = (
     "cwd from then on. done runs the tests, and only a pass verifies. "
     "Every answer has allowed_next_ops, which call runs."
 )
-_WHERE = {"cwd": {"type": "string", "description": "Your workspace's path."}, "agent": {"type": "string"}}
+_WHERE = {
+    "cwd": {"type": "string", "description": "Your workspace's path."},
+    "agent": {"type": "string"},
+}
 _PROGRESS_SECONDS = 1
 
 
 def _schema(parameter: params.Parameter) -> dict[str, Any]:
-    kind = "array" if parameter.is_list else "boolean" if isinstance(parameter.type, inspect.BoolType) else "string"
+    kind = (
+        "array"
+        if parameter.is_list
+        else "boolean"
+        if isinstance(parameter.type, inspect.BoolType)
+        else "string"
+    )
     more: dict[str, Any] = (
-        {"items": {"type": "string"}} if parameter.is_list else {"enum": parameter.choices} if parameter.choices else {}
+        {"items": {"type": "string"}}
+        if parameter.is_list
+        else {"enum": parameter.choices}
+        if parameter.choices
+        else {}
     )
     return {"type": kind, **more, "description": parameter.description}
 
@@ -52,13 +65,20 @@ def _tools() -> list[types.Tool]:
     tools = []
     for name, op in _OP_OF.items():
         offered = [params.of(registry.find(op))[key] for key in _DAILY[op].split()]
-        schema: dict[str, Any] = {"type": "object", "properties": {one.name: _schema(one) for one in offered} | _WHERE}
-        schema |= {"required": needed} if (needed := [one.name for one in offered if one.required]) else {}
-        tools.append(types.Tool(name=name, description=registry.find(op).description, input_schema=schema))
+        schema: dict[str, Any] = {
+            "type": "object",
+            "properties": {one.name: _schema(one) for one in offered} | _WHERE,
+        }
+        schema |= (
+            {"required": needed}
+            if (needed := [one.name for one in offered if one.required])
+            else {}
+        )
+        tools.append(
+            types.Tool(name=name, description=registry.find(op).description, input_schema=schema)
+        )
     properties = {"op": {"type": "string"}, "params": {"type": "object"}, **_WHERE}
-    description = (
-        "Call any operation. op=capabilities lists them; op=schema with params.subsystem gives their parameters."
-    )
+    description = "Call any operation. op=capabilities lists them; op=schema with params.subsystem gives their parameters."
     schema = {"type": "object", "properties": properties, "required": ["op"]}
     return [*tools, types.Tool(name="call", description=description, input_schema=schema)]
 
@@ -68,14 +88,20 @@ def _answer(caller: dispatch.Caller, name: str, arguments: dict[str, Any]) -> di
         return dispatch.call(_OP_OF.get(name, name), arguments, caller)
     op, given = arguments.get("op"), arguments.get("params") or {}
     if not isinstance(op, str) or not isinstance(given, dict):
-        return dispatch.reject("", BadInput("bad_request", "`call` takes `op`, a name, and `params`, an object."))
+        return dispatch.reject(
+            "", BadInput("bad_request", "`call` takes `op`, a name, and `params`, an object.")
+        )
     return dispatch.call(
-        op, {key: value for key, value in arguments.items() if key not in ("op", "params")} | given, caller
+        op,
+        {key: value for key, value in arguments.items() if key not in ("op", "params")} | given,
+        caller,
     )
 
 
 async def _call(
-    caller: dispatch.Caller, context: ServerRequestContext[Any], request: types.CallToolRequestParams
+    caller: dispatch.Caller,
+    context: ServerRequestContext[Any],
+    request: types.CallToolRequestParams,
 ) -> types.CallToolResult:
     began, doing, stopped = time.monotonic(), ["Working"], threading.Event()
 
@@ -94,9 +120,13 @@ async def _call(
     finally:
         stopped.set()  # a call that the client cancels stops its gate
     text = envelope.encode(answer.envelope).decode()
-    structured = json.decode(text) if "\\ud" not in text else None  # the SDK cannot send half a surrogate pair
+    structured = (
+        json.decode(text) if "\\ud" not in text else None
+    )  # the SDK cannot send half a surrogate pair
     return types.CallToolResult(
-        content=[types.TextContent(text=text)], structured_content=structured, is_error=not answer.envelope.success
+        content=[types.TextContent(text=text)],
+        structured_content=structured,
+        is_error=not answer.envelope.success,
     )
 
 

@@ -18,10 +18,16 @@ def parse(operation: Operation, args: Sequence[str]) -> dict[str, Any] | None:
     remaining = iter(args)
     for arg in remaining:
         flag, has_value, value = arg.partition("=")
-        parameter = known.get(flag[2:].replace("-", "_")) if flag.startswith("--") and "_" not in flag else None
+        parameter = (
+            known.get(flag[2:].replace("-", "_"))
+            if flag.startswith("--") and "_" not in flag
+            else None
+        )
         if not arg.startswith("-"):
             plain.append(arg)
-        elif arg == "--json" or (parameter and isinstance(parameter.type, types.BoolType) and not has_value):
+        elif arg == "--json" or (
+            parameter and isinstance(parameter.type, types.BoolType) and not has_value
+        ):
             given[parameter.name if parameter else "json"] = True
         elif (
             parameter is None
@@ -31,7 +37,9 @@ def parse(operation: Operation, args: Sequence[str]) -> dict[str, Any] | None:
         ):
             return None
         else:
-            given[parameter.name] = [*given.get(parameter.name, ()), value] if parameter.is_list else value
+            given[parameter.name] = (
+                [*given.get(parameter.name, ()), value] if parameter.is_list else value
+            )
     for name in operation.arguments:
         if plain:
             given[name], plain = (plain, []) if known[name].is_list else (plain[0], plain[1:])

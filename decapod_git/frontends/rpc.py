@@ -25,7 +25,9 @@ COMMAND = click.Command(
     params=[
         click.Option(["--op"], help="The operation, such as todo.add."),
         click.Option(["--params"], metavar="JSON", help="Its parameters, as an object."),
-        click.Option(["--stdin"], is_flag=True, help="Read one request a line, and print one answer a line."),
+        click.Option(
+            ["--stdin"], is_flag=True, help="Read one request a line, and print one answer a line."
+        ),
         *commands.common_options(),
         *commands.output_options(),
     ],
@@ -36,7 +38,11 @@ COMMAND = click.Command(
 def _decoded(content: bytes, what: str) -> Any:
     try:
         value = msgspec.json.decode(content.removeprefix(codecs.BOM_UTF8))
-        return value if jsonrpc.is_request(value) and what != "--params" else msgspec.convert(value, dict)
+        return (
+            value
+            if jsonrpc.is_request(value) and what != "--params"
+            else msgspec.convert(value, dict)
+        )
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise BadInput("bad_json", f"{what} is not a JSON object: {error}.") from None
 
@@ -69,7 +75,10 @@ def _reply(line: bytes | None, number: int, caller: dispatch.Caller) -> tuple[ob
             return jsonrpc.answer(request, caller)
         op, params = request.get("op"), request.get("params")
         if not isinstance(op, str) or not isinstance(params, dict | None):
-            raise BadInput("bad_request", f'Line {number} must be {{"op": "name", "params": {{...}}, "id": ...}}.')
+            raise BadInput(
+                "bad_request",
+                f'Line {number} must be {{"op": "name", "params": {{...}}, "id": ...}}.',
+            )
         answer = dispatch.call(op, params or {}, caller, request.get("id"))
     except BadInput as error:
         if error.code == "bad_json" and b'"jsonrpc"' in (line or b""):

@@ -40,7 +40,9 @@ def track(items: Sequence[Any], label: str) -> Iterator[Any]:
     import click
 
     steps, hidden = max(1, len(items) // 200), not sys.stderr.isatty()
-    with click.progressbar(items, label=label, file=sys.stderr, hidden=hidden, update_min_steps=steps) as bar:
+    with click.progressbar(
+        items, label=label, file=sys.stderr, hidden=hidden, update_min_steps=steps
+    ) as bar:
         yield from bar
 
 
@@ -57,7 +59,9 @@ def steps(ops: Sequence[NextOp]) -> list[str]:
 
 def refusal(code: str, message: str, hint: str, log_tail: object) -> list[str]:
     at_a_terminal = code == "approval_required" and sys.stderr.isatty()
-    for_people = ["A person reviews it with `git decapod approve TASK-OR-REV --reason ...`."] * at_a_terminal
+    for_people = [
+        "A person reviews it with `git decapod approve TASK-OR-REV --reason ...`."
+    ] * at_a_terminal
     return [
         *(f"  | {line}" for line in str(log_tail or "").splitlines()),
         f"Refused ({code}): {message}",
@@ -79,7 +83,9 @@ def emit(answer: "Answer") -> int:
 def show(answer: "Answer") -> int:
     reply = answer.envelope
     must = [
-        f"Must honour {o.ref}: {one_line(o.title)}" for o in reply.advisory.reconciliations.must if o.kind != "loop"
+        f"Must honour {o.ref}: {one_line(o.title)}"
+        for o in reply.advisory.reconciliations.must
+        if o.kind != "loop"
     ]
     remarks, onward = must + notes(reply.advisory.notes), steps(reply.allowed_next_ops)
     if answer.is_data:
@@ -96,6 +102,8 @@ def show(answer: "Answer") -> int:
         write(sys.stdout, [table(gates)])
     problem = [f"Error: {reply.error.message}"] if reply.error else []
     if lock := reply.interlock:
-        problem = refusal(lock.code, lock.message, reply.blocked_by[0].resolve_hint, lock.evidence.get("log_tail"))
+        problem = refusal(
+            lock.code, lock.message, reply.blocked_by[0].resolve_hint, lock.evidence.get("log_tail")
+        )
     write(sys.stderr, [*remarks, *problem, *onward])
     return answer.exit_status

@@ -14,10 +14,16 @@ def _in_the_checkout(path: str) -> str:
     if not os.path.isabs(path) or "-packages" + os.sep in real:
         return path
     # Of folders that lie within one another, the innermost decides.
-    for folder in sorted(stays + os.environ["DECAPOD_WORKTREES"].split("\n"), key=len, reverse=True):
+    for folder in sorted(
+        stays + os.environ["DECAPOD_WORKTREES"].split("\n"), key=len, reverse=True
+    ):
         top = os.path.realpath(folder) + os.sep
         if real.startswith(top):
-            return path if folder in stays else os.path.normpath(os.path.join(checkout, real[len(top) :]))
+            return (
+                path
+                if folder in stays
+                else os.path.normpath(os.path.join(checkout, real[len(top) :]))
+            )
     return path
 
 
@@ -35,7 +41,9 @@ def _run_the_one_that_this_hides() -> None:
     from importlib.machinery import PathFinder
     from importlib.util import module_from_spec
 
-    spec = PathFinder.find_spec("sitecustomize", [path for path in sys.path if not path.endswith("gate_site")])
+    spec = PathFinder.find_spec(
+        "sitecustomize", [path for path in sys.path if not path.endswith("gate_site")]
+    )
     if spec and spec.loader:
         spec.loader.exec_module(module_from_spec(spec))
 

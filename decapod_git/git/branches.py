@@ -21,7 +21,9 @@ class Branches(NamedTuple):
 def read(repo: Repo) -> Branches:
     tracking = f"refs/remotes/{repo.default_remote}/"
     local, remote, default = {}, {}, None
-    listing = repo.git("for-each-ref", "--format=%(refname) %(objectname) %(symref)", HEADS, tracking)
+    listing = repo.git(
+        "for-each-ref", "--format=%(refname) %(objectname) %(symref)", HEADS, tracking
+    )
     for line in filter(None, listing.split("\n")):
         ref, oid, target = line.split(" ")
         if ref.startswith(HEADS):

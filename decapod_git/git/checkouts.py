@@ -19,7 +19,11 @@ def obstacle(repo: Repo, checkout: Listed, old: str, new: str) -> str | None:
     # A landing that was killed may still be writing files.
     refs.past_locks(
         repo,
-        lambda: worktree.git("read-tree", "-m", "--dry-run", "HEAD", "HEAD", detached=True) if checkout.head else None,
+        lambda: (
+            worktree.git("read-tree", "-m", "--dry-run", "HEAD", "HEAD", detached=True)
+            if checkout.head
+            else None
+        ),
         None,
         [],
     )
@@ -38,7 +42,9 @@ def obstacle(repo: Repo, checkout: Listed, old: str, new: str) -> str | None:
 
 
 def _read_tree(repo: Repo, path: Path, *args: str) -> None:
-    refs.past_locks(repo, lambda: Worktree(path).git("read-tree", "-m", "-u", *args, detached=True), None, [])
+    refs.past_locks(
+        repo, lambda: Worktree(path).git("read-tree", "-m", "-u", *args, detached=True), None, []
+    )
 
 
 def advance(repo: Repo, path: Path, old: str, new: str) -> None:
@@ -48,7 +54,10 @@ def advance(repo: Repo, path: Path, old: str, new: str) -> None:
 
 def is_rebasing(checkout: Listed, branch: str) -> bool:
     names = [checkout.git_dir / folder / "head-name" for folder in ("rebase-merge", "rebase-apply")]
-    return any(name.exists() and os.fsdecode(name.read_bytes()).strip() == branches.HEADS + branch for name in names)
+    return any(
+        name.exists() and os.fsdecode(name.read_bytes()).strip() == branches.HEADS + branch
+        for name in names
+    )
 
 
 def commit(path: Path, message: str, only: Sequence[str] = (), leave: Sequence[str] = ()) -> None:
@@ -58,7 +67,13 @@ def commit(path: Path, message: str, only: Sequence[str] = (), leave: Sequence[s
         worktree.git("add", "--force", "--sparse", "--", *only)
     else:
         worktree.git("add", "--all", "--", ".", *(f":(exclude,literal){name}" for name in leave))
-    worktree.git("commit", "--quiet", "--file=-", *(["--only", "--", *only] if only else []), stdin=message.encode())
+    worktree.git(
+        "commit",
+        "--quiet",
+        "--file=-",
+        *(["--only", "--", *only] if only else []),
+        stdin=message.encode(),
+    )
 
 
 def merge_in(path: Path, commit: str, message: str) -> list[str]:

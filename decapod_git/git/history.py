@@ -31,27 +31,39 @@ class Merge(NamedTuple):
 def _change(header: str, path: str) -> FileChange:
     old_mode, new_mode, old, new, _ = header[1:].split(" ")
     return FileChange(
-        path, f"{old_mode} {old}" if int(old_mode) else None, f"{new_mode} {new}" if int(new_mode) else None
+        path,
+        f"{old_mode} {old}" if int(old_mode) else None,
+        f"{new_mode} {new}" if int(new_mode) else None,
     )
 
 
-def changes(repo: Repo, old: str | None, new: str | None, globs: Sequence[str] | None = None) -> list[FileChange]:
+def changes(
+    repo: Repo, old: str | None, new: str | None, globs: Sequence[str] | None = None
+) -> list[FileChange]:
     """The files that differ, among those that match `globs` (git's `:(glob)` pathspecs) if any are given."""
     if globs is not None and not globs:
         return []
     pathspecs = [f":(top,glob){glob}" for glob in globs or ()]
-    fields = repo.git_fields(*_RAW_DIFF, old or repo.empty_tree, new or repo.empty_tree, "--", *pathspecs)
+    fields = repo.git_fields(
+        *_RAW_DIFF, old or repo.empty_tree, new or repo.empty_tree, "--", *pathspecs
+    )
     return list(map(_change, fields[::2], fields[1::2]))
 
 
 def staged(repo: Repo, head: str | None) -> list[FileChange]:
-    fields = repo.git_fields("diff-index", "--cached", "-z", "--no-renames", head or repo.empty_tree, "--")
+    fields = repo.git_fields(
+        "diff-index", "--cached", "-z", "--no-renames", head or repo.empty_tree, "--"
+    )
     return list(map(_change, fields[::2], fields[1::2]))
 
 
-def changes_by_commit(repo: Repo, pairs: Sequence[tuple[str, str | None]]) -> dict[str, list[FileChange]]:
+def changes_by_commit(
+    repo: Repo, pairs: Sequence[tuple[str, str | None]]
+) -> dict[str, list[FileChange]]:
     """`changes` for many (commit, parent) pairs in one process."""
-    request = "".join(f"{commit} {parent}\n" if parent else f"{commit}\n" for commit, parent in pairs)
+    request = "".join(
+        f"{commit} {parent}\n" if parent else f"{commit}\n" for commit, parent in pairs
+    )
     fields = iter(repo.git_fields(*_RAW_DIFF, "--root", "--stdin", stdin=request.encode()))
     found: dict[str, list[FileChange]] = {commit: [] for commit, _ in pairs}
     current: list[FileChange] = []
@@ -64,7 +76,10 @@ def changes_by_commit(repo: Repo, pairs: Sequence[tuple[str, str | None]]) -> di
 
 
 def is_ancestor(repo: Repo, ancestor: str, commit: str) -> bool:
-    return ancestor == commit or repo.git_or_none("merge-base", "--is-ancestor", ancestor, commit) is not None
+    return (
+        ancestor == commit
+        or repo.git_or_none("merge-base", "--is-ancestor", ancestor, commit) is not None
+    )
 
 
 def merge_base(repo: Repo, commit: str, *others: str) -> str | None:
@@ -84,7 +99,12 @@ def commits(
     most: int = -1,
 ) -> list[str]:
     """Children before parents."""
-    lines = [tip, *(f"^{oid}" for oid in exclude if oid), "--", *(f":(top,literal){p}" for p in paths if "\n" not in p)]
+    lines = [
+        tip,
+        *(f"^{oid}" for oid in exclude if oid),
+        "--",
+        *(f":(top,literal){p}" for p in paths if "\n" not in p),
+    ]
     options = ["--first-parent" if first_parent else "--topo-order", f"--max-count={most}"]
     request = os.fsencode("\n".join(lines) + "\n")
     return repo.git("rev-list", "--ignore-missing", *options, "--stdin", stdin=request).split()
@@ -93,13 +113,20 @@ def commits(
 def with_trees(repo: Repo, tip: str, skip: int, most: int) -> list[tuple[str, str]]:
     """(commit, tree) of a page of the ancestors, newest first."""
     options = ("--no-commit-header", "--format=%H %T", f"--skip={skip}", f"--max-count={most}")
-    return [(line[: len(tip)], line[len(tip) + 1 :]) for line in repo.git("rev-list", *options, tip, "--").splitlines()]
+    return [
+        (line[: len(tip)], line[len(tip) + 1 :])
+        for line in repo.git("rev-list", *options, tip, "--").splitlines()
+    ]
 
 
 def touches(repo: Repo, old: str | None, new: str, path: str) -> bool:
     """Whether any commit that `new` adds to `old` changes that file."""
     options = ("-1", "--full-history", "--no-merges", "--ignore-missing")
-    return bool(repo.git("rev-list", *options, new, *([f"^{old}"] if old else []), "--", f":(top,literal){path}"))
+    return bool(
+        repo.git(
+            "rev-list", *options, new, *([f"^{old}"] if old else []), "--", f":(top,literal){path}"
+        )
+    )
 
 
 def objects(repo: Repo, tip: str) -> list[str]:
@@ -113,7 +140,9 @@ def first_parents(repo: Repo, tip: str, mentioning: Sequence[str] = ()) -> list[
 
 
 def merge(repo: Repo, ours: str, theirs: str) -> Merge:
-    done = repo.attempt("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs)
+    done = repo.attempt(
+        "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs
+    )
     if done.returncode > 1 or not done.stdout:
         raise GitError("merge-tree", text_of(done.stderr))
     tree, *paths = filter(None, os.fsdecode(done.stdout).split("\0"))
@@ -122,7 +151,10 @@ def merge(repo: Repo, ours: str, theirs: str) -> Merge:
 
 def contains_change(repo: Repo, commit: str, work: str) -> bool:
     """Whether merging `work` into `commit` would change nothing, as after a squash or a rebase."""
-    return merge_base(repo, commit, work) is not None and merge(repo, commit, work) == (repo.tree_of(commit), [])
+    return merge_base(repo, commit, work) is not None and merge(repo, commit, work) == (
+        repo.tree_of(commit),
+        [],
+    )
 
 
 def make_commit(repo: Repo, tree: str, parents: Sequence[str], message: str) -> str:
@@ -130,29 +162,67 @@ def make_commit(repo: Repo, tree: str, parents: Sequence[str], message: str) -> 
     options = [option for parent in parents for option in ("-p", parent)]
     if repo.config.get("commit.gpgsign") == "true":
         options.append("-S")  # commit-tree does not read that setting
-    return repo.git("-c", "core.fsync=loose-object", "commit-tree", tree, *options, stdin=message.encode() + b"\n")
+    return repo.git(
+        "-c",
+        "core.fsync=loose-object",
+        "commit-tree",
+        tree,
+        *options,
+        stdin=message.encode() + b"\n",
+    )
 
 
-def patch(repo: Repo, old: str | None, new: str, paths: Sequence[str] = (), context: int = 3) -> str:
+def patch(
+    repo: Repo, old: str | None, new: str, paths: Sequence[str] = (), context: int = 3
+) -> str:
     """A textual diff that no attribute or diff driver can hide or dress up."""
     pathspecs = [f":(top,literal){path}" for path in paths]
     options = ("-p", f"-U{context}", "--text", "--no-ext-diff", "--no-textconv", "--find-renames")
-    return repo.git("-c", "core.quotePath=false", "diff-tree", *options, old or repo.empty_tree, new, "--", *pathspecs)
+    return repo.git(
+        "-c",
+        "core.quotePath=false",
+        "diff-tree",
+        *options,
+        old or repo.empty_tree,
+        new,
+        "--",
+        *pathspecs,
+    )
 
 
-def added_lines(repo: Repo, old: str | None, new: str | None, pattern: str) -> Iterator[tuple[str, int, str]]:
+def added_lines(
+    repo: Repo, old: str | None, new: str | None, pattern: str
+) -> Iterator[tuple[str, int, str]]:
     """(path, number, text) of the lines added to files whose change matches `pattern`, a POSIX extended regex.
 
     Every commit on the way counts, since a line that a later one removes is still in the history. With no `new`,
     the change is what is staged.
     """
-    options = ["-p", "-U0", "--text", "--no-ext-diff", "--no-textconv", "--no-color", "--no-prefix", f"-G{pattern}"]
+    options = [
+        "-p",
+        "-U0",
+        "--text",
+        "--no-ext-diff",
+        "--no-textconv",
+        "--no-color",
+        "--no-prefix",
+        f"-G{pattern}",
+    ]
     options += ["--find-renames", "--no-relative"]
     if new is None:
         commands = [("diff-index", "--cached", *options, old or repo.empty_tree)]
     else:
         commands = [("diff-tree", *options, old or repo.empty_tree, new)]
-        commands.append(("log", "--format=", "--no-show-signature", *options, new, *([f"^{old}"] if old else [])))
+        commands.append(
+            (
+                "log",
+                "--format=",
+                "--no-show-signature",
+                *options,
+                new,
+                *([f"^{old}"] if old else []),
+            )
+        )
     for command in commands:
         path, number, remaining = "", 0, 0
         for line in repo.git("-c", "core.quotePath=false", *command, "--").split("\n"):
@@ -168,11 +238,17 @@ def added_lines(repo: Repo, old: str | None, new: str | None, pattern: str) -> I
 def patch_ids(repo: Repo, pairs: Sequence[tuple[str, str]]) -> dict[str, str]:
     """Commit -> an id of its change from the given parent that survives a squash or a rebase. Empty ones have none."""
     request = "".join(f"{commit} {parent}\n" for commit, parent in pairs).encode()
-    patches = repo.git("diff-tree", "-p", "-U0", "--full-index", "--no-renames", "--stdin", stdin=request)
+    patches = repo.git(
+        "diff-tree", "-p", "-U0", "--full-index", "--no-renames", "--stdin", stdin=request
+    )
     listing = repo.git("patch-id", "--verbatim", stdin=os.fsencode(patches) + b"\n")
-    return {commit: patch_id for patch_id, commit in (line.split() for line in listing.splitlines())}
+    return {
+        commit: patch_id for patch_id, commit in (line.split() for line in listing.splitlines())
+    }
 
 
 def with_parents(repo: Repo, oids: Sequence[str]) -> list[tuple[str, str]]:
     """Each commit that has exactly one parent, with it."""
-    return [(oid, parents[0]) for oid in oids if len(parents := repo.objects.commit(oid).parents) == 1]
+    return [
+        (oid, parents[0]) for oid in oids if len(parents := repo.objects.commit(oid).parents) == 1
+    ]

@@ -27,7 +27,9 @@ LOCATION_VARIABLES = frozenset(
     }
 )
 # These would change what our pathspecs match, and so what counts as pinned or guarded.
-_PATHSPEC_VARIABLES = frozenset(f"GIT_{kind}_PATHSPECS" for kind in ("LITERAL", "GLOB", "NOGLOB", "ICASE"))
+_PATHSPEC_VARIABLES = frozenset(
+    f"GIT_{kind}_PATHSPECS" for kind in ("LITERAL", "GLOB", "NOGLOB", "ICASE")
+)
 _FIXED = {"GIT_NO_REPLACE_OBJECTS": "1", "GIT_OPTIONAL_LOCKS": "0", "LANGUAGE": "en"}
 
 
@@ -50,7 +52,9 @@ class Worktree:
 
     def __init__(self, path: Path, *, inherit: bool = False) -> None:
         self.path = path
-        self.env = environment_without(_PATHSPEC_VARIABLES if inherit else _PATHSPEC_VARIABLES | LOCATION_VARIABLES)
+        self.env = environment_without(
+            _PATHSPEC_VARIABLES if inherit else _PATHSPEC_VARIABLES | LOCATION_VARIABLES
+        )
         self.env.update(_FIXED)
         self._asked: dict[tuple[str, ...], subprocess.Popen[bytes]] = {}
 
@@ -64,7 +68,11 @@ class Worktree:
             self._asked.popitem()[1].communicate()
 
     def spawn(
-        self, *args: str, env: Mapping[str, str] | None = None, detached: bool = False, quiet: bool = False
+        self,
+        *args: str,
+        env: Mapping[str, str] | None = None,
+        detached: bool = False,
+        quiet: bool = False,
     ) -> "subprocess.Popen[bytes]":
         try:
             return subprocess.Popen(
@@ -82,13 +90,25 @@ class Worktree:
             raise Fault("git_missing", "git is not on PATH.") from None
 
     def attempt(
-        self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, detached: bool = False
+        self,
+        *args: str,
+        stdin: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        detached: bool = False,
     ) -> "subprocess.CompletedProcess[bytes]":
-        with self._asked.pop(args, None) or self.spawn(*args, env=env, detached=detached) as process:
+        with self._asked.pop(args, None) or self.spawn(
+            *args, env=env, detached=detached
+        ) as process:
             stdout, stderr = process.communicate(stdin)
         return subprocess.CompletedProcess(args, process.returncode, stdout, stderr)
 
-    def git(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, detached: bool = False) -> str:
+    def git(
+        self,
+        *args: str,
+        stdin: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        detached: bool = False,
+    ) -> str:
         """Git's output without its last newline. Any failure is a GitError.
 
         A `detached` git finishes even if our process group is killed, so it leaves no lock in the user's way.

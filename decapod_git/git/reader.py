@@ -54,12 +54,20 @@ class ObjectReader:
             header = replies.readline()
             if not header:
                 self.close()
-                raise Fault("git_failed", f"git could not read {name}. Run `git fsck` to see what is damaged.")
+                raise Fault(
+                    "git_failed",
+                    f"git could not read {name}. Run `git fsck` to see what is damaged.",
+                )
             if header.endswith((b" missing\n", b" ambiguous\n", b" submodule\n")):
                 answers.append(None)
                 continue
             oid, kind, size = header.decode().split()
-            answers.append((Info(oid, kind, int(size)), replies.read(int(size) + 1)[:-1] if verb != "info" else b""))
+            answers.append(
+                (
+                    Info(oid, kind, int(size)),
+                    replies.read(int(size) + 1)[:-1] if verb != "info" else b"",
+                )
+            )
         return answers
 
     def info(self, name: str) -> Info | None:
@@ -67,7 +75,10 @@ class ObjectReader:
 
     def info_many(self, names: Sequence[str]) -> Iterator[Info | None]:
         for start in range(0, len(names), _BATCH):
-            yield from [answer[0] if answer else None for answer in self._ask("info", names[start : start + _BATCH])]
+            yield from [
+                answer[0] if answer else None
+                for answer in self._ask("info", names[start : start + _BATCH])
+            ]
 
     def read(self, name: str) -> bytes | None:
         return next(self.read_many([name]))
@@ -75,7 +86,8 @@ class ObjectReader:
     def read_many(self, names: Sequence[str]) -> Iterator[bytes | None]:
         for start in range(0, len(names), _BATCH):
             yield from [
-                answer[1] if answer else None for answer in self._ask("contents", names[start : start + _BATCH])
+                answer[1] if answer else None
+                for answer in self._ask("contents", names[start : start + _BATCH])
             ]
 
     def corrupt(self, oids: Sequence[str]) -> Iterator[str]:
@@ -85,7 +97,11 @@ class ObjectReader:
         for start in range(0, len(oids), _BATCH):
             batch = oids[start : start + _BATCH]
             for oid, answer in zip(batch, self._ask("contents", batch), strict=True):
-                stored = b"%b %d\0%b" % (answer[0].kind.encode(), answer[0].size, answer[1]) if answer else b""
+                stored = (
+                    b"%b %d\0%b" % (answer[0].kind.encode(), answer[0].size, answer[1])
+                    if answer
+                    else b""
+                )
                 if hashlib.new("sha1" if len(oid) == 40 else "sha256", stored).hexdigest() != oid:
                     yield oid
 
@@ -97,7 +113,9 @@ class ObjectReader:
         answer = self._ask("contents", [oid])[0]
         if answer is None or answer[0].kind != "commit":
             raise Fault("missing_object", f"The commit {oid} is not in this repository.")
-        tree, *parents = re.findall(rb"^(?:tree|parent) (\w+)$", answer[1].partition(b"\n\n")[0], re.MULTILINE)
+        tree, *parents = re.findall(
+            rb"^(?:tree|parent) (\w+)$", answer[1].partition(b"\n\n")[0], re.MULTILINE
+        )
         return CommitHeader(tree.decode(), [parent.decode() for parent in parents])
 
     def tree(self, name: str) -> dict[str, tuple[int, str]]:
@@ -105,7 +123,9 @@ class ObjectReader:
         answer = self._ask("contents", [name])[0]
         if answer is None or answer[0].kind != "tree":
             return {}
-        entries = re.findall(rb"(\d+) ([^\0]+)\0(.{%d})" % (len(answer[0].oid) // 2), answer[1], re.DOTALL)
+        entries = re.findall(
+            rb"(\d+) ([^\0]+)\0(.{%d})" % (len(answer[0].oid) // 2), answer[1], re.DOTALL
+        )
         return {os.fsdecode(entry): (int(mode, 8), oid.hex()) for mode, entry, oid in entries}
 
     def close(self) -> None:

@@ -30,7 +30,9 @@ class RefMoved(Exception):
 
 def move(repo: Repo, moves: Sequence[Move], reason: str, *, guard: int | None = None) -> None:
     """Move all or none, flushed to disk. `guard` is the descriptor of the lock that makes these refs ours alone."""
-    script = "".join(f"update {ref} {new or repo.zero} {old or repo.zero}\n" for ref, new, old in moves)
+    script = "".join(
+        f"update {ref} {new or repo.zero} {old or repo.zero}\n" for ref, new, old in moves
+    )
     command = ("-c", "core.fsync=reference", "update-ref", "--no-deref", "-m", reason, "--stdin")
     try:
         past_locks(
@@ -40,12 +42,17 @@ def move(repo: Repo, moves: Sequence[Move], reason: str, *, guard: int | None = 
             [ref for ref, _, _ in moves],
         )
     except GitError as error:
-        if re.search("but expected|already exists|unable to resolve reference|incorrect old value", error.stderr):
+        if re.search(
+            "but expected|already exists|unable to resolve reference|incorrect old value",
+            error.stderr,
+        ):
             raise RefMoved(error.stderr) from None
         raise
 
 
-def past_locks(repo: Repo, action: Callable[[], object], guard: int | None, ours: Sequence[str]) -> None:
+def past_locks(
+    repo: Repo, action: Callable[[], object], guard: int | None, ours: Sequence[str]
+) -> None:
     """Run `action`, waiting a bounded time for git's lock files and removing those that we left behind."""
     deadline = time.monotonic() + _WAIT_SECONDS
     with _marked(guard) as predecessor_died_at:
@@ -59,14 +66,22 @@ def past_locks(repo: Repo, action: Callable[[], object], guard: int | None, ours
                     raise
             with suppress(FileNotFoundError):
                 made = lock.stat().st_mtime
-                guarded = guard is not None and any(str(lock).startswith(str(repo.common_dir / ref)) for ref in ours)
+                guarded = guard is not None and any(
+                    str(lock).startswith(str(repo.common_dir / ref)) for ref in ours
+                )
                 # Reftable's one lock, and packed-refs', name no owner. It is ours if it appeared as our writer died.
-                orphaned = predecessor_died_at is not None and -0.1 <= made - predecessor_died_at <= _WAIT_SECONDS
+                orphaned = (
+                    predecessor_died_at is not None
+                    and -0.1 <= made - predecessor_died_at <= _WAIT_SECONDS
+                )
                 if (guarded or orphaned) and abs(time.time() - made) > _STALE_SECONDS:
                     lock.unlink()
                     continue
             if time.monotonic() > deadline:
-                raise Fault("git_locked", f"{lock} is in the way. If no git process is running, remove that file.")
+                raise Fault(
+                    "git_locked",
+                    f"{lock} is in the way. If no git process is running, remove that file.",
+                )
             time.sleep(0.05)
 
 

@@ -31,21 +31,38 @@ class Repo(Worktree):
         try:
             folder = (start or Path.cwd()).resolve(strict=True)
         except OSError:
-            raise BadInput("not_a_repository", f"The folder {start or 'that you are in'} does not exist.") from None
+            raise BadInput(
+                "not_a_repository", f"The folder {start or 'that you are in'} does not exist."
+            ) from None
         super().__init__(folder, inherit=start is None)
         self.ask_ahead(_CONFIG, *ahead)
         found = self.attempt(
-            *("rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir", "--git-path", "objects"),
+            *(
+                "rev-parse",
+                "--path-format=absolute",
+                "--git-dir",
+                "--git-common-dir",
+                "--git-path",
+                "objects",
+            ),
             *("--show-object-format", "--is-inside-work-tree", "--show-cdup"),
         )
         if found.returncode:
             self.drop_answers()
             reason = text_of(found.stderr).removeprefix("fatal: ")
             if "not a git repository" in reason:
-                raise BadInput("not_a_repository", f"{folder} is not a git repository, nor inside one.")
+                raise BadInput(
+                    "not_a_repository", f"{folder} is not a git repository, nor inside one."
+                )
             raise Fault("git_failed", f"git cannot open the repository at {folder}: {reason}")
-        git_dir, common_dir, objects_dir, self.object_format, inside, *up = os.fsdecode(found.stdout).split("\n")
-        self.git_dir, self.common_dir, self.objects_dir = Path(git_dir), Path(common_dir), Path(objects_dir)
+        git_dir, common_dir, objects_dir, self.object_format, inside, *up = os.fsdecode(
+            found.stdout
+        ).split("\n")
+        self.git_dir, self.common_dir, self.objects_dir = (
+            Path(git_dir),
+            Path(common_dir),
+            Path(objects_dir),
+        )
         self.has_worktree = inside == "true"
         self.path = (folder / up[0]).resolve() if self.has_worktree else self.git_dir
         for name in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"):
@@ -105,7 +122,9 @@ class Repo(Worktree):
 
     @property
     def remotes(self) -> list[str]:
-        return [key[7:-4] for key in self.config if key.startswith("remote.") and key.endswith(".url")]
+        return [
+            key[7:-4] for key in self.config if key.startswith("remote.") and key.endswith(".url")
+        ]
 
     def relative_url(self, remote: str) -> str | None:
         url = self.config.get(f"remote.{remote}.url", "")
@@ -114,7 +133,9 @@ class Repo(Worktree):
     @property
     def home(self) -> str | None:
         """The remote that the ledger is shared with. The mark is in its own section, so it follows a rename."""
-        return next((name for name in self.remotes if self.config.get(home_key(name)) == "true"), None)
+        return next(
+            (name for name in self.remotes if self.config.get(home_key(name)) == "true"), None
+        )
 
     @property
     def default_remote(self) -> str | None:
@@ -142,7 +163,9 @@ class Repo(Worktree):
         return dict(line.split(" ") for line in listing.split("\n") if line)
 
     def commit_of(self, rev: str) -> str | None:
-        return self.git_or_none("rev-parse", "--quiet", "--verify", "--end-of-options", f"{rev}^{{commit}}")
+        return self.git_or_none(
+            "rev-parse", "--quiet", "--verify", "--end-of-options", f"{rev}^{{commit}}"
+        )
 
     def tree_of(self, commit: str) -> str:
         return self.objects.commit(commit).tree

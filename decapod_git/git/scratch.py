@@ -12,13 +12,19 @@ from decapod_git.git.repo import Repo
 
 # The user's global settings must not run programs here or hide a changed file.
 _SETTINGS = {"core.hooksPath": os.devnull, "core.fsmonitor": "false", "core.ignoreStat": "false"}
-_SETTINGS |= {"core.sparseCheckout": "false", "core.untrackedCache": "false", "submodule.recurse": "false"}
+_SETTINGS |= {
+    "core.sparseCheckout": "false",
+    "core.untrackedCache": "false",
+    "submodule.recurse": "false",
+}
 
 
 def _filters(source: Repo) -> list[str]:
     """The repository's smudge and clean filters. One that cannot work outside it leaves the file as it is stored."""
     filters = {key: value for key, value in source.config.items() if key.startswith("filter.")}
-    settings = [f"{key}={'false' if key.endswith('.required') else value}" for key, value in filters.items()]
+    settings = [
+        f"{key}={'false' if key.endswith('.required') else value}" for key, value in filters.items()
+    ]
     return [*settings, f"lfs.storage={source.common_dir / source.config.get('lfs.storage', 'lfs')}"]
 
 
@@ -30,7 +36,9 @@ class Scratch(Worktree):
         self.source = source
         self.git_dir = git_dir
         self._options = [f"--git-dir={git_dir}", f"--work-tree={path}"]
-        self._options += [part for key, value in _SETTINGS.items() for part in ("-c", f"{key}={value}")]
+        self._options += [
+            part for key, value in _SETTINGS.items() for part in ("-c", f"{key}={value}")
+        ]
         self._options += [part for setting in _filters(source) for part in ("-c", setting)]
         self._submodules: list[Scratch] = []
         self._tree = ""
@@ -49,7 +57,14 @@ class Scratch(Worktree):
             # Removals go first, in case a folder is to become a file.
             ordered = sorted(overlay, key=lambda change: change.new is not None)
             entries = "".join(f"{c.new or f'0 {self.source.zero}'}\t{c.path}\0" for c in ordered)
-            self._here("update-index", "--add", "--replace", "-z", "--index-info", stdin=os.fsencode(entries))
+            self._here(
+                "update-index",
+                "--add",
+                "--replace",
+                "-z",
+                "--index-info",
+                stdin=os.fsencode(entries),
+            )
         tree = self._here("write-tree") if overlay else self.source.tree_of(commit)
         self.attempt(*self._options, "update-index", "-q", "--refresh")
         self._here("checkout-index", "--all", "--force", "--index")
@@ -65,8 +80,15 @@ class Scratch(Worktree):
         self.path.mkdir(parents=True, exist_ok=True)
         self.git_dir.parent.mkdir(parents=True, exist_ok=True)
         options = ("--quiet", "--template=", f"--object-format={source.object_format}")
-        self.git("init", *options, f"--separate-git-dir={self.git_dir}", env={"GIT_DEFAULT_REF_FORMAT": "files"})
-        (self.git_dir / "objects/info/alternates").write_bytes(os.fsencode(source.objects_dir) + b"\n")
+        self.git(
+            "init",
+            *options,
+            f"--separate-git-dir={self.git_dir}",
+            env={"GIT_DEFAULT_REF_FORMAT": "files"},
+        )
+        (self.git_dir / "objects/info/alternates").write_bytes(
+            os.fsencode(source.objects_dir) + b"\n"
+        )
         (self.git_dir / "HEAD").write_text(commit + "\n")
         # Builds that take their version from `git describe` need the tags.
         tags = "".join(f"{oid} {ref}\n" for ref, oid in source.refs("refs/tags/").items())
@@ -83,7 +105,9 @@ class Scratch(Worktree):
             return
         settings = self.git_fields("config", "--file=.gitmodules", "--list", "-z")
         names = {
-            found[2]: found[1] for line in settings if (found := re.fullmatch(r"submodule\.(.+)\.path\n(.+)", line))
+            found[2]: found[1]
+            for line in settings
+            if (found := re.fullmatch(r"submodule\.(.+)\.path\n(.+)", line))
         }
         for entry in self._here("ls-files", "--stage", "-z").split("\0"):
             if entry.startswith("160000 "):
@@ -93,34 +117,48 @@ class Scratch(Worktree):
     def _check_out_submodule(self, name: str, folder: str, commit: str) -> None:
         source = self.source
         stores = [source.git_dir / "modules" / name, source.common_dir / "modules" / name]
-        stores += [*source.common_dir.glob(f"worktrees/*/modules/{name}"), source.path / folder / ".git"]
+        stores += [
+            *source.common_dir.glob(f"worktrees/*/modules/{name}"),
+            source.path / folder / ".git",
+        ]
         for store in filter(Path.is_dir, stores):
             module = Repo(store)
             try:
                 if module.objects.has_commit(commit):
-                    inner = Scratch(module, self.path / folder, self.git_dir / "modules" / str(len(self._submodules)))
+                    inner = Scratch(
+                        module,
+                        self.path / folder,
+                        self.git_dir / "modules" / str(len(self._submodules)),
+                    )
                     inner.check_out(commit)
                     self._submodules.append(inner)
                     return
             finally:
                 module.close()
         raise GitError(
-            "submodule", f"{folder} is not here at {commit[:12]}. Run `git submodule update --init --recursive`."
+            "submodule",
+            f"{folder} is not here at {commit[:12]}. Run `git submodule update --init --recursive`.",
         )
 
     def untracked(self) -> list[str]:
         """All that git does not track, ignored or not. A folder of nothing else is listed once."""
         return [
-            name.rstrip("/") for name in self._here("ls-files", "--others", "--directory", "-z").split("\0") if name
+            name.rstrip("/")
+            for name in self._here("ls-files", "--others", "--directory", "-z").split("\0")
+            if name
         ]
 
     def tracked_under(self, paths: Sequence[str], globs: Sequence[str]) -> list[str]:
-        pathspecs = [f":(literal){name}" for name in paths] + [f":(glob){g}{end}" for g in globs for end in ("", "/**")]
+        pathspecs = [f":(literal){name}" for name in paths] + [
+            f":(glob){g}{end}" for g in globs for end in ("", "/**")
+        ]
         return self._here("ls-files", "-z", "--", *pathspecs).split("\0")[:-1] if pathspecs else []
 
     def clean(self, keep_paths: Sequence[str], keep_globs: Sequence[str]) -> None:
         escaped = [re.sub(r"([*?\[\\ ])", r"\\\1", name) for name in keep_paths]
-        self._here("clean", "-ffdxq", *(f"--exclude=/{pattern}" for pattern in [*escaped, *keep_globs]))
+        self._here(
+            "clean", "-ffdxq", *(f"--exclude=/{pattern}" for pattern in [*escaped, *keep_globs])
+        )
         for inner in self._submodules:
             inner.clean([], [])
 
@@ -130,14 +168,21 @@ class Scratch(Worktree):
         self._here("read-tree", self._tree)
         self.attempt(*self._options, "update-index", "-q", "--refresh")
         fields = self._here("diff-files", "--ignore-submodules", "-z").split("\0")[:-1]
-        names = [name for header, name in zip(fields[::2], fields[1::2], strict=True) if self._differs(header, name)]
-        return names + [f"{inner.path.name}/{name}" for inner in self._submodules for name in inner.modified()]
+        names = [
+            name
+            for header, name in zip(fields[::2], fields[1::2], strict=True)
+            if self._differs(header, name)
+        ]
+        return names + [
+            f"{inner.path.name}/{name}" for inner in self._submodules for name in inner.modified()
+        ]
 
     def _differs(self, header: str, name: str) -> bool:
         """Git also lists an untouched file whose line ends were never normalised."""
         old_mode, new_mode, blob = header[1:].split(" ")[:3]
         return (
-            old_mode != new_mode or self.git_or_none(*self._options, "hash-object", "--no-filters", "--", name) != blob
+            old_mode != new_mode
+            or self.git_or_none(*self._options, "hash-object", "--no-filters", "--", name) != blob
         )
 
 

@@ -37,13 +37,22 @@ class StandIn:
         )
         copy.git("symbolic-ref", "HEAD", ref)
         copy.git("read-tree", self._head)
-        settings = {key: repo.config[key] for key in ("user.name", "user.email") if key in repo.config}
+        settings = {
+            key: repo.config[key] for key in ("user.name", "user.email") if key in repo.config
+        }
         for key, value in [*settings.items(), ("core.bare", "false")]:
             copy.git("config", "--", key, value)
 
     def _empty(self, git_dir: Path) -> Worktree:
-        options = ("--quiet", "--bare", "--template=", f"--object-format={self._repo.object_format}")
-        Worktree(self._folder).git("init", *options, str(git_dir), env={"GIT_DEFAULT_REF_FORMAT": "files"})
+        options = (
+            "--quiet",
+            "--bare",
+            "--template=",
+            f"--object-format={self._repo.object_format}",
+        )
+        Worktree(self._folder).git(
+            "init", *options, str(git_dir), env={"GIT_DEFAULT_REF_FORMAT": "files"}
+        )
         worktree = Worktree(git_dir)
         worktree.env["GIT_DIR"] = str(git_dir)
         return worktree
@@ -51,17 +60,27 @@ class StandIn:
     def _read(self, name: str) -> str:
         path = self.git_dir / name
         return (
-            os.fsdecode(path.read_bytes()) if path.is_file() and path.resolve() == self.git_dir.resolve() / name else ""
+            os.fsdecode(path.read_bytes())
+            if path.is_file() and path.resolve() == self.git_dir.resolve() / name
+            else ""
         )
 
     def _tips(self) -> dict[str, str]:
         """Ref -> commit, for the copy's branches and a detached HEAD."""
         tips = {
-            ref: oid for oid, ref in re.findall(r"^(\w+) (refs/heads/.+)$", self._read("packed-refs"), re.MULTILINE)
+            ref: oid
+            for oid, ref in re.findall(
+                r"^(\w+) (refs/heads/.+)$", self._read("packed-refs"), re.MULTILINE
+            )
         }
-        loose = [path.relative_to(self.git_dir).as_posix() for path in self.git_dir.glob("refs/heads/**/*")]
+        loose = [
+            path.relative_to(self.git_dir).as_posix()
+            for path in self.git_dir.glob("refs/heads/**/*")
+        ]
         tips |= {name: self._read(name).strip() for name in ["HEAD", *loose]}
-        return {ref: oid for ref, oid in tips.items() if re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", oid)}
+        return {
+            ref: oid for ref, oid in tips.items() if re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", oid)
+        }
 
     def bring_back(self) -> tuple[list[str], list[str]]:
         """Move the real branch to where the copy's is. Gives the new commits, and the branches that keep any others."""
@@ -81,9 +100,19 @@ class StandIn:
             shutil.copy(repo.common_dir / "shallow", clean.path)
         for oid in new:
             clean.git("update-ref", f"refs/heads/made-{oid}", oid)
-        fetch = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
+        fetch = (
+            "fetch",
+            "--quiet",
+            "--no-tags",
+            "--no-write-fetch-head",
+            "--no-recurse-submodules",
+        )
         repo.git(
-            "-c", "fetch.fsckObjects=true", *fetch, clean.path.as_uri(), *(f"refs/heads/made-{oid}" for oid in new)
+            "-c",
+            "fetch.fsckObjects=true",
+            *fetch,
+            clean.path.as_uri(),
+            *(f"refs/heads/made-{oid}" for oid in new),
         )
         tip = tips.get(branches.HEADS + self._branch, self._head)
         follows = tip != self._head and history.is_ancestor(repo, self._head, tip)

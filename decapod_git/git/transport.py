@@ -24,8 +24,21 @@ _NO_PROMPTS = {
 _DEFAULT_TIMEOUT = "20s"
 # A branch's push runs the user's own hooks, which may test for minutes without a word.
 _HOOK_SECONDS = 600
-_FETCH = ("-c", "core.fsync=objects,reference", "fetch", "--progress", "--no-tags", "--no-write-fetch-head")
-_FETCH_ALONE = ("--no-recurse-submodules", "--no-auto-gc", "--no-write-commit-graph", "--no-prune-tags", "--refmap=")
+_FETCH = (
+    "-c",
+    "core.fsync=objects,reference",
+    "fetch",
+    "--progress",
+    "--no-tags",
+    "--no-write-fetch-head",
+)
+_FETCH_ALONE = (
+    "--no-recurse-submodules",
+    "--no-auto-gc",
+    "--no-write-commit-graph",
+    "--no-prune-tags",
+    "--refmap=",
+)
 
 
 class Unreachable(Fault):
@@ -42,14 +55,19 @@ class PushRefused(Fault):
         self.refs = refs
 
 
-def _talk(repo: Repo, remote: str, *args: str, patience: int = 0) -> "subprocess.CompletedProcess[bytes]":
+def _talk(
+    repo: Repo, remote: str, *args: str, patience: int = 0
+) -> "subprocess.CompletedProcess[bytes]":
     patience = max(patience, repo.config_seconds("decapod.timeout", _DEFAULT_TIMEOUT))
     attended = os.isatty(0) and sys.stderr.isatty()
     # A program that GIT_ASKPASS names is how CI systems hand over a token, so one that is set stays.
     env = (
         {}
         if attended
-        else {**_NO_PROMPTS, "GIT_ASKPASS": repo.env.get("GIT_ASKPASS", repo.config.get("core.askpass", ""))}
+        else {
+            **_NO_PROMPTS,
+            "GIT_ASKPASS": repo.env.get("GIT_ASKPASS", repo.config.get("core.askpass", "")),
+        }
     )
     # Git takes a relative URL from the worktree that it runs in, but it was written for the primary one.
     start = ["-C", str(repo.primary)] if repo.relative_url(remote) else []
@@ -74,7 +92,9 @@ def _talk(repo: Repo, remote: str, *args: str, patience: int = 0) -> "subprocess
 def _complaint(stderr: bytes) -> str:
     progress = r"(remote: )?(Enumerating|Counting|Compressing|Writing|Receiving|Resolving|Unpacking|Delta|Total) |hint:"
     return "\n".join(
-        line.strip() for line in text_of(stderr).splitlines() if line.strip() and not re.match(progress, line)
+        line.strip()
+        for line in text_of(stderr).splitlines()
+        if line.strip() and not re.match(progress, line)
     )
 
 
@@ -83,7 +103,15 @@ def fetch(repo: Repo, remote: str, refspecs: Sequence[str], *, prune: bool = Tru
     # A partial clone's filter would leave every record to be fetched one by one.
     whole = ["--no-filter"] if prune and f"remote.{remote}.promisor" in repo.config else []
     done = _talk(
-        repo, remote, *_FETCH, *_FETCH_ALONE, *whole, "--prune" if prune else "--no-prune", "--", remote, *refspecs
+        repo,
+        remote,
+        *_FETCH,
+        *_FETCH_ALONE,
+        *whole,
+        "--prune" if prune else "--no-prune",
+        "--",
+        remote,
+        *refspecs,
     )
     if done.returncode:
         reason = _complaint(done.stderr)
@@ -104,7 +132,9 @@ def fetch_branch(repo: Repo, remote: str, branch: str) -> None:
         if "couldn't find remote ref" not in error.message:
             raise
     except GitError as error:
-        if not re.search("cannot lock ref|incorrect old value", error.stderr):  # else another fetch has just moved it
+        if not re.search(
+            "cannot lock ref|incorrect old value", error.stderr
+        ):  # else another fetch has just moved it
             raise
 
 
@@ -112,13 +142,28 @@ def advertised(repo: Repo, remote: str, *patterns: str) -> dict[str, str]:
     done = _talk(repo, remote, "ls-remote", "--", remote, *patterns)
     if done.returncode:
         raise Unreachable(remote, _complaint(done.stderr))
-    return {ref: oid for oid, ref in (line.split("\t") for line in text_of(done.stdout).splitlines())}
+    return {
+        ref: oid for oid, ref in (line.split("\t") for line in text_of(done.stdout).splitlines())
+    }
 
 
-def _push(repo: Repo, remote: str, options: Sequence[str], refspecs: Sequence[str], patience: int = 0) -> None:
+def _push(
+    repo: Repo, remote: str, options: Sequence[str], refspecs: Sequence[str], patience: int = 0
+) -> None:
     # A mirror remote would turn any push into one of everything.
-    plain = ["-c", f"remote.{remote}.mirror=false"] if f"remote.{remote}.mirror" in repo.config else []
-    command = ("push", "--porcelain", "--progress", "--no-follow-tags", *options, "--", remote, *refspecs)
+    plain = (
+        ["-c", f"remote.{remote}.mirror=false"] if f"remote.{remote}.mirror" in repo.config else []
+    )
+    command = (
+        "push",
+        "--porcelain",
+        "--progress",
+        "--no-follow-tags",
+        *options,
+        "--",
+        remote,
+        *refspecs,
+    )
     done = _talk(repo, remote, *plain, *command, patience=patience)
     if not done.returncode:
         return
@@ -127,17 +172,26 @@ def _push(repo: Repo, remote: str, options: Sequence[str], refspecs: Sequence[st
     if not refused and "failed to push some refs" not in reason:
         raise Unreachable(remote, reason)
     raced = r"stale info|fetch first|non-fast-forward|failed to update ref|cannot lock ref|incorrect old value"
-    raise PushRefused(remote, reason, bool(re.search(raced + "|already exists|failed to lock", reason)), list(refused))
+    raise PushRefused(
+        remote,
+        reason,
+        bool(re.search(raced + "|already exists|failed to lock", reason)),
+        list(refused),
+    )
 
 
 def push_leased(repo: Repo, remote: str, updates: Mapping[str, tuple[str, str | None]]) -> None:
     """Set each ref to (new, expected) only if it is still as expected. The user's pre-push hook is not for these."""
-    leases = [f"--force-with-lease={ref}:{expected or ''}" for ref, (_, expected) in updates.items()]
+    leases = [
+        f"--force-with-lease={ref}:{expected or ''}" for ref, (_, expected) in updates.items()
+    ]
     refspecs = [f"{new}:{ref}" for ref, (new, _) in updates.items()]
     _push(repo, remote, ["--no-verify", "--no-recurse-submodules", *leases], refspecs)
 
 
-def push_branch(repo: Repo, remote: str, commit: str, branch: str, *, replacing: str | None = None) -> None:
+def push_branch(
+    repo: Repo, remote: str, commit: str, branch: str, *, replacing: str | None = None
+) -> None:
     """An ordinary push, hooks included. With `replacing`, it may rewrite that one commit's history."""
     lease = [f"--force-with-lease={HEADS}{branch}:{replacing}"] if replacing else []
     _push(repo, remote, lease, [f"{commit}:{HEADS}{branch}"], _HOOK_SECONDS)

@@ -17,7 +17,10 @@ def uncommitted(path: Path, *, every_file: bool = False) -> dict[str, bool]:
         f"--untracked-files={'all' if every_file else 'normal'}",
         "--ignore-submodules=none",
     )
-    return {entry[3:]: not entry.startswith("??") for entry in Worktree(path).git_fields("status", *options)}
+    return {
+        entry[3:]: not entry.startswith("??")
+        for entry in Worktree(path).git_fields("status", *options)
+    }
 
 
 def has_any(repo: Repo, glob: str) -> bool:
@@ -26,7 +29,9 @@ def has_any(repo: Repo, glob: str) -> bool:
 
 
 def files_under(repo: Repo, pathspecs: Sequence[str]) -> list[str]:
-    return repo.git_fields("ls-files", "--cached", "--others", "--exclude-standard", "-z", "--", *pathspecs)
+    return repo.git_fields(
+        "ls-files", "--cached", "--others", "--exclude-standard", "-z", "--", *pathspecs
+    )
 
 
 def changed_since(repo: Repo, commit: str | None) -> list[str]:
@@ -37,17 +42,32 @@ def changed_since(repo: Repo, commit: str | None) -> list[str]:
 
 
 def tracked(path: Path, names: Sequence[str]) -> set[str]:
-    return set(Worktree(path).git_fields("ls-files", "-z", "--", *(f":(literal){name}" for name in names)))
+    return set(
+        Worktree(path).git_fields("ls-files", "-z", "--", *(f":(literal){name}" for name in names))
+    )
 
 
 def unseen_work(path: Path, generated: Sequence[str], since: float) -> list[str]:
     """What deleting the folder would destroy though `git status` passes over it. `generated` were made by `since`."""
     worktree = Worktree(path)
-    flagged = [e[2:] for e in worktree.git_fields("ls-files", "-v", "-z") if e[0] in "hsS" and (path / e[2:]).is_file()]
-    found = [n for n in flagged if worktree.git("hash-object", "--", n) != worktree.git("rev-parse", f":0:{n}")]
+    flagged = [
+        e[2:]
+        for e in worktree.git_fields("ls-files", "-v", "-z")
+        if e[0] in "hsS" and (path / e[2:]).is_file()
+    ]
+    found = [
+        n
+        for n in flagged
+        if worktree.git("hash-object", "--", n) != worktree.git("rev-parse", f":0:{n}")
+    ]
     if generated:
         others = worktree.git_fields(
-            "ls-files", "--others", "--exclude-standard", "-z", "--", *(f":(literal){n}" for n in generated)
+            "ls-files",
+            "--others",
+            "--exclude-standard",
+            "-z",
+            "--",
+            *(f":(literal){n}" for n in generated),
         )
         found += [name for name in others if (path / name).lstat().st_mtime > since]
     if (path / ".gitmodules").exists():
@@ -69,4 +89,6 @@ def staged_blob(repo: Repo, name: str) -> str | None:
 def with_conflict_markers(path: Path) -> list[str]:
     """The unmerged files that nobody has resolved yet."""
     files = [name for name in unmerged(path) if (path / name).is_file()]
-    return [name for name in files if re.search(rb"^<{7} ", (path / name).read_bytes(), re.MULTILINE)]
+    return [
+        name for name in files if re.search(rb"^<{7} ", (path / name).read_bytes(), re.MULTILINE)
+    ]

@@ -30,35 +30,47 @@ def listing(repo: Repo) -> list[Listed]:
         git_dir = git_dir_of(path) if number else repo.common_dir
         head = fields.get("HEAD", "")
         branch = branches.name_of(fields.get("branch", ""))
-        found.append(Listed(path, head if head.strip("0") else None, branch, git_dir, fields.get("locked")))
+        found.append(
+            Listed(path, head if head.strip("0") else None, branch, git_dir, fields.get("locked"))
+        )
     return found
 
 
 def git_dir_of(linked: Path) -> Path:
-    return (linked / os.fsdecode((linked / ".git").read_bytes()).removeprefix("gitdir: ").rstrip("\n")).resolve()
+    return (
+        linked / os.fsdecode((linked / ".git").read_bytes()).removeprefix("gitdir: ").rstrip("\n")
+    ).resolve()
 
 
 def add(repo: Repo, path: Path, branch: str, start: str | None) -> None:
     """Check out `branch` at `path`, making it at `start` if that is given."""
-    target = ["--no-track", "-b", branch, "--", str(path), start] if start else ["--", str(path), branch]
+    target = (
+        ["--no-track", "-b", branch, "--", str(path), start] if start else ["--", str(path), branch]
+    )
     # --force takes over the registration of a folder that someone deleted.
     Worktree(repo.path).git("worktree", "add", "--quiet", "--force", *target)
 
 
 def add_submodules(path: Path) -> None:
     if (path / ".gitmodules").exists():
-        Worktree(path).git("submodule", "update", "--init", "--recursive", env={"GIT_TERMINAL_PROMPT": "0"})
+        Worktree(path).git(
+            "submodule", "update", "--init", "--recursive", env={"GIT_TERMINAL_PROMPT": "0"}
+        )
 
 
 def remove(repo: Repo, path: Path) -> None:
     """The caller has checked for unsaved work. Git would refuse on ignored files' behalf, and for any submodule."""
-    Worktree(repo.common_dir).git("worktree", "remove", "--force", "--force", "--", str(path), detached=True)
+    Worktree(repo.common_dir).git(
+        "worktree", "remove", "--force", "--force", "--", str(path), detached=True
+    )
 
 
 def repair(repo: Repo, folder: Path) -> list[str]:
     """Reconnect the worktrees in `folder` after the repository has moved. Gives those that needed it."""
     adrift = [
-        str(link.parent) for link in folder.glob("*/.git") if link.is_file() and not git_dir_of(link.parent).exists()
+        str(link.parent)
+        for link in folder.glob("*/.git")
+        if link.is_file() and not git_dir_of(link.parent).exists()
     ]
     return adrift if adrift and repo.git_or_none("worktree", "repair", *adrift) is not None else []
 

@@ -51,7 +51,10 @@ class ObjectWriter:
                 written[os.fsencode(name)] = FILE_MODE, blob
         for entry, inner in folders.items():
             is_there = entry in tree and tree[entry][0] == TREE_MODE
-            written[entry] = TREE_MODE, self.tree(tree[entry][1].decode() if is_there else None, inner)
+            written[entry] = (
+                TREE_MODE,
+                self.tree(tree[entry][1].decode() if is_there else None, inner),
+            )
         for entry, (mode, oid) in written.items():
             if oid:
                 tree.add(entry, mode, ObjectID(oid.encode()))
@@ -59,7 +62,9 @@ class ObjectWriter:
                 del tree[entry]
         return self._add(tree) if len(tree) else None
 
-    def commit(self, tree: str, parents: Sequence[str], message: str, author: str, seconds: int) -> str:
+    def commit(
+        self, tree: str, parents: Sequence[str], message: str, author: str, seconds: int
+    ) -> str:
         commit = Commit()
         commit.tree = ObjectID(tree.encode())
         commit.parents = [ObjectID(parent.encode()) for parent in parents]
@@ -109,4 +114,10 @@ class ObjectWriter:
 
         chunks: list[bytes] = []
         write_pack_objects(chunks.append, list(self._new.values()), self._format, deltify=False)
-        self._repo.git("-c", "core.fsync=objects,pack-metadata", "index-pack", "--stdin", stdin=b"".join(chunks))
+        self._repo.git(
+            "-c",
+            "core.fsync=objects,pack-metadata",
+            "index-pack",
+            "--stdin",
+            stdin=b"".join(chunks),
+        )

@@ -57,4 +57,6 @@ def conflicts(ledger: Ledger, stream: Stream, before: str | None, after: str) ->
         if lost or (entry.replaced and (old is None or old.replaced != entry.replaced)):
             summary = stream.event(entry).sentence(entry.id)
             kind, actor = entry.body["type"], entry.body.get("actor", "")
-            yield Conflict(stream.name, entry.id, kind, actor, summary, entry.rejected, entry.replaced)
+            yield Conflict(
+                stream.name, entry.id, kind, actor, summary, entry.rejected, entry.replaced
+            )

@@ -6,7 +6,10 @@ from decapod_git.ledger.events import Rejected
 
 
 def refuse(
-    source: str, targets: Sequence[str], leaving: Callable[[list[str]], Iterable[tuple[str, str]]], code: str
+    source: str,
+    targets: Sequence[str],
+    leaving: Callable[[list[str]], Iterable[tuple[str, str]]],
+    code: str,
 ) -> None:
     """`leaving` gives the edges out of many records at once, so that each step of the search is one read."""
     reached_from = dict.fromkeys(targets, source)

@@ -46,7 +46,11 @@ class Entry(msgspec.Struct, frozen=True):
 
     def flat(self) -> dict[str, Any]:
         verdict = {"rejected": self.rejected, "replaced": self.replaced}
-        return {**self.body, "id": self.id, **{key: value for key, value in verdict.items() if value}}
+        return {
+            **self.body,
+            "id": self.id,
+            **{key: value for key, value in verdict.items() if value},
+        }
 
 
 def canonical(value: object) -> bytes:
@@ -71,6 +75,8 @@ def decode_log(content: bytes) -> list[Entry]:
     """Raises msgspec.DecodeError for anything but lines of objects with an id."""
     entries = []
     for body in msgspec.json.Decoder(dict[str, Any]).decode_lines(content):
-        fields: dict[str, Any] = {key: body.pop(key) for key in ("id", "rejected", "replaced") if key in body}
+        fields: dict[str, Any] = {
+            key: body.pop(key) for key in ("id", "rejected", "replaced") if key in body
+        }
         entries.append(msgspec.convert(dict(fields, body=body), Entry))
     return entries

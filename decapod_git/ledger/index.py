@@ -19,7 +19,14 @@ from decapod_git.ledger.stream import Indexer, Stream
 
 _RECORDS_AT_A_TIME = 5000
 _BUSY_SECONDS = 30
-_CANNOT_WRITE = ("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_BUSY", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_PERM")
+_CANNOT_WRITE = (
+    "SQLITE_READONLY",
+    "SQLITE_CANTOPEN",
+    "SQLITE_BUSY",
+    "SQLITE_FULL",
+    "SQLITE_IOERR",
+    "SQLITE_PERM",
+)
 
 
 class Index:
@@ -46,7 +53,9 @@ class Index:
                 if self._db is None:
                     self.path.parent.mkdir(parents=True, exist_ok=True)
                     self._discard_if_tampered()
-                    self._db = sqlite3.connect(self.path, isolation_level=None, timeout=_BUSY_SECONDS)
+                    self._db = sqlite3.connect(
+                        self.path, isolation_level=None, timeout=_BUSY_SECONDS
+                    )
                 if (found := self._query_if_current(self._db, tip, sql, params)) is not None:
                     return found
                 with self._sealing():
@@ -55,9 +64,9 @@ class Index:
                 self.close()
                 if isinstance(error, Fault) and error.code != "read_only":
                     raise
-                if isinstance(error, OSError | Fault) or str(getattr(error, "sqlite_errorname", "")).startswith(
-                    _CANNOT_WRITE
-                ):
+                if isinstance(error, OSError | Fault) or str(
+                    getattr(error, "sqlite_errorname", "")
+                ).startswith(_CANNOT_WRITE):
                     break
                 self.discard()
         self._spare = sqlite3.connect(":memory:", isolation_level=None)
@@ -71,7 +80,9 @@ class Index:
             db.execute("BEGIN")
             return db.execute(sql, params).fetchall() if self._reflected(db) == (tip,) else None
 
-    def _query(self, db: sqlite3.Connection, tip: str | None, sql: str, params: Sequence[object]) -> list[Any]:
+    def _query(
+        self, db: sqlite3.Connection, tip: str | None, sql: str, params: Sequence[object]
+    ) -> list[Any]:
         with db:
             db.execute("BEGIN IMMEDIATE")
             self._catch_up(db, tip)
@@ -124,13 +135,19 @@ class Index:
         except Fault:
             if old is None:
                 raise
-            raise sqlite3.DatabaseError("the index reflects a commit whose files are gone") from None
+            raise sqlite3.DatabaseError(
+                "the index reflects a commit whose files are gone"
+            ) from None
         for start in range(0, len(changes), _RECORDS_AT_A_TIME):
             batch = changes[start : start + _RECORDS_AT_A_TIME]
             present = {change.path: change.blob for change in batch if change.blob}
-            contents = dict(zip(present, self._repo.objects.read_many(list(present.values())), strict=True))
+            contents = dict(
+                zip(present, self._repo.objects.read_many(list(present.values())), strict=True)
+            )
             try:
-                self._indexer.update(db, {change.path: contents.get(change.path) for change in batch})
+                self._indexer.update(
+                    db, {change.path: contents.get(change.path) for change in batch}
+                )
             except msgspec.DecodeError as error:
                 raise DamagedStream(self._name, tip, f"a record is unreadable ({error})") from None
         db.execute("UPDATE reflects SET tip = ?", [tip])

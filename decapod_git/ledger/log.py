@@ -12,16 +12,22 @@ from decapod_git.ledger.stream import ABRIDGED, LOG_FILE, Stream
 
 
 def entries(repo: Repo, stream: Stream, commits: Sequence[str]) -> Iterator[Entry]:
-    for commit, content in zip(commits, repo.objects.read_many([f"{c}:{LOG_FILE}" for c in commits]), strict=True):
+    for commit, content in zip(
+        commits, repo.objects.read_many([f"{c}:{LOG_FILE}" for c in commits]), strict=True
+    ):
         if content is None:
             raise DamagedStream(stream.name, commit, f"it has no {LOG_FILE}")
         try:
             yield from decode_log(content)
         except msgspec.DecodeError as error:
-            raise DamagedStream(stream.name, commit, f"its {LOG_FILE} is malformed ({error})") from None
+            raise DamagedStream(
+                stream.name, commit, f"its {LOG_FILE} is malformed ({error})"
+            ) from None
 
 
-def whole(repo: Repo, stream: Stream, tip: str | None, mentioning: str | None = None) -> Iterator[Entry]:
+def whole(
+    repo: Repo, stream: Stream, tip: str | None, mentioning: str | None = None
+) -> Iterator[Entry]:
     """Oldest first. `mentioning` skips the commits whose message lacks that text."""
     texts = [mentioning, ABRIDGED] if mentioning else []
     return entries(repo, stream, history.first_parents(repo, tip, texts)[::-1] if tip else [])

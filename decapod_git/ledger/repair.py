@@ -24,7 +24,10 @@ def salvage(ledger: Ledger, stream: Stream) -> bool:
         chain = history.first_parents(repo, tip or "")[::-1]
         first_bad = chain.index(damage.commit) if damage.commit in chain else 0
     base = chain[first_bad - 1] if first_bad else None
-    state, seen = ledger.state_at(stream, base), {entry.id for entry in log.entries(repo, stream, chain[:first_bad])}
+    state, seen = (
+        ledger.state_at(stream, base),
+        {entry.id for entry in log.entries(repo, stream, chain[:first_bad])},
+    )
     judged: list[Entry] = []
     for commit in chain[first_bad:]:
         with suppress(DamagedStream):
@@ -35,5 +38,8 @@ def salvage(ledger: Ledger, stream: Stream) -> bool:
                         seen.add(entry.id)
     mended = write_commit(repo, stream, state, judged, "git-decapod") if judged else base
     last = f"{KEPT}{stream.name}/last"
-    ledger.set_refs({f"{KEPT}damaged/{tip}": tip, stream.ref: mended, last: mended} | ledger.notes_for(stream, mended))
+    ledger.set_refs(
+        {f"{KEPT}damaged/{tip}": tip, stream.ref: mended, last: mended}
+        | ledger.notes_for(stream, mended)
+    )
     return True

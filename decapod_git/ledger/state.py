@@ -13,7 +13,9 @@ Record = TypeVar("Record", bound=msgspec.Struct)
 
 class DamagedStream(Fault):
     def __init__(self, stream: str, commit: str | None, problem: str) -> None:
-        super().__init__("damaged_stream", f"Commit {commit} of the {stream} stream is refused: {problem}.")
+        super().__init__(
+            "damaged_stream", f"Commit {commit} of the {stream} stream is refused: {problem}."
+        )
         self.commit = commit
 
 
@@ -33,20 +35,30 @@ class State:
     def stored(self, path: str) -> bytes | None:
         """The file as last committed."""
         if path not in self._stored:
-            self._stored[path] = self._objects.read(f"{self.commit}:{path}") if self.commit else None
+            self._stored[path] = (
+                self._objects.read(f"{self.commit}:{path}") if self.commit else None
+            )
         return self._stored[path]
 
     def preload(self, paths: list[str]) -> None:
         wanted = [path for path in paths if path not in self._stored] if self.commit else []
-        self._stored.update(zip(wanted, self._objects.read_many([f"{self.commit}:{p}" for p in wanted]), strict=True))
+        self._stored.update(
+            zip(
+                wanted, self._objects.read_many([f"{self.commit}:{p}" for p in wanted]), strict=True
+            )
+        )
 
     def get(self, path: str, kind: type[Record]) -> Record | None:
         if path not in self._records:
             content = self.stored(path)
             try:
-                self._records[path] = None if content is None else msgspec.json.decode(content, type=kind)
+                self._records[path] = (
+                    None if content is None else msgspec.json.decode(content, type=kind)
+                )
             except msgspec.DecodeError as error:
-                raise DamagedStream(self.stream, self.commit, f"{path} is unreadable ({error})") from None
+                raise DamagedStream(
+                    self.stream, self.commit, f"{path} is unreadable ({error})"
+                ) from None
         record: Record | None = self._records[path]
         return record
 
@@ -58,9 +70,13 @@ class State:
 
     def names(self, folder: str) -> list[str]:
         if folder not in self._folders:
-            self._folders[folder] = set(self._objects.tree(f"{self.commit}:{folder}")) if self.commit else set()
+            self._folders[folder] = (
+                set(self._objects.tree(f"{self.commit}:{folder}")) if self.commit else set()
+            )
         present = self._present.get(folder, {})
-        return sorted(name for name in self._folders[folder] | present.keys() if present.get(name, True))
+        return sorted(
+            name for name in self._folders[folder] | present.keys() if present.get(name, True)
+        )
 
     def ids_from_prefix(self, folder: str, kind: str, typed: str) -> list[str]:
         """The ids of the records under `folder` that begin as typed, with or without their `kind`, such as "t-"."""
@@ -68,7 +84,11 @@ class State:
         if not found:
             return []
         digits = found[1] or ""
-        fans = [digits[:2]] if len(digits) > 1 else [name for name in self.names(folder) if name.startswith(digits)]
+        fans = (
+            [digits[:2]]
+            if len(digits) > 1
+            else [name for name in self.names(folder) if name.startswith(digits)]
+        )
         names = [name for fan in fans for name in self.names(f"{folder}/{fan}")]
         return [name.removesuffix(".json") for name in names if name.startswith(kind + digits)]
 
@@ -99,8 +119,13 @@ def _keeping_unknown(new: Any, known: Any, stored: Any) -> Any:
     if known == stored:
         return new
     if isinstance(new, dict) and isinstance(known, dict) and isinstance(stored, dict):
-        kept = {key: _keeping_unknown(value, known.get(key), stored.get(key)) for key, value in new.items()}
-        return kept | {key: value for key, value in stored.items() if key not in known and key not in new}
+        kept = {
+            key: _keeping_unknown(value, known.get(key), stored.get(key))
+            for key, value in new.items()
+        }
+        return kept | {
+            key: value for key, value in stored.items() if key not in known and key not in new
+        }
     if isinstance(new, list) and isinstance(known, list) and isinstance(stored, list):
         return [stored[known.index(item)] if item in known else item for item in new]
     return new

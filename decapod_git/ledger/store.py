@@ -40,7 +40,9 @@ class Transaction:
 
     def emit(self, event: Event, *, repeatable: bool = False) -> str:
         """Apply the event, or raise Rejected. Gives its id, which for a `repeatable` one is the same in every clone."""
-        stamped = msgspec.structs.replace(event, actor=self._actor, at=clock.now(), nonce=os.urandom(8).hex())
+        stamped = msgspec.structs.replace(
+            event, actor=self._actor, at=clock.now(), nonce=os.urandom(8).hex()
+        )
         entry = entry_for(event if repeatable else stamped)
         # Read back, so that what applies now is exactly what any clone will replay.
         self._stream.grammar().apply(self.state, entry.id, self._stream.event(entry))
@@ -87,15 +89,22 @@ class Ledger:
     def displaced(self, name: str) -> list[str]:
         """Tips of ours that plain git moved the stream away from."""
         tip = self.refs.get(PREFIX + name)
-        return [oid for ref, oid in self.refs.items() if ref.startswith(f"{KEPT}{name}/") and oid != tip]
+        return [
+            oid for ref, oid in self.refs.items() if ref.startswith(f"{KEPT}{name}/") and oid != tip
+        ]
 
     def cut_short(self) -> list[str]:
         """The refs that no longer reach all that was written to them here."""
-        names = {ref.split("/")[2] for ref in self.refs if ref.startswith(KEPT) and ref.endswith("/last")}
+        names = {
+            ref.split("/")[2] for ref in self.refs if ref.startswith(KEPT) and ref.endswith("/last")
+        }
         return [
             PREFIX + name
             for name in sorted(names)
-            if any(not history.is_ancestor(self.repo, kept, PREFIX + name) for kept in self.displaced(name))
+            if any(
+                not history.is_ancestor(self.repo, kept, PREFIX + name)
+                for kept in self.displaced(name)
+            )
         ]
 
     def state_at(self, stream: Stream, commit: str | None) -> State:
@@ -114,7 +123,9 @@ class Ledger:
             self._indexes[indexer.name] = Index(self.repo, stream, indexer)
         return self._indexes[indexer.name]
 
-    def rows(self, stream: Stream, indexer: Indexer, sql: str, params: Sequence[object] = ()) -> list[Any]:
+    def rows(
+        self, stream: Stream, indexer: Indexer, sql: str, params: Sequence[object] = ()
+    ) -> list[Any]:
         return self.index(stream, indexer).rows(self.tip(stream), sql, params)
 
     def log(self, stream: Stream, mentioning: str | None = None) -> Iterator[Entry]:
@@ -191,7 +202,9 @@ class Ledger:
 
     def notes_for(self, stream: Stream, commit: str | None) -> dict[str, str]:
         """Where the notes ref belongs for this tip. It continues home's, so that pushing it only ever adds."""
-        folder = self.repo.objects.info(f"{commit}:{stream.notes}") if stream.notes and commit else None
+        folder = (
+            self.repo.objects.info(f"{commit}:{stream.notes}") if stream.notes and commit else None
+        )
         home = self.refs.get(HOME + "notes")
         if folder is None and not (stream.notes and NOTES in self.refs):
             return {}
@@ -212,7 +225,11 @@ class Ledger:
         """Move refs of ours from where `refs` last saw them. Call under the lock."""
         assert self._guard is not None
         known = self.refs
-        moves = [refs.Move(ref, new, known.get(ref)) for ref, new in targets.items() if new != known.get(ref)]
+        moves = [
+            refs.Move(ref, new, known.get(ref))
+            for ref, new in targets.items()
+            if new != known.get(ref)
+        ]
         if moves:
             refs.move(self.repo, moves, "git decapod", guard=self._guard)
             self._refs = {ref: oid for ref, oid in {**known, **targets}.items() if oid}

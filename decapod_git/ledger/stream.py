@@ -61,7 +61,9 @@ class Stream(NamedTuple):
         for kind in self.grammar().events:
             if kind.__struct_config__.tag == entry.body.get("type"):
                 return msgspec.convert(entry.body, kind)
-        raise UnknownEvent(f"the event type {entry.body.get('type')!r} is unknown; a newer release may know it")
+        raise UnknownEvent(
+            f"the event type {entry.body.get('type')!r} is unknown; a newer release may know it"
+        )
 
     def sentence(self, entry: Entry) -> str:
         try:
@@ -76,7 +78,9 @@ class Stream(NamedTuple):
         if entry.rejected:
             return entry
         try:
-            return Entry(entry.id, entry.body, replaced=self.grammar().apply(state, entry.id, event))
+            return Entry(
+                entry.id, entry.body, replaced=self.grammar().apply(state, entry.id, event)
+            )
         except Rejected as rejection:
             return Entry(entry.id, entry.body, rejected=rejection.message)
 
@@ -96,7 +100,12 @@ def require_writable(state: State) -> None:
 
 
 def write_commit(
-    repo: Repo, stream: Stream, state: State, entries: Sequence[Entry], author: str, merged: str | None = None
+    repo: Repo,
+    stream: Stream,
+    state: State,
+    entries: Sequence[Entry],
+    author: str,
+    merged: str | None = None,
 ) -> str:
     """Flush a commit of `entries` and the state after them, on top of `state.commit`. No ref moves."""
     from decapod_git.git.writer import ObjectWriter
@@ -104,24 +113,38 @@ def write_commit(
     files = {path: state.render(path, content) for path, content in state.take_changes().items()}
     # A merge cannot be refused for its size, so a record gets only half the room that a fetched one may take.
     for path, content in files.items():
-        if not merged and len(content or b"") > max(MOST_RECORD_BYTES // 2, len(state.stored(path) or b"") + 4096):
-            raise BadInput("too_large", f"{path} would pass the limit of {MOST_RECORD_BYTES >> 21} MiB for one record.")
+        if not merged and len(content or b"") > max(
+            MOST_RECORD_BYTES // 2, len(state.stored(path) or b"") + 4096
+        ):
+            raise BadInput(
+                "too_large",
+                f"{path} would pass the limit of {MOST_RECORD_BYTES >> 21} MiB for one record.",
+            )
     files[LOG_FILE] = log = encode_log(entries)
     if len(log) > MOST_LOG_BYTES:
-        raise BadInput("too_large", f"These events pass the limit of {MOST_LOG_BYTES >> 20} MiB for one transaction.")
+        raise BadInput(
+            "too_large",
+            f"These events pass the limit of {MOST_LOG_BYTES >> 20} MiB for one transaction.",
+        )
     if state.commit is None:
         files |= {"FORMAT": b"%d\n" % FORMAT, "README.md": stream.readme.encode()}
     sentences = [stream.sentence(entry) for entry in entries]
     if merged:
-        sentences.insert(0, f"Merge {len(entries)} event{'s' * (len(entries) > 1)} written elsewhere")
+        sentences.insert(
+            0, f"Merge {len(entries)} event{'s' * (len(entries) > 1)} written elsewhere"
+        )
     elif [entry for entry in entries if "at" in entry.body] == [entries[-1]]:
-        sentences.insert(0, sentences.pop())  # repeatable events are summed up by the dated one after them
+        sentences.insert(
+            0, sentences.pop()
+        )  # repeatable events are summed up by the dated one after them
     # Git inflates the whole commit for every file that is read from it.
     more = [f"{len(sentences) - _MOST_SENTENCES} {ABRIDGED}"] * (len(sentences) > _MOST_SENTENCES)
     message = "\n".join([sentences[0], "", *sentences[1:_MOST_SENTENCES], *more]).strip()
     writer = ObjectWriter(repo)
     tree = writer.tree(state.commit and repo.tree_of(state.commit), files)
     assert tree
-    commit = writer.commit(tree, [oid for oid in (state.commit, merged) if oid], message, author, int(time.time()))
+    commit = writer.commit(
+        tree, [oid for oid in (state.commit, merged) if oid], message, author, int(time.time())
+    )
     writer.flush()
     return commit

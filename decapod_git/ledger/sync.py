@@ -26,7 +26,9 @@ Updates = dict[str, tuple[str, str | None]]
 class Exchange:
     """`streams` lists the cited before the citing. `report` is given conflicts before the ref that shows them moves."""
 
-    def __init__(self, ledger: Ledger, streams: Sequence[Stream], report: Callable[[list[Conflict]], None]) -> None:
+    def __init__(
+        self, ledger: Ledger, streams: Sequence[Stream], report: Callable[[list[Conflict]], None]
+    ) -> None:
         self._ledger = ledger
         self._repo = ledger.repo
         self._streams = streams
@@ -53,10 +55,17 @@ class Exchange:
                 self._ledger.exclusively(lambda: self._follow_home(fetched))
             with self._ledger.lock():  # so that no task is sent without the proof that it cites
                 known = self._ledger.refs
-                pairs = {ref: (known.get(ref), known.get(HOME + name)) for name, ref in self._sendable().items()}
+                pairs = {
+                    ref: (known.get(ref), known.get(HOME + name))
+                    for name, ref in self._sendable().items()
+                }
             if not push or moot():
                 return {}
-            return {ref: (new, old) for ref, (new, old) in pairs.items() if new and new != old and ref not in skip}
+            return {
+                ref: (new, old)
+                for ref, (new, old) in pairs.items()
+                if new and new != old and ref not in skip
+            }
 
         self._push_until_done(remote, plan, home=True)
 
@@ -114,7 +123,13 @@ class Exchange:
                 tip = combine(ledger, stream, kept, tip)
             self._settle(stream, combine(ledger, stream, ledger.refs.get(HOME + stream.name), tip))
             folder = f"{KEPT}{stream.name}/"
-            ledger.set_refs({ref: None for ref in ledger.refs if ref.startswith(folder) and ref != folder + "last"})
+            ledger.set_refs(
+                {
+                    ref: None
+                    for ref in ledger.refs
+                    if ref.startswith(folder) and ref != folder + "last"
+                }
+            )
 
         with ledger.lock():  # once, since taking it reads the refs anew
             for stream in self._streams:
@@ -137,7 +152,9 @@ class Exchange:
         with files.free_slot(repo.private_dir / "fetches") as (slot, guard):
             incoming = f"{_INCOMING}{slot}/"
             refspecs = [f"+{PREFIX}*:{incoming}streams/*", f"+{NOTES}*:{incoming}derived/notes*"]
-            refs.past_locks(repo, lambda: transport.fetch(repo, remote, refspecs), guard, [incoming])
+            refs.past_locks(
+                repo, lambda: transport.fetch(repo, remote, refspecs), guard, [incoming]
+            )
             arrived = repo.refs(incoming)
         fetched = {}
         self._refused = {}
@@ -145,27 +162,42 @@ class Exchange:
         for stream in self._streams:
             if tip := arrived.pop(f"{incoming}streams/{stream.name}", None):
                 try:
-                    verify(repo, stream, tip, self._ledger.refs.get(HOME + stream.name) or self._ledger.tip(stream))
+                    verify(
+                        repo,
+                        stream,
+                        tip,
+                        self._ledger.refs.get(HOME + stream.name) or self._ledger.tip(stream),
+                    )
                     fetched[stream.name] = tip
                 except Fault as fault:
                     fault.message = f"From {remote}: {fault.message}"
                     self._refused[stream.name] = fault
         if (notes := arrived.get(f"{incoming}derived/notes")) and repo.objects.has_commit(notes):
             fetched["notes"] = notes
-        self.unknown = [ref.split("/", 4)[4] for ref in arrived if ref.startswith(f"{incoming}streams/")]
+        self.unknown = [
+            ref.split("/", 4)[4] for ref in arrived if ref.startswith(f"{incoming}streams/")
+        ]
         return fetched
 
     def _follow_home(self, fetched: Mapping[str, str]) -> None:
         ledger = self._ledger
-        names = ["notes", *(stream.name for stream in self._streams if stream.name not in self._refused)]
+        names = [
+            "notes",
+            *(stream.name for stream in self._streams if stream.name not in self._refused),
+        ]
         ledger.set_refs({HOME + name: fetched.get(name) for name in names})
         for stream in self._streams:
             if stream.name not in self._refused:
-                self._settle(stream, combine(ledger, stream, fetched.get(stream.name), ledger.tip(stream)))
+                self._settle(
+                    stream, combine(ledger, stream, fetched.get(stream.name), ledger.tip(stream))
+                )
 
     def _take_from_peer(self, fetched: Mapping[str, str]) -> None:
         for stream in self._streams:
-            self._settle(stream, combine(self._ledger, stream, self._ledger.tip(stream), fetched.get(stream.name)))
+            self._settle(
+                stream,
+                combine(self._ledger, stream, self._ledger.tip(stream), fetched.get(stream.name)),
+            )
 
     def _settle(self, stream: Stream, tip: str | None) -> None:
         if tip is None:
@@ -199,13 +231,18 @@ class Exchange:
     def _push(self, remote: str, updates: Updates, home: bool) -> None:
         # Not every host pushes atomically, so the last stream, which cites the others, travels after them.
         citing = self._streams[-1].ref
-        for batch in ([ref for ref in updates if ref != citing], [ref for ref in updates if ref == citing]):
+        for batch in (
+            [ref for ref in updates if ref != citing],
+            [ref for ref in updates if ref == citing],
+        ):
             if not batch:
                 continue
             try:
                 transport.push_leased(self._repo, remote, {ref: updates[ref] for ref in batch})
             except transport.PushRefused as error:
-                if error.refs != [NOTES] or error.raced:  # notes are derived; a host may do without them
+                if (
+                    error.refs != [NOTES] or error.raced
+                ):  # notes are derived; a host may do without them
                     raise
                 batch.remove(NOTES)
             self.pushed += [ref for ref in batch if ref not in self.pushed]
@@ -213,16 +250,22 @@ class Exchange:
                 self._ledger.exclusively(partial(self._note_pushed, updates, batch))
 
     def _note_pushed(self, updates: Updates, batch: Sequence[str]) -> None:
-        tracking = {HOME + name: updates[ref] for name, ref in self._sendable().items() if ref in batch}
+        tracking = {
+            HOME + name: updates[ref] for name, ref in self._sendable().items() if ref in batch
+        }
         # Another process may have fetched something newer meanwhile.
-        self._ledger.set_refs({ref: new for ref, (new, old) in tracking.items() if self._ledger.refs.get(ref) == old})
+        self._ledger.set_refs(
+            {ref: new for ref, (new, old) in tracking.items() if self._ledger.refs.get(ref) == old}
+        )
 
     def _raise_refusal(self) -> None:
         for fault in self._refused.values():
             raise fault
 
 
-def check_update(ledger: Ledger, streams: Sequence[Stream], ref: str, old: str | None, new: str | None) -> str | None:
+def check_update(
+    ledger: Ledger, streams: Sequence[Stream], ref: str, old: str | None, new: str | None
+) -> str | None:
     """For a server: why a push may not move one of our refs so, or None."""
     repo = ledger.repo
     if new is None:

@@ -46,11 +46,17 @@ def verify(repo: Repo, stream: Stream, tip: str, trusted: str | None = None) -> 
     seen: set[str] = set()
     older: set[str] = set()
     latest = max(
-        (str(entry.body.get("at", "")) for entry in log.entries(repo, stream, [start] if start else [])), default=""
+        (
+            str(entry.body.get("at", ""))
+            for entry in log.entries(repo, stream, [start] if start else [])
+        ),
+        default="",
     )
     pairs = list(zip(commits, [start, *commits], strict=False))
     for first in range(0, len(pairs), _COMMITS_AT_A_TIME):
-        for commit, changes in history.changes_by_commit(repo, pairs[first : first + _COMMITS_AT_A_TIME]).items():
+        for commit, changes in history.changes_by_commit(
+            repo, pairs[first : first + _COMMITS_AT_A_TIME]
+        ).items():
             try:
                 files = _read(repo, changes)
                 entries = decode_log(files.get(LOG_FILE) or b"")
@@ -79,7 +85,9 @@ def verify(repo: Repo, stream: Stream, tip: str, trusted: str | None = None) -> 
 def _read(repo: Repo, changes: Sequence[FileChange]) -> dict[str, bytes | None]:
     """Sizes are checked first, so that an oversized file is never held in memory."""
     blobs = {change.path: change.blob for change in changes if change.blob}
-    if odd := [change.path for change in changes if change.new and not change.new.startswith("100644 ")]:
+    if odd := [
+        change.path for change in changes if change.new and not change.new.startswith("100644 ")
+    ]:
         raise _Wrong(f"{odd[0]} is not a plain file")
     total = 0
     for path, info in zip(blobs, repo.objects.info_many(list(blobs.values())), strict=True):
@@ -88,7 +96,9 @@ def _read(repo: Repo, changes: Sequence[FileChange]) -> dict[str, bytes | None]:
         limit = MOST_LOG_BYTES if path == LOG_FILE else MOST_RECORD_BYTES
         total += info.size
         if info.size > limit or total > _MOST_COMMIT_BYTES:
-            raise _Wrong(f"{path} is oversized ({info.size} bytes; the limit is {limit >> 20} MiB, 1 GiB a commit)")
+            raise _Wrong(
+                f"{path} is oversized ({info.size} bytes; the limit is {limit >> 20} MiB, 1 GiB a commit)"
+            )
     contents = dict(zip(blobs, repo.objects.read_many(list(blobs.values())), strict=True))
     return {change.path: contents.get(change.path) for change in changes}
 
@@ -103,7 +113,9 @@ def _replay(stream: Stream, state: State, entries: Sequence[Entry], seen: set[st
             raise _Wrong(f"the event {entry.id[:12]} is in the log twice")
         seen.add(entry.id)
         if (reason := stream.judge(state, entry).rejected) and not entry.rejected:
-            raise _Wrong(f"the event {entry.id[:12]} is given as accepted but does not apply ({reason})")
+            raise _Wrong(
+                f"the event {entry.id[:12]} is given as accepted but does not apply ({reason})"
+            )
 
 
 def _compare(state: State, files: Mapping[str, bytes | None]) -> None:

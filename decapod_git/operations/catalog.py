@@ -2,16 +2,16 @@
 
 # Named as text, so that a command imports only what it runs.
 FUNCTIONS = {
-    "init": "subsystems.setup.init:init",
-    "uninstall": "subsystems.setup.init:uninstall",
-    "status": "subsystems.flow.status:status",
-    "agent.init": "subsystems.flow.status:agent_init",
-    "start": "subsystems.flow.start:start",
-    "done": "subsystems.flow.done:done",
-    "land": "subsystems.flow.land:land",
-    "validate.run": "subsystems.flow.validate:validate",
-    "sync": "subsystems.sharing.operations:sync",
-    "approve": "subsystems.proof.approving:approve",
+    "init": "commands.setup.init:init",
+    "uninstall": "commands.setup.init:uninstall",
+    "status": "commands.status.status:status",
+    "agent.init": "commands.status.status:agent_init",
+    "start": "commands.tasks.start:start",
+    "done": "commands.tasks.done:done",
+    "land": "commands.landing.land:land",
+    "validate.run": "commands.proving.validate:validate",
+    "sync": "commands.sync:sync",
+    "approve": "commands.proving.approve:approve",
     "todo.add": "subsystems.todo.editing:add",
     "todo.edit": "subsystems.todo.editing:edit",
     "todo.comment": "subsystems.todo.editing:comment",
@@ -32,13 +32,13 @@ FUNCTIONS = {
     "workspace.list": "subsystems.workspace.operations:list_workspaces",
     "workspace.commit": "subsystems.workspace.operations:commit",
     "workspace.update": "subsystems.workspace.operations:update",
-    "workspace.publish": "subsystems.workspace.publishing:publish",
+    "workspace.publish": "commands.landing.publishing:publish",
     "workspace.run": "subsystems.workspace.contained:run",
     "workspace.remove": "subsystems.workspace.removing:remove",
     "workspace.prune": "subsystems.workspace.removing:prune",
-    "proof.run": "subsystems.proof.operations:run",
-    "proof.show": "subsystems.proof.operations:show",
-    "proof.check": "subsystems.proof.operations:check",
+    "proof.run": "commands.proving.operations:run",
+    "proof.show": "commands.proving.operations:show",
+    "proof.check": "commands.proving.operations:check",
     "federation.add": "subsystems.federation.writing:add",
     "federation.edit": "subsystems.federation.writing:edit",
     "federation.supersede": "subsystems.federation.relating:supersede",
@@ -51,12 +51,12 @@ FUNCTIONS = {
     "federation.list": "subsystems.federation.reading:list_nodes",
     "federation.search": "subsystems.federation.reading:search",
     "federation.graph": "subsystems.federation.graph:graph",
-    "assurance.evaluate": "subsystems.flow.assurance:evaluate",
+    "assurance.evaluate": "commands.proving.assurance:evaluate",
     "context.resolve": "subsystems.context.operations:resolve",
     "standards.resolve": "subsystems.standards.operations:resolve",
-    "docs.list": "subsystems.constitution.operations:list_docs",
-    "docs.show": "subsystems.constitution.operations:show",
-    "docs.search": "subsystems.constitution.operations:search",
+    "docs.list": "subsystems.context.docs:list_docs",
+    "docs.show": "subsystems.context.docs:show",
+    "docs.search": "subsystems.context.docs:search",
     "scaffold.next_question": "subsystems.interview.asking:next_question",
     "scaffold.apply_answer": "subsystems.interview.asking:apply_answer",
     "scaffold.generate_artifacts": "subsystems.interview.generating:generate_artifacts",
@@ -81,16 +81,16 @@ FUNCTIONS = {
     "reflex.list": "subsystems.reflex.operations:list_reflexes",
     "reflex.delete": "subsystems.reflex.operations:delete",
     "reflex.run": "subsystems.reflex.operations:run",
-    "work": "subsystems.worker.operations:work",
-    "audit": "subsystems.audit.operations:audit",
-    "report": "subsystems.report.operations:report",
-    "import": "subsystems.transfer.operations:import_tasks",
-    "export": "subsystems.transfer.operations:export",
+    "work": "commands.worker.operations:work",
+    "audit": "commands.audit:audit",
+    "report": "commands.report.operations:report",
+    "import": "commands.transfer.operations:import_tasks",
+    "export": "commands.transfer.operations:export",
     "agents.install": "subsystems.agents.operations:install",
     "agents.uninstall": "subsystems.agents.operations:uninstall",
-    "doctor": "subsystems.setup.doctor:doctor",
-    "fsck": "subsystems.setup.fsck:fsck",
-    "cache.rebuild": "subsystems.setup.fsck:rebuild",
+    "doctor": "commands.setup.doctor:doctor",
+    "fsck": "commands.setup.fsck:fsck",
+    "cache.rebuild": "commands.setup.fsck:rebuild",
     "capabilities": "operations.describe:capabilities",
     "schema": "operations.describe:schema",
 }
@@ -117,7 +117,11 @@ FOR_PEOPLE = ("approve",)
 
 def words_of(name: str) -> str:
     """The operation as a command."""
-    return name.partition(".")[0] if name in ("validate.run", "context.resolve") else name.replace(".", " ")
+    return (
+        name.partition(".")[0]
+        if name in ("validate.run", "context.resolve")
+        else name.replace(".", " ")
+    )
 
 
 _BY_SPELLING = {name.replace("-", "_"): name for name in NAMES} | ALIASES

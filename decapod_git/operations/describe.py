@@ -48,25 +48,40 @@ def capabilities(_session: Session) -> Reply[Capabilities]:
         Described(name, registry.find(name).description, f"git decapod {catalog.words_of(name)}")
         for name in _callable()
     ]
-    text = "\n".join([*(f"{op.name:<18} {op.description}" for op in ops), f"Interlock codes: {', '.join(INTERLOCKS)}"])
+    text = "\n".join(
+        [
+            *(f"{op.name:<18} {op.description}" for op in ops),
+            f"Interlock codes: {', '.join(INTERLOCKS)}",
+        ]
+    )
     return Reply(
-        Capabilities(__version__, FORMAT, ops, list(INTERLOCKS)), text, [Step("agent.init", "Get a briefing.")]
+        Capabilities(__version__, FORMAT, ops, list(INTERLOCKS)),
+        text,
+        [Step("agent.init", "Get a briefing.")],
     )
 
 
 def schema(
     _session: Session,
     *,
-    subsystem: Annotated[str, about("Only this group of operations, such as todo.", most=100)] | None = None,
+    subsystem: Annotated[str, about("Only this group of operations, such as todo.", most=100)]
+    | None = None,
 ) -> Reply[Schemas]:
     """Give the JSON Schemas of the operations' parameters and results, of the envelope and of the policy."""
     from decapod_git.subsystems.policy.model import Policy
 
     groups = {name: name.partition(".")[0] for name in _callable()}
-    names = [name for name, group in groups.items() if subsystem is None or subsystem.strip().lower() in (group, name)]
+    names = [
+        name
+        for name, group in groups.items()
+        if subsystem is None or subsystem.strip().lower() in (group, name)
+    ]
     if not names:
         known = ", ".join(dict.fromkeys(groups.values()))
-        raise BadInput("bad_params", f"There is no subsystem `{one_line(subsystem or '')}`. There are: {known}.")
+        raise BadInput(
+            "bad_params",
+            f"There is no subsystem `{one_line(subsystem or '')}`. There are: {known}.",
+        )
     ops = {
         op.name: {
             "description": op.description,
@@ -83,5 +98,7 @@ def schema(
     if "reflex.add" in ops:
         from decapod_git.subsystems.reflex.configs import ACTIONS, TRIGGERS
 
-        result.reflex_configs = {name: msgspec.json.schema(kind) for name, kind in (TRIGGERS | ACTIONS).items()}
+        result.reflex_configs = {
+            name: msgspec.json.schema(kind) for name, kind in (TRIGGERS | ACTIONS).items()
+        }
     return Reply(result, json.dumps(msgspec.to_builtins(result), indent=2))

@@ -14,7 +14,7 @@ from decapod_git.operations.envelope import Envelope
 from decapod_git.subsystems.constitution import gates, sealed
 from decapod_git.subsystems.declare import Reply
 from decapod_git.subsystems.session import Session
-from decapod_git.subsystems.sharing import heartbeat
+from decapod_git.subsystems.todo import heartbeat
 
 if TYPE_CHECKING:
     from decapod_git.git.pool import Pool
@@ -44,7 +44,9 @@ class Caller(NamedTuple):
 ANYONE = Caller()
 
 
-def call(name: str, given: Mapping[str, object], caller: Caller = ANYONE, request_id: object = None) -> Answer:
+def call(
+    name: str, given: Mapping[str, object], caller: Caller = ANYONE, request_id: object = None
+) -> Answer:
     session = Session(progress=caller.progress)
     session.track, session.is_stopped, session.pool = caller.track, caller.is_stopped, caller.pool
     outcome: Reply[Any] | DecapodError
@@ -52,10 +54,15 @@ def call(name: str, given: Mapping[str, object], caller: Caller = ANYONE, reques
         operation = registry.find(name)
         name = operation.name
         if name in caller.withheld:
-            raise BadInput("unknown_op", f"`{name}` is a person's act, and is not an operation that can be called.")
+            raise BadInput(
+                "unknown_op",
+                f"`{name}` is a person's act, and is not an operation that can be called.",
+            )
         values = params.read(operation, given)
         cwd = values.pop("cwd") or caller.cwd
-        session.agent_flag = (None if operation.is_about_an_agent else values.pop("agent")) or caller.agent
+        session.agent_flag = (
+            None if operation.is_about_an_agent else values.pop("agent")
+        ) or caller.agent
         session.cwd = Path(cwd).absolute() if cwd else None
         heartbeat.record(session, name)
         outcome = operation.function(session, **values)
@@ -73,20 +80,28 @@ def _hash(value: object) -> str:
 
 
 def answer(
-    session: Session, name: str, given: object, outcome: Reply[Any] | DecapodError, request_id: object = None
+    session: Session,
+    name: str,
+    given: object,
+    outcome: Reply[Any] | DecapodError,
+    request_id: object = None,
 ) -> Answer:
     now, used = clock.now(), vars(session)
     touched = [*session.touched, *(session.ledger.touched if "ledger" in used else ())]
     rules = vars(session.trunk).get("rules") if "trunk" in used else None
     anchors = [rules.anchor] if rules and rules.exists else []
     refusing = gates.behind(outcome) if isinstance(outcome, Refusal) else []
-    anchors += [sealed.CLAUSES[gate] for gate in dict.fromkeys([*refusing, *gates.checked_by(name)])]
+    anchors += [
+        sealed.CLAUSES[gate] for gate in dict.fromkeys([*refusing, *gates.checked_by(name)])
+    ]
     if refusing:
         from decapod_git.subsystems.constitution import documents
 
         session.fragments[:] = [clause for gate in refusing for clause in documents.clause(gate)]
     hashes = _hash(given), _hash(outcome.result)
-    receipt = envelope.Receipt(name, now, _hash([name, now, *hashes]), *hashes, list(dict.fromkeys(touched)), anchors)
+    receipt = envelope.Receipt(
+        name, now, _hash([name, now, *hashes]), *hashes, list(dict.fromkeys(touched)), anchors
+    )
     reply = Envelope(
         id=os.urandom(8).hex() if request_id is None else request_id,
         success=isinstance(outcome, Reply),

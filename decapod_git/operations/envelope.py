@@ -102,7 +102,12 @@ def encode(value: object, *, sort_keys: bool = False) -> bytes:
     except UnicodeEncodeError:
         import json
 
-        text = json.dumps(msgspec.to_builtins(value), ensure_ascii=False, separators=(",", ":"), sort_keys=sort_keys)
+        text = json.dumps(
+            msgspec.to_builtins(value),
+            ensure_ascii=False,
+            separators=(",", ":"),
+            sort_keys=sort_keys,
+        )
         encoded = text.encode(errors="backslashreplace")
     return json_line(encoded)
 
@@ -131,8 +136,16 @@ def _command(op: str, params: Mapping[str, Any], required: list[str]) -> str:
 def next_op(session: Session, step: Step) -> NextOp:
     """The step as this caller would have to ask for it."""
     params = dict(step.params)
-    if session.agent_flag and not step.op.startswith(("audit", "reflex.add-")):  # where it names someone else
+    if session.agent_flag and not step.op.startswith(
+        ("audit", "reflex.add-")
+    ):  # where it names someone else
         params["agent"] = session.agent_flag
     if cwd := step.cwd or session.cwd:
         params["cwd"] = str(cwd)
-    return NextOp(step.op, step.reason, params, list(step.required), _command(step.op, params, list(step.required)))
+    return NextOp(
+        step.op,
+        step.reason,
+        params,
+        list(step.required),
+        _command(step.op, params, list(step.required)),
+    )

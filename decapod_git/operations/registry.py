@@ -14,7 +14,8 @@ from decapod_git.text import one_line, suggestion
 
 COMMON = {
     "agent": Annotated[
-        str, about("Who is calling; by default DECAPOD_AGENT_ID, the workspace's owner, or user.email.")
+        str,
+        about("Who is calling; by default DECAPOD_AGENT_ID, the workspace's owner, or user.email."),
     ],
     "cwd": Annotated[str, about("Act as if called from this folder.", most=4096)],
 }
@@ -24,12 +25,16 @@ class Operation:
     def __init__(self, name: str) -> None:
         module, _, function = FUNCTIONS[name].partition(":")
         self.name = name
-        self.function: Callable[..., Reply[Any]] = getattr(import_module(f"decapod_git.{module}"), function)
+        self.function: Callable[..., Reply[Any]] = getattr(
+            import_module(f"decapod_git.{module}"), function
+        )
         self.description = " ".join((self.function.__doc__ or "").split())
         # From the function itself, since importing `inspect` costs a tenth of a command.
         code, defaults = self.function.__code__, self.function.__defaults__ or ()
         self._names = code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]
-        self.arguments = self._names[: code.co_argcount - 1]  # those that the command takes by position
+        self.arguments = self._names[
+            : code.co_argcount - 1
+        ]  # those that the command takes by position
         self._defaults = dict(zip(self.arguments[::-1], defaults[::-1], strict=False)) | (
             self.function.__kwdefaults__ or {}
         )
@@ -42,7 +47,9 @@ class Operation:
     @cached_property
     def params(self) -> type[msgspec.Struct]:
         kinds = self.function.__annotations__
-        own = [(name, kinds[name], self._defaults.get(name, msgspec.NODEFAULT)) for name in self._names]
+        own = [
+            (name, kinds[name], self._defaults.get(name, msgspec.NODEFAULT)) for name in self._names
+        ]
         fields = [
             *own,
             *(

@@ -18,7 +18,9 @@ Result = TypeVar("Result")
 class Reply(Generic[Result]):
     """`result` is for programs and `text` for people. With `is_data` the text is an export, alone on stdout."""
 
-    def __init__(self, result: Result, text: str, steps: Sequence[Step] = (), *, is_data: bool = False) -> None:
+    def __init__(
+        self, result: Result, text: str, steps: Sequence[Step] = (), *, is_data: bool = False
+    ) -> None:
         self.is_data = is_data
         self.result = result
         self.text = text
@@ -62,6 +64,10 @@ TaskId = Annotated[str, about("The task's id, or a unique prefix of it.", most=2
 NodeId = Annotated[str, about("The node's id, or a unique prefix of it.", most=2000)]
 Reason = Annotated[str, about("Why, for whoever reads the history.", most=MOST_TEXT)]
 Revision = Annotated[str, about("A commit, in any form that git takes.", most=2000)]
-Base = Annotated[str, about("The commit that it would replace, in place of the trunk's tip.", most=2000)]
+Base = Annotated[
+    str, about("The commit that it would replace, in place of the trunk's tip.", most=2000)
+]
 Limit = Annotated[int, Meta(description="How many rows to show; 0 shows all.", ge=0, le=10**9)]
-KeyFile = Annotated[str, about("Sign with this SSH private key, or the public half of one in ssh-agent.", most=4096)]
+KeyFile = Annotated[
+    str, about("Sign with this SSH private key, or the public half of one in ssh-agent.", most=4096)
+]

@@ -12,8 +12,8 @@ from decapod_git.errors import BadInput
 from decapod_git.git import branches
 from decapod_git.git.repo import Repo, listing_refs
 from decapod_git.ledger.store import OUR_REFS, Ledger
+from decapod_git.subsystems.caller import marker
 from decapod_git.subsystems.declare import Fragment, Obligation
-from decapod_git.subsystems.workspace import marker
 from decapod_git.text import one_line
 
 if TYPE_CHECKING:
@@ -33,7 +33,10 @@ class Identity(NamedTuple):
 
 class Session:
     def __init__(
-        self, cwd: Path | None = None, agent: str | None = None, progress: Callable[[str], None] = lambda _: None
+        self,
+        cwd: Path | None = None,
+        agent: str | None = None,
+        progress: Callable[[str], None] = lambda _: None,
     ) -> None:
         self.cwd = cwd
         self.agent_flag = agent
@@ -95,7 +98,10 @@ class Session:
     def named_agent(self) -> str | None:
         name = (self.agent_flag or "").strip() or os.environ.get("DECAPOD_AGENT_ID", "").strip()
         if len(name) > MOST_NAME_LENGTH or any("\ud800" <= letter <= "\udfff" for letter in name):
-            raise BadInput("bad_agent", f"An agent's name is UTF-8 text of at most {MOST_NAME_LENGTH} characters.")
+            raise BadInput(
+                "bad_agent",
+                f"An agent's name is UTF-8 text of at most {MOST_NAME_LENGTH} characters.",
+            )
         return name or None
 
     @cached_property
@@ -113,7 +119,10 @@ class Session:
     @property
     def email(self) -> str:
         return (
-            self.repo.config.get("user.email", "").encode(errors="replace").decode()[:MOST_NAME_LENGTH] or "anonymous"
+            self.repo.config.get("user.email", "")
+            .encode(errors="replace")
+            .decode()[:MOST_NAME_LENGTH]
+            or "anonymous"
         )
 
     @property
@@ -130,7 +139,9 @@ class Session:
             return commit
         raise BadInput(
             "unknown_revision",
-            "There is no commit yet." if rev == "HEAD" else f"`{one_line(rev)}` is not a commit here.",
+            "There is no commit yet."
+            if rev == "HEAD"
+            else f"`{one_line(rev)}` is not a commit here.",
         )
 
     def path(self, given: str) -> Path:
@@ -140,7 +151,11 @@ class Session:
         """A path as git names it. It is taken from where the caller stands if it exists there, else from the top."""
         nearby, top = self.path(given), self.repo.path
         full = nearby if nearby.exists() else top / given
-        full = Path(os.path.realpath(full.parent), full.name) if full.name != ".." else Path(os.path.realpath(full))
+        full = (
+            Path(os.path.realpath(full.parent), full.name)
+            if full.name != ".."
+            else Path(os.path.realpath(full))
+        )
         return full.relative_to(top).as_posix() if full.is_relative_to(top) else None
 
     def note(self, text: str) -> None:

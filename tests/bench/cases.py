@@ -15,7 +15,14 @@ from stores import call, run
 READ_FLOOR = "import click, msgspec, sqlite3, blake3"
 WRITE_FLOOR = f"{READ_FLOOR}, subprocess, dulwich.object_store"
 MIDDLE = "10,000"
-SLOW = ("first query", "first search", "joining", "Backlog.md ready", "Backlog.md show", "Backlog.md add")
+SLOW = (
+    "first query",
+    "first search",
+    "joining",
+    "Backlog.md ready",
+    "Backlog.md show",
+    "Backlog.md add",
+)
 _numbers = count()
 
 
@@ -54,7 +61,9 @@ def graph_commands(node):
         "federation list": ["federation", "list"],
         "federation search": ["federation", "search", stores.NEEDLE],
     }
-    return own | {work: reads[work] for work in ("agent.init", "context")}, {"federation add": writes["federation add"]}
+    return own | {work: reads[work] for work in ("agent.init", "context")}, {
+        "federation add": writes["federation add"]
+    }
 
 
 def _commit(path, call_of="print"):
@@ -66,7 +75,9 @@ def _commit(path, call_of="print"):
 
 
 def _push(path, *flags):
-    return milliseconds(path, "git", "push", "--quiet", *flags, "origin", f"HEAD:refs/heads/pushed-{next(_numbers)}")
+    return milliseconds(
+        path, "git", "push", "--quiet", *flags, "origin", f"HEAD:refs/heads/pushed-{next(_numbers)}"
+    )
 
 
 def _sync(ours, theirs):
@@ -94,21 +105,33 @@ def _served(path, task):
         Server(path, "git-decapod", "rpc", "--stdin"),
         Server(path, Path(sys.executable).with_name("git-decapod"), "mcp"),
     )
-    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
+    hello = {
+        "protocolVersion": "2025-06-18",
+        "capabilities": {},
+        "clientInfo": {"name": "bench", "version": "1"},
+    }
     mcp.milliseconds({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello})
     mcp.tell({"jsonrpc": "2.0", "method": "notifications/initialized"})
-    for kind, op, params in (("read", "todo.show", {"id": task}), ("write", "todo.add", {"title": "Served"})):
+    for kind, op, params in (
+        ("read", "todo.show", {"id": task}),
+        ("write", "todo.add", {"title": "Served"}),
+    ):
         tool = {
             "jsonrpc": "2.0",
             "id": 1,
             "method": "tools/call",
             "params": {"name": op.replace(".", "_"), "arguments": params},
         }
-        for name, server, message in (("rpc", rpc, {"op": op, "params": params}), ("MCP", mcp, tool)):
+        for name, server, message in (
+            ("rpc", rpc, {"op": op, "params": params}),
+            ("MCP", mcp, tool),
+        ):
             # The middle of five in a row, as in a session that is under way.
             yield (
                 f"{name} {kind}",
-                lambda server=server, message=message: sorted(server.milliseconds(message) for _ in range(5))[2],
+                lambda server=server, message=message: sorted(
+                    server.milliseconds(message) for _ in range(5)
+                )[2],
             )
 
 
@@ -118,7 +141,10 @@ def of_store(folder, name, bare):
     path = clone(home, folder / "clone")
     task = call(path, "todo", "search", stores.NEEDLE)["tasks"][-1]["id"]
     reads, writes = commands(task)
-    cases = {work: partial(milliseconds, path, "git-decapod", *args) for work, args in (reads | writes).items()}
+    cases = {
+        work: partial(milliseconds, path, "git-decapod", *args)
+        for work, args in (reads | writes).items()
+    }
     if name in (MIDDLE, "100,000"):
         fresh = shutil.copytree(path, folder / "fresh")
         cases |= {
@@ -136,8 +162,14 @@ def of_store(folder, name, bare):
             "commit": partial(_commit, busy),
             "commit, checked in full": partial(_commit, scoped, call_of="evaluate"),
         }
-        cases |= {"push": partial(_push, proven), "push, no hook": partial(_push, proven, "--no-verify")}
-        cases |= {"validate": partial(milliseconds, proven, "git-decapod", "validate"), **dict(_served(path, task))}
+        cases |= {
+            "push": partial(_push, proven),
+            "push, no hook": partial(_push, proven, "--no-verify"),
+        }
+        cases |= {
+            "validate": partial(milliseconds, proven, "git-decapod", "validate"),
+            **dict(_served(path, task)),
+        }
         cases["joining"] = partial(_join, bare, folder / "joined")
     return {(work, name): case for work, case in cases.items()}, path, reads | writes
 
@@ -145,8 +177,13 @@ def of_store(folder, name, bare):
 def of_graph(folder, bare):
     folder.mkdir()
     path = clone(bare, folder / "clone")
-    reads, writes = graph_commands(call(path, "federation", "search", stores.NEEDLE)["nodes"][-1]["id"])
-    cases = {work: partial(milliseconds, path, "git-decapod", *args) for work, args in (reads | writes).items()}
+    reads, writes = graph_commands(
+        call(path, "federation", "search", stores.NEEDLE)["nodes"][-1]["id"]
+    )
+    cases = {
+        work: partial(milliseconds, path, "git-decapod", *args)
+        for work, args in (reads | writes).items()
+    }
     cases["commit"] = partial(_commit, Path(call(path, "start")["workspace"]["path"]))
     return {(work, stores.GRAPH): case for work, case in cases.items()}
 
@@ -157,9 +194,16 @@ def of_peers(folder, programs, python):
         name: partial(milliseconds, folder, python, "-c", code)
         for name, code in (("read floor", READ_FLOOR), ("write floor", WRITE_FLOOR))
     }
-    cases |= {f"commit, {name}": partial(_commit, path) for name, path in peers.hook_projects(folder, lefthook).items()}
+    cases |= {
+        f"commit, {name}": partial(_commit, path)
+        for name, path in peers.hook_projects(folder, lefthook).items()
+    }
     path = peers.backlog_project(folder / "backlog", backlog, stores.SIZES[MIDDLE])
-    work = {"ready": ["list", "--status", "To Do"], "show": ["view", "5000"], "add": ["create", "A new task"]}
+    work = {
+        "ready": ["list", "--status", "To Do"],
+        "show": ["view", "5000"],
+        "add": ["create", "A new task"],
+    }
     cases |= {
         f"Backlog.md {name}": partial(milliseconds, path, backlog, "task", *args, "--plain")
         for name, args in work.items()

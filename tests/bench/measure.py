@@ -16,7 +16,9 @@ print(os.wait4(child, 0)[2].ru_maxrss, file=sys.stderr)"""
 
 def milliseconds(cwd, *argv):
     began = time.perf_counter()
-    done = subprocess.run(list(map(str, argv)), cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True)
+    done = subprocess.run(
+        list(map(str, argv)), cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True
+    )
     elapsed = (time.perf_counter() - began) * 1000
     assert done.returncode == 0, (argv, done.stdout[-2000:], done.stderr[-2000:])
     return elapsed
@@ -24,7 +26,10 @@ def milliseconds(cwd, *argv):
 
 def megabytes(cwd, *argv):
     done = subprocess.run(
-        [sys.executable, "-S", "-c", _PEAK, *map(str, argv)], cwd=cwd, capture_output=True, check=True
+        [sys.executable, "-S", "-c", _PEAK, *map(str, argv)],
+        cwd=cwd,
+        capture_output=True,
+        check=True,
     )
     return int(done.stderr.split()[-1]) / 1024
 
@@ -33,7 +38,9 @@ class Server:
     """A process that answers a line with a line."""
 
     def __init__(self, cwd, *argv):
-        self.process = subprocess.Popen(argv, cwd=cwd, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        self.process = subprocess.Popen(
+            argv, cwd=cwd, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        )
 
     def tell(self, message):
         print(json.dumps(message), file=self.process.stdin, flush=True)

@@ -31,7 +31,8 @@ def install(folder):
     if not (folder / "node_modules").exists():
         run(folder, "npm", "install", "--prefix", folder, *_PACKAGES)
     return [
-        next(folder.glob(f"node_modules/{pattern}")) for pattern in ("backlog.md-*/backlog", "lefthook-*/bin/lefthook")
+        next(folder.glob(f"node_modules/{pattern}"))
+        for pattern in ("backlog.md-*/backlog", "lefthook-*/bin/lefthook")
     ]
 
 
@@ -51,10 +52,17 @@ def backlog_project(path, backlog, number):
 
 def hook_projects(folder, lefthook):
     """Name -> a repository whose pre-commit hook runs `true` through that tool."""
-    made = {name: stores.project(folder / name.replace(" ", "-")) for name in ("no hook", "lefthook", "pre-commit")}
-    (made["lefthook"] / "lefthook.yml").write_text("pre-commit:\n  commands:\n    check:\n      run: 'true'\n")
+    made = {
+        name: stores.project(folder / name.replace(" ", "-"))
+        for name in ("no hook", "lefthook", "pre-commit")
+    }
+    (made["lefthook"] / "lefthook.yml").write_text(
+        "pre-commit:\n  commands:\n    check:\n      run: 'true'\n"
+    )
     hook = "{id: check, name: check, entry: 'true', language: system}"
-    (made["pre-commit"] / ".pre-commit-config.yaml").write_text(f"repos: [{{repo: local, hooks: [{hook}]}}]\n")
+    (made["pre-commit"] / ".pre-commit-config.yaml").write_text(
+        f"repos: [{{repo: local, hooks: [{hook}]}}]\n"
+    )
     for path in made.values():
         run(path, "git", "add", ".")
         run(path, "git", "commit", "--quiet", "--allow-empty", "-m", "Hooks")

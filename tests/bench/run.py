@@ -29,7 +29,9 @@ def prepare():
     (FOLDER / "home/.gitconfig").write_text(
         "[user]\nname = Bench\nemail = bench@example.test\n[init]\ndefaultBranch = main\n"
     )
-    for name in [name for name in os.environ if name.startswith(("GIT_", "DECAPOD_", "XDG_", "PYTHON"))]:
+    for name in [
+        name for name in os.environ if name.startswith(("GIT_", "DECAPOD_", "XDG_", "PYTHON"))
+    ]:
         del os.environ[name]
     path = os.pathsep.join([str(python.parent), str(programs[1].parent), os.environ["PATH"]])
     os.environ.update(HOME=str(FOLDER / "home"), GIT_CONFIG_NOSYSTEM="1", PATH=path)
@@ -37,7 +39,12 @@ def prepare():
 
 
 def table(heading, rows):
-    print("\n" + "\n".join("| " + " | ".join(row) + " |" for row in [heading, ["---"] * len(heading), *rows]))
+    print(
+        "\n"
+        + "\n".join(
+            "| " + " | ".join(row) + " |" for row in [heading, ["---"] * len(heading), *rows]
+        )
+    )
 
 
 def against(value, limit, unit="x", digits=2):
@@ -45,17 +52,24 @@ def against(value, limit, unit="x", digits=2):
 
 
 def against_floors(heading, works):
-    rows = [[name, f"{time:.1f} ms", against(time / floor, most), f"{most}x"] for name, time, floor, most in works]
+    rows = [
+        [name, f"{time:.1f} ms", against(time / floor, most), f"{most}x"]
+        for name, time, floor, most in works
+    ]
     table([heading, "Time", "Of its floor", "Target"], rows)
 
 
 def report(ms, peaks, disk):
     read, write = ms["read floor", ""], ms["write floor", ""]
-    print(f"Read floor {read:.0f} ms, write floor {write:.0f} ms; {run(FOLDER, 'git', 'version')}; {ROUNDS} rounds.")
+    print(
+        f"Read floor {read:.0f} ms, write floor {write:.0f} ms; {run(FOLDER, 'git', 'version')}; {ROUNDS} rounds."
+    )
     rows = []
     for works, floor, memory in zip(cases.commands(""), (read, write), (60, 80), strict=True):
         for work in works:
-            growth = [against(ms[work, name] / ms[work, "1,000"], 1.2) for name in ("100,000", LONG)]
+            growth = [
+                against(ms[work, name] / ms[work, "1,000"], 1.2) for name in ("100,000", LONG)
+            ]
             rows.append(
                 [
                     f"`{work}`",
@@ -80,7 +94,12 @@ def report(ms, peaks, disk):
     bare = ms["commit, no hook", ""]
     others = [
         ("Added to a commit by our hook", ms["commit", MIDDLE] - bare, read, 0.75),
-        ("The same, when it needs the full check", ms["commit, checked in full", MIDDLE] - bare, read, 0.75),
+        (
+            "The same, when it needs the full check",
+            ms["commit, checked in full", MIDDLE] - bare,
+            read,
+            0.75,
+        ),
         ("Added by pre-push", ms["push", MIDDLE] - ms["push, no hook", MIDDLE], read, 2),
         ("`validate` on a proven tree (write floor)", ms["validate", MIDDLE], write, 2),
         *(
@@ -101,15 +120,27 @@ def report(ms, peaks, disk):
     graph.append(("Added to a commit by our hook", ms["commit", GRAPH] - bare, read, 0.75))
     against_floors("At 10,000 nodes", graph)
 
-    first, growth = ms["first query", "100,000"], ms["first query", "100,000"] / ms["first query", MIDDLE]
+    first, growth = (
+        ms["first query", "100,000"],
+        ms["first query", "100,000"] / ms["first query", MIDDLE],
+    )
     small, large = ms["sync", "1,000"], ms["sync", "100,000"]
     rows = [
-        ["First `todo ready` at 100,000 (linear)", f"{first / 1000:.1f} s, {growth:.1f} times that at 10,000"],
+        [
+            "First `todo ready` at 100,000 (linear)",
+            f"{first / 1000:.1f} s, {growth:.1f} times that at 10,000",
+        ],
         ["Its memory (500 MB)", against(peaks["first query"], 500, " MB", 0)],
-        ["`init` in a fresh clone at 10,000: fetch, replay and index", f"{ms['joining', MIDDLE] / 1000:.1f} s"],
+        [
+            "`init` in a fresh clone at 10,000: fetch, replay and index",
+            f"{ms['joining', MIDDLE] / 1000:.1f} s",
+        ],
         ["`sync` of 10 events each way at 1,000", f"{small:.0f} ms"],
         ["The same at 100,000 (1.5x)", f"{large:.0f} ms, {against(large / small, 1.5)}"],
-        *([f"Packed bytes an event, {name} (2,048)", against(size, 2048, "", 0)] for name, size in disk.items()),
+        *(
+            [f"Packed bytes an event, {name} (2,048)", against(size, 2048, "", 0)]
+            for name, size in disk.items()
+        ),
     ]
     for name in ("lefthook", "pre-commit"):
         rows.append([f"Added to a commit by {name}", f"{ms[f'commit, {name}', ''] - bare:.0f} ms"])

@@ -37,7 +37,9 @@ def tasks(number):
     """(title, description, priority, the position of what it depends on or None). Three in ten depend on another."""
     chance = random.Random(1)
     for place in range(number):
-        title = " ".join([*chance.sample(_WORDS, 4), str(place), *[NEEDLE] * (place % (number // 20) == 0)])
+        title = " ".join(
+            [*chance.sample(_WORDS, 4), str(place), *[NEEDLE] * (place % (number // 20) == 0)]
+        )
         needs = chance.randrange(place) if place and chance.random() < 0.3 else None
         yield title, " ".join(chance.choices(_WORDS, k=20)), chance.randrange(4), needs
 
@@ -54,7 +56,12 @@ def project(path):
 def _import(path, number):
     with (file := path.with_suffix(".jsonl")).open("w") as lines:
         for place, (title, description, priority, needs) in enumerate(tasks(number)):
-            issue = {"id": f"b-{place}", "title": title, "description": description, "priority": priority}
+            issue = {
+                "id": f"b-{place}",
+                "title": title,
+                "description": description,
+                "priority": priority,
+            }
             issue["dependencies"] = [] if needs is None else [{"depends_on_id": f"b-{needs}"}]
             print(json.dumps(issue | {"created_at": f"{1_700_000_000 + place}Z"}), file=lines)
     call(path, "import", file)
@@ -67,10 +74,14 @@ def _write_history(path):
     for number in range(LONG_COMMITS):
         transaction = Transaction(TODO, ledger.state_at(TODO, tip), "bench")
         if number % (LONG_COMMITS // LONG_TASKS):
-            transaction.emit(events.Commented(chance.choice(ids), " ".join(chance.choices(_WORDS, k=10))))
+            transaction.emit(
+                events.Commented(chance.choice(ids), " ".join(chance.choices(_WORDS, k=10)))
+            )
         else:
             title, description, _, needs = next(planned)
-            added = events.Added(title, description, depends_on=[] if needs is None else [ids[needs]])
+            added = events.Added(
+                title, description, depends_on=[] if needs is None else [ids[needs]]
+            )
             ids.append(id_from(transaction.emit(added)))
         tip = write_commit(ledger.repo, TODO, transaction.state, transaction.entries, "bench")
     os.fsync = real_fsync
@@ -83,9 +94,15 @@ def _write_nodes(path):
 
     def emit(transaction):
         for place, (title, body, _, _) in enumerate(tasks(GRAPH_NODES)):
-            rule = {"sources": ["cmd:true"], "scope": [f"part{place}/**"], "forbid": [r"exec\("] * (place % 100 == 0)}
+            rule = {
+                "sources": ["cmd:true"],
+                "scope": [f"part{place}/**"],
+                "forbid": [r"exec\("] * (place % 100 == 0),
+            }
             transaction.emit(
-                NodeAdded("lesson", title, body) if place % 10 else NodeAdded("decision", title, body, **rule)
+                NodeAdded("lesson", title, body)
+                if place % 10
+                else NodeAdded("decision", title, body, **rule)
             )
 
     ledger = Ledger(Repo(path))
@@ -101,14 +118,29 @@ def build(folder: Path, name):
         run(folder, "rm", "-rf", "building", "building.git")
         path = project(folder / "building")
         call(path, "init", "--gate", "tests=true", "--commit")
-        _write_history(path) if name == LONG else _import(path, GRAPH_TASKS if name == GRAPH else SIZES[name])
+        _write_history(path) if name == LONG else _import(
+            path, GRAPH_TASKS if name == GRAPH else SIZES[name]
+        )
         if name == GRAPH:
             _write_nodes(path)
         for number in range(20):
-            rule = [f"--title=Use one {_WORDS[number % 12]} module", f"--scope=lib/{number}/**", r"--forbid=eval\("]
+            rule = [
+                f"--title=Use one {_WORDS[number % 12]} module",
+                f"--scope=lib/{number}/**",
+                r"--forbid=eval\(",
+            ]
             call(path, "federation", "add", "--type", "decision", "--sources", "cmd:true", *rule)
         run(folder, "git", "init", "--quiet", "--bare", "building.git")
-        run(path, "git", "push", "--quiet", "--no-verify", folder / "building.git", "main", "refs/decapod/*")
+        run(
+            path,
+            "git",
+            "push",
+            "--quiet",
+            "--no-verify",
+            folder / "building.git",
+            "main",
+            "refs/decapod/*",
+        )
         run(folder / "building.git", "git", "gc", "--quiet")
         (folder / "building.git").rename(bare)
     return bare

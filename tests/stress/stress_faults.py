@@ -8,19 +8,24 @@ from support import Project, faults
 
 
 @pytest.mark.parametrize(
-    ("fault", "rounds"), [("kill_writes", 60), ("kill_proofs", 20), ("kill_landings", 20), ("kill_syncs", 20)]
+    ("fault", "rounds"),
+    [("kill_writes", 60), ("kill_proofs", 20), ("kill_landings", 20), ("kill_syncs", 20)],
 )
 def test_kill(any_kind, request, fault, rounds):
     if fault == "kill_syncs":
         any_kind.ok("sync")
     killed = getattr(faults, fault)(any_kind, rounds)
-    print(f"\n{request.node.name}: {killed} of {rounds} runs killed before they answered; nothing lost")
+    print(
+        f"\n{request.node.name}: {killed} of {rounds} runs killed before they answered; nothing lost"
+    )
     assert killed
 
 
 def test_writers_beside_gc(any_kind, request):
     collections = faults.write_beside_gc(any_kind, 16, 25)
-    print(f"\n{request.node.name}: 16 writers, 400 writes, {collections} runs of git gc; nothing lost")
+    print(
+        f"\n{request.node.name}: 16 writers, 400 writes, {collections} runs of git gc; nothing lost"
+    )
     assert collections
 
 
@@ -41,7 +46,9 @@ def test_a_full_disk(plain, tmp_path):
             (disk / "filler").unlink()
             project.add(f"After {pages}")
         project.ok("fsck")
-        print(f"\nfull disk: {refused} of 40 writes refused, {len(acknowledged)} acknowledged; nothing lost")
+        print(
+            f"\nfull disk: {refused} of 40 writes refused, {len(acknowledged)} acknowledged; nothing lost"
+        )
         assert refused and acknowledged
     finally:
         plain.run("umount", disk)

@@ -25,7 +25,10 @@ def drain(agent, needs, finished, failures):
                 time.sleep(2)
                 continue
             assert started.status == 0 and not started["provisional"], started.output
-            task, workspace = started["task"]["id"], Place(started["workspace"]["path"], **agent.env)
+            task, workspace = (
+                started["task"]["id"],
+                Place(started["workspace"]["path"], **agent.env),
+            )
             assert all((workspace / f"done/{other}").exists() for other in needs[task]), (
                 "a dependency's work is missing"
             )
@@ -58,13 +61,25 @@ def test_a_fleet_does_every_task_once(shared):
         place.ok("sync")
     log = events_of(shared.remote, "todo")
     for kind in ("claimed", "verified"):
-        assert Counter(e["task"] for e in log if e["type"] == kind and "rejected" not in e) == dict.fromkeys(needs, 1)
-    assert sorted(finished) == sorted(needs) == shared.remote.git("ls-tree", "--name-only", "main:done").split()
+        assert Counter(
+            e["task"] for e in log if e["type"] == kind and "rejected" not in e
+        ) == dict.fromkeys(needs, 1)
+    assert (
+        sorted(finished)
+        == sorted(needs)
+        == shared.remote.git("ls-tree", "--name-only", "main:done").split()
+    )
     assert shared.ok("status")["counts"]["landed"] == TASKS
     assert len({clone.rev("refs/decapod/todo") for clone in clones}) == 1
     shared.ok("fsck")
     lost = sum(e["type"] == "claimed" and "rejected" in e for e in log)
     runs = sum(e["type"] == "attested" for e in events_of(shared.remote, "proofs"))
-    shares = sorted(Counter(e["holder"] for e in log if e["type"] == "claimed" and "rejected" not in e).values())
-    print(f"\nfleet: {TASKS} tasks, {sum(map(len, needs.values()))} dependencies, {seconds:.0f} s, none done twice")
-    print(f"fleet: {lost} claims lost a race; {runs} gate runs; {shares[0]} to {shares[-1]} tasks an agent")
+    shares = sorted(
+        Counter(e["holder"] for e in log if e["type"] == "claimed" and "rejected" not in e).values()
+    )
+    print(
+        f"\nfleet: {TASKS} tasks, {sum(map(len, needs.values()))} dependencies, {seconds:.0f} s, none done twice"
+    )
+    print(
+        f"fleet: {lost} claims lost a race; {runs} gate runs; {shares[0]} to {shares[-1]} tasks an agent"
+    )

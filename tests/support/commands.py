@@ -14,7 +14,9 @@ def parses(args):
             commands.parse(next(one for one in commands.front_ends() if one.name == name), rest)
         else:
             given = commands.parse(commands.command_for(registry.find(name)), rest)
-            params.read(registry.find(name), {key: value for key, value in given.items() if key != "json"})
+            params.read(
+                registry.find(name), {key: value for key, value in given.items() if key != "json"}
+            )
     except (click.UsageError, BadInput):
         return False
     return True

@@ -21,7 +21,13 @@ def killed_after(place, seconds, *args):
     quiet = subprocess.DEVNULL
     argv, env = ["git-decapod", *args], {**os.environ, **place.env}
     with subprocess.Popen(
-        argv, cwd=place.path, env=env, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True
+        argv,
+        cwd=place.path,
+        env=env,
+        stdin=quiet,
+        stdout=quiet,
+        stderr=quiet,
+        start_new_session=True,
     ) as run:
         with suppress(subprocess.TimeoutExpired):
             run.wait(seconds)
@@ -73,7 +79,9 @@ def kill_landings(project, rounds):
         workspace = project.verified({f"landed/{number}": "x"})
         killed += not killed_after(workspace, moment, "land")
         assert workspace.ok("land")["task"]["landed"]
-        assert project.git("status", "--porcelain") == "" and (project / f"landed/{number}").exists()
+        assert (
+            project.git("status", "--porcelain") == "" and (project / f"landed/{number}").exists()
+        )
     project.git("push")
     return killed
 
@@ -107,9 +115,14 @@ def write_beside_gc(project, writers, each):
             collections.append(project.try_git("gc", "--quiet"))
 
     def write(writer):
-        lines = [json.dumps({"op": "todo.add", "params": {"title": f"{writer}-{n}"}}) for n in range(each)]
+        lines = [
+            json.dumps({"op": "todo.add", "params": {"title": f"{writer}-{n}"}})
+            for n in range(each)
+        ]
         served = project.run("git-decapod", "rpc", "--stdin", stdin="\n".join(lines))
-        assert served.status == 0, [line for line in served.stdout.splitlines() if '"success":false' in line]
+        assert served.status == 0, [
+            line for line in served.stdout.splitlines() if '"success":false' in line
+        ]
 
     with ThreadPoolExecutor(writers + 1) as pool:
         pool.submit(collect)
@@ -117,7 +130,9 @@ def write_beside_gc(project, writers, each):
             list(pool.map(write, range(writers)))
         finally:
             stop.set()
-    assert sorted(titles(project)) == sorted(f"{writer}-{n}" for writer in range(writers) for n in range(each))
+    assert sorted(titles(project)) == sorted(
+        f"{writer}-{n}" for writer in range(writers) for n in range(each)
+    )
     project.ok("fsck")
     project.git("fsck", "--strict")
     return len(collections)
@@ -125,7 +140,10 @@ def write_beside_gc(project, writers, each):
 
 def killed_once(place, condition, *args):
     with subprocess.Popen(
-        ["git-decapod", *args], cwd=place.path, env={**os.environ, **place.env}, start_new_session=True
+        ["git-decapod", *args],
+        cwd=place.path,
+        env={**os.environ, **place.env},
+        start_new_session=True,
     ) as run:
         until(condition)
         os.killpg(run.pid, signal.SIGKILL)

@@ -7,7 +7,10 @@ from blake3 import blake3
 
 def rewrite_stream(place, stream, files, *, amend=False):
     """Commit these files on the stream, or in place of its last commit. Gives the commit."""
-    ref, index = f"refs/decapod/{stream}", {"GIT_INDEX_FILE": str(place.path.parent / "forged-index")}
+    ref, index = (
+        f"refs/decapod/{stream}",
+        {"GIT_INDEX_FILE": str(place.path.parent / "forged-index")},
+    )
     place.git("read-tree", ref, **index)
     for name, content in files.items():
         blob = place.run("git", "hash-object", "-w", "--stdin", stdin=content).stdout.strip()
@@ -53,7 +56,9 @@ def forge_pass(place, like):
         "outcome": "passed",
         "log": blake3().hexdigest(),
     }
-    append_event(place, "proofs", {"type": "attested", "run": run, "signature": like.get("signature")})
+    append_event(
+        place, "proofs", {"type": "attested", "run": run, "signature": like.get("signature")}
+    )
 
 
 def last_run(place):

@@ -43,7 +43,10 @@ def _text(text):
 
 def page():
     lines = [_HEAD]
-    for command in [*(commands.command_for(registry.find(name)) for name in catalog.NAMES), *commands.front_ends()]:
+    for command in [
+        *(commands.command_for(registry.find(name)) for name in catalog.NAMES),
+        *commands.front_ends(),
+    ]:
         arguments = [one.metavar for one in command.params if one.param_type_name == "argument"]
         lines += [
             f'.SS "{_text(" ".join([command.name, *arguments]))}"',
@@ -54,7 +57,11 @@ def page():
                 ("Print", "`json", "Act", "Who")
             )
             if option.param_type_name == "option" and not option.hidden and not common:
-                lines += [".TP", f"\\fB{_text(option.opts[0])}\\fR {_text(option.metavar or '')}", _text(option.help)]
+                lines += [
+                    ".TP",
+                    f"\\fB{_text(option.opts[0])}\\fR {_text(option.metavar or '')}",
+                    _text(option.help),
+                ]
     return "\n".join([*lines, _FOOT, ""])
 
 

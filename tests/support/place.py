@@ -36,14 +36,24 @@ class Place:
             capture_output=True,
             timeout=300,
         )
-        return Result(done.returncode, done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace"))
+        return Result(
+            done.returncode,
+            done.stdout.decode(errors="replace"),
+            done.stderr.decode(errors="replace"),
+        )
 
     def spawn(self, *args, **env):
         """The installed command, left running."""
         argv, pipe = ["git-decapod", *args], subprocess.PIPE
         env = {**os.environ, **self.env, **env}
         return subprocess.Popen(
-            argv, cwd=self.path, env=env, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe, text=True
+            argv,
+            cwd=self.path,
+            env=env,
+            stdin=subprocess.DEVNULL,
+            stdout=pipe,
+            stderr=pipe,
+            text=True,
         )
 
     def sh(self, script, **env):
@@ -118,7 +128,9 @@ class Place:
         """Hooks cost a Python start each, so they run only where a test is about them."""
         self.write(files)
         self.git("add", "--all")
-        self.git("commit", "--quiet", "--allow-empty", "-m", message, *([] if hooks else ["--no-verify"]))
+        self.git(
+            "commit", "--quiet", "--allow-empty", "-m", message, *([] if hooks else ["--no-verify"])
+        )
         return self.rev()
 
     def rev(self, name="HEAD"):
@@ -128,7 +140,9 @@ class Place:
         return self.ok("todo", "add", title, *flags)["task"]["id"]
 
     def node(self, kind, title="A node", *flags):
-        return self.ok("federation", "add", "--type", kind, f"--title={title}", *flags)["node"]["id"]
+        return self.ok("federation", "add", "--type", kind, f"--title={title}", *flags)["node"][
+            "id"
+        ]
 
     def decide(self, *flags, title="A decision"):
         return self.node("decision", title, "--sources", "url:https://example.test/why", *flags)
@@ -179,7 +193,14 @@ class Project(Place):
     def publish(self):
         """Give it a bare remote that has its main."""
         self.remote = Place(self.path.with_name(self.path.name + "-remote.git"))
-        self.git("init", "--quiet", "--bare", "--initial-branch=main", *self.init_options, self.remote.path)
+        self.git(
+            "init",
+            "--quiet",
+            "--bare",
+            "--initial-branch=main",
+            *self.init_options,
+            self.remote.path,
+        )
         self.git("remote", "add", "origin", self.remote.path)
         self.git("push", "--quiet", "--no-verify", "--set-upstream", "origin", "main")
         return self

@@ -13,7 +13,9 @@ IMAGE = "localhost/decapod-test"
 
 
 def _add_program(root, program, target):
-    libraries = re.findall(r"(/\S+) \(0x", subprocess.run(["ldd", program], capture_output=True, text=True).stdout)
+    libraries = re.findall(
+        r"(/\S+) \(0x", subprocess.run(["ldd", program], capture_output=True, text=True).stdout
+    )
     for source, name in [(program, target), *zip(libraries, libraries, strict=True)]:
         (root / name.lstrip("/")).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(source, root / name.lstrip("/"))
@@ -24,8 +26,14 @@ def build(folder):
     podman, busybox, _ = map(programs.need, ("podman", "busybox", "runc"))
     root = folder / "root"
     _add_program(root, busybox, "/bin/busybox")
-    _add_program(root, shutil.which("git", path="/usr/bin:/bin") or programs.lacking("no system git"), "/bin/git")
-    for applet in set(subprocess.check_output([busybox, "--list"], text=True).split()) - {"busybox"}:
+    _add_program(
+        root,
+        shutil.which("git", path="/usr/bin:/bin") or programs.lacking("no system git"),
+        "/bin/git",
+    )
+    for applet in set(subprocess.check_output([busybox, "--list"], text=True).split()) - {
+        "busybox"
+    }:
         (root / "bin" / applet).symlink_to("busybox")
     (root / "tmp").mkdir(mode=0o1777)
     with tarfile.open(folder / "image.tar", "w") as tar:
@@ -37,13 +45,18 @@ def build(folder):
     )
     engine = f'runtime = "runc"\ncgroup_manager = "cgroupfs"\nevents_logger = "none"\ntmp_dir = "{runroot}/tmp"\n'
     (folder / "containers.conf").write_text(f"[engine]\n{engine}")
-    env = {"CONTAINERS_STORAGE_CONF": str(folder / "storage.conf"), "CONTAINERS_CONF": str(folder / "containers.conf")}
+    env = {
+        "CONTAINERS_STORAGE_CONF": str(folder / "storage.conf"),
+        "CONTAINERS_CONF": str(folder / "containers.conf"),
+    }
     limits = ["--ulimit=nofile=1024:1024", "--ulimit=nproc=1024:1024"]
     for args in (
         ["import", folder / "image.tar", IMAGE],
         ["run", "--rm", "--network=none", *limits, IMAGE, "/bin/true"],
     ):
-        done = subprocess.run([podman, *args], env={**os.environ, **env}, capture_output=True, text=True)
+        done = subprocess.run(
+            [podman, *args], env={**os.environ, **env}, capture_output=True, text=True
+        )
         if done.returncode:
             programs.lacking(f"podman cannot run a container here: {done.stderr.strip()[-300:]}")
     return env, runroot

@@ -22,20 +22,38 @@ def _entry(operation):
     own = [one for one in params.of(operation).values() if one.name not in registry.COMMON]
     usage, rows = [catalog.words_of(operation.name)], []
     for one in own:
-        name = one.name.upper() if one.name in operation.arguments else "--" + one.name.replace("_", "-")
+        name = (
+            one.name.upper()
+            if one.name in operation.arguments
+            else "--" + one.name.replace("_", "-")
+        )
         if one.name in operation.arguments:
             usage.append(name if one.required else f"[{name}]")
-        facts = [f"One of {', '.join(one.choices)}."] * bool(one.choices) + ["Required."] * one.required
+        facts = [f"One of {', '.join(one.choices)}."] * bool(one.choices) + [
+            "Required."
+        ] * one.required
         facts += [f"Default: {one.default}."] * bool(one.default)
         rows.append(f"- `{name}`: {' '.join([one.description, *facts])}")
     result = ", ".join(f"`{field}`" for field in operation.result.__struct_fields__)
     return "\n\n".join(
-        filter(None, [f"## {' '.join(usage)}", f"{operation.description} Result: {result}.", "\n".join(rows)])
+        filter(
+            None,
+            [
+                f"## {' '.join(usage)}",
+                f"{operation.description} Result: {result}.",
+                "\n".join(rows),
+            ],
+        )
     )
 
 
 def page():
-    return "\n\n".join([_INTRODUCTION.rstrip(), *(_entry(registry.find(name)) for name in catalog.NAMES)]) + "\n"
+    return (
+        "\n\n".join(
+            [_INTRODUCTION.rstrip(), *(_entry(registry.find(name)) for name in catalog.NAMES)]
+        )
+        + "\n"
+    )
 
 
 if __name__ == "__main__":

@@ -12,7 +12,16 @@ from decapod_git.frontends import cli
 from decapod_git.operations import catalog, registry
 
 ENVELOPE_KEYS = {
-    *("id", "success", "result", "receipt", "context_capsule", "allowed_next_ops", "blocked_by", "interlock"),
+    *(
+        "id",
+        "success",
+        "result",
+        "receipt",
+        "context_capsule",
+        "allowed_next_ops",
+        "blocked_by",
+        "interlock",
+    ),
     *("advisory", "attestation", "error"),
 }
 
@@ -33,7 +42,10 @@ class Result:
         envelope = json.loads(self.stdout)
         assert envelope.keys() == ENVELOPE_KEYS
         assert envelope["success"] == (self.status == 0)
-        assert all(step["op"] in catalog.NAMES and step["op"] != "approve" for step in envelope["allowed_next_ops"])
+        assert all(
+            step["op"] in catalog.NAMES and step["op"] != "approve"
+            for step in envelope["allowed_next_ops"]
+        )
         if self.status == 1:
             assert envelope["interlock"] and envelope["blocked_by"] and envelope["allowed_next_ops"]
             assert envelope["blocked_by"][0]["resolve_hint"]
@@ -60,7 +72,10 @@ class Result:
     def gate(self):
         """The gate that refused, by the clause in the capsule."""
         (clause,) = self.envelope["context_capsule"]["fragments"]
-        assert f"{clause['ref']}@{clause['hash'][:16]}" in self.envelope["receipt"]["governing_anchors"]
+        assert (
+            f"{clause['ref']}@{clause['hash'][:16]}"
+            in self.envelope["receipt"]["governing_anchors"]
+        )
         return clause["excerpt"].rpartition("Enforced by: ")[2]
 
     @property
@@ -93,7 +108,11 @@ def preload():
 
 def forked(args, cwd, env, stdin=b"", before=lambda: None):
     """The real command in a process of its own, without the cost of starting Python. `before` runs in that process."""
-    with tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+    with (
+        tempfile.TemporaryFile() as source,
+        tempfile.TemporaryFile() as out,
+        tempfile.TemporaryFile() as err,
+    ):
         source.write(stdin)
         source.seek(0)
         pid = os.fork()
@@ -102,7 +121,11 @@ def forked(args, cwd, env, stdin=b"", before=lambda: None):
             try:
                 for number, file in enumerate((source, out, err)):
                     os.dup2(file.fileno(), number)
-                sys.stdin, sys.stdout, sys.stderr = os.fdopen(0), os.fdopen(1, "w"), os.fdopen(2, "w")
+                sys.stdin, sys.stdout, sys.stderr = (
+                    os.fdopen(0),
+                    os.fdopen(1, "w"),
+                    os.fdopen(2, "w"),
+                )
                 os.chdir(cwd)
                 os.environ.update(env)
                 before()

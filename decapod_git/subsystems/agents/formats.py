@@ -56,9 +56,17 @@ def hook_command(name: str) -> str:
 
 def hook_groups(name: str) -> dict[str, dict[str, Any]]:
     agent = AGENTS[name]
-    hook = {"type": "command", "command": hook_command(name), "timeout": _HOOK_SECONDS * agent.per_second}
+    hook = {
+        "type": "command",
+        "command": hook_command(name),
+        "timeout": _HOOK_SECONDS * agent.per_second,
+    }
     start, shell, stop = agent.events
-    return {start: {"hooks": [hook]}, shell: {"matcher": agent.shell_tool, "hooks": [hook]}, stop: {"hooks": [hook]}}
+    return {
+        start: {"hooks": [hook]},
+        shell: {"matcher": agent.shell_tool, "hooks": [hook]},
+        stop: {"hooks": [hook]},
+    }
 
 
 def server(name: str) -> dict[str, Any]:

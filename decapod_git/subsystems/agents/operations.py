@@ -15,7 +15,7 @@ from decapod_git.subsystems.agents import settings
 from decapod_git.subsystems.agents.formats import AGENTS, Name
 from decapod_git.subsystems.declare import Reply, about
 from decapod_git.subsystems.session import Session
-from decapod_git.subsystems.workspace import places
+from decapod_git.subsystems.workspace import worktrees
 from decapod_git.text import some
 
 Which = Annotated[Name, about("The coding agent.")]
@@ -38,20 +38,30 @@ def _undo_path(session: Session, file: str) -> Path:
 
 
 def _contents(session: Session, name: str) -> dict[str, bytes | None]:
-    places.require_worktree(session)
-    paths = {file: session.repo.path / file for file in (AGENTS[name].hooks_file, AGENTS[name].servers_file)}
+    worktrees.require_worktree(session)
+    paths = {
+        file: session.repo.path / file
+        for file in (AGENTS[name].hooks_file, AGENTS[name].servers_file)
+    }
     for file, path in paths.items():
         if not Path(os.path.realpath(path)).is_relative_to(session.repo.path):
-            raise BadInput("bad_file", f"{file} is a link that leaves the repository, so nothing was changed.")
+            raise BadInput(
+                "bad_file", f"{file} is a link that leaves the repository, so nothing was changed."
+            )
     return {file: path.read_bytes() if path.exists() else None for file, path in paths.items()}
 
 
 def install(session: Session, name: Which) -> Reply[Changed]:
     """Add the MCP server and the hooks to an agent's project settings, keeping what else is there."""
     before, top = _contents(session, name), session.repo.path
-    after = {file: settings.edited(content or b"", name, file, present=True) for file, content in before.items()}
+    after = {
+        file: settings.edited(content or b"", name, file, present=True)
+        for file, content in before.items()
+    }
     changed = [file for file in after if after[file] != before[file]]
-    undoing = {file: _Undo(before[file], after[file], not (top / file).parent.exists()) for file in changed}
+    undoing = {
+        file: _Undo(before[file], after[file], not (top / file).parent.exists()) for file in changed
+    }
     for file, undo in undoing.items():
         files.replace_file(_undo_path(session, file), msgspec.json.encode(undo), 0o600)
         (top / file).parent.mkdir(exist_ok=True)
@@ -62,7 +72,8 @@ def install(session: Session, name: Which) -> Reply[Changed]:
             "Warning: the MCP server needs the `mcp` extra, which is not installed. The hooks work without it."
         )
     return Reply(
-        Changed(changed), f"Updated {some(changed)}. {AGENTS[name].afterwards}" if changed else "Already installed."
+        Changed(changed),
+        f"Updated {some(changed)}. {AGENTS[name].afterwards}" if changed else "Already installed.",
     )
 
 
@@ -80,7 +91,10 @@ def uninstall(session: Session, name: Which | None = None) -> Reply[Changed]:
             # What was there before may itself have had part of an earlier install.
             bare = settings.edited(original, one, file, present=False) if original else original
             if bare != content:
-                restored[file] = (bare if bare or original == b"" else None), undo is None or undo.made_folder
+                restored[file] = (
+                    (bare if bare or original == b"" else None),
+                    undo is None or undo.made_folder,
+                )
     for file, (content, made_folder) in restored.items():
         path = session.repo.path / file
         if content is None:
@@ -92,4 +106,7 @@ def uninstall(session: Session, name: Which | None = None) -> Reply[Changed]:
             with suppress(OSError):
                 path.parent.rmdir()
     session.touched += restored
-    return Reply(Changed(list(restored)), f"Restored {some(list(restored))}." if restored else "Nothing was installed.")
+    return Reply(
+        Changed(list(restored)),
+        f"Restored {some(list(restored))}." if restored else "Nothing was installed.",
+    )

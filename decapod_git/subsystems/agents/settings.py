@@ -5,10 +5,10 @@ import re
 import tomllib
 from typing import Any
 
+from decapod_git import prose
 from decapod_git.errors import BadInput
 from decapod_git.subsystems.agents import formats
 from decapod_git.subsystems.agents.formats import AGENTS, SERVER
-from decapod_git.subsystems.context import prose
 
 _BEGIN, _END = "# git-decapod:begin", "# git-decapod:end"
 
@@ -25,7 +25,11 @@ def _edit_hooks(settings: dict[str, Any], name: str, present: bool) -> None:
 
     for event, ours in formats.hook_groups(name).items():
         groups = _part(_part(settings, "hooks", dict), event, list)
-        holding = [group for group in groups if isinstance(group, dict) and any(map(is_ours, group.get("hooks") or ()))]
+        holding = [
+            group
+            for group in groups
+            if isinstance(group, dict) and any(map(is_ours, group.get("hooks") or ()))
+        ]
         groups += [ours] * (present and not holding)
         for group in [] if present else holding:
             group["hooks"] = [hook for hook in group["hooks"] if not is_ours(hook)]
@@ -55,14 +59,20 @@ def _edit_json(text: str, name: str, file: str, present: bool) -> str:
         if settings.get(key) == {} and before.get(key) != {}:
             del settings[key]
     indent = re.search(r"\n([ \t]+)\S", text)
-    rewritten = json.dumps(settings, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n" if settings else ""
+    rewritten = (
+        json.dumps(settings, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
+        if settings
+        else ""
+    )
     return text if settings == before else rewritten
 
 
 def _edit_toml(text: str, name: str, present: bool) -> str:
     if not present:
         return re.sub(f"(?s)\n?{_BEGIN}\n.*?{_END}\n?", "", text)
-    if (entry := _part(tomllib.loads(text), "mcp_servers", dict).get(SERVER)) and not _is_our_server(entry):
+    if (
+        entry := _part(tomllib.loads(text), "mcp_servers", dict).get(SERVER)
+    ) and not _is_our_server(entry):
         raise ValueError(f"it has another server named {SERVER}")
     lines = [
         f"[mcp_servers.{SERVER}]",
@@ -77,8 +87,16 @@ def edited(content: bytes, name: str, file: str, *, present: bool) -> bytes:
     """Saved as it was, with its line ends, indent and byte-order mark. Empty if nothing is left in it."""
     text = prose.decoded(content, file)
     try:
-        new = _edit_toml(text, name, present) if file.endswith(".toml") else _edit_json(text, name, file, present)
+        new = (
+            _edit_toml(text, name, present)
+            if file.endswith(".toml")
+            else _edit_json(text, name, file, present)
+        )
     except (ValueError, TypeError, RecursionError) as error:
-        comments = " Comments in it would be lost, so remove them." * bool(re.search(r"(?m)(^|\s)/[/*]", text))
-        raise BadInput("bad_file", f"{file} cannot be edited: {error}.{comments} Nothing was changed.") from None
+        comments = " Comments in it would be lost, so remove them." * bool(
+            re.search(r"(?m)(^|\s)/[/*]", text)
+        )
+        raise BadInput(
+            "bad_file", f"{file} cannot be edited: {error}.{comments} Nothing was changed."
+        ) from None
     return content if new == text else prose.encoded(new, content) if new else b""

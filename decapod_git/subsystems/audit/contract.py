@@ -17,7 +17,9 @@ def require_kept(session: Session) -> None:
         sound = msgspec.json.decode(memo.read_bytes(), type=dict[str, str])
     problems = [f"{ref} was moved by hand, and lacks events." for ref in ledger.cut_short()]
     if changed := {
-        ref: tip for ref, tip in ledger.refs.items() if ref.startswith("refs/decapod/") and sound.get(ref) != tip
+        ref: tip
+        for ref, tip in ledger.refs.items()
+        if ref.startswith("refs/decapod/") and sound.get(ref) != tip
     }:
         from decapod_git.ledger.verify import verify
         from decapod_git.subsystems.streams import STREAMS

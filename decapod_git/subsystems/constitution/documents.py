@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from blake3 import blake3
 
+from decapod_git import prose, ranking
 from decapod_git.errors import Refusal, Step
 from decapod_git.files import shipped
 from decapod_git.subsystems.constitution import gates, sealed
-from decapod_git.subsystems.context import prose, ranking
 from decapod_git.subsystems.declare import Fragment, fragment
 from decapod_git.text import some
 
@@ -39,7 +39,13 @@ class Document(NamedTuple):
     def sections(self) -> list[Fragment]:
         parts = [section.partition("\n") for section in self.text.split("\n## ")[1:]]
         return [
-            fragment("constitution", f"{self.ref}#{prose.anchor(title)}", title, body.strip(), bool(gate_of(body)))
+            fragment(
+                "constitution",
+                f"{self.ref}#{prose.anchor(title)}",
+                title,
+                body.strip(),
+                bool(gate_of(body)),
+            )
             for title, _, body in parts
         ]
 
@@ -62,8 +68,13 @@ def sections() -> list[Fragment]:
 def scores(pool: Sequence[Fragment], words: Sequence[str]) -> dict[int, float]:
     """Our sections are also found by the words that people use for their subjects, which topics.txt lists."""
     topics = dict(line.partition(": ")[::2] for line in read("topics.txt").text.splitlines())
-    found = ranking.scores(((f"{one.title}\n{topics.get(one.ref, '')}", one.excerpt) for one in pool), words)
-    weighted = {place: score * (1 if pool[place].ref in topics else _OWN_WEIGHT) for place, score in found.items()}
+    found = ranking.scores(
+        ((f"{one.title}\n{topics.get(one.ref, '')}", one.excerpt) for one in pool), words
+    )
+    weighted = {
+        place: score * (1 if pool[place].ref in topics else _OWN_WEIGHT)
+        for place, score in found.items()
+    }
     return dict(sorted(weighted.items(), key=lambda pair: -pair[1]))
 
 
@@ -74,8 +85,13 @@ def clause(gate: str) -> list[Fragment]:
 
 def named(given: str) -> list[str]:
     """The documents that a person may mean: in any letter case, with or without the family and the suffix."""
-    wanted = given.strip().lower().replace("\\", "/").removeprefix("constitution/").removesuffix(".md") + ".md"
-    return [ref for ref in sealed.DOCUMENTS if wanted in (ref.lower(), ref.lower().partition("/")[2])]
+    wanted = (
+        given.strip().lower().replace("\\", "/").removeprefix("constitution/").removesuffix(".md")
+        + ".md"
+    )
+    return [
+        ref for ref in sealed.DOCUMENTS if wanted in (ref.lower(), ref.lower().partition("/")[2])
+    ]
 
 
 def installed() -> list[str]:
@@ -83,7 +99,11 @@ def installed() -> list[str]:
 
 
 def require_unaltered() -> None:
-    if altered := [ref for ref in {*installed(), *sealed.DOCUMENTS} if read(ref).hash != sealed.DOCUMENTS.get(ref)]:
+    if altered := [
+        ref
+        for ref in {*installed(), *sealed.DOCUMENTS}
+        if read(ref).hash != sealed.DOCUMENTS.get(ref)
+    ]:
         raise Refusal(
             "store_boundary_violation",
             f"The installed constitution is not the one that was released: {some(sorted(altered))}, in {FOLDER}.",

@@ -21,38 +21,59 @@ GATES = {
         "agent.init start done validate.run workspace.commit workspace.ensure workspace.status workspace.update "
         "scaffold.generate_artifacts",
     ),
-    "Proof Gate": BuiltIn("verification_required", f"agent.init start {_JUDGING} proof.run workspace.publish"),
-    "Pinned Files Gate": BuiltIn("approval_required", f"agent.init start {_JUDGING} proof.run", "gate"),
+    "Proof Gate": BuiltIn(
+        "verification_required", f"agent.init start {_JUDGING} proof.run workspace.publish"
+    ),
+    "Pinned Files Gate": BuiltIn(
+        "approval_required", f"agent.init start {_JUDGING} proof.run", "gate"
+    ),
     "Clean Workspace Gate": BuiltIn("dirty_workspace", "done validate.run proof.run"),
     "Guarded Paths Gate": BuiltIn("approval_required", _JUDGING),
-    "Secrets Gate": BuiltIn("verification_required", f"{_JUDGING} workspace.commit workspace.publish", "secrets"),
-    "Decisions Gate": BuiltIn("decision_required", f"{_JUDGING} workspace.commit assurance.evaluate"),
+    "Secrets Gate": BuiltIn(
+        "verification_required", f"{_JUDGING} workspace.commit workspace.publish", "secrets"
+    ),
+    "Decisions Gate": BuiltIn(
+        "decision_required", f"{_JUDGING} workspace.commit assurance.evaluate"
+    ),
     "Proof Plan Gate": BuiltIn("no_gates", f"{_JUDGING} proof.run"),
     "Intent Gate": BuiltIn("verification_required", "land proof.check workspace.publish", "drift"),
     "Witness Gate": BuiltIn("verification_required", "land proof.check", "witnesses_needed"),
     "Merge Gate": BuiltIn("merge_conflict", "land workspace.update"),
     "Claim Gate": BuiltIn("claim_conflict", "start todo.claim"),
     "Dependency Gate": BuiltIn("dependency_blocked", "start todo.claim"),
-    "Holder Gate": BuiltIn("claim_required", "done todo.release todo.handoff todo.escalate todo.close"),
+    "Holder Gate": BuiltIn(
+        "claim_required", "done todo.release todo.handoff todo.escalate todo.close"
+    ),
     "Change Gate": BuiltIn("no_changes", "done"),
     "Task Gates Lock": BuiltIn("store_boundary_violation", "todo.edit", "gates"),
     "Fixed Nodes Lock": BuiltIn("store_boundary_violation", "federation.edit", "node"),
     "Graph Invariants Gate": BuiltIn("store_boundary_violation", "validate.run", "problems"),
     "Constitution Integrity Gate": BuiltIn("store_boundary_violation", "validate.run", "documents"),
-    "Heartbeat Invocation Gate": BuiltIn("claim_required", "validate.run todo.heartbeat", "heartbeat"),
+    "Heartbeat Invocation Gate": BuiltIn(
+        "claim_required", "validate.run todo.heartbeat", "heartbeat"
+    ),
     "Control Plane Contract Gate": BuiltIn("store_boundary_violation", "validate.run", "streams"),
     "Open Questions Gate": BuiltIn("decision_required", "scaffold.generate_artifacts", "questions"),
-    "Fresh Source Gate": BuiltIn("verification_required", "internalize.attach internalize.replay", "artifact"),
+    "Fresh Source Gate": BuiltIn(
+        "verification_required", "internalize.attach internalize.replay", "artifact"
+    ),
 }
 _UNGATED = "edit init status sync context docs standards health reflex work audit import export report doctor fsck"
-_OTHER_NAMES = {"validate": "validate.run", "todo.done": "done", "commit": "workspace.commit", "push": "proof.check"}
+_OTHER_NAMES = {
+    "validate": "validate.run",
+    "todo.done": "done",
+    "commit": "workspace.commit",
+    "push": "proof.check",
+}
 
 
 def operation_named(typed: str) -> str | None:
     """Only its group has to be known, since most operations meet no gate."""
     name = typed.strip().lower().replace(" ", ".")
     name = _OTHER_NAMES.get(name, name)
-    groups = {op.partition(".")[0] for gate in GATES.values() for op in gate.ops.split()} | set(_UNGATED.split())
+    groups = {op.partition(".")[0] for gate in GATES.values() for op in gate.ops.split()} | set(
+        _UNGATED.split()
+    )
     return name if name.partition(".")[0] in groups else None
 
 

@@ -4,8 +4,8 @@ import os
 import re
 from collections.abc import Sequence
 
+from decapod_git import prose
 from decapod_git.ledger import fulltext
-from decapod_git.subsystems.context import prose
 from decapod_git.subsystems.declare import MOST_FRAGMENT, Fragment, Obligation, fragment
 from decapod_git.subsystems.federation import rules, stores
 from decapod_git.subsystems.federation.model import Node
@@ -27,17 +27,25 @@ def on_paths(session: Session, paths: Sequence[str], *, planned: bool = False) -
         applying, left_out = rules.in_scope(store, paths), 0
         ids = list(applying)
         for node in store.load(ids[: 10 * _MOST_ADVISED]):
-            binds = node.node_type in ("decision", "commitment") and node.status == "active" and not store.personal
+            binds = (
+                node.node_type in ("decision", "commitment")
+                and node.status == "active"
+                and not store.personal
+            )
             if node.status not in ("active", "disputed") or (binds and node.forbid and not planned):
                 continue
             listed = session.must if binds else session.recommended
             kind = f"{'personal ' * store.personal}{'disputed ' * (node.status == 'disputed')}{node.node_type}"
             if len(listed) < _MOST_ADVISED:
-                listed.append(Obligation(node.id, kind, node.title, applying[node.id][:10], node.forbid))
+                listed.append(
+                    Obligation(node.id, kind, node.title, applying[node.id][:10], node.forbid)
+                )
             else:
                 left_out += 1
         if left_out := left_out + len(ids[10 * _MOST_ADVISED :]):
-            session.note(f"{left_out} more nodes apply to these paths; `git decapod federation list` shows them.")
+            session.note(
+                f"{left_out} more nodes apply to these paths; `git decapod federation list` shows them."
+            )
 
 
 def _applying(store: Store, task: Task | None, paths: Sequence[str]) -> list[Node]:
@@ -47,7 +55,11 @@ def _applying(store: Store, task: Task | None, paths: Sequence[str]) -> list[Nod
         return found
     text = f"{task.title} {task.description[:2000]}"
     named = [*task.specs, *(os.path.normpath(path) for path in re.findall(_PATH, text)[:20])]
-    scoped = [node for node in store.load(list(rules.in_scope(store, named))[:_MOST_BROUGHT]) if node.scope]
+    scoped = [
+        node
+        for node in store.load(list(rules.in_scope(store, named))[:_MOST_BROUGHT])
+        if node.scope
+    ]
     own = store.where("task = ? AND status = 'active'", task.id, limit=2)
     return [*map(store.current, store.load(task.nodes)), *own, *scoped, *found]
 
@@ -60,17 +72,28 @@ def _fragment(store: Store, node: Node) -> Fragment:
 
 
 def fragments(
-    session: Session, task: Task | None, paths: Sequence[str], words: Sequence[str], *, critical: bool
+    session: Session,
+    task: Task | None,
+    paths: Sequence[str],
+    words: Sequence[str],
+    *,
+    critical: bool,
 ) -> tuple[list[Fragment], list[Fragment]]:
     """The active nodes that apply outright, and those that only share some of the words."""
     applying: list[Fragment] = []
     alike: list[Fragment] = []
     # The index matches parts of words, so a word's start finds its other forms.
-    stems = [word[: max(4, len(word) - 3)] for word in map(fulltext.folded, words[:30]) if len(word) >= 3]
+    stems = [
+        word[: max(4, len(word) - 3)] for word in map(fulltext.folded, words[:30]) if len(word) >= 3
+    ]
     for store in (store for store in stores.visible(session) if not store.is_empty):
         nodes = _applying(store, task, paths)
-        nodes += store.where("rank = 0 AND status = 'active'", limit=_MOST_BROUGHT) if critical else []
+        nodes += (
+            store.where("rank = 0 AND status = 'active'", limit=_MOST_BROUGHT) if critical else []
+        )
         applying += [_fragment(store, node) for node in nodes if node.status == "active"]
-        similar = store.load(fulltext.with_any(store.ledger, FEDERATION, SEARCH, stems, _MOST_ADVISED))
+        similar = store.load(
+            fulltext.with_any(store.ledger, FEDERATION, SEARCH, stems, _MOST_ADVISED)
+        )
         alike += [_fragment(store, node) for node in similar if node not in nodes]
     return applying, alike

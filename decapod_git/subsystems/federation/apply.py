@@ -8,16 +8,44 @@ from decapod_git.ledger import cycles
 from decapod_git.ledger.events import Event, Rejected
 from decapod_git.ledger.state import State
 from decapod_git.subsystems.federation import events
-from decapod_git.subsystems.federation.model import UNDIRECTED, Edge, Node, Retirement, id_from, is_fixed, path_of
+from decapod_git.subsystems.federation.model import (
+    UNDIRECTED,
+    Edge,
+    Node,
+    Retirement,
+    id_from,
+    is_fixed,
+    path_of,
+)
 
-_COPIED = ("node_type", "title", "body", "priority", "confidence", "tags", "sources", "pins", "scope", "forbid", "task")
+_COPIED = (
+    "node_type",
+    "title",
+    "body",
+    "priority",
+    "confidence",
+    "tags",
+    "sources",
+    "pins",
+    "scope",
+    "forbid",
+    "task",
+)
 _EDITABLE = ("title", "body", "priority", "tags", "scope", "sources")
 
 
-def apply(state: State, event_id: str, event: events.Added | events.NodeEvent) -> dict[str, Any] | None:
+def apply(
+    state: State, event_id: str, event: events.Added | events.NodeEvent
+) -> dict[str, Any] | None:
     if isinstance(event, events.Added):
         fields = {name: getattr(event, name) for name in _COPIED}
-        node = Node(id=id_from(event_id), event=event_id, created_by=event.actor, created_at=event.at, **fields)
+        node = Node(
+            id=id_from(event_id),
+            event=event_id,
+            created_by=event.actor,
+            created_at=event.at,
+            **fields,
+        )
         if state.get(path_of(node.id), Node):
             raise Rejected(f"There is already a node {node.id}.")
         _put(state, _well_formed(node), event)
@@ -32,15 +60,23 @@ def apply(state: State, event_id: str, event: events.Added | events.NodeEvent) -
             _require_current(node)
             successor = _linked(state, _existing(state, event.by), Edge("supersedes", node.id))
             if successor.status != "active":
-                raise Rejected(f"{successor.id} is {successor.status}, so it cannot take another node's place.")
+                raise Rejected(
+                    f"{successor.id} is {successor.status}, so it cannot take another node's place."
+                )
             retirement = _retirement(node, event_id, event)
             _put(state, successor, event)
-            _put(state, replace(node, status="superseded", superseded_by=event.by, retirement=retirement), event)
+            _put(
+                state,
+                replace(node, status="superseded", superseded_by=event.by, retirement=retirement),
+                event,
+            )
         case events.StatusSet() if node.status != event.status:
             _require_current(node)
             retired = None if event.status == "active" else _retirement(node, event_id, event)
             _put(state, replace(node, status=event.status, retirement=retired), event)
-        case events.Superseded() | events.StatusSet() if node.retirement and node.retirement.by_agent:
+        case events.Superseded() | events.StatusSet() if (
+            node.retirement and node.retirement.by_agent
+        ):
             _put(state, replace(node, retirement=_retirement(node, event_id, event)), event)
     return None
 
@@ -58,7 +94,9 @@ def _put(state: State, node: Node, event: Event) -> None:
 
 def _well_formed(node: Node) -> Node:
     if is_fixed(node.node_type, node.priority) and not node.sources:
-        what = "A node of critical priority" if node.priority == "critical" else f"A {node.node_type}"
+        what = (
+            "A node of critical priority" if node.priority == "critical" else f"A {node.node_type}"
+        )
         message = f"{what} needs a source. Give --sources with file:PATH, commit:REV, event:ID, url:... or cmd:..."
         raise Rejected(message, "source_required")
     if node.forbid and node.node_type != "decision":
@@ -69,11 +107,14 @@ def _well_formed(node: Node) -> Node:
 def _require_current(node: Node) -> None:
     if node.superseded_by:
         raise Rejected(
-            f"{node.id} is already superseded by {node.superseded_by}. Act on that one.", "already_superseded"
+            f"{node.id} is already superseded by {node.superseded_by}. Act on that one.",
+            "already_superseded",
         )
 
 
-def _retirement(node: Node, event_id: str, event: events.Superseded | events.StatusSet) -> Retirement:
+def _retirement(
+    node: Node, event_id: str, event: events.Superseded | events.StatusSet
+) -> Retirement:
     """An agent that tidies up after a person's retirement does not make it its own; a person's adopts an agent's."""
     if node.retirement and event.by_agent:
         return node.retirement
@@ -85,7 +126,9 @@ def _edit(state: State, node: Node, event: events.Edited) -> dict[str, Any] | No
         raise Rejected(f"{node.id} cannot be edited; it can only be superseded.")
     values = {name: value for name in _EDITABLE if (value := getattr(event, name)) is not None}
     unseen = {
-        name: old for name, new in values.items() if (old := getattr(node, name)) not in (new, event.was.get(name))
+        name: old
+        for name, new in values.items()
+        if (old := getattr(node, name)) not in (new, event.was.get(name))
     }
     pins = node.pins if event.sources is None else event.pins
     _put(state, _well_formed(replace(node, pins=pins, **values)), event)
@@ -95,7 +138,12 @@ def _edit(state: State, node: Node, event: events.Edited) -> dict[str, Any] | No
 def _linked(state: State, node: Node, edge: Edge) -> Node:
     def leaving(ids: list[str]) -> list[tuple[str, str]]:
         state.preload([path_of(node_id) for node_id in ids])
-        return [(one, e.target) for one in ids for e in _existing(state, one).edges if e.type != UNDIRECTED]
+        return [
+            (one, e.target)
+            for one in ids
+            for e in _existing(state, one).edges
+            if e.type != UNDIRECTED
+        ]
 
     _existing(state, edge.target)
     if edge.type != UNDIRECTED or edge.target == node.id:

@@ -12,7 +12,9 @@ from decapod_git.subsystems.federation.stream import FEDERATION
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.sharing import home
 
-Personal = Annotated[bool, about("In your personal store, which all your repositories see and none syncs.")]
+Personal = Annotated[
+    bool, about("In your personal store, which all your repositories see and none syncs.")
+]
 
 
 def author(session: Session) -> str:
@@ -24,12 +26,26 @@ def author(session: Session) -> str:
         return session.named_agent or "anonymous"
 
 
-def reply(session: Session, store: Store, node_id: str, text: str, *, urgent: bool = False) -> Reply[OneNode]:
+def reply(
+    session: Session, store: Store, node_id: str, text: str, *, urgent: bool = False
+) -> Reply[OneNode]:
     """An `urgent` change is pushed at once, before another clone lands what it forbids."""
     is_shared = not store.personal and session.home
-    steps = [Step("sync", "Let the other clones know.")] if is_shared and not (urgent and home.push(session)) else []
-    steps.append(Step("federation.show", "See it.", {"id": node_id} | ({"user": True} if store.personal else {})))
-    return Reply(OneNode(render.one(session, store, node_id)), text + " (personal)" * store.personal, steps)
+    steps = (
+        [Step("sync", "Let the other clones know.")]
+        if is_shared and not (urgent and home.push(session))
+        else []
+    )
+    steps.append(
+        Step(
+            "federation.show",
+            "See it.",
+            {"id": node_id} | ({"user": True} if store.personal else {}),
+        )
+    )
+    return Reply(
+        OneNode(render.one(session, store, node_id)), text + " (personal)" * store.personal, steps
+    )
 
 
 def record(session: Session, store: Store, event: Event) -> str:

@@ -3,7 +3,15 @@
 from typing import Literal
 
 from decapod_git.ledger.events import Event
-from decapod_git.subsystems.federation.model import Confidence, Edge, Id, NodeType, Pin, Priority, id_from
+from decapod_git.subsystems.federation.model import (
+    Confidence,
+    Edge,
+    Id,
+    NodeType,
+    Pin,
+    Priority,
+    id_from,
+)
 from decapod_git.text import one_line
 
 
@@ -71,7 +79,9 @@ class StatusSet(NodeEvent, tag="status_set", frozen=True):
     reason: str = ""
 
     def sentence(self, event_id: str) -> str:
-        return f"Mark {self.node} as {self.status}" + f": {one_line(self.reason)}" * bool(self.reason)
+        return f"Mark {self.node} as {self.status}" + f": {one_line(self.reason)}" * bool(
+            self.reason
+        )
 
 
 EVENTS = (Added, Edited, Linked, Superseded, StatusSet)

@@ -19,7 +19,9 @@ _BREACHES = {
 
 def require(session: Session) -> None:
     store = Store(session.ledger)
-    problems = [f"{node_id} {breach}" for breach, sql in _BREACHES.items() for (node_id,) in store.rows(sql)]
+    problems = [
+        f"{node_id} {breach}" for breach, sql in _BREACHES.items() for (node_id,) in store.rows(sql)
+    ]
     order: TopologicalSorter[str] = TopologicalSorter()
     for source, target in store.rows("SELECT id, target FROM edges WHERE type != ?", UNDIRECTED):
         order.add(source, target)

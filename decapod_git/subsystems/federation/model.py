@@ -7,7 +7,9 @@ from msgspec import Meta, Struct
 from decapod_git.ledger.events import Digest, ObjectId, digest
 
 Id = Annotated[str, Meta(pattern=r"^n-[0-9a-f]{12}\Z")]
-NodeType = Literal["decision", "commitment", "person", "preference", "lesson", "project", "handoff", "observation"]
+NodeType = Literal[
+    "decision", "commitment", "person", "preference", "lesson", "project", "handoff", "observation"
+]
 EdgeType = Literal["relates_to", "depends_on", "supersedes", "invalidated_by"]
 Status = Literal["active", "superseded", "deprecated", "disputed"]
 Priority = Literal["critical", "notable", "background"]

@@ -45,10 +45,14 @@ def show(session: Session, id: NodeId, *, user: OnlyPersonal = False) -> Reply[S
         return Reply(Shown(node, None, links), text)
     current = render.one(session, store, newest.id)
     step = Step("federation.show", "See the one that holds now.", {"id": current.id})
-    return Reply(Shown(node, current, links), f"{text}\n\nSuperseded. Now: {render.row(current)}", [step])
+    return Reply(
+        Shown(node, current, links), f"{text}\n\nSuperseded. Now: {render.row(current)}", [step]
+    )
 
 
-def _listing(session: Session, found: list[tuple[Store, Node]], total: int, limit: int, nothing: str) -> Reply[Nodes]:
+def _listing(
+    session: Session, found: list[tuple[Store, Node]], total: int, limit: int, nothing: str
+) -> Reply[Nodes]:
     nodes = render.seen(session, found[: limit or None])
     steps = [Step("federation.show", "Read the first.", {"id": nodes[0].id})] if nodes else [_ADD]
     return Reply(Nodes(nodes, total), render.table(nodes, total, nothing), steps)
@@ -60,7 +64,8 @@ def list_nodes(
     type: Annotated[NodeType, about("Only nodes of this type.")] | None = None,
     status: Annotated[Status, about("Only nodes with this status.")] | None = None,
     priority: Annotated[Priority, about("Only nodes of this priority.")] | None = None,
-    tags: Annotated[list[str], about("Only nodes with all of these tags.", most=100, commas=True)] | None = None,
+    tags: Annotated[list[str], about("Only nodes with all of these tags.", most=100, commas=True)]
+    | None = None,
     user: OnlyPersonal = False,
     limit: Limit = 50,
 ) -> Reply[Nodes]:
@@ -71,15 +76,25 @@ def list_nodes(
     condition = " AND ".join(clause for clause, value in filters if value is not None) or "1"
     params = [value for _, value in filters if value is not None]
     visible = stores.visible(session, user)
-    found = [(store, node) for store in visible for node in store.where(condition, *params, limit=limit)]
-    found.sort(key=lambda pair: (-PRIORITIES.index(pair[1].priority), pair[1].created_at), reverse=True)
-    total = sum(n for store in visible for (n,) in store.rows(f"SELECT count(*) FROM nodes WHERE {condition}", *params))
+    found = [
+        (store, node) for store in visible for node in store.where(condition, *params, limit=limit)
+    ]
+    found.sort(
+        key=lambda pair: (-PRIORITIES.index(pair[1].priority), pair[1].created_at), reverse=True
+    )
+    total = sum(
+        n
+        for store in visible
+        for (n,) in store.rows(f"SELECT count(*) FROM nodes WHERE {condition}", *params)
+    )
     return _listing(session, found, total, limit, "No nodes.")
 
 
 def search(
     session: Session,
-    text: Annotated[str, about("Words that must all appear, in any order and letter case.", most=1000)],
+    text: Annotated[
+        str, about("Words that must all appear, in any order and letter case.", most=1000)
+    ],
     *,
     user: OnlyPersonal = False,
     limit: Limit = 50,

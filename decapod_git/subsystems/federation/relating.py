@@ -17,7 +17,10 @@ def _is_agent(session: Session, store: Store) -> bool:
 
 
 def _pair(session: Session, first: str, second: str, user: bool) -> tuple[Store, str, str]:
-    (store, one), (other_store, other) = stores.find(session, first, user), stores.find(session, second, user)
+    (store, one), (other_store, other) = (
+        stores.find(session, first, user),
+        stores.find(session, second, user),
+    )
     if store.personal != other_store.personal:
         shared = other if store.personal else one
         raise Refusal(
@@ -44,24 +47,34 @@ def supersede(
 
 
 def _set_status(
-    session: Session, given: str, status: Literal["active", "deprecated", "disputed"], reason: str, user: bool
+    session: Session,
+    given: str,
+    status: Literal["active", "deprecated", "disputed"],
+    reason: str,
+    user: bool,
 ) -> Reply[OneNode]:
     store, node = stores.find(session, given, user)
     record(session, store, events.StatusSet(node.id, status, _is_agent(session, store), reason))
     return reply(session, store, node.id, f"{node.id} is {status}.")
 
 
-def deprecate(session: Session, id: NodeId, *, reason: Reason = "", user: Personal = False) -> Reply[OneNode]:
+def deprecate(
+    session: Session, id: NodeId, *, reason: Reason = "", user: Personal = False
+) -> Reply[OneNode]:
     """Say that a node no longer holds, and that nothing replaces it."""
     return _set_status(session, id, "deprecated", reason, user)
 
 
-def dispute(session: Session, id: NodeId, *, reason: Reason = "", user: Personal = False) -> Reply[OneNode]:
+def dispute(
+    session: Session, id: NodeId, *, reason: Reason = "", user: Personal = False
+) -> Reply[OneNode]:
     """Call a node into question. It binds nobody until it is reinstated."""
     return _set_status(session, id, "disputed", reason, user)
 
 
-def reinstate(session: Session, id: NodeId, *, reason: Reason = "", user: Personal = False) -> Reply[OneNode]:
+def reinstate(
+    session: Session, id: NodeId, *, reason: Reason = "", user: Personal = False
+) -> Reply[OneNode]:
     """Make a disputed or deprecated node active again."""
     return _set_status(session, id, "active", reason, user)
 
@@ -71,7 +84,9 @@ def link(
     *,
     source: Annotated[str, about("The node that the edge leaves.", most=2000)],
     target: Annotated[str, about("The node that it points to.", most=2000)],
-    type: Annotated[EdgeType, about("All but relates_to are directed, and together never form a cycle.")],
+    type: Annotated[
+        EdgeType, about("All but relates_to are directed, and together never form a cycle.")
+    ],
     user: Personal = False,
 ) -> Reply[OneNode]:
     """Add an edge between two nodes."""

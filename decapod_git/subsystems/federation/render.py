@@ -34,7 +34,10 @@ class Link(Struct, frozen=True):
 def seen(session: Session, found: Sequence[tuple[Store, Node]]) -> list[SeenNode]:
     staleness = Staleness(session)
     checked = [(store, node, staleness.of(node)) for store, node in found]
-    return [SeenNode(**asdict(n), personal=s.personal, stale=bool(gone), stale_sources=gone) for s, n, gone in checked]
+    return [
+        SeenNode(**asdict(n), personal=s.personal, stale=bool(gone), stale_sources=gone)
+        for s, n, gone in checked
+    ]
 
 
 def one(session: Session, store: Store, node_id: str) -> SeenNode:
@@ -56,10 +59,19 @@ def table(nodes: Sequence[SeenNode], total: int, nothing: str) -> str:
 def detail(node: SeenNode, links: Sequence[Link]) -> str:
     retired = node.retirement
     facts = [("type", node.node_type), ("status", standing(node)), ("priority", node.priority)]
-    facts += [("confidence", node.confidence), ("scope", ", ".join(node.scope)), ("tags", ", ".join(node.tags))]
+    facts += [
+        ("confidence", node.confidence),
+        ("scope", ", ".join(node.scope)),
+        ("tags", ", ".join(node.tags)),
+    ]
     facts += [("forbids", pattern) for pattern in node.forbid]
-    facts += [("source", source + " (stale)" * (source in node.stale_sources)) for source in node.sources]
-    facts += [("task", node.task or ""), *(("link", f"{link.source} {link.type} {link.target}") for link in links)]
+    facts += [
+        ("source", source + " (stale)" * (source in node.stale_sources)) for source in node.sources
+    ]
+    facts += [
+        ("task", node.task or ""),
+        *(("link", f"{link.source} {link.type} {link.target}") for link in links),
+    ]
     facts += [("retired", f"by {retired.actor}. {retired.reason}")] if retired else []
     facts.append(("created", f"{clock.brief(node.created_at)} by {node.created_by}"))
     lines = [f"{node.id}  {one_line(node.title, 1000)}"]

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import msgspec
 
+from decapod_git import globs
 from decapod_git.errors import BadInput, Refusal, Step
 from decapod_git.git import history
 from decapod_git.git.history import FileChange
-from decapod_git.subsystems.federation import globs, patterns
+from decapod_git.subsystems.federation import patterns
 from decapod_git.subsystems.federation.model import Node
 from decapod_git.subsystems.federation.stores import Store
 from decapod_git.subsystems.session import Session
@@ -33,7 +34,9 @@ def has_rules(store: Store) -> bool:
     return bool(store.rows("SELECT 1 FROM scopes WHERE rule = 1 LIMIT 1"))
 
 
-def in_scope(store: Store, paths: Sequence[str], *, only_rules: bool = False) -> dict[str, list[str]]:
+def in_scope(
+    store: Store, paths: Sequence[str], *, only_rules: bool = False
+) -> dict[str, list[str]]:
     """Node id -> those of the paths that it applies to. Those with a scope first, then by priority and age."""
     if not paths:
         return {}
@@ -45,23 +48,34 @@ def in_scope(store: Store, paths: Sequence[str], *, only_rules: bool = False) ->
         ORDER BY glob = '**', rank, created_at DESC, id"""
     matched: dict[str, list[str]] = {}
     found: dict[str, list[str]] = {}
-    folders = msgspec.json.encode([os.fsencode(name).decode(errors="replace") for name in by_folder]).decode()
+    folders = msgspec.json.encode(
+        [os.fsencode(name).decode(errors="replace") for name in by_folder]
+    ).decode()
     for node_id, glob, first in store.rows(sql, only_rules, folders):
         if glob not in matched:
             matched[glob] = [path for path in by_folder.get(first, ()) if globs.matches(glob, path)]
         if matched[glob]:
             found[node_id] = (
-                list(dict.fromkeys([*found[node_id], *matched[glob]])) if node_id in found else matched[glob]
+                list(dict.fromkeys([*found[node_id], *matched[glob]]))
+                if node_id in found
+                else matched[glob]
             )
     return found
 
 
 def _lines(session: Session, entry: str | None) -> list[bytes]:
     """Of a text file, numbered as git numbers them. As for git, a NUL near the start means that it is not one."""
-    content = session.repo.objects.read(entry.partition(" ")[2]) if entry and entry.startswith("100") else None
+    content = (
+        session.repo.objects.read(entry.partition(" ")[2])
+        if entry and entry.startswith("100")
+        else None
+    )
     if not content or b"\0" in content[:8000]:
         return []
-    return [line.removesuffix(b"\r") for line in content.decode("utf-8-sig", "replace").encode().split(b"\n")]
+    return [
+        line.removesuffix(b"\r")
+        for line in content.decode("utf-8-sig", "replace").encode().split(b"\n")
+    ]
 
 
 def _with_neighbours(lines: Sequence[bytes], index: int) -> tuple[bytes, ...]:
@@ -80,7 +94,11 @@ def _new_lines(sides: Sequence[_Side]) -> Iterator[tuple[str, int, bytes]]:
     surplus.subtract(line.strip() for side in sides for line in side.old)
     candidates = []
     for path, old, new in sides:
-        settled = {_with_neighbours(old, index) for index, line in enumerate(old) if surplus[line.strip()] > 0}
+        settled = {
+            _with_neighbours(old, index)
+            for index, line in enumerate(old)
+            if surplus[line.strip()] > 0
+        }
         had = set(old)
         candidates += [
             (_with_neighbours(new, index) in settled, line in had, path, index + 1, line)
@@ -94,14 +112,20 @@ def _new_lines(sides: Sequence[_Side]) -> Iterator[tuple[str, int, bytes]]:
             yield path, number, line
 
 
-def matching(session: Session, decision: Node, lines: Sequence[tuple[str, int, bytes]]) -> Iterator[Breach]:
+def matching(
+    session: Session, decision: Node, lines: Sequence[tuple[str, int, bytes]]
+) -> Iterator[Breach]:
     for pattern in decision.forbid:
         try:
             search = patterns.compiled(pattern)
-        except BadInput as error:  # it came from elsewhere; refusing every commit over it would trap everyone
+        except (
+            BadInput
+        ) as error:  # it came from elsewhere; refusing every commit over it would trap everyone
             session.note(f"Warning: a pattern of {decision.id} is ignored. {error.message}")
             continue
-        yield from (Breach(decision, pattern, path, number) for path, number, line in lines if search(line))
+        yield from (
+            Breach(decision, pattern, path, number) for path, number, line in lines if search(line)
+        )
 
 
 def _is_prose(path: str) -> bool:
@@ -123,7 +147,8 @@ def breaches(session: Session, store: Store, files: Sequence[FileChange]) -> lis
         )
         if paths not in added:
             sides = [
-                _Side(path, _lines(session, by_path[path].old), _lines(session, by_path[path].new)) for path in paths
+                _Side(path, _lines(session, by_path[path].old), _lines(session, by_path[path].new))
+                for path in paths
             ]
             added[paths] = sorted(_new_lines(sides))
         found += matching(session, decision, added[paths])
@@ -140,7 +165,9 @@ def in_staged(session: Session) -> list[Breach]:
     base = session.trunk.base_of(head) if found and head else None
     if base in (None, head):
         return found
-    since_base = {(one.decision.id, one.path) for one in breaches(session, store, history.staged(repo, base))}
+    since_base = {
+        (one.decision.id, one.path) for one in breaches(session, store, history.staged(repo, base))
+    }
     return [one for one in found if (one.decision.id, one.path) in since_base]
 
 
@@ -149,7 +176,13 @@ def require_none(found: Sequence[Breach], more_steps: Sequence[Step] = ()) -> No
         return
     first, shown = active[0], active[:_MOST_REPORTED]
     listed = [
-        {"decision": b.decision.id, "title": b.decision.title, "pattern": b.pattern, "path": b.path, "line": b.line}
+        {
+            "decision": b.decision.id,
+            "title": b.decision.title,
+            "pattern": b.pattern,
+            "path": b.path,
+            "line": b.line,
+        }
         for b in shown
     ]
     lines = [f"{breach}, which forbids `{one_line(breach.pattern)}`." for breach in active[:5]]
@@ -157,6 +190,11 @@ def require_none(found: Sequence[Breach], more_steps: Sequence[Step] = ()) -> No
         "decision_required",
         "\n".join([*lines, *[f"And {len(active) - 5} more."] * (len(active) > 5)]),
         "Do it another way. If the decision is wrong, ask a person to supersede it.",
-        [Step("federation.show", "Read the decision and its reasons.", {"id": first.decision.id}), *more_steps],
+        [
+            Step(
+                "federation.show", "Read the decision and its reasons.", {"id": first.decision.id}
+            ),
+            *more_steps,
+        ],
         evidence={"violations": listed, "total": len(active)},
     )

@@ -26,12 +26,16 @@ def _bad(source: str, problem: str) -> BadInput:
     return BadInput("bad_source", f"The source `{one_line(source)}` {problem}.")
 
 
-def resolve(session: Session, given: Sequence[str], *, personal: bool) -> tuple[list[str], list[Pin]]:
+def resolve(
+    session: Session, given: Sequence[str], *, personal: bool
+) -> tuple[list[str], list[Pin]]:
     """The sources in the form that is stored, and the pins of those that are files."""
     sources, pins = [], []
     # A command or a URL may hold commas of its own.
     for source in (
-        part.strip() for text in given for part in re.split(r"(?i),(?=\s*(?:file|commit|event|url|cmd):)", text)
+        part.strip()
+        for text in given
+        for part in re.split(r"(?i),(?=\s*(?:file|commit|event|url|cmd):)", text)
     ):
         kind, _, rest = (part.strip() for part in source.partition(":"))
         if not source:
@@ -57,7 +61,10 @@ def _event(session: Session, source: str, given: str, personal: bool) -> str:
 
     digits = re.sub("^[tn]-", "", given.lower())
     if not re.fullmatch("[0-9a-f]{8,64}", digits):
-        raise _bad(source, "needs at least 8 hex digits of an id, as `todo log` and `audit` give with --json")
+        raise _bad(
+            source,
+            "needs at least 8 hex digits of an id, as `todo log` and `audit` give with --json",
+        )
     entries = chain(
         stores.personal(session).ledger.newest_first(FEDERATION) if personal else (),
         (entry for stream in STREAMS for entry in session.ledger.newest_first(stream)),
@@ -87,7 +94,9 @@ def _pin(session: Session, source: str, given: str, personal: bool) -> Pin:
     assert cited
     name = session.name_in_repository(cited[1])
     if name is None or (content := _read(repo.path, name)) is None:
-        raise _bad(source, f"is not a file of this repository, of at most {_MOST_FILE_BYTES >> 20} MiB")
+        raise _bad(
+            source, f"is not a file of this repository, of at most {_MOST_FILE_BYTES >> 20} MiB"
+        )
     lines, head = _lines(content), repo.commit_of("HEAD")
     since = head and session.trunk.base_of(head)
     where = ascii(repo.common_dir.as_posix()) if personal else None

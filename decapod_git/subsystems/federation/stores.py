@@ -37,7 +37,11 @@ class Store(NamedTuple):
     def current(self, node: Node) -> Node:
         """The end of the chain of supersessions."""
         seen = {node.id}
-        while node.superseded_by and node.superseded_by not in seen and (found := self.load([node.superseded_by])):
+        while (
+            node.superseded_by
+            and node.superseded_by not in seen
+            and (found := self.load([node.superseded_by]))
+        ):
             seen.add((node := found[0]).id)
         return node
 
@@ -66,5 +70,7 @@ def find(session: Session, given: str, only_personal: bool = False) -> tuple[Sto
         for store in visible(session, only_personal)
         for node_id in store.ledger.state(FEDERATION).ids_from_prefix("nodes", "n-", given)
     ]
-    node_id = the_one([one for _, one in found], given, "node", [Step("federation.list", "See the nodes.")])
+    node_id = the_one(
+        [one for _, one in found], given, "node", [Step("federation.list", "See the nodes.")]
+    )
     return found[0][0], found[0][0].load([node_id])[0]

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from decapod_git import globs
 from decapod_git.ledger import fulltext
 from decapod_git.ledger.stream import Grammar, Indexer, Stream
-from decapod_git.subsystems.federation import globs
 from decapod_git.subsystems.federation.model import PRIORITIES, Node
 
 if TYPE_CHECKING:
@@ -38,10 +38,14 @@ _SCHEMA = (
 
 def _scopes(node: Node) -> list[tuple[object, ...]]:
     binding = node.node_type in ("decision", "commitment")
-    rule = bool(node.forbid) and (node.status == "active" or bool(node.retirement and node.retirement.by_agent))
+    rule = bool(node.forbid) and (
+        node.status == "active" or bool(node.retirement and node.retirement.by_agent)
+    )
     if not rule and node.status not in ("active", "disputed"):
         return []
-    return [(node.id, glob, globs.first_folder(glob), rule) for glob in node.scope or ["**"] * binding]
+    return [
+        (node.id, glob, globs.first_folder(glob), rule) for glob in node.scope or ["**"] * binding
+    ]
 
 
 def _update(db: "Connection", files: Mapping[str, bytes | None]) -> None:
@@ -64,17 +68,29 @@ def _update(db: "Connection", files: Mapping[str, bytes | None]) -> None:
     ]
     db.executemany("INSERT OR REPLACE INTO nodes VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
     db.executemany(
-        "INSERT OR IGNORE INTO edges VALUES (?, ?, ?)", [(n.id, e.type, e.target) for n in nodes for e in n.edges]
+        "INSERT OR IGNORE INTO edges VALUES (?, ?, ?)",
+        [(n.id, e.type, e.target) for n in nodes for e in n.edges],
     )
-    db.executemany("INSERT OR IGNORE INTO scopes VALUES (?, ?, ?, ?)", [row for node in nodes for row in _scopes(node)])
-    db.executemany("INSERT OR IGNORE INTO tags VALUES (?, ?)", [(node.id, tag) for node in nodes for tag in node.tags])
+    db.executemany(
+        "INSERT OR IGNORE INTO scopes VALUES (?, ?, ?, ?)",
+        [row for node in nodes for row in _scopes(node)],
+    )
+    db.executemany(
+        "INSERT OR IGNORE INTO tags VALUES (?, ?)",
+        [(node.id, tag) for node in nodes for tag in node.tags],
+    )
 
 
 def _document(content: bytes) -> fulltext.Document:
     node = msgspec.json.decode(content, type=Node)
     more = [node.body, *node.tags, *node.scope, *node.forbid]
     return fulltext.Document(
-        node.id, node.status != "active", PRIORITIES.index(node.priority), node.created_at, node.title, more
+        node.id,
+        node.status != "active",
+        PRIORITIES.index(node.priority),
+        node.created_at,
+        node.title,
+        more,
     )
 
 

@@ -5,14 +5,21 @@ import re
 from collections.abc import Sequence
 from typing import Annotated, Any
 
+from decapod_git import globs
 from decapod_git.errors import BadInput, Refusal, Step
 from decapod_git.git import workfiles
 from decapod_git.ledger.store import Transaction
 from decapod_git.subsystems.declare import MOST_TEXT, NodeId, Reply, about
-from decapod_git.subsystems.federation import events, globs, patterns, stores
+from decapod_git.subsystems.federation import events, patterns, stores
 from decapod_git.subsystems.federation import sources as provenance
 from decapod_git.subsystems.federation.changing import Personal, author, record, reply
-from decapod_git.subsystems.federation.model import Confidence, NodeType, Priority, id_from, is_fixed
+from decapod_git.subsystems.federation.model import (
+    Confidence,
+    NodeType,
+    Priority,
+    id_from,
+    is_fixed,
+)
 from decapod_git.subsystems.federation.render import OneNode
 from decapod_git.subsystems.federation.stores import Store
 from decapod_git.subsystems.federation.stream import FEDERATION
@@ -24,9 +31,13 @@ Title = Annotated[str, about("What it says, in a line.", most=1000)]
 Body = Annotated[str, about("The details, and the reasons.", most=MOST_TEXT)]
 Weight = Annotated[Priority, about("A critical node needs a source, and can never be edited.")]
 Tags = Annotated[list[_Item], about("Labels.", most=100, commas=True)]
-Sources = Annotated[list[_Item], about("file:PATH[#L3-L9], commit:REV, event:ID, url:... or cmd:...", most=100)]
+Sources = Annotated[
+    list[_Item], about("file:PATH[#L3-L9], commit:REV, event:ID, url:... or cmd:...", most=100)
+]
 Scope = Annotated[list[_Item], about("Globs of the paths where it applies.", most=100, commas=True)]
-Forbid = Annotated[list[_Item], about("For a decision: a regex that no added line in scope may match.", most=100)]
+Forbid = Annotated[
+    list[_Item], about("For a decision: a regex that no added line in scope may match.", most=100)
+]
 
 
 def _scope(session: Session, given: Sequence[str], personal: bool) -> list[str]:
@@ -34,14 +45,22 @@ def _scope(session: Session, given: Sequence[str], personal: bool) -> list[str]:
     scope = []
     for glob in given:
         if re.search(r"[\\{}]|^!", glob):
-            message = f"`{one_line(glob)}` is no scope: write globs with `/`, without braces or `!`."
+            message = (
+                f"`{one_line(glob)}` is no scope: write globs with `/`, without braces or `!`."
+            )
             raise BadInput("bad_params", message)
         if not personal and glob.startswith(("./", "../", f"{session.repo.path}/")):
             name = os.path.relpath(session.path(glob), session.repo.path)
             glob = "**" if name == "." else name if "/" in name or name == ".." else f"/{name}"
         if ".." in glob.split("/"):
-            raise BadInput("bad_params", f"A scope is inside the repository, and `{one_line(glob)}` is not.")
-        if not personal and session.repo.has_worktree and not workfiles.has_any(session.repo, globs.as_pathspec(glob)):
+            raise BadInput(
+                "bad_params", f"A scope is inside the repository, and `{one_line(glob)}` is not."
+            )
+        if (
+            not personal
+            and session.repo.has_worktree
+            and not workfiles.has_any(session.repo, globs.as_pathspec(glob))
+        ):
             session.note(f"No file matches the scope `{one_line(glob)}` yet.")
         scope.append(glob)
     return list(dict.fromkeys(scope))
@@ -57,7 +76,9 @@ def _forbid(given: Sequence[str]) -> list[str]:
 def add(
     session: Session,
     *,
-    type: Annotated[NodeType, about("Decisions and commitments need a source, and can never be edited.")],
+    type: Annotated[
+        NodeType, about("Decisions and commitments need a source, and can never be edited.")
+    ],
     title: Title,
     body: Body = "",
     sources: Sources | None = None,
@@ -87,7 +108,13 @@ def add(
     if user and forbid:
         session.note("A personal decision refuses nothing. A change that breaks it gets a note.")
     node_id = id_from(record(session, store, event))
-    return reply(session, store, node_id, f"Added the {type} {node_id}: {one_line(title)}", urgent=bool(forbid))
+    return reply(
+        session,
+        store,
+        node_id,
+        f"Added the {type} {node_id}: {one_line(title)}",
+        urgent=bool(forbid),
+    )
 
 
 def edit(
@@ -105,9 +132,22 @@ def edit(
     """Change a node that is no decision, no commitment and not critical. A list replaces the present one."""
     store, node = stores.find(session, id, user)
     if is_fixed(node.node_type, node.priority):
-        asked = {"title": title, "body": body, "priority": priority, "tags": tags, "scope": scope, "forbid": None}
-        params = {name: getattr(node, name) if value is None else value for name, value in asked.items()}
-        params |= {"type": node.node_type, "sources": [f"event:{node.event}", *(sources or ())], "user": store.personal}
+        asked = {
+            "title": title,
+            "body": body,
+            "priority": priority,
+            "tags": tags,
+            "scope": scope,
+            "forbid": None,
+        }
+        params = {
+            name: getattr(node, name) if value is None else value for name, value in asked.items()
+        }
+        params |= {
+            "type": node.node_type,
+            "sources": [f"event:{node.event}", *(sources or ())],
+            "user": store.personal,
+        }
         raise Refusal(
             "store_boundary_violation",
             f"{node.id} is a {'critical ' * (node.priority == 'critical')}{node.node_type}, so it can never be edited.",
@@ -118,7 +158,9 @@ def edit(
                     "Add its successor.",
                     {name: value for name, value in params.items() if value},
                 ),
-                Step("federation.supersede", "Then put that in its place.", {"id": node.id}, ["by"]),
+                Step(
+                    "federation.supersede", "Then put that in its place.", {"id": node.id}, ["by"]
+                ),
             ],
             evidence={"node": node.id},
         )
@@ -137,7 +179,11 @@ def edit(
     if not values:
         raise BadInput("bad_params", "Say what to change, with --title, --body or another flag.")
     record(
-        session, store, events.Edited(node.id, **values, pins=pins, was={name: getattr(node, name) for name in values})
+        session,
+        store,
+        events.Edited(
+            node.id, **values, pins=pins, was={name: getattr(node, name) for name in values}
+        ),
     )
     return reply(session, store, node.id, f"Edited {node.id}.")
 
@@ -156,7 +202,9 @@ def promote(
     """Make a decision of a lesson. The decision cites it, and by default says the same."""
     store, lesson = stores.find(session, id, user)
     if lesson.node_type != "lesson":
-        raise BadInput("not_applicable", f"{lesson.id} is a {lesson.node_type}; only a lesson can be promoted.")
+        raise BadInput(
+            "not_applicable", f"{lesson.id} is a {lesson.node_type}; only a lesson can be promoted."
+        )
     decision = events.Added(
         "decision",
         lesson.title if title is None else required(title, "The title"),
@@ -175,4 +223,10 @@ def promote(
         return node_id
 
     node_id = store.ledger.write(FEDERATION, author(session), emit)
-    return reply(session, store, node_id, f"Promoted {lesson.id} to the decision {node_id}.", urgent=bool(forbid))
+    return reply(
+        session,
+        store,
+        node_id,
+        f"Promoted {lesson.id} to the decision {node_id}.",
+        urgent=bool(forbid),
+    )

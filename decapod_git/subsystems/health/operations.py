@@ -16,7 +16,9 @@ from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.sharing import home
 from decapod_git.text import one_line, required, some, suggestion, the_one
 
-ClaimId = Annotated[str, about("The claim's name: letters, digits, `.`, `_`, `:` and `-`.", most=100)]
+ClaimId = Annotated[
+    str, about("The claim's name: letters, digits, `.`, `_`, `:` and `-`.", most=100)
+]
 _ADD = Step("health.claim", "Make a claim about the trunk.", required=["id", "subject", "gate"])
 
 
@@ -39,8 +41,13 @@ class Checked(Struct):
 
 
 def _find(session: Session, given: str) -> Claim:
-    known, typed = {claim.id.lower(): claim for claim in standing.claims(session)}, given.strip().lower()
-    names = [typed] if typed in known else [name for name in known if typed and name.startswith(typed)]
+    known, typed = (
+        {claim.id.lower(): claim for claim in standing.claims(session)},
+        given.strip().lower(),
+    )
+    names = (
+        [typed] if typed in known else [name for name in known if typed and name.startswith(typed)]
+    )
     steps = [Step("health.summary", "See the claims.")]
     return known[the_one(names, given, "health claim", steps, suggestion(given, list(known)))]
 
@@ -48,7 +55,9 @@ def _find(session: Session, given: str) -> Claim:
 def get(session: Session, id: ClaimId) -> Reply[OneClaim]:
     """Show a health claim, its state, and the run that the state rests on."""
     seen = standing.episode(standing.trunk_as_it_is(session), _find(session, id)).claim
-    steps = [Step("health.check", "Run its gate on the trunk.", {"id": seen.id})] * (seen.state != "VERIFIED")
+    steps = [Step("health.check", "Run its gate on the trunk.", {"id": seen.id})] * (
+        seen.state != "VERIFIED"
+    )
     return Reply(OneClaim(seen), standing.row(seen), steps)
 
 
@@ -61,15 +70,24 @@ def claim(
 ) -> Reply[OneClaim]:
     """State something about the trunk that a gate can show. Its state is computed, and cannot be set."""
     if not re.match(ID_PATTERN, id):
-        raise BadInput("bad_params", f"A claim's id is letters, digits, `.`, `_`, `:` and `-`; not `{one_line(id)}`.")
-    names = [one.name for one in session.policy.gate]
-    if not (matching := [gate] * (gate in names) or [name for name in names if name.lower() == gate.strip().lower()]):
         raise BadInput(
-            "bad_params", f"The trunk's policy has no gate `{one_line(gate)}`. It has: {some(names) or 'none'}."
+            "bad_params",
+            f"A claim's id is letters, digits, `.`, `_`, `:` and `-`; not `{one_line(id)}`.",
+        )
+    names = [one.name for one in session.policy.gate]
+    if not (
+        matching := [gate] * (gate in names)
+        or [name for name in names if name.lower() == gate.strip().lower()]
+    ):
+        raise BadInput(
+            "bad_params",
+            f"The trunk's policy has no gate `{one_line(gate)}`. It has: {some(names) or 'none'}.",
         )
     session.trunk.newest()
     event = Claimed(id, required(subject, "The subject"), matching[0])
-    if (id, subject, event.gate) not in [(one.id, one.subject, one.gate) for one in standing.claims(session)]:
+    if (id, subject, event.gate) not in [
+        (one.id, one.subject, one.gate) for one in standing.claims(session)
+    ]:
         session.ledger.append(HEALTH, session.actor, event)
     return get(session, id)
 
@@ -85,7 +103,11 @@ def summary(session: Session) -> Reply[Summary]:
     """Show every health claim and its state. Runs nothing."""
     seen = [episode.claim for episode in standing.episodes(session)]
     counts = {state: sum(one.state == state for one in seen) for state in get_args(HealthState)}
-    steps = [Step("health.check", "Run the gates on the trunk.")] * (counts["VERIFIED"] < len(seen)) if seen else [_ADD]
+    steps = (
+        [Step("health.check", "Run the gates on the trunk.")] * (counts["VERIFIED"] < len(seen))
+        if seen
+        else [_ADD]
+    )
     result = Summary(seen, counts, not any(counts[state] for state in DEGRADED))
     return Reply(result, "\n".join(map(standing.row, seen)) or "No health claims.", steps)
 
@@ -103,18 +125,29 @@ def check(session: Session, id: ClaimId | None = None) -> Reply[Checked]:
     proving.advise(trunk, [one for one in checks.values() if one], results)
     home.push(session)
     seen = [standing.episode(trunk, one).claim for one in asked]
-    result, text = Checked(seen[0] if len(seen) == 1 else None, seen, results), "\n".join(map(standing.row, seen))
+    result, text = (
+        Checked(seen[0] if len(seen) == 1 else None, seen, results),
+        "\n".join(map(standing.row, seen)),
+    )
     if failed := next((one for one in results if one.outcome != "passed"), None):
         raise Refusal(
             "verification_required",
             f"The trunk is not healthy.\n{text}",
             f"Mend it in a task. Log: {failed.log_path}",
             [
-                Step("reflex.run", "Let the health reflexes queue the repair.", {"trigger": "health_state"}),
+                Step(
+                    "reflex.run",
+                    "Let the health reflexes queue the repair.",
+                    {"trigger": "health_state"},
+                ),
                 Step("reflex.add-health-trigger", "If there is none: add one."),
             ],
             kind="validation_failed",
-            evidence={"gate": failed.name, "log_path": failed.log_path, "log_tail": failed.log_tail},
+            evidence={
+                "gate": failed.name,
+                "log_path": failed.log_path,
+                "log_tail": failed.log_tail,
+            },
             result=result,
         )
     if missing := [gate for gate, one in checks.items() if one is None]:

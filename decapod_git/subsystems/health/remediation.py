@@ -57,7 +57,9 @@ def queue(session: Session, episode: Episode, agent: str | None) -> str | None:
         )
         task_id = id_from(transaction.emit(added, repeatable=True))
         evidence = f"Attestation {claim.evidence.attestation}, commit {claim.evidence.commit}."
-        transaction.emit(events.Commented(task_id, f"{claim.id} is {claim.state}: {claim.reason}.\n{evidence}"))
+        transaction.emit(
+            events.Commented(task_id, f"{claim.id} is {claim.state}: {claim.reason}.\n{evidence}")
+        )
         if agent:
             transaction.emit(events.Claimed(task_id, agent, clock.seconds(session.policy.lease)))
         return task_id
@@ -67,10 +69,15 @@ def queue(session: Session, episode: Episode, agent: str | None) -> str | None:
 
 def is_moot(session: Session, task: Task) -> bool:
     """Whether the claim that the task is to restore holds by now. A stale one is checked first."""
-    claim = next((one for one in standing.claims(session) if (task.ref or "").startswith(_prefix(one.id))), None)
+    claim = next(
+        (one for one in standing.claims(session) if (task.ref or "").startswith(_prefix(one.id))),
+        None,
+    )
     if claim is None:
         return False
     trunk = standing.trunk_as_it_is(session)
-    if standing.episode(trunk, claim).claim.state == "STALE" and (check := standing.check_for(trunk, claim)):
+    if standing.episode(trunk, claim).claim.state == "STALE" and (
+        check := standing.check_for(trunk, claim)
+    ):
         proving.prove(trunk, [check], force=True)
     return standing.episode(standing.trunk_as_it_is(session), claim).claim.state == "VERIFIED"

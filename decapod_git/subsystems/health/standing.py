@@ -45,7 +45,9 @@ class Episode(NamedTuple):
 
 def claims(session: Session) -> list[Claim]:
     state = session.ledger.state(HEALTH)
-    return [claim for name in state.names("claims") if (claim := state.get(f"claims/{name}", Claim))]
+    return [
+        claim for name in state.names("claims") if (claim := state.get(f"claims/{name}", Claim))
+    ]
 
 
 def trunk_as_it_is(session: Session) -> Change:
@@ -61,10 +63,14 @@ def _runs_back_from(trunk: Change, gate: str) -> Iterator[Attestation]:
     session, skip, page, seen = trunk.session, 0, 16, set()
     proofs = session.ledger.tip(PROOFS)
     while proofs and (commits := history.with_trees(session.repo, trunk.commit, skip, page)):
-        folders = session.repo.objects.info_many([f"{proofs}:{tree_folder(tree)}" for _, tree in commits])
+        folders = session.repo.objects.info_many(
+            [f"{proofs}:{tree_folder(tree)}" for _, tree in commits]
+        )
         for tree in [tree for (_, tree), folder in zip(commits, folders, strict=True) if folder]:
             found = [] if tree in seen else lookup.attestations(session, tree)
-            yield from (one for one in reversed(found) if (one.run.gate, one.run.kind) == (gate, "plain"))
+            yield from (
+                one for one in reversed(found) if (one.run.gate, one.run.kind) == (gate, "plain")
+            )
             seen.add(tree)
         if len(commits) < page or not has_policy(session.repo, commits[-1][0]):
             return
@@ -88,7 +94,12 @@ def episode(trunk: Change, claim: Claim) -> Episode:
     state: HealthState
     if not runs:
         return Episode(
-            SeenClaim(**asdict(claim), state="ASSERTED", reason="its gate has never run on the trunk", evidence=None),
+            SeenClaim(
+                **asdict(claim),
+                state="ASSERTED",
+                reason="its gate has never run on the trunk",
+                evidence=None,
+            ),
             [],
         )
     run = runs[0].run
@@ -97,7 +108,9 @@ def episode(trunk: Change, claim: Claim) -> Episode:
     elif present:
         state, reason = "VERIFIED", "its gate passed on the trunk's present content"
     else:
-        changed = "its inputs or its definition have changed" if check else "the policy no longer has it"
+        changed = (
+            "its inputs or its definition have changed" if check else "the policy no longer has it"
+        )
         state, reason = "STALE", f"its gate passed on {run.commit[:12]}, but {changed}"
     evidence = Evidence(runs[0].id, run.outcome, run.commit, run.tree, run.finished_at, run.runner)
     return Episode(SeenClaim(**asdict(claim), state=state, reason=reason, evidence=evidence), runs)
@@ -110,4 +123,6 @@ def episodes(session: Session) -> list[Episode]:
 
 
 def row(claim: SeenClaim) -> str:
-    return f"{claim.state:<12}  {claim.id}  {one_line(claim.subject)} ({one_line(claim.reason, 200)})"
+    return (
+        f"{claim.state:<12}  {claim.id}  {one_line(claim.subject)} ({one_line(claim.reason, 200)})"
+    )

@@ -51,7 +51,11 @@ def path_of(claim_id: str) -> str:
 
 
 def _apply(state: State, _event_id: str, event: Claimed | Removed) -> None:
-    claim = Claim(event.claim, event.subject, event.gate, event.actor, event.at) if isinstance(event, Claimed) else None
+    claim = (
+        Claim(event.claim, event.subject, event.gate, event.actor, event.at)
+        if isinstance(event, Claimed)
+        else None
+    )
     state.put(path_of(event.claim), claim)
 
 

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from decapod_git.subsystems.context import prose, ranking
-from decapod_git.subsystems.context.prose import Block, Passage
+from decapod_git import prose, ranking
+from decapod_git.prose import Block, Passage
 from decapod_git.subsystems.internalize.stream import Part
 from decapod_git.text import one_line
 
@@ -15,7 +15,10 @@ _SHARE_FOR_OUTLINE, _SHARE_FOR_QUERY = 0.3, 0.75
 _NORMATIVE = (
     (4, r"\b(MUST|SHALL|REQUIRED|NEVER)\b"),
     (2, r"\b(SHOULD|RECOMMENDED|WARNING|Warning|IMPORTANT|Important|CAUTION)\b"),
-    (2, r"(?i)\b(must|shall|never|forbidden|prohibited|mandatory|do not|don't|may not|not allowed)\b"),
+    (
+        2,
+        r"(?i)\b(must|shall|never|forbidden|prohibited|mandatory|do not|don't|may not|not allowed)\b",
+    ),
     (1, r"(?i)\b(should|always|required|cannot|at most|at least|deprecated)\b"),
 )
 
@@ -42,7 +45,10 @@ def _outline(blocks: Sequence[Block], room: float) -> str:
 
 def _by_weight(passages: Sequence[Passage]) -> Iterator[int]:
     """Rules first, the plainest and rarest of them before the rest; then the opening of each section."""
-    found = [sum(weight for weight, words in _NORMATIVE if re.search(words, one.text)) for one in passages]
+    found = [
+        sum(weight for weight, words in _NORMATIVE if re.search(words, one.text))
+        for one in passages
+    ]
     seen: Counter[object] = Counter()
     weights = {}
     for place in sorted(range(len(passages)), key=lambda place: -found[place]):
@@ -61,11 +67,16 @@ def distil(text: str, budget: int, query: str) -> tuple[str, list[Part]]:
     blocks = prose.blocks(text)
     content = _outline(blocks, budget * _SHARE_FOR_OUTLINE)
     passages = list(prose.passages(text, blocks, min(_MOST_PASSAGE, budget // 2), join=False))
-    relevant = ranking.scores(((" ".join(one.headings[-3:]), one.text) for one in passages), ranking.words_of(query))
+    relevant = ranking.scores(
+        ((" ".join(one.headings[-3:]), one.text) for one in passages), ranking.words_of(query)
+    )
     room = budget - len(content)
     chosen: dict[int, None] = {}
     taken: set[str] = set()
-    for order, reserve in ((iter(relevant), room * (1 - _SHARE_FOR_QUERY)), (_by_weight(passages), 0)):
+    for order, reserve in (
+        (iter(relevant), room * (1 - _SHARE_FOR_QUERY)),
+        (_by_weight(passages), 0),
+    ):
         for place in order:
             one = passages[place]
             cost = len(f"\n\n[{one.lines}] {one.text}")

@@ -9,7 +9,15 @@ from decapod_git import clock
 from decapod_git.errors import BadInput, Refusal, Step
 from decapod_git.subsystems.declare import Reply, about
 from decapod_git.subsystems.internalize import mounts, sources
-from decapod_git.subsystems.internalize.stream import INTERNALIZE, Artifact, Attached, Created, Detached, id_of, path_of
+from decapod_git.subsystems.internalize.stream import (
+    INTERNALIZE,
+    Artifact,
+    Attached,
+    Created,
+    Detached,
+    id_of,
+    path_of,
+)
 from decapod_git.subsystems.session import Session
 from decapod_git.text import one_line, the_one
 
@@ -40,7 +48,9 @@ class Artifacts(Struct):
 def _load(session: Session, given: str) -> list[Artifact]:
     state = session.ledger.state(INTERNALIZE)
     return [
-        one for key in state.ids_from_prefix("artifacts", "a-", given) if (one := state.get(path_of(key), Artifact))
+        one
+        for key in state.ids_from_prefix("artifacts", "a-", given)
+        if (one := state.get(path_of(key), Artifact))
     ]
 
 
@@ -52,7 +62,9 @@ def _find(session: Session, given: str) -> Artifact:
 
 def _seen(session: Session, artifact: Artifact) -> SeenArtifact:
     status: Literal["fresh", "stale"] = "fresh" if sources.unchanged(session, artifact) else "stale"
-    return SeenArtifact(**asdict(artifact), status=status, attached_until=mounts.leases(session).get(artifact.id))
+    return SeenArtifact(
+        **asdict(artifact), status=status, attached_until=mounts.leases(session).get(artifact.id)
+    )
 
 
 def _row(one: SeenArtifact) -> str:
@@ -64,7 +76,11 @@ def _row(one: SeenArtifact) -> str:
 def _source_of(session: Session, artifact: Artifact) -> str:
     if text := sources.unchanged(session, artifact):
         return text
-    again = {name: value for name in ("source", "budget", "query", "profile") if (value := getattr(artifact, name))}
+    again = {
+        name: value
+        for name in ("source", "budget", "query", "profile")
+        if (value := getattr(artifact, name))
+    }
     raise Refusal(
         "verification_required",
         f"{artifact.id} is stale: {one_line(artifact.source, 300)} has changed or is not here.",
@@ -80,8 +96,12 @@ def create(
     session: Session,
     *,
     source: Annotated[str, about("A text file of at most 8 MiB.", most=4096)],
-    budget: Annotated[int, Meta(description="The most characters to keep.", ge=100, le=500_000)] = 8000,
-    query: Annotated[str, about("What you need from it. Without this, its rules are kept.", most=10_000)] = "",
+    budget: Annotated[
+        int, Meta(description="The most characters to keep.", ge=100, le=500_000)
+    ] = 8000,
+    query: Annotated[
+        str, about("What you need from it. Without this, its rules are kept.", most=10_000)
+    ] = "",
     profile: Annotated[
         str, about("builtin, or a NAME with git config decapod.profile.NAME.command.", most=200)
     ] = "builtin",
@@ -91,16 +111,21 @@ def create(
     from decapod_git.subsystems.proof import secrets
 
     name = session.name_in_repository(source) or str(session.path(source).resolve())
-    extract = profiles.extract(session, profile, sources.read(session.repo.path / name), budget, query.strip())
+    extract = profiles.extract(
+        session, profile, sources.read(session.repo.path / name), budget, query.strip()
+    )
     if kind := secrets.kind_in(extract.content):
         raise BadInput(
-            "bad_source", f"The extract would hold what looks like a secret ({kind}), and artifacts are shared."
+            "bad_source",
+            f"The extract would hold what looks like a secret ({kind}), and artifacts are shared.",
         )
     if [one.source for one in _load(session, id_of(extract))] != [name]:
         session.ledger.append(INTERNALIZE, session.actor, Created(extract, name))
     seen = _seen(session, _find(session, id_of(extract)))
     return Reply(
-        OneArtifact(seen), _row(seen), [Step("internalize.attach", "Mount it in your capsules.", {"id": seen.id})]
+        OneArtifact(seen),
+        _row(seen),
+        [Step("internalize.attach", "Mount it in your capsules.", {"id": seen.id})],
     )
 
 
@@ -112,7 +137,10 @@ def inspect(session: Session, id: ArtifactId) -> Reply[OneArtifact]:
 
 def list_artifacts(session: Session) -> Reply[Artifacts]:
     """List the artifacts, newest first."""
-    found = [_seen(session, one) for one in sorted(_load(session, "a-"), key=lambda one: one.created_at, reverse=True)]
+    found = [
+        _seen(session, one)
+        for one in sorted(_load(session, "a-"), key=lambda one: one.created_at, reverse=True)
+    ]
     return Reply(Artifacts(found, len(found)), "\n".join(map(_row, found)) or "No artifacts.")
 
 
@@ -120,7 +148,10 @@ def attach(
     session: Session,
     id: ArtifactId,
     *,
-    lease: Annotated[str, about("For how long, such as 2h; by default the policy's lease.", most=20)] | None = None,
+    lease: Annotated[
+        str, about("For how long, such as 2h; by default the policy's lease.", most=20)
+    ]
+    | None = None,
 ) -> Reply[OneArtifact]:
     """Mount an artifact into your capsules until its lease ends. Attaching again renews it."""
     try:
@@ -129,9 +160,15 @@ def attach(
         raise BadInput("bad_params", f"--lease: {error}.") from None
     artifact = _find(session, id)
     _source_of(session, artifact)
-    session.ledger.append(INTERNALIZE, session.actor, Attached(artifact.id, clock.later(clock.now(), seconds)))
+    session.ledger.append(
+        INTERNALIZE, session.actor, Attached(artifact.id, clock.later(clock.now(), seconds))
+    )
     seen = _seen(session, artifact)
-    return Reply(OneArtifact(seen), _row(seen), [Step("context.resolve", "Ask it something.", required=["query"])])
+    return Reply(
+        OneArtifact(seen),
+        _row(seen),
+        [Step("context.resolve", "Ask it something.", required=["query"])],
+    )
 
 
 def detach(session: Session, id: ArtifactId) -> Reply[OneArtifact]:
@@ -142,7 +179,9 @@ def detach(session: Session, id: ArtifactId) -> Reply[OneArtifact]:
         if artifact.id in mounts.leases(session):
             session.ledger.append(INTERNALIZE, name, Detached(artifact.id))
     text = (
-        f"Detached {artifact.id}." if was_attached else f"{artifact.id} was not attached for {one_line(session.actor)}."
+        f"Detached {artifact.id}."
+        if was_attached
+        else f"{artifact.id} was not attached for {one_line(session.actor)}."
     )
     return Reply(OneArtifact(_seen(session, artifact)), text)
 
@@ -152,9 +191,15 @@ def replay(session: Session, id: ArtifactId) -> Reply[Replayed]:
     from decapod_git.subsystems.internalize import profiles
 
     artifact = _find(session, id)
-    again = profiles.extract(session, artifact.profile, _source_of(session, artifact), artifact.budget, artifact.query)
-    result = Replayed(_seen(session, artifact), (again.content, again.parts) == (artifact.content, artifact.parts))
-    if artifact.determinism_class == "deterministic" and (not result.identical or again.runtime_fingerprint):
+    again = profiles.extract(
+        session, artifact.profile, _source_of(session, artifact), artifact.budget, artifact.query
+    )
+    result = Replayed(
+        _seen(session, artifact), (again.content, again.parts) == (artifact.content, artifact.parts)
+    )
+    if artifact.determinism_class == "deterministic" and (
+        not result.identical or again.runtime_fingerprint
+    ):
         raise Refusal(
             "verification_required",
             f"{artifact.id} is said to be deterministic, but its source does not give these bytes.",

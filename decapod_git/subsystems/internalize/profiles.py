@@ -8,15 +8,14 @@ from tempfile import TemporaryDirectory
 
 from blake3 import blake3
 
-from decapod_git import __version__
+from decapod_git import __version__, prose
 from decapod_git.errors import BadInput, Fault
-from decapod_git.subsystems.context import prose
 from decapod_git.subsystems.declare import MOST_FRAGMENT
 from decapod_git.subsystems.internalize import distil, sources
 from decapod_git.subsystems.internalize.stream import Extract, Part
 from decapod_git.subsystems.proof import process
 from decapod_git.subsystems.session import Session
-from decapod_git.subsystems.sharing import heartbeat
+from decapod_git.subsystems.todo import heartbeat
 from decapod_git.text import one_line
 
 BUILT_IN = "builtin"
@@ -68,12 +67,17 @@ def _run(session: Session, script: str, text: str, budget: int, query: str) -> s
         ended = process.run(command, session.repo.path, log, _SECONDS, heartbeat.ticker(session))
         if ended.status != 0:
             how = "did not finish" if ended.status is None else f"exited with {ended.status}"
-            raise Fault("profile_failed", f"The profile's command {how}. Log: {log}\n{process.tail(log)}".rstrip())
+            raise Fault(
+                "profile_failed",
+                f"The profile's command {how}. Log: {log}\n{process.tail(log)}".rstrip(),
+            )
         log.unlink()
         with output.open(encoding="utf-8-sig", errors="replace") as file:
             content = file.read(budget + 100).replace("\0", "").strip()
     if len(content) > budget:
-        session.note(f"The profile wrote more than the budget of {budget:,} characters, and was cut short.")
+        session.note(
+            f"The profile wrote more than the budget of {budget:,} characters, and was cut short."
+        )
     return prose.shortened(content, budget)
 
 
@@ -81,13 +85,23 @@ def _parts_of(content: str, profile: str) -> list[Part]:
     parts: list[Part] = []
     for passage in prose.passages(content, prose.blocks(content), MOST_FRAGMENT):
         start = content.index(passage.text, parts[-1].end if parts else 0)
-        parts.append(Part(start, start + len(passage.text), one_line(" > ".join(passage.headings) or profile), ""))
+        parts.append(
+            Part(
+                start,
+                start + len(passage.text),
+                one_line(" > ".join(passage.headings) or profile),
+                "",
+            )
+        )
     return parts
 
 
 def _fingerprint(script: str) -> dict[str, str]:
     """Hashes only, since a command line may hold a token."""
-    found = {"command": blake3(script.encode(errors="replace")).hexdigest(), "git_decapod": __version__}
+    found = {
+        "command": blake3(script.encode(errors="replace")).hexdigest(),
+        "git_decapod": __version__,
+    }
     if program := shutil.which(script.split()[0] if script.split() else ""):
         found["program"] = blake3().update_mmap(program).hexdigest()
     return found | {"platform": platform.platform()}

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from blake3 import blake3
 
+from decapod_git import prose
 from decapod_git.errors import BadInput
-from decapod_git.subsystems.context import prose
 from decapod_git.subsystems.internalize.stream import Artifact
 from decapod_git.subsystems.session import Session
 from decapod_git.text import one_line
@@ -19,7 +19,9 @@ def read(path: Path) -> str:
     if not path.is_file():
         raise BadInput("bad_source", f"{name} is not a file.")
     if path.stat().st_size > MOST_BYTES:
-        raise BadInput("too_large", f"{name} is too large: the limit is {MOST_BYTES >> 20} MiB. Split it.")
+        raise BadInput(
+            "too_large", f"{name} is too large: the limit is {MOST_BYTES >> 20} MiB. Split it."
+        )
     if not (text := prose.decoded(path.read_bytes(), name)).strip():
         raise BadInput("bad_source", f"{name} is empty, so there is nothing to distil.")
     return text

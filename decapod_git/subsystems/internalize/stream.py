@@ -99,13 +99,26 @@ class Detached(Event, tag="detached", frozen=True):
 def _apply(state: State, _event_id: str, event: Created | Attached | Detached) -> None:
     if isinstance(event, Created):
         fields = {name: getattr(event.extract, name) for name in Extract.__struct_fields__}
-        new = Artifact(**fields, id=id_of(event.extract), source="", created_by=event.actor, created_at=event.at)
-        state.put(path_of(new.id), replace(state.get(path_of(new.id), Artifact) or new, source=event.source))
+        new = Artifact(
+            **fields,
+            id=id_of(event.extract),
+            source="",
+            created_by=event.actor,
+            created_at=event.at,
+        )
+        state.put(
+            path_of(new.id),
+            replace(state.get(path_of(new.id), Artifact) or new, source=event.source),
+        )
         return
     if state.get(path_of(event.artifact), Artifact) is None:
         raise Rejected(f"There is no artifact {event.artifact}.", "unknown_id")
     before = state.get(mounts_path(event.actor), Mounts) or Mounts(event.actor)
-    leases = {key: end for key, end in before.expires_at.items() if key != event.artifact and end > event.at}
+    leases = {
+        key: end
+        for key, end in before.expires_at.items()
+        if key != event.artifact and end > event.at
+    }
     leases |= {event.artifact: event.expires_at} if isinstance(event, Attached) else {}
     state.put(mounts_path(event.actor), Mounts(event.actor, leases) if leases else None)
 

@@ -6,7 +6,7 @@ from decapod_git.subsystems.federation.model import Node, id_from
 from decapod_git.subsystems.federation.stores import Store
 from decapod_git.subsystems.federation.stream import FEDERATION
 from decapod_git.subsystems.interview import values
-from decapod_git.subsystems.interview.knowledge import Knowledge
+from decapod_git.subsystems.interview.project_facts import ProjectFacts
 from decapod_git.subsystems.interview.questions import QUESTIONS, Question
 from decapod_git.subsystems.interview.stream import Answer
 from decapod_git.subsystems.session import Session
@@ -14,7 +14,9 @@ from decapod_git.subsystems.session import Session
 
 def nodes_of(session: Session, question: Question) -> list[Node]:
     """Oldest first."""
-    return Store(session.ledger).where("id IN (SELECT id FROM tags WHERE tag = ?)", f"interview:{question.id}")[::-1]
+    return Store(session.ledger).where(
+        "id IN (SELECT id FROM tags WHERE tag = ?)", f"interview:{question.id}"
+    )[::-1]
 
 
 def node_for(nodes: list[Node], answer: Answer) -> Node | None:
@@ -22,7 +24,7 @@ def node_for(nodes: list[Node], answer: Answer) -> Node | None:
     return next((node for node in nodes if f"event:{answer.event}" in node.sources), None)
 
 
-def reconcile(session: Session, known: Knowledge) -> None:
+def reconcile(session: Session, known: ProjectFacts) -> None:
     """Safe to repeat, so it also completes what a kill cut short and settles what two clones answered apart."""
 
     def settle(transaction: Transaction, question: Question) -> None:
@@ -45,10 +47,16 @@ def reconcile(session: Session, known: Knowledge) -> None:
             transaction.emit(
                 events.Superseded(old.id, current, session.is_agent, "The answer changed.")
                 if current
-                else events.StatusSet(old.id, "deprecated", session.is_agent, "The answer no longer applies.")
+                else events.StatusSet(
+                    old.id, "deprecated", session.is_agent, "The answer no longer applies."
+                )
             )
 
-    decided = [question for question in QUESTIONS.values() if question.decision and question.id in known.history]
+    decided = [
+        question
+        for question in QUESTIONS.values()
+        if question.decision and question.id in known.history
+    ]
 
     def settle_all(transaction: Transaction) -> None:
         for question in decided:

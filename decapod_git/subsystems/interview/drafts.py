@@ -3,7 +3,7 @@
 import re
 
 from decapod_git.subsystems.interview import values
-from decapod_git.subsystems.interview.knowledge import Knowledge
+from decapod_git.subsystems.interview.project_facts import ProjectFacts
 from decapod_git.subsystems.interview.questions import QUESTIONS, Question
 from decapod_git.subsystems.interview.stream import Value
 
@@ -11,7 +11,10 @@ from decapod_git.subsystems.interview.stream import Value
 Draft = dict[str, str]
 
 DOCUMENTS = {
-    "spec.md": ("Specification", "Purpose, Users, Requirements, Out of scope, Constraints, Acceptance criteria"),
+    "spec.md": (
+        "Specification",
+        "Purpose, Users, Requirements, Out of scope, Constraints, Acceptance criteria",
+    ),
     "architecture.md": ("Architecture", "Overview, Components, Data, Interfaces, Decisions"),
     "security.md": ("Security", "Sensitive data, Access, Secrets, Threats"),
     "ops.md": ("Operations", "Release, Checks, Capacity and availability, Monitoring, Recovery"),
@@ -21,7 +24,9 @@ DOCUMENTS = {
 def as_text(text: str) -> str:
     """Markdown that shows it as typed: it starts no heading, fence, image or HTML. Code spans are left as they are."""
     text = re.sub(r"(?m)^([ \t]*)(#|```|~~~|[=*_-]{2,}\s*$|[=-]\s*$)", r"\1\\\2", text)
-    return re.sub(r"(`[^`\n]+`)|<(?=[A-Za-z/!?])|!(?=\[)", lambda found: found[1] or f"\\{found[0]}", text)
+    return re.sub(
+        r"(`[^`\n]+`)|<(?=[A-Za-z/!?])|!(?=\[)", lambda found: found[1] or f"\\{found[0]}", text
+    )
 
 
 def sentence(text: str) -> str:
@@ -36,14 +41,21 @@ def _code(command: str) -> str:
 def _items(question: Question, value: Value) -> list[str]:
     if question.id == "acceptance":
         checks = [
-            f"{sentence(text)} " + (f"Checked by {_code(command)}." if command else "No command checks this yet.")
+            f"{sentence(text)} "
+            + (f"Checked by {_code(command)}." if command else "No command checks this yet.")
             for text, command in values.criteria(value)
         ]
         return [f"{number}. {line}" for number, line in enumerate(checks, 1)]
     lines, number = [], 0
     for is_nested, text in values.outline_of(value):
         number += not is_nested
-        mark = "    -" if is_nested else f"{number}." if question.id in ("requirements", "rollback") else "-"
+        mark = (
+            "    -"
+            if is_nested
+            else f"{number}."
+            if question.id in ("requirements", "rollback")
+            else "-"
+        )
         lines.append(f"{mark} {_code(text) if question.id == 'checks' else as_text(text)}")
     return lines
 
@@ -61,7 +73,7 @@ def said(question: Question, value: Value) -> str:
     return "\n".join([question.says.removesuffix(" {}"), "", *_items(question, value)])
 
 
-def _section(known: Knowledge, place: str) -> str:
+def _section(known: ProjectFacts, place: str) -> str:
     """The reason for a decision is left to its ADR."""
     text = ""
     for key, value in known.values.items():
@@ -79,13 +91,23 @@ def _section(known: Knowledge, place: str) -> str:
     return text.strip()
 
 
-def document(known: Knowledge, name: str, decisions: list[str]) -> Draft:
+def document(known: ProjectFacts, name: str, decisions: list[str]) -> Draft:
     """`decisions` are lines that lead to the ADRs."""
     title, headings = DOCUMENTS[name]
-    others = [f"[{other_title.lower()}]({other})" for other, (other_title, _) in DOCUMENTS.items() if other != name]
-    draft = {"": f"# {as_text(str(known.values['name']))}: {title.lower()}\n\nSee also {values.in_words(others)}."}
+    others = [
+        f"[{other_title.lower()}]({other})"
+        for other, (other_title, _) in DOCUMENTS.items()
+        if other != name
+    ]
+    draft = {
+        "": f"# {as_text(str(known.values['name']))}: {title.lower()}\n\nSee also {values.in_words(others)}."
+    }
     for heading in headings.split(", "):
-        if text := "\n".join(decisions) if heading == "Decisions" else _section(known, f"{name}#{heading}"):
+        if (
+            text := "\n".join(decisions)
+            if heading == "Decisions"
+            else _section(known, f"{name}#{heading}")
+        ):
             draft[heading] = text
     still_open = [
         f"- {re.sub(r' (Give|Say|End) .*', '', question.text)} {question.why}"

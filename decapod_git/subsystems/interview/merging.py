@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from blake3 import blake3
 
-from decapod_git.subsystems.context import prose
+from decapod_git import prose
 from decapod_git.subsystems.interview.drafts import Draft
 
 _LEAD = "<!-- Drafted by git decapod, which never overwrites a section that you edit."
@@ -20,7 +20,9 @@ class Merged(NamedTuple):
 
 
 def _hash(text: str) -> str:
-    return blake3("\n".join(line.rstrip() for line in text.strip().split("\n")).encode()).hexdigest()[:8]
+    return blake3(
+        "\n".join(line.rstrip() for line in text.strip().split("\n")).encode()
+    ).hexdigest()[:8]
 
 
 def _key(heading: str) -> str:
@@ -33,9 +35,14 @@ def _written(heading: str, text: str) -> str:
 
 def _sections(text: str) -> list[tuple[str, str]]:
     """(key, all of its text). Together they are the whole text."""
-    starts = [(0, ""), *((block.start, block.title) for block in prose.blocks(text) if block.level == 2)]
+    starts = [
+        (0, ""),
+        *((block.start, block.title) for block in prose.blocks(text) if block.level == 2),
+    ]
     ends = [start for start, _ in starts[1:]] + [len(text)]
-    return [(_key(title), text[start:end]) for (start, title), end in zip(starts, ends, strict=True)]
+    return [
+        (_key(title), text[start:end]) for (start, title), end in zip(starts, ends, strict=True)
+    ]
 
 
 def is_a_persons(content: bytes) -> bool:
@@ -52,16 +59,25 @@ def merge(present: str | None, draft: Draft, label: str = "") -> Merged:
     sections = _sections(present[: mark.start()]) if present and mark else []
     hashes, behind = {key: _hash(text) for key, (_, text) in new.items()}, {}
     untouched = {(key, text) for key, text in sections if _hash(text) == drafted.get(key)}
-    merged = [(key, new.get(key, ("", ""))[1] if (key, text) in untouched else text) for key, text in sections]
+    merged = [
+        (key, new.get(key, ("", ""))[1] if (key, text) in untouched else text)
+        for key, text in sections
+    ]
     after = 0
     for key, (heading, text) in new.items():
         keys = [one for one, _ in merged]
         if key not in keys and key not in drafted:
             merged.insert(after, (key, text))
-        elif hashes[key] != drafted.get(key) and (key, hashes[key]) not in [(k, _hash(t)) for k, t in merged]:
+        elif hashes[key] != drafted.get(key) and (key, hashes[key]) not in [
+            (k, _hash(t)) for k, t in merged
+        ]:
             behind[heading] = draft[heading]
-            hashes[key] = drafted.get(key, "0")  # so that it is reported until someone has taken the new text in
+            hashes[key] = drafted.get(
+                key, "0"
+            )  # so that it is reported until someone has taken the new text in
         after = next((place + 1 for place, (one, _) in enumerate(merged) if one == key), after)
-    comment = " ".join(filter(None, [_LEAD, label, *(f"{key}={value}" for key, value in hashes.items()), "-->\n"]))
+    comment = " ".join(
+        filter(None, [_LEAD, label, *(f"{key}={value}" for key, value in hashes.items()), "-->\n"])
+    )
     body = "".join(text if text.endswith("\n") or not text else f"{text}\n\n" for _, text in merged)
     return Merged(body + comment + (present[mark.end() :] if present and mark else ""), behind)

@@ -37,7 +37,11 @@ NONE = "none"
 
 _ASKED = (
     Question(
-        "name", "What is the project called?", "Every document is headed with it.", "spec.md#Purpose", blocking=True
+        "name",
+        "What is the project called?",
+        "Every document is headed with it.",
+        "spec.md#Purpose",
+        blocking=True,
     ),
     Question(
         "purpose",
@@ -118,7 +122,14 @@ _ASKED = (
         "security.md#Sensitive data",
         "It handles {}.",
         "multi_choice",
-        ("personal data", "payment data", "health data", "credentials", "confidential business data", NONE),
+        (
+            "personal data",
+            "payment data",
+            "health data",
+            "credentials",
+            "confidential business data",
+            NONE,
+        ),
         blocking=True,
         instead={NONE: "It handles no sensitive data."},
     ),
@@ -216,7 +227,13 @@ _ASKED = (
         "security.md#Secrets",
         "It reads its secrets from {}.",
         "choice",
-        ("environment variables", "a secret manager", "the system's keychain", "a file outside the repository", NONE),
+        (
+            "environment variables",
+            "a secret manager",
+            "the system's keychain",
+            "a file outside the repository",
+            NONE,
+        ),
         instead={NONE: "It has no secrets of its own."},
     ),
     Question(
@@ -233,7 +250,13 @@ _ASKED = (
         "ops.md#Release",
         "It runs on {}.",
         "choice",
-        ("a single server", "a managed container service", "Kubernetes", "serverless functions", "a hosting platform"),
+        (
+            "a single server",
+            "a managed container service",
+            "Kubernetes",
+            "serverless functions",
+            "a hosting platform",
+        ),
         decision="Run it on {}",
         unless=_IF_HOSTED,
     ),

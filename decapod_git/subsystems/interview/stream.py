@@ -59,7 +59,11 @@ def _apply(state: State, event_id: str, event: Answered) -> dict[str, Any] | Non
     earlier = known.history if known else []
     answer = Answer(event.value, event.reason, event.actor, event.at, event_id)
     state.put(path_of(event.question), Answers(event.question, [*earlier, answer]))
-    unseen = earlier and earlier[-1].event != event.follows and earlier[-1].value not in (None, event.value)
+    unseen = (
+        earlier
+        and earlier[-1].event != event.follows
+        and earlier[-1].value not in (None, event.value)
+    )
     return {event.question: earlier[-1].value} if unseen else None
 
 

@@ -23,8 +23,14 @@ def _option(question: Question, given: object) -> str:
     if isinstance(given, str) and len(given) <= _MOST_NAME:
         own = re.fullmatch(r"(?is)\s*other\s*:\s*(\S.*)", given)
         name = " ".join(own[1].split()) if own else given
-        known = [option for option in question.options if plain(option) == plain(name)] or ([name] if own else [])
-        begun = [option for option in question.options if len(name) >= 4 and plain(option).startswith(plain(name))]
+        known = [option for option in question.options if plain(option) == plain(name)] or (
+            [name] if own else []
+        )
+        begun = [
+            option
+            for option in question.options
+            if len(name) >= 4 and plain(option).startswith(plain(name))
+        ]
         if len(known or begun) == 1:
             return (known or begun)[0]
     raise _wrong(question, f"one of {some(question.options)}, or `other: NAME`", given)
@@ -41,7 +47,9 @@ def checked(question: Question, given: object) -> Value:
             return _BOOLEANS[word]
         case "number":
             try:
-                number = float(re.sub(r"(?<=\d),(?=\d{3}\b)", "", str(given)).strip().removesuffix("%"))
+                number = float(
+                    re.sub(r"(?<=\d),(?=\d{3}\b)", "", str(given)).strip().removesuffix("%")
+                )
             except ValueError:
                 number = math.nan
             if not 0 <= number <= question.most:
@@ -50,16 +58,28 @@ def checked(question: Question, given: object) -> Value:
         case "choice":
             return _option(question, given)
         case "multi_choice":
-            items = [item for item in re.split(",| and ", given) if item.strip()] if isinstance(given, str) else given
-            chosen = list(dict.fromkeys(_option(question, item) for item in items)) if isinstance(items, list) else []
+            items = (
+                [item for item in re.split(",| and ", given) if item.strip()]
+                if isinstance(given, str)
+                else given
+            )
+            chosen = (
+                list(dict.fromkeys(_option(question, item) for item in items))
+                if isinstance(items, list)
+                else []
+            )
             if not chosen or (NONE in chosen and len(chosen) > 1):
-                raise _wrong(question, f"one or more of {some(question.options)} (`none` only alone)", given)
+                raise _wrong(
+                    question, f"one or more of {some(question.options)} (`none` only alone)", given
+                )
             return chosen
     lines = given if isinstance(given, list) else [given]
     text = "\n".join(map(str, lines)).replace("\r\n", "\n").removeprefix("\ufeff").strip()
     if not all(isinstance(line, str) for line in lines) or not outline_of(text):
         raise _wrong(question, "some text", given)
-    if (question.decision or question.id == "name") and len(text := " ".join(text.split())) > _MOST_NAME:
+    if (question.decision or question.id == "name") and len(
+        text := " ".join(text.split())
+    ) > _MOST_NAME:
         raise _wrong(question, f"a name of at most {_MOST_NAME} characters", given)
     return text
 
@@ -68,9 +88,14 @@ def outline_of(value: Value) -> list[tuple[bool, str]]:
     """(whether it is indented under the one before, its text) for each line, without typed bullets or numbers."""
     lines = [line for line in str(value).split("\n") if line.strip()]
     margin = min((len(line) - len(line.lstrip()) for line in lines[1:]), default=0)
-    margin = 0 if lines and lines[0].rstrip().endswith(":") else margin  # the first line's own indent is gone
+    margin = (
+        0 if lines and lines[0].rstrip().endswith(":") else margin
+    )  # the first line's own indent is gone
     found = [
-        (len(line) - len(line.lstrip()) > margin, re.sub(r"^([-*+•]|\d{1,3}[.)])(\s+|$)", "", line.strip()))
+        (
+            len(line) - len(line.lstrip()) > margin,
+            re.sub(r"^([-*+•]|\d{1,3}[.)])(\s+|$)", "", line.strip()),
+        )
         for line in lines
     ]
     return [(is_nested, text) for is_nested, text in found if text]
@@ -81,12 +106,22 @@ def criteria(value: Value) -> list[tuple[str, str]]:
     found, heading = [], ""
     lines = outline_of(value)
     for place, (is_nested, line) in enumerate(lines):
-        if not is_nested and line.endswith(":") and lines[place + 1 : place + 2] and lines[place + 1][0]:
+        if (
+            not is_nested
+            and line.endswith(":")
+            and lines[place + 1 : place + 2]
+            and lines[place + 1][0]
+        ):
             heading = f"{line} "
             continue
         heading = heading if is_nested else ""
         text, _, command = line.partition("=>")
-        found.append((heading + (text.strip() or command.strip()), re.sub(r"^`([^`]*)`$", r"\1", command.strip())))
+        found.append(
+            (
+                heading + (text.strip() or command.strip()),
+                re.sub(r"^`([^`]*)`$", r"\1", command.strip()),
+            )
+        )
     return found
 
 
@@ -108,7 +143,13 @@ def exception_for(question: Question, value: Value) -> str | None:
 
 def filled(template: str, value: Value) -> str:
     words = in_words(value).removesuffix(".") if template.endswith(".") else in_words(value)
-    article = "" if re.match(r"(?i)(an?|the) ", words) else "an " if re.match(r"(?i)[aeio]", words) else "a "
+    article = (
+        ""
+        if re.match(r"(?i)(an?|the) ", words)
+        else "an "
+        if re.match(r"(?i)[aeio]", words)
+        else "a "
+    )
     return template.format(words, a=article + words)
 
 

@@ -19,8 +19,15 @@ Word = Annotated[str, Meta(pattern=r"^[^\x00]*\S[^\x00]*\Z")]
 def _check_paths(key: str, paths: list[str]) -> None:
     paths[:] = [path.removeprefix("./") for path in paths]
     for path in paths:
-        if not path or path.startswith(("/", "!")) or "\\" in path or {"..", ".git"} & set(path.split("/")):
-            raise ValueError(f"`{key}` takes paths inside the repository, from its top and with `/`, not {path!r}")
+        if (
+            not path
+            or path.startswith(("/", "!"))
+            or "\\" in path
+            or {"..", ".git"} & set(path.split("/"))
+        ):
+            raise ValueError(
+                f"`{key}` takes paths inside the repository, from its top and with `/`, not {path!r}"
+            )
 
 
 class Gate(Struct, frozen=True, omit_defaults=True):
@@ -59,7 +66,9 @@ class Signer(Struct, frozen=True):
 
     def __post_init__(self) -> None:
         if not re.match(r"\s*(ssh|ecdsa|sk)-[\w@.-]+\s+[A-Za-z0-9+/]+=*(\s|\Z)", self.key):
-            raise ValueError("`key` takes the line from an SSH public key file, such as `ssh-ed25519 AAAA…`")
+            raise ValueError(
+                "`key` takes the line from an SSH public key file, such as `ssh-ed25519 AAAA…`"
+            )
 
     @property
     def public_key(self) -> str:
@@ -107,15 +116,20 @@ def parse(content: bytes, where: str) -> Policy:
     try:
         if len(content) > MOST_POLICY_BYTES:
             raise ValueError("it is over the limit of 1 MiB")
-        return msgspec.convert(_known_keys(tomllib.loads(content.decode("utf-8-sig")), Policy, ""), Policy)
+        return msgspec.convert(
+            _known_keys(tomllib.loads(content.decode("utf-8-sig")), Policy, ""), Policy
+        )
     except UnicodeDecodeError:
         raise BadInput("bad_config", f"{where} is not UTF-8 text. Save it as UTF-8.") from None
     except (ValueError, msgspec.ValidationError, RecursionError) as error:
         problem = re.sub(
-            r"Expected `str` matching regex '.*?'( -|$)", r"This value is empty or malformed\1", str(error)
+            r"Expected `str` matching regex '.*?'( -|$)",
+            r"This value is empty or malformed\1",
+            str(error),
         )
         raise BadInput(
-            "bad_config", f"{where}: {problem.replace('`$.', '`').removesuffix('.')}.".replace("?.", "?")
+            "bad_config",
+            f"{where}: {problem.replace('`$.', '`').removesuffix('.')}.".replace("?.", "?"),
         ) from None
 
 
@@ -129,7 +143,10 @@ def _known_keys(table: Any, kind: type[Struct], inside: str) -> Any:
     for written, value in table.items():
         key = written.lower()
         if key not in kind.__struct_fields__:
-            hint = suggestion(key, kind.__struct_fields__) or f" The keys are {', '.join(kind.__struct_fields__)}."
+            hint = (
+                suggestion(key, kind.__struct_fields__)
+                or f" The keys are {', '.join(kind.__struct_fields__)}."
+            )
             if key in Policy.__struct_fields__:
                 hint = " It belongs at the top of the file, above the first table."
             raise ValueError(f"unknown key `{written}`{inside}.{hint}")

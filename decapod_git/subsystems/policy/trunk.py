@@ -82,17 +82,29 @@ class Trunk:
         existing = sorted({*known.local, *known.remote})
         if self._default_of_bare in existing:
             return self._default_of_bare
-        usual = [name for name in (repo.config.get("decapod.trunk"), "main", "master") if name in existing]
-        rules = next(filter(None, map(self._committed_rules, usual)), None) or self._uncommitted_rules()
-        listed = [name for glob in rules.policy.protected for name in existing if fnmatchcase(name, glob)]
+        usual = [
+            name
+            for name in (repo.config.get("decapod.trunk"), "main", "master")
+            if name in existing
+        ]
+        rules = (
+            next(filter(None, map(self._committed_rules, usual)), None) or self._uncommitted_rules()
+        )
+        listed = [
+            name for glob in rules.policy.protected for name in existing if fnmatchcase(name, glob)
+        ]
         chosen = next(iter(listed + usual), None)
         if chosen is None and not existing:
             chosen = branches.current(repo)
-        return chosen or next((glob for glob in rules.policy.protected if not set("*?[") & set(glob)), "main")
+        return chosen or next(
+            (glob for glob in rules.policy.protected if not set("*?[") & set(glob)), "main"
+        )
 
     def _committed_rules(self, name: str) -> Rules | None:
         remote, local = self.branches.remote.get(name), self.branches.local.get(name)
-        return rules_at(self._repo, remote, f"{self._repo.default_remote}/{name}") or rules_at(self._repo, local, name)
+        return rules_at(self._repo, remote, f"{self._repo.default_remote}/{name}") or rules_at(
+            self._repo, local, name
+        )
 
     def _uncommitted_rules(self) -> Rules:
         path = self._repo.primary / POLICY_FILE if self._repo.primary else None
@@ -112,7 +124,12 @@ class Trunk:
     def is_adopting(self) -> bool:
         """Until a policy is committed that checks something, or is published, it may be committed on the trunk."""
         rules = self.rules
-        empty = not (rules.problem or rules.policy.gate or rules.policy.signer or has_policy(self._repo, self.remote))
+        empty = not (
+            rules.problem
+            or rules.policy.gate
+            or rules.policy.signer
+            or has_policy(self._repo, self.remote)
+        )
         return rules.commit is None or empty
 
     def protects(self, branch: str | None) -> bool:
@@ -143,7 +160,9 @@ class Trunk:
     def newest(self) -> str:
         """Where new work begins."""
         if not self.tips:
-            steps = [Step("init", "Commit the policy, which gives the trunk a commit.", {"commit": True})]
+            steps = [
+                Step("init", "Commit the policy, which gives the trunk a commit.", {"commit": True})
+            ]
             raise BadInput("no_trunk", f"The trunk, {self.name}, has no commit yet.", steps)
         return self.newest_tips[0]
 

@@ -22,7 +22,9 @@ def stored_name(path: str) -> str:
 class Approvals:
     """Where `approvers` lists anyone, only what one of them signed counts."""
 
-    def __init__(self, repo: Repo, state: State, approvers: Sequence[Signer], base: str | None) -> None:
+    def __init__(
+        self, repo: Repo, state: State, approvers: Sequence[Signer], base: str | None
+    ) -> None:
         self._repo = repo
         self._base = base
         self._state = state
@@ -38,9 +40,15 @@ class Approvals:
             folder = approvals_folder(path, content)
             for name in self._state.names(folder):
                 approval = self._valid(self._state.get(f"{folder}/{name}", Pointer))
-                approval = None if approval is None or self._is_spent(approval, change.path) else approval
+                approval = (
+                    None if approval is None or self._is_spent(approval, change.path) else approval
+                )
                 olds = (
-                    {file.old for file in approval.files if (file.path, file.new) == (path, content)}
+                    {
+                        file.old
+                        for file in approval.files
+                        if (file.path, file.new) == (path, content)
+                    }
                     if approval
                     else set()
                 )
@@ -51,7 +59,11 @@ class Approvals:
     def _is_spent(self, approval: Approval, path: str) -> bool:
         """Once the file has changed on the trunk, even if it has since changed back: someone may have undone this."""
         base = self._base
-        return base is not None and base != approval.base and history.touches(self._repo, approval.base, base, path)
+        return (
+            base is not None
+            and base != approval.base
+            and history.touches(self._repo, approval.base, base, path)
+        )
 
     def _valid(self, pointer: Pointer | None) -> Approval | None:
         if pointer is None:

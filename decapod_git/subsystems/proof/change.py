@@ -18,8 +18,22 @@ from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo.model import Task
 from decapod_git.text import one_line
 
-_TEST_FILES = ("**/test_*", "**/*_test.*", "**/*.test.*", "**/*.spec.*", "**/*_spec.*", "**/*Test.*")
-_TEST_SUPPORT = ("**/test/**", "**/tests/**", "**/__tests__/**", "**/spec/**", "**/testdata/**", "**/conftest.py")
+_TEST_FILES = (
+    "**/test_*",
+    "**/*_test.*",
+    "**/*.test.*",
+    "**/*.spec.*",
+    "**/*_spec.*",
+    "**/*Test.*",
+)
+_TEST_SUPPORT = (
+    "**/test/**",
+    "**/tests/**",
+    "**/__tests__/**",
+    "**/spec/**",
+    "**/testdata/**",
+    "**/conftest.py",
+)
 _INTERPRETER = r"(.*/)?(\w*sh|python[\d.]*|pytest|node|ruby|perl|uv|npx)"
 
 
@@ -33,7 +47,11 @@ class Check(NamedTuple):
 
     @property
     def name(self) -> str:
-        return self.gate.name if self.kind == "plain" else f"{self.gate.name} ({self.kind.replace('_', ' ')})"
+        return (
+            self.gate.name
+            if self.kind == "plain"
+            else f"{self.gate.name} ({self.kind.replace('_', ' ')})"
+        )
 
     @property
     def wanted(self) -> str:
@@ -55,7 +73,9 @@ def _undoing(files: Sequence[FileChange]) -> list[FileChange]:
 class Change:
     """From `base`, a commit of the trunk, to `commit`. `rules` are the trunk's."""
 
-    def __init__(self, session: Session, commit: str, base: str | None, rules: Rules | None = None) -> None:
+    def __init__(
+        self, session: Session, commit: str, base: str | None, rules: Rules | None = None
+    ) -> None:
         self.session = session
         self.repo = session.repo
         self.commit = commit
@@ -75,7 +95,9 @@ class Change:
     def files(self, globs: Sequence[str] | None = None) -> list[FileChange]:
         key = None if globs is None else tuple(globs)
         if key not in self._files:
-            self._files[key] = [] if self.is_empty else history.changes(self.repo, self.base, self.commit, globs)
+            self._files[key] = (
+                [] if self.is_empty else history.changes(self.repo, self.base, self.commit, globs)
+            )
         return self._files[key]
 
     def flag(self, doubt: str) -> None:
@@ -120,8 +142,16 @@ class Change:
 
     def _is_adopted(self, file: FileChange) -> bool:
         """Whether this only commits what `init` left in the primary checkout."""
-        source = self.repo.primary / file.path if self.repo.primary and file.path.startswith(".decapod/") else None
-        return bool(source and source.is_file() and self.repo.git("hash-object", "--", str(source)) == file.blob)
+        source = (
+            self.repo.primary / file.path
+            if self.repo.primary and file.path.startswith(".decapod/")
+            else None
+        )
+        return bool(
+            source
+            and source.is_file()
+            and self.repo.git("hash-object", "--", str(source)) == file.blob
+        )
 
     def check(self, gate: Gate, kind: Kind = "plain", overlay: Sequence[FileChange] = ()) -> Check:
         return Check(gate, digest([gate, self.policy.workspace]), kind, overlay)
@@ -130,7 +160,11 @@ class Change:
         return [self.check(gate) for gate in self.policy.required_gates]
 
     def pinned_checks(self, gates: Sequence[Gate]) -> list[Check]:
-        restored = [(gate, self.unapproved(self.files(gate.pinned))) for gate in gates if self.base and gate.pinned]
+        restored = [
+            (gate, self.unapproved(self.files(gate.pinned)))
+            for gate in gates
+            if self.base and gate.pinned
+        ]
         return [self.check(gate, "pinned", _undoing(files)) for gate, files in restored if files]
 
     def with_all_restored(self, check: Check) -> Check:
@@ -140,16 +174,25 @@ class Change:
     def task_checks(self, task: Task) -> list[Check]:
         """A task's gate that has the name of one of the policy's is that one, with all its settings."""
         named = {gate.name: gate for gate in self.policy.gate}
-        plain = [self.check(named.get(gate.name) or Gate(gate.name, gate.run)) for gate in task.gates]
+        plain = [
+            self.check(named.get(gate.name) or Gate(gate.name, gate.run)) for gate in task.gates
+        ]
         earlier = [check for check, gate in zip(plain, task.gates, strict=True) if gate.fails_first]
-        return plain + [self.check(check.gate, "fails_first", self._without_the_fix(check.gate)) for check in earlier]
+        return plain + [
+            self.check(check.gate, "fails_first", self._without_the_fix(check.gate))
+            for check in earlier
+        ]
 
     def plan(self, task: Task | None = None) -> list[Check]:
         """Pinned runs come last, so that when one fails it is the only thing that does."""
         checks = self.plain_checks()
-        checks += [check for check in (self.task_checks(task) if task else ()) if check not in checks]
+        checks += [
+            check for check in (self.task_checks(task) if task else ()) if check not in checks
+        ]
         checks += self.pinned_checks([check.gate for check in checks if check.kind == "plain"])
-        self.session.plan[:] = [f"{check.name}: {one_line(check.gate.run, 200)}" for check in checks]
+        self.session.plan[:] = [
+            f"{check.name}: {one_line(check.gate.run, 200)}" for check in checks
+        ]
         return checks
 
     def _without_the_fix(self, gate: Gate) -> list[FileChange]:
@@ -159,7 +202,9 @@ class Change:
         added = {file.path for file in self.files() if file.old is None}
         for command in re.split(r"[;&|()\n]", gate.run):
             words = [
-                word.strip("'\"").removeprefix("./").partition("::")[0] for word in command.split() if "=" not in word
+                word.strip("'\"").removeprefix("./").partition("::")[0]
+                for word in command.split()
+                if "=" not in word
             ]
             is_interpreted = bool(words and re.fullmatch(_INTERPRETER, words[0]))
             tests.update([*words[:2], *added.intersection(words)] if is_interpreted else words[:1])
@@ -192,4 +237,9 @@ def against(session: Session, commit: str, base: str | None) -> Change:
     if base is None:
         return from_trunk(session, commit)
     onto = session.commit(base)
-    return Change(session, commit, history.merge_base(session.repo, commit, onto), session.trunk.rules_for(onto, base))
+    return Change(
+        session,
+        commit,
+        history.merge_base(session.repo, commit, onto),
+        session.trunk.rules_for(onto, base),
+    )

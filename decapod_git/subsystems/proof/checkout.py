@@ -12,9 +12,8 @@ from decapod_git.git.history import FileChange
 from decapod_git.git.repo import Repo
 from decapod_git.ledger.events import digest
 from decapod_git.subsystems.policy.model import WorkspacePolicy
-from decapod_git.subsystems.proof import container, process
+from decapod_git.subsystems.proof import container, preparation, process
 from decapod_git.subsystems.session import Session
-from decapod_git.subsystems.workspace import preparation
 
 _GATE_SITE = str(Path(__file__).parents[2] / "gate_site")
 
@@ -43,20 +42,32 @@ def borrowed(session: Session, image_name: str | None, *, fresh: bool) -> Iterat
 
 
 class Checkout:
-    def __init__(self, session: Session, slot: Path, image: container.Image | None, lock: int) -> None:
+    def __init__(
+        self, session: Session, slot: Path, image: container.Image | None, lock: int
+    ) -> None:
         self._session = session
         self._memo = slot / "memo.json"
         self.files = scratch.Scratch(session.repo, slot / "work", slot / "git")
         self.image = image
         self.lock = lock
 
-    def command(self, script: str, env: Mapping[str, str], *, network: bool = False) -> process.Command:
+    def command(
+        self, script: str, env: Mapping[str, str], *, network: bool = False
+    ) -> process.Command:
         if self.image is None:
             others = "\n".join(str(one.path) for one in worktrees.listing(self._session.repo))
-            site = {"PYTHONPATH": _GATE_SITE, "DECAPOD_CHECKOUT": str(self.files.path), "DECAPOD_WORKTREES": others}
+            site = {
+                "PYTHONPATH": _GATE_SITE,
+                "DECAPOD_CHECKOUT": str(self.files.path),
+                "DECAPOD_WORKTREES": others,
+            }
             return process.on_host(self._session.repo, script, {**site, **env})
-        scratch.remove(self.files.path / ".git")  # it names a folder that the container does not have
-        return self.image.command(["/bin/sh", "-c", script], {container.WORK: self.files.path}, env, network=network)
+        scratch.remove(
+            self.files.path / ".git"
+        )  # it names a folder that the container does not have
+        return self.image.command(
+            ["/bin/sh", "-c", script], {container.WORK: self.files.path}, env, network=network
+        )
 
     def prepare(self, commit: str, overlay: Sequence[FileChange], policy: WorkspacePolicy) -> str:
         """Leave only the tree's files and what `setup`, `copy` and `keep` put there. Gives that tree."""
@@ -78,7 +89,9 @@ class Checkout:
             preparation.set_up(self._session, policy.setup, command, checkout.path, [self.lock])
             # Python trusts a cached module whose source has the same size and second, which two commits can.
             products = [
-                name for name in checkout.untracked() if name not in copied and not name.endswith("__pycache__")
+                name
+                for name in checkout.untracked()
+                if name not in copied and not name.endswith("__pycache__")
             ]
         tree = checkout.check_out(commit, overlay)
         checkout.clean(products, policy.keep)

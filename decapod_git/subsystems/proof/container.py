@@ -36,10 +36,21 @@ class Image(NamedTuple):
     digest: str
 
     def command(
-        self, argv: Sequence[str], mounts: Mapping[str, Path], env: Mapping[str, str], *, network: bool = False
+        self,
+        argv: Sequence[str],
+        mounts: Mapping[str, Path],
+        env: Mapping[str, str],
+        *,
+        network: bool = False,
     ) -> Command:
         name = f"decapod-{os.urandom(6).hex()}"
-        options = ["--rm", f"--name={name}", "--cap-drop=ALL", "--security-opt=no-new-privileges", f"--workdir={WORK}"]
+        options = [
+            "--rm",
+            f"--name={name}",
+            "--cap-drop=ALL",
+            "--security-opt=no-new-privileges",
+            f"--workdir={WORK}",
+        ]
         options += [] if network else ["--network=none"]
         env = {"HOME": "/tmp", **env}
         remove = [self.engine, "rm", "--force", name]
@@ -48,14 +59,20 @@ class Image(NamedTuple):
             options += ["--http-proxy=false", "--env-host=false", "--security-opt=label=disable"]
             options += ["--userns=keep-id"] if os.getuid() else []
             # Podman asks for higher limits than its own by default, which fails where it may not raise them.
-            for limit, kind in (("nofile", resource.RLIMIT_NOFILE), ("nproc", resource.RLIMIT_NPROC)):
+            for limit, kind in (
+                ("nofile", resource.RLIMIT_NOFILE),
+                ("nproc", resource.RLIMIT_NPROC),
+            ):
                 hard = resource.getrlimit(kind)[1]
                 most = hard if 0 < hard < _MOST_OF_A_LIMIT else _MOST_OF_A_LIMIT
                 options.append(f"--ulimit={limit}={most}:{most}")
         else:
             # Docker copies the proxies in its client's config, credentials and all, unless they are given.
             proxies = [f"{kind}_proxy" for kind in ("http", "https", "ftp", "all", "no")]
-            env = {**dict.fromkeys([] if network else [*proxies, *map(str.upper, proxies)], ""), **env}
+            env = {
+                **dict.fromkeys([] if network else [*proxies, *map(str.upper, proxies)], ""),
+                **env,
+            }
         options.append(f"--user={os.getuid()}:{os.getgid()}")
         options += [f"--env={key}={value}" for key, value in env.items()]
         for target, source in mounts.items():
@@ -68,9 +85,13 @@ class Image(NamedTuple):
 
 def _ask(engine: str, seconds: int, *args: str) -> "subprocess.CompletedProcess[bytes]":
     try:
-        return subprocess.run([engine, *args], stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds)
+        return subprocess.run(
+            [engine, *args], stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds
+        )
     except subprocess.TimeoutExpired:
-        raise Fault("container_failed", f"`{engine} {args[0]}` gave no answer in {seconds} s.") from None
+        raise Fault(
+            "container_failed", f"`{engine} {args[0]}` gave no answer in {seconds} s."
+        ) from None
 
 
 def engines(session: Session) -> list[str]:
@@ -93,10 +114,13 @@ def find(session: Session, name: str) -> Image:
     if found.returncode:
         session.progress(f"Pulling {name}")
         found = _ask(engine, _PULL_SECONDS, "pull", name)
-        found = found if found.returncode else _ask(engine, _INSPECT_SECONDS, "image", "inspect", name)
+        found = (
+            found if found.returncode else _ask(engine, _INSPECT_SECONDS, "image", "inspect", name)
+        )
     if found.returncode:
         raise Fault(
-            "container_failed", f"{Path(engine).name} cannot get {name}: {one_line(text_of(found.stderr), 600)}"
+            "container_failed",
+            f"{Path(engine).name} cannot get {name}: {one_line(text_of(found.stderr), 600)}",
         )
     image = msgspec.json.decode(found.stdout, type=list[_Inspected])[0]
     listed = [entry.partition("@")[2] for entry in image.repo_digests or ()]

@@ -10,8 +10,22 @@ from msgspec.structs import replace
 from decapod_git.subsystems.policy.model import Gate
 from decapod_git.subsystems.proof import signing
 from decapod_git.subsystems.proof.change import Change, Check
-from decapod_git.subsystems.proof.model import Envelope, GateResult, Outcome, Pointer, ProvenCommit, Run, RunStatement
-from decapod_git.subsystems.proof.stream import PROOFS, commit_path, inputs_path, run_names, tree_folder
+from decapod_git.subsystems.proof.model import (
+    Envelope,
+    GateResult,
+    Outcome,
+    Pointer,
+    ProvenCommit,
+    Run,
+    RunStatement,
+)
+from decapod_git.subsystems.proof.stream import (
+    PROOFS,
+    commit_path,
+    inputs_path,
+    run_names,
+    tree_folder,
+)
 from decapod_git.subsystems.session import Session
 
 
@@ -27,12 +41,20 @@ def attestations(session: Session, tree: str) -> list[Attestation]:
     stems = [f"{tree_folder(tree)}/{name}" for name in run_names(state, tree)]
     state.preload([f"{stem}.json" for stem in stems])
     statements = [(stem, state.get(f"{stem}.json", RunStatement)) for stem in stems]
-    found = [Attestation(stem.rpartition("-")[2], stem, one.predicate.run) for stem, one in statements if one]
+    found = [
+        Attestation(stem.rpartition("-")[2], stem, one.predicate.run)
+        for stem, one in statements
+        if one
+    ]
     return [one for one in found if one.run.tree == tree]
 
 
 def _answers(run: Run, check: Check) -> bool:
-    return (run.definition, run.kind, run.overlay) == (check.definition, check.kind, check.overlay_digest)
+    return (run.definition, run.kind, run.overlay) == (
+        check.definition,
+        check.kind,
+        check.overlay_digest,
+    )
 
 
 def runs_of(session: Session, tree: str, check: Check) -> list[Attestation]:
@@ -62,7 +84,11 @@ def _deciding(change: Change, check: Check) -> Attestation | None:
 def _on_the_same_inputs(change: Change, check: Check) -> list[Attestation]:
     key = change.inputs_key(check)
     pointer = change.session.ledger.state(PROOFS).get(inputs_path(key), Pointer) if key else None
-    return [one for one in runs_of(change.session, pointer.tree, check) if one.run.inputs == key] if pointer else []
+    return (
+        [one for one in runs_of(change.session, pointer.tree, check) if one.run.inputs == key]
+        if pointer
+        else []
+    )
 
 
 def on_the_same_content(change: Change, check: Check) -> list[Attestation]:
@@ -85,7 +111,10 @@ def describe(change: Change, check: Check, found: Attestation) -> GateResult:
     if check.kind == "fails_first" and outcome == "failed":
         outcome, message = "passed", "fails on the code from before the change, as it must"
     elif check.kind == "fails_first" and outcome == "passed":
-        outcome, message = "failed", "passes on the code from before the change too, so it shows nothing"
+        outcome, message = (
+            "failed",
+            "passes on the code from before the change too, so it shows nothing",
+        )
     log = log_path(change.session, run.log) if run.log else None
     return GateResult(
         check.name,
@@ -95,7 +124,8 @@ def describe(change: Change, check: Check, found: Attestation) -> GateResult:
         attestation=found.id,
         tree=run.tree,
         reused=run.tree != change.tree,
-        flaky={"passed", "failed"} <= {one.run.outcome for one in runs_of(change.session, run.tree, check)},
+        flaky={"passed", "failed"}
+        <= {one.run.outcome for one in runs_of(change.session, run.tree, check)},
         counts=run.counts,
         image_digest=run.image_digest,
         seconds=run.milliseconds / 1000,
@@ -128,7 +158,8 @@ def witnesses_needed(change: Change, check: Check) -> int:
         return check.gate.witnesses
     keys = {signer.public_key for signer in change.policy.signers("witness")}
     return min(
-        check.gate.witnesses, len({s.name for s in change.rules.policy.signers("witness") if s.public_key in keys})
+        check.gate.witnesses,
+        len({s.name for s in change.rules.policy.signers("witness") if s.public_key in keys}),
     )
 
 
@@ -136,7 +167,9 @@ def on_the_base(change: Change, check: Check) -> Run | None:
     """The newest run of this gate where the change began."""
     plain = Check(check.gate, check.definition)
     runs = (
-        runs_of(change.session, change.repo.tree_of(change.base), plain) if change.base and not change.is_empty else []
+        runs_of(change.session, change.repo.tree_of(change.base), plain)
+        if change.base and not change.is_empty
+        else []
     )
     return runs[-1].run if runs else None
 

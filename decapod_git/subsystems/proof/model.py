@@ -100,7 +100,9 @@ def statement_of_run(run: Run) -> RunStatement:
 
 def statement_of_approval(approval: Approval) -> ApprovalStatement:
     subject = [Resource("tree", {"gitTree": approval.tree})]
-    return ApprovalStatement(subject=subject, predicate_type="urn:git-decapod:approval:v1", predicate=approval)
+    return ApprovalStatement(
+        subject=subject, predicate_type="urn:git-decapod:approval:v1", predicate=approval
+    )
 
 
 class Signature(Struct, frozen=True):

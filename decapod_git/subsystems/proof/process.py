@@ -31,7 +31,16 @@ _STEERING = {
     "NODE_OPTIONS",
     "NODE_PATH",
 }
-_STEERING |= {"MAKEFLAGS", "GNUMAKEFLAGS", "MAKEFILES", "GOFLAGS", "BASH_ENV", "ENV", "PWD", "OLDPWD"}
+_STEERING |= {
+    "MAKEFLAGS",
+    "GNUMAKEFLAGS",
+    "MAKEFILES",
+    "GOFLAGS",
+    "BASH_ENV",
+    "ENV",
+    "PWD",
+    "OLDPWD",
+}
 # Its stdin closes when we are done, and also when we are killed.
 _WATCHDOG = 'read -r _; kill -s KILL -- "-$1"; shift; "$@"'
 
@@ -70,7 +79,12 @@ def new_log(repo: Repo) -> Path:
 
 
 def run(
-    command: Command, cwd: Path, log: Path, seconds: float, tick: Callable[[], None], hold: Sequence[int] = ()
+    command: Command,
+    cwd: Path,
+    log: Path,
+    seconds: float,
+    tick: Callable[[], None],
+    hold: Sequence[int] = (),
 ) -> Ended:
     """`hold` are lock descriptors that must stay locked until the command is dead."""
     began = time.monotonic()
@@ -91,7 +105,12 @@ def run(
         with (
             child,
             subprocess.Popen(
-                watchdog, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True, pass_fds=hold
+                watchdog,
+                stdin=subprocess.PIPE,
+                stdout=quiet,
+                stderr=quiet,
+                start_new_session=True,
+                pass_fds=hold,
             ),
         ):
             while (left := began + seconds - time.monotonic()) > 0:
@@ -109,15 +128,23 @@ def run(
 def tail(log: Path) -> str:
     """The end of a log, after any failures that scrolled by, without the values of variables that look like secrets."""
     secrets = [
-        value for name, value in os.environ.items() if re.search("TOKEN|SECRET|PASS|KEY|CREDENTIAL", name.upper())
+        value
+        for name, value in os.environ.items()
+        if re.search("TOKEN|SECRET|PASS|KEY|CREDENTIAL", name.upper())
     ]
     with log.open("rb") as file:
         file.seek(max(0, log.stat().st_size - _SEARCHED_BYTES))
         text = file.read(_SEARCHED_BYTES).decode(errors="replace")
-    secrets += [found for value in os.environ.values() for found in re.findall(r"://[^/:@\s]*:([^/\s]+)@", value)]
+    secrets += [
+        found
+        for value in os.environ.values()
+        for found in re.findall(r"://[^/:@\s]*:([^/\s]+)@", value)
+    ]
     for secret in sorted(secrets, key=len, reverse=True):
         if len(secret) >= 6:
             text = text.replace(secret, "[redacted]")
     end = text[-_TAIL_BYTES:].splitlines()[-_TAIL_LINES:]
-    failures = [] if re.search(_FAILURE, "\n".join(end)) else re.findall(_FAILURE, text)[:_MOST_FAILURES]
+    failures = (
+        [] if re.search(_FAILURE, "\n".join(end)) else re.findall(_FAILURE, text)[:_MOST_FAILURES]
+    )
     return "\n".join([*failures, "...", *end[len(failures) + 1 :]] if failures else end)

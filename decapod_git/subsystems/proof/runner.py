@@ -14,7 +14,7 @@ from decapod_git.subsystems.proof import checkout, container, junit, lookup, pro
 from decapod_git.subsystems.proof.change import Change, Check
 from decapod_git.subsystems.proof.model import Counts, GateResult, Outcome, Run, statement_of_run
 from decapod_git.subsystems.proof.stream import PROOFS, Attested
-from decapod_git.subsystems.sharing import heartbeat
+from decapod_git.subsystems.todo import heartbeat
 from decapod_git.text import count, some
 
 
@@ -41,9 +41,14 @@ class Runner(ExitStack):
         session.progress(f"Running {check.name}")
         log = process.new_log(session.repo)
         command, seconds = place.command(gate.run, gate.env), clock.seconds(gate.timeout)
-        ended = process.run(command, place.files.path, log, seconds, heartbeat.ticker(session), [place.lock])
+        ended = process.run(
+            command, place.files.path, log, seconds, heartbeat.ticker(session), [place.lock]
+        )
         if place.image and ended.status == container.ENGINE_FAILED:
-            raise Fault("container_failed", f"The container for {gate.name} did not start: {process.tail(log)}")
+            raise Fault(
+                "container_failed",
+                f"The container for {gate.name} did not start: {process.tail(log)}",
+            )
         counts = junit.counts(report) if (report := _report_path(place, check)) else None
         modified = [name for name in place.files.modified() if name != gate.junit]
         outcome, reason = _verdict(change, check, ended, counts, modified)
@@ -84,7 +89,11 @@ def _report_path(place: checkout.Checkout, check: Check) -> Path | None:
 
 
 def _verdict(
-    change: Change, check: Check, ended: process.Ended, counts: Counts | None, modified: Sequence[str]
+    change: Change,
+    check: Check,
+    ended: process.Ended,
+    counts: Counts | None,
+    modified: Sequence[str],
 ) -> tuple[Outcome, str | None]:
     gate = check.gate
     if ended.flooded:
@@ -99,7 +108,10 @@ def _verdict(
         return "failed", f"exited with {ended.status}"
     if modified:
         # On the old code this must not pass for the failure that fails-first asks for.
-        return "error" if check.kind == "fails_first" else "failed", f"changed tracked files: {some(modified)}"
+        return (
+            "error" if check.kind == "fails_first" else "failed",
+            f"changed tracked files: {some(modified)}",
+        )
     if gate.junit and counts is None:
         return "failed", f"left no readable test report at {gate.junit}"
     if counts and counts.tests == counts.skipped:

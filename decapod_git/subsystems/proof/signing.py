@@ -23,10 +23,14 @@ def _signed_bytes(payload: bytes) -> bytes:
 def _ssh_keygen(payload: bytes, *args: str | Path) -> "subprocess.CompletedProcess[bytes]":
     try:
         return subprocess.run(
-            ["ssh-keygen", "-n", NAMESPACE, "-Y", *args], input=_signed_bytes(payload), capture_output=True
+            ["ssh-keygen", "-n", NAMESPACE, "-Y", *args],
+            input=_signed_bytes(payload),
+            capture_output=True,
         )
     except FileNotFoundError:
-        raise Fault("ssh_keygen_missing", "Signatures need ssh-keygen, from OpenSSH, and it is not on PATH.") from None
+        raise Fault(
+            "ssh_keygen_missing", "Signatures need ssh-keygen, from OpenSSH, and it is not on PATH."
+        ) from None
 
 
 def sign(key: Path, statement: object) -> str:
@@ -47,11 +51,15 @@ def signer_of(envelope: Envelope, signers: Sequence[Signer]) -> Signer | None:
         signature.write_bytes(envelope.signatures[0].sig)
         for signer in signers:
             allowed.write_text(f"signer {signer.public_key}\n")
-            if not _ssh_keygen(envelope.payload, "verify", "-f", allowed, "-I", "signer", "-s", signature).returncode:
+            if not _ssh_keygen(
+                envelope.payload, "verify", "-f", allowed, "-I", "signer", "-s", signature
+            ).returncode:
                 return signer
     return None
 
 
 def holder_of(key: Path, signers: Sequence[Signer]) -> Signer | None:
     """Try the key out, so that a bad one is found before any long run."""
-    return signer_of(Envelope(canonical(None), PAYLOAD_TYPE, [Signature(sign(key, None).encode())]), signers)
+    return signer_of(
+        Envelope(canonical(None), PAYLOAD_TYPE, [Signature(sign(key, None).encode())]), signers
+    )

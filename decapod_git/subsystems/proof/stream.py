@@ -4,7 +4,15 @@ from decapod_git.ledger.events import Event, ObjectId, canonical, digest
 from decapod_git.ledger.state import State
 from decapod_git.ledger.stream import Grammar, Stream
 from decapod_git.subsystems.proof import model
-from decapod_git.subsystems.proof.model import Approval, Envelope, Pointer, ProvenCommit, Run, Signature, Statement
+from decapod_git.subsystems.proof.model import (
+    Approval,
+    Envelope,
+    Pointer,
+    ProvenCommit,
+    Run,
+    Signature,
+    Statement,
+)
 from decapod_git.text import count, one_line
 
 PAYLOAD_TYPE = "application/vnd.in-toto+json"
@@ -78,14 +86,23 @@ def note_path(commit: str) -> str:
 
 def run_names(state: State, tree: str) -> list[str]:
     """Oldest first, and without `.json`."""
-    names = [name for name in state.names(tree_folder(tree)) if name[0].isdigit() and not name.endswith(".dsse.json")]
+    names = [
+        name
+        for name in state.names(tree_folder(tree))
+        if name[0].isdigit() and not name.endswith(".dsse.json")
+    ]
     return [name.removesuffix(".json") for name in names]
 
 
-def _store(state: State, stem: str, statement: Statement[model.Predicate], signature: str | None) -> None:
+def _store(
+    state: State, stem: str, statement: Statement[model.Predicate], signature: str | None
+) -> None:
     state.put(f"{stem}.json", statement)
     if signature:
-        state.put(f"{stem}.dsse.json", Envelope(canonical(statement), PAYLOAD_TYPE, [Signature(signature.encode())]))
+        state.put(
+            f"{stem}.dsse.json",
+            Envelope(canonical(statement), PAYLOAD_TYPE, [Signature(signature.encode())]),
+        )
 
 
 def _apply(state: State, event_id: str, event: Attested | Approved | Summarised) -> None:
@@ -99,14 +116,23 @@ def _apply(state: State, event_id: str, event: Attested | Approved | Summarised)
             stem = f"{tree_folder(approval.tree)}/approval-{event_id}"
             _store(state, stem, model.statement_of_approval(approval), event.signature)
             for file in approval.files:
-                state.put(f"{approvals_folder(file.path, file.new)}/{event_id}.json", Pointer(approval.tree, event_id))
+                state.put(
+                    f"{approvals_folder(file.path, file.new)}/{event_id}.json",
+                    Pointer(approval.tree, event_id),
+                )
         case Summarised():
             known = state.get(commit_path(event.commit), ProvenCommit) or ProvenCommit()
             bases = list(dict.fromkeys(filter(None, [*known.bases, event.base])))
             tasks = list(dict.fromkeys(filter(None, [*known.tasks, event.task])))
-            state.put(commit_path(event.commit), ProvenCommit(bases, tasks, known.landed or event.landed))
-            if event.task or not known.tasks:  # a later run without the task must not take its name off the note
+            state.put(
+                commit_path(event.commit), ProvenCommit(bases, tasks, known.landed or event.landed)
+            )
+            if (
+                event.task or not known.tasks
+            ):  # a later run without the task must not take its name off the note
                 state.put(note_path(event.commit), event.note.encode())
 
 
-PROOFS = Stream("proofs", _README, lambda: Grammar((Attested, Approved, Summarised), _apply), notes="notes")
+PROOFS = Stream(
+    "proofs", _README, lambda: Grammar((Attested, Approved, Summarised), _apply), notes="notes"
+)

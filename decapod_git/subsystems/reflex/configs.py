@@ -28,7 +28,12 @@ _NICKNAMES = {
     "@annually": "0 0 1 1 *",
     "@midnight": "0 0 * * *",
 }
-_OTHER_KEYS = {"schedule": "expression", "cron": "expression", "states": "watch_states", "title": "task_title"}
+_OTHER_KEYS = {
+    "schedule": "expression",
+    "cron": "expression",
+    "states": "watch_states",
+    "title": "task_title",
+}
 
 
 class Human(Struct):
@@ -80,27 +85,37 @@ ACTIONS: dict[str, type[Struct]] = {
 
 def read(given: dict[str, Any], kind: type[Config], what: str) -> Config:
     values = {
-        _OTHER_KEYS.get(name, name): value for key, value in given.items() if (name := key.lower().replace("-", "_"))
+        _OTHER_KEYS.get(name, name): value
+        for key, value in given.items()
+        if (name := key.lower().replace("-", "_"))
     }
     for key in values.keys() - set(kind.__struct_fields__):
         hint = (
-            suggestion(key, kind.__struct_fields__) or f" It takes: {', '.join(kind.__struct_fields__) or 'nothing'}."
+            suggestion(key, kind.__struct_fields__)
+            or f" It takes: {', '.join(kind.__struct_fields__) or 'nothing'}."
         )
-        raise BadInput("bad_config", f"The {what} config has the unknown key `{one_line(key)}`.{hint}")
+        raise BadInput(
+            "bad_config", f"The {what} config has the unknown key `{one_line(key)}`.{hint}"
+        )
     if isinstance(states := values.get("watch_states"), str | list):
         values["watch_states"] = [
-            str(one).strip().upper() for one in (states.split(",") if isinstance(states, str) else states)
+            str(one).strip().upper()
+            for one in (states.split(",") if isinstance(states, str) else states)
         ]
     try:
         return msgspec.convert(values, kind)
     except msgspec.ValidationError as error:
-        raise BadInput("bad_config", f"The {what} config: {str(error).replace('`$.', '`')}.") from None
+        raise BadInput(
+            "bad_config", f"The {what} config: {str(error).replace('`$.', '`')}."
+        ) from None
 
 
 def parts(rule: Rule) -> tuple[Struct, Struct]:
     """The trigger's config and the action's."""
     if rule.trigger_type not in TRIGGERS or rule.action_type not in ACTIONS:
-        raise BadInput("bad_config", "Its trigger or action is unknown; a newer release may know it.")
+        raise BadInput(
+            "bad_config", "Its trigger or action is unknown; a newer release may know it."
+        )
     return read(rule.trigger_config, TRIGGERS[rule.trigger_type], "trigger"), read(
         rule.action_config, ACTIONS[rule.action_type], "action"
     )
@@ -118,7 +133,9 @@ def next_due(rule: Rule) -> str | None:
     expression = _NICKNAMES.get(trigger.expression.strip().lower(), trigger.expression)
     try:
         zone = UTC if trigger.timezone.upper() == "UTC" else ZoneInfo(trigger.timezone)
-        return clock.stamp(next(CronSim(expression, datetime.fromisoformat(clock.now()).astimezone(zone))))
+        return clock.stamp(
+            next(CronSim(expression, datetime.fromisoformat(clock.now()).astimezone(zone)))
+        )
     except (CronSimError, StopIteration) as error:
         message = f"`{one_line(trigger.expression)}` is not a cron expression: {str(error) or 'it never comes due'}."
         raise BadInput("bad_config", message) from None

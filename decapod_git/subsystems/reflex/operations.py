@@ -6,12 +6,13 @@ import msgspec
 from msgspec import Meta, Struct
 
 from decapod_git import clock
+from decapod_git.commands.reflexes import firing
+from decapod_git.commands.reflexes.firing import Fired
 from decapod_git.errors import BadInput, Step
 from decapod_git.ledger.store import Transaction
 from decapod_git.subsystems.declare import MOST_TEXT, Limit, Reply, about
-from decapod_git.subsystems.reflex import configs, firing, stream
+from decapod_git.subsystems.reflex import configs, stream
 from decapod_git.subsystems.reflex.configs import ActionType, TriggerType
-from decapod_git.subsystems.reflex.firing import Fired
 from decapod_git.subsystems.reflex.stream import REFLEX, Reflex, Rule, Status
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.sharing import home
@@ -22,10 +23,14 @@ Name = Annotated[str, about("What to call it.", most=200)]
 Description = Annotated[str, about("What it is for.", most=MOST_TEXT)]
 Trigger = Annotated[TriggerType, about("What sets it off.")]
 Action = Annotated[ActionType, about("What it does.")]
-TriggerConfig = Annotated[dict[str, Any], about("A JSON object; `schema --subsystem reflex` has its keys.", most=20)]
+TriggerConfig = Annotated[
+    dict[str, Any], about("A JSON object; `schema --subsystem reflex` has its keys.", most=20)
+]
 ActionConfig = TriggerConfig
 Scope = Annotated[str, about("A label by which to list and run several together.", most=200)]
-Tags = Annotated[list[Annotated[str, about("A label.", most=200)]], about("Labels.", most=100, commas=True)]
+Tags = Annotated[
+    list[Annotated[str, about("A label.", most=200)]], about("Labels.", most=100, commas=True)
+]
 ForAgent = Annotated[str, about("The agent who gets the tasks.", most=200)]
 
 
@@ -45,7 +50,9 @@ class Results(Struct):
 def _find(session: Session, given: str) -> Reflex:
     known, typed = stream.every(session.ledger.state(REFLEX)), given.strip().lower()
     found = [one for one in known if one.name.lower() == typed]
-    found = found or [one for one in known if typed and one.id.startswith("r-" + typed.removeprefix("r-"))]
+    found = found or [
+        one for one in known if typed and one.id.startswith("r-" + typed.removeprefix("r-"))
+    ]
     the_one([one.id for one in found], given, "reflex", [Step("reflex.list", "See the reflexes.")])
     return found[0]
 
@@ -59,9 +66,24 @@ def _row(one: Reflex) -> str:
 def get(session: Session, id: ReflexId) -> Reply[OneReflex]:
     """Show a reflex."""
     one = _find(session, id)
-    facts = {"trigger": one.trigger_config, "action": one.action_config, "last outcome": one.last_outcome}
-    lines = [_row(one), *(f"  {name}: {msgspec.json.encode(value).decode()}" for name, value in facts.items() if value)]
-    return Reply(OneReflex(one), "\n".join(lines), [Step("reflex.run", "Try it.", {"id": one.id, "dry_run": True})])
+    facts = {
+        "trigger": one.trigger_config,
+        "action": one.action_config,
+        "last outcome": one.last_outcome,
+    }
+    lines = [
+        _row(one),
+        *(
+            f"  {name}: {msgspec.json.encode(value).decode()}"
+            for name, value in facts.items()
+            if value
+        ),
+    ]
+    return Reply(
+        OneReflex(one),
+        "\n".join(lines),
+        [Step("reflex.run", "Try it.", {"id": one.id, "dry_run": True})],
+    )
 
 
 def _added(session: Session, rule: Rule) -> Reply[OneReflex]:
@@ -113,22 +135,40 @@ def add_heartbeat_loop(
     *,
     name: Name,
     agent: ForAgent,
-    max_claims: Annotated[int, Meta(description="The most tasks to claim at a time.", ge=1, le=1000)] = 1,
+    max_claims: Annotated[
+        int, Meta(description="The most tasks to claim at a time.", ge=1, le=1000)
+    ] = 1,
 ) -> Reply[OneReflex]:
     """Add a reflex that claims ready tasks for an agent on `reflex run`."""
     config = {"agent": agent, "max_claims": max_claims}
     return _added(
-        session, Rule(name=name, trigger_type="human", action_type="todo.heartbeat.autoclaim", action_config=config)
+        session,
+        Rule(
+            name=name,
+            trigger_type="human",
+            action_type="todo.heartbeat.autoclaim",
+            action_config=config,
+        ),
     )
 
 
 def add_human_trigger_loop(
-    session: Session, *, name: Name, agent: ForAgent, task_title: Annotated[str, about("The task's title.", most=1000)]
+    session: Session,
+    *,
+    name: Name,
+    agent: ForAgent,
+    task_title: Annotated[str, about("The task's title.", most=1000)],
 ) -> Reply[OneReflex]:
     """Add a reflex that, on `reflex run`, adds a task, has the worker do it, and records the lesson."""
     config = {"agent": agent, "task_title": task_title}
     return _added(
-        session, Rule(name=name, trigger_type="human", action_type="todo.human.trigger.loop", action_config=config)
+        session,
+        Rule(
+            name=name,
+            trigger_type="human",
+            action_type="todo.human.trigger.loop",
+            action_config=config,
+        ),
     )
 
 
@@ -136,12 +176,18 @@ def add_health_trigger(
     session: Session,
     *,
     name: Name = "health-remediation",
-    watch_states: Annotated[list[str], about("STALE, CONTRADICTED, or by default both.", most=10, commas=True)]
+    watch_states: Annotated[
+        list[str], about("STALE, CONTRADICTED, or by default both.", most=10, commas=True)
+    ]
     | None = None,
     agent: ForAgent | None = None,
 ) -> Reply[OneReflex]:
     """Add a reflex that queues a repair task for each degraded health claim."""
-    watch = configs.read({} if watch_states is None else {"watch_states": watch_states}, configs.HealthState, "trigger")
+    watch = configs.read(
+        {} if watch_states is None else {"watch_states": watch_states},
+        configs.HealthState,
+        "trigger",
+    )
     rule = Rule(
         name=name,
         trigger_type="health_state",
@@ -167,20 +213,32 @@ def update(
     status: Annotated[Status, about("A paused one never fires.")] | None = None,
 ) -> Reply[OneReflex]:
     """Change a reflex. A config or a list replaces the present one."""
-    given = {key: value for key, value in locals().items() if key in Rule.__struct_fields__ and value is not None}
+    given = {
+        key: value
+        for key, value in locals().items()
+        if key in Rule.__struct_fields__ and value is not None
+    }
     if not given:
-        raise BadInput("bad_params", "Say what to change, with --name, --status, --trigger-config or another flag.")
+        raise BadInput(
+            "bad_params",
+            "Say what to change, with --name, --status, --trigger-config or another flag.",
+        )
     reflex = _find(session, id)
     for part in ("trigger", "action"):  # a type and its config travel together
         if {f"{part}_type", f"{part}_config"} & given.keys():
             kind = given.setdefault(f"{part}_type", getattr(reflex, f"{part}_type"))
             given.setdefault(
-                f"{part}_config", getattr(reflex, f"{part}_config") if kind == getattr(reflex, f"{part}_type") else {}
+                f"{part}_config",
+                getattr(reflex, f"{part}_config")
+                if kind == getattr(reflex, f"{part}_type")
+                else {},
             )
     rule = Rule(**{key: getattr(reflex, key) for key in Rule.__struct_fields__} | given)
     required(rule.name, "The name")
     due_at = None if given == {"status": "paused"} else configs.next_due(rule)
-    session.ledger.append(REFLEX, session.actor, stream.Updated(reflex.id, rule, list(given), due_at))
+    session.ledger.append(
+        REFLEX, session.actor, stream.Updated(reflex.id, rule, list(given), due_at)
+    )
     return get(session, reflex.id)
 
 
@@ -203,10 +261,14 @@ def list_reflexes(
     found = [
         one
         for one in stream.every(session.ledger.state(REFLEX))
-        if status in (None, one.status) and scope in (None, one.scope) and set(tags or ()) <= set(one.tags)
+        if status in (None, one.status)
+        and scope in (None, one.scope)
+        and set(tags or ()) <= set(one.tags)
     ]
     shown = found[: limit or None]
-    return Reply(Reflexes(shown, len(found)), listing(list(map(_row, shown)), len(found), "No reflexes."))
+    return Reply(
+        Reflexes(shown, len(found)), listing(list(map(_row, shown)), len(found), "No reflexes.")
+    )
 
 
 def run(
@@ -216,16 +278,22 @@ def run(
     trigger: Annotated[TriggerType, about("Only those with this trigger.")] | None = None,
     trigger_type: Annotated[TriggerType, about("The same as --trigger.")] | None = None,
     scope: Scope | None = None,
-    limit: Annotated[int, Meta(description="The most reflexes to fire; 0 for all.", ge=0, le=10**9)] = 0,
+    limit: Annotated[
+        int, Meta(description="The most reflexes to fire; 0 for all.", ge=0, le=10**9)
+    ] = 0,
     dry_run: Annotated[bool, about("Say which would fire, and change nothing.")] = False,
     force: Annotated[bool, about("Fire even those that are not due.")] = False,
 ) -> Reply[Results]:
     """Fire the `human` reflexes, and the others that are due. One that fails does not stop the rest."""
     if trigger and trigger_type and trigger != trigger_type:
-        raise BadInput("bad_params", "--trigger and --trigger-type are one thing; give one of them.")
+        raise BadInput(
+            "bad_params", "--trigger and --trigger-type are one thing; give one of them."
+        )
     if not dry_run:
         home.pull(session, trunk=True)
-    candidates = [_find(session, id)] if id is not None else stream.every(session.ledger.state(REFLEX))
+    candidates = (
+        [_find(session, id)] if id is not None else stream.every(session.ledger.state(REFLEX))
+    )
     chosen = [
         one
         for one in candidates

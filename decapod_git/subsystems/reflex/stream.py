@@ -117,36 +117,64 @@ class Ran(ReflexEvent, tag="reflex.run", frozen=True):
 def _apply(state: State, event_id: str, event: Added | ReflexEvent) -> None:
     if isinstance(event, Added):
         fields = {name: getattr(event.rule, name) for name in Rule.__struct_fields__}
-        times = {"created_by": event.actor, "created_at": event.at, "updated_at": event.at}
-        state.put(path_of(id_from(event_id)), Reflex(**fields, **times, id=id_from(event_id), due_at=event.due_at))  # type: ignore[arg-type]
+        times: dict[str, Any] = {
+            "created_by": event.actor,
+            "created_at": event.at,
+            "updated_at": event.at,
+        }
+        state.put(
+            path_of(id_from(event_id)),
+            Reflex(**fields, **times, id=id_from(event_id), due_at=event.due_at),
+        )
         return
     path = path_of(event.reflex)
     reflex = state.get(path, Reflex)
     match event:
         case Ran():
-            state.put(path, reflex and replace(reflex, last_run_at=event.at, last_outcome=event.outcome))
+            state.put(
+                path, reflex and replace(reflex, last_run_at=event.at, last_outcome=event.outcome)
+            )
         case _ if reflex is None:
             raise Rejected(f"There is no reflex {event.reflex}.", "unknown_id")
         case Updated():
-            values = {name: getattr(event.rule, name) for name in Rule.__struct_fields__ if name in event.changed}
+            values = {
+                name: getattr(event.rule, name)
+                for name in Rule.__struct_fields__
+                if name in event.changed
+            }
             rescheduled = {"trigger_type", "trigger_config", "status"} & values.keys()
             state.put(
                 path,
-                replace(reflex, **values, updated_at=event.at, due_at=event.due_at if rescheduled else reflex.due_at),
+                replace(
+                    reflex,
+                    **values,
+                    updated_at=event.at,
+                    due_at=event.due_at if rescheduled else reflex.due_at,
+                ),
             )
         case Triggered():
             if event.follows != reflex.firing:
                 raise Rejected(f"{reflex.id} has been triggered meanwhile.")
-            state.put(path, replace(reflex, firing=event_id, due_at=event.due_at, seen=reflex.seen | event.seen))
+            state.put(
+                path,
+                replace(
+                    reflex, firing=event_id, due_at=event.due_at, seen=reflex.seen | event.seen
+                ),
+            )
         case Deleted():
             state.put(path, None)
 
 
-REFLEX = Stream("reflex", _README, lambda: Grammar((Added, Updated, Deleted, Triggered, Ran), _apply))
+REFLEX = Stream(
+    "reflex", _README, lambda: Grammar((Added, Updated, Deleted, Triggered, Ran), _apply)
+)
 
 
 def every(state: State) -> list[Reflex]:
     """Oldest first."""
     paths = [f"reflexes/{name}" for name in state.names("reflexes")]
     state.preload(paths)
-    return sorted(filter(None, (state.get(path, Reflex) for path in paths)), key=lambda one: (one.created_at, one.id))
+    return sorted(
+        filter(None, (state.get(path, Reflex) for path in paths)),
+        key=lambda one: (one.created_at, one.id),
+    )

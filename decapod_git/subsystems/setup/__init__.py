@@ -1,1 +1,1 @@
-"""Putting the tool into a repository, checking it there, and taking it out."""
+"""What the tool puts into a repository: hooks, files and a detected policy."""

@@ -23,11 +23,21 @@ def _filled(name: str, **values: str) -> bytes:
 
 def gate(hook: str, previous: str, *, declared: bool = False) -> bytes:
     """`previous` is a shell word for the hook to run first."""
-    filters = ["only-branch-moves.sh"] * (hook == "reference-transaction") + ["only-once.sh"] * declared
+    filters = ["only-branch-moves.sh"] * (hook == "reference-transaction") + [
+        "only-once.sh"
+    ] * declared
     filters += ["only-if-needed.sh"] * (hook == "pre-commit")
-    python, entry = shlex.quote(sys.executable), shlex.quote(str(_PACKAGE / "frontends" / "githooks.py"))
+    python, entry = (
+        shlex.quote(sys.executable),
+        shlex.quote(str(_PACKAGE / "frontends" / "githooks.py")),
+    )
     return _filled(
-        "gate.sh", hook=hook, python=python, entry=entry, previous=previous, filters="".join(map(template, filters))
+        "gate.sh",
+        hook=hook,
+        python=python,
+        entry=entry,
+        previous=previous,
+        filters="".join(map(template, filters)),
     )
 
 

@@ -28,7 +28,14 @@ _EARLIER = "hooks.before-decapod"
 _PATH_BEFORE = "hooks-path-before"
 # These get a forwarder even if they do not exist yet. The others change what git does, or slow it, by being there.
 _ALWAYS_FORWARDED = (
-    *("applypatch-msg", "pre-applypatch", "post-applypatch", "prepare-commit-msg", "commit-msg", "post-commit"),
+    *(
+        "applypatch-msg",
+        "pre-applypatch",
+        "post-applypatch",
+        "prepare-commit-msg",
+        "commit-msg",
+        "post-commit",
+    ),
     *("pre-rebase", "post-checkout", "post-merge", "post-rewrite", "pre-auto-gc"),
 )
 
@@ -36,7 +43,11 @@ _ALWAYS_FORWARDED = (
 def installed(repo: Repo) -> list[str]:
     record = repo.private_dir / "installed-hooks"
     return (
-        [name for name in record.read_text(errors="replace").split() if name in (*CLIENT, *STRICT, *SERVER)]
+        [
+            name
+            for name in record.read_text(errors="replace").split()
+            if name in (*CLIENT, *STRICT, *SERVER)
+        ]
         if record.exists()
         else []
     )
@@ -62,17 +73,24 @@ def not_live(repo: Repo) -> list[str]:
     def by_file(path: Path) -> bool:
         runs = os.access(path, os.X_OK)
         return runs and (
-            scripts.is_ours(path) or (scripts.is_frameworks(path) and by_file(path.with_suffix(".legacy")))
+            scripts.is_ours(path)
+            or (scripts.is_frameworks(path) and by_file(path.with_suffix(".legacy")))
         )
 
     def by_config(hook: str) -> bool:
         declared = _declaration(hook).items() <= repo.config.items() and os.access(
             repo.private_dir / "declared" / hook, os.X_OK
         )
-        switched_off = any(repo.config.get(f"hook.{name}.enabled") == "false" for name in (f"decapod-{hook}", hook))
+        switched_off = any(
+            repo.config.get(f"hook.{name}.enabled") == "false" for name in (f"decapod-{hook}", hook)
+        )
         return declared and not switched_off and repo.version >= _CONFIG_HOOKS_SINCE
 
-    return [hook for hook in installed(repo) or CLIENT if not (by_file(folder / hook) or by_config(hook))]
+    return [
+        hook
+        for hook in installed(repo) or CLIENT
+        if not (by_file(folder / hook) or by_config(hook))
+    ]
 
 
 def reinstate(session: Session) -> None:
@@ -102,7 +120,11 @@ def install(session: Session, adding: Sequence[str] = ()) -> list[str]:
         ordinary = not usual.is_symlink() and in_effect.resolve() == usual.resolve()
         changed = [line for hook in wanted if ordinary for line in _as_file(session, hook)]
         if repo.version >= _CONFIG_HOOKS_SINCE or (repo.private_dir / "declared").exists():
-            changed += [f"declared the {hook} hook in git's config" for hook in wanted if _declare(repo, hook)]
+            changed += [
+                f"declared the {hook} hook in git's config"
+                for hook in wanted
+                if _declare(repo, hook)
+            ]
         if not ordinary and (repo.version < _CONFIG_HOOKS_SINCE or _has_taken_over(repo)):
             changed += _take_over(repo, wanted)
     return changed
@@ -169,21 +191,29 @@ def _take_over(repo: Repo, wanted: Sequence[str]) -> list[str]:
         before.unlink(missing_ok=True)
         if (local := repo.local_config("core.hooksPath")) is not None:
             files.replace_file(before, os.fsencode(local))
-    outer = [repo.git_or_none("config", scope, "--includes", "core.hooksPath") for scope in ("--global", "--system")]
+    outer = [
+        repo.git_or_none("config", scope, "--includes", "core.hooksPath")
+        for scope in ("--global", "--system")
+    ]
     theirs = (
         os.fsdecode(before.read_bytes())
         if before.exists()
         else next(filter(None, outer), str(repo.common_dir / "hooks"))
     )
-    theirs = os.path.expanduser(theirs)  # a relative path stays so: git takes it from the top of each worktree
-    present = [path.name for path in (repo.path / theirs).glob("*-*") if not path.suffix] + ["update"] * (
-        repo.path / theirs / "update"
-    ).exists()
+    theirs = os.path.expanduser(
+        theirs
+    )  # a relative path stays so: git takes it from the top of each worktree
+    present = [path.name for path in (repo.path / theirs).glob("*-*") if not path.suffix] + [
+        "update"
+    ] * (repo.path / theirs / "update").exists()
     changed = []
     for hook in dict.fromkeys([*wanted, *_ALWAYS_FORWARDED, *present]):
         previous = shlex.quote(os.path.join(".", theirs, hook))
         if (
-            _write(folder / hook, scripts.gate(hook, previous) if hook in wanted else scripts.forwarder(previous))
+            _write(
+                folder / hook,
+                scripts.gate(hook, previous) if hook in wanted else scripts.forwarder(previous),
+            )
             and hook in wanted
         ):
             changed.append(f"installed the {hook} hook")
@@ -197,7 +227,9 @@ def remove(repo: Repo) -> None:
     """By the same script that a person is told to run once the tool is gone."""
     script = scripts.template("remove-hooks.sh")
     with files.locked(repo.private_dir / "hooks.lock"):
-        done = subprocess.run(["/bin/sh", "-c", script], cwd=repo.path, env=repo.env, capture_output=True)
+        done = subprocess.run(
+            ["/bin/sh", "-c", script], cwd=repo.path, env=repo.env, capture_output=True
+        )
     repo.reread_config()
     if done.returncode:
         raise Fault("io_error", f"The hooks could not be removed: {text_of(done.stderr)}")

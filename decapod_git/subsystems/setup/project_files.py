@@ -70,14 +70,22 @@ def appended(content: bytes, text: bytes) -> bytes:
 def with_block(name: str, content: bytes) -> bytes:
     """The file with our marked block in it. Every other byte stays as it is."""
     if b"\0" in content:
-        raise BadInput("bad_file", f"{name} is not UTF-8 text, so nothing can be added to it. Save it as UTF-8.")
+        raise BadInput(
+            "bad_file",
+            f"{name} is not UTF-8 text, so nothing can be added to it. Save it as UTF-8.",
+        )
     block = b"%b\n%b%b" % (_BEGIN, BLOCKS[name].encode(), _END)
     marks = list(re.finditer(re.escape(_BEGIN) + b"|" + re.escape(_END), content, re.IGNORECASE))
     if not marks:
-        return content if name == "CLAUDE.md" and b"@AGENTS.md" in content else appended(content, block + b"\n")
+        return (
+            content
+            if name == "CLAUDE.md" and b"@AGENTS.md" in content
+            else appended(content, block + b"\n")
+        )
     if [mark[0].lower() for mark in marks] != [_BEGIN, _END]:
         raise BadInput(
-            "bad_file", f"{name} must have {_BEGIN.decode()} and then {_END.decode()} once each, or neither."
+            "bad_file",
+            f"{name} must have {_BEGIN.decode()} and then {_END.decode()} once each, or neither.",
         )
     block = block.replace(b"\n", b"\r\n") if b"\r\n" in content else block
     return content[: marks[0].start()] + block + content[marks[1].end() :]
@@ -94,7 +102,9 @@ def _toml(fields: dict[str, Any]) -> str:
         if isinstance(value, list):
             (array := tomlkit.array()).extend(value)
             return array.multiline(len(str(value)) > 100)
-        is_quoting = isinstance(value, str) and '"' in value and "'" not in value and value.isprintable()
+        is_quoting = (
+            isinstance(value, str) and '"' in value and "'" not in value and value.isprintable()
+        )
         return tomlkit.string(value, literal=True) if is_quoting else value
 
     return tomlkit.dumps(readable(to_builtins(fields)))
@@ -105,7 +115,9 @@ def gate_tables(gates: Sequence[Gate]) -> str:
 
 
 def policy_text(policy: Policy) -> str:
-    fields = {key: getattr(policy, key) for key in ("protected", "unproven", "guarded", "lease", "land")}
+    fields = {
+        key: getattr(policy, key) for key in ("protected", "unproven", "guarded", "lease", "land")
+    }
     if policy.workspace != WorkspacePolicy():
         fields["workspace"] = policy.workspace
     example = "# No test command was found. Nothing can be verified without one:\n"

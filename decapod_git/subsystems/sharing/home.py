@@ -31,7 +31,12 @@ def if_behind(session: Session) -> list[Step]:
     asked = mark.stat().st_mtime if mark.exists() else 0
     if time.time() - asked < _CURRENT_SECONDS:
         return []
-    return [Step("sync", f"Fetch what other clones have done{f' since {clock.brief(clock.of(asked))}' * bool(asked)}.")]
+    return [
+        Step(
+            "sync",
+            f"Fetch what other clones have done{f' since {clock.brief(clock.of(asked))}' * bool(asked)}.",
+        )
+    ]
 
 
 def exchange(session: Session) -> "Exchange":
@@ -54,7 +59,9 @@ def _best_effort(session: Session, talk: Callable[[str], None]) -> bool:
         if fault.code == "read_only":
             raise
         session.offline = True
-        session.note(f"Warning: the ledger was not synced with {session.home}. {one_line(fault.message, 400)}")
+        session.note(
+            f"Warning: the ledger was not synced with {session.home}. {one_line(fault.message, 400)}"
+        )
         return False
     return True
 
@@ -69,14 +76,21 @@ def fetch_trunk(session: Session, remote: str) -> None:
 def pull(session: Session, *, trunk: bool = False) -> bool:
     def talk(remote: str) -> None:
         exchange(session).with_home(remote, push=False)
-        if trunk:  # after the ledger, so that a task which is said to have landed is in what we fetch
+        if (
+            trunk
+        ):  # after the ledger, so that a task which is said to have landed is in what we fetch
             fetch_trunk(session, remote)
 
     return _best_effort(session, talk)
 
 
-def push(session: Session, moot: Callable[[], bool] = lambda: False, skip: Collection[str] = ()) -> bool:
-    return _best_effort(session, lambda remote: exchange(session).with_home(remote, fetch=False, moot=moot, skip=skip))
+def push(
+    session: Session, moot: Callable[[], bool] = lambda: False, skip: Collection[str] = ()
+) -> bool:
+    return _best_effort(
+        session,
+        lambda remote: exchange(session).with_home(remote, fetch=False, moot=moot, skip=skip),
+    )
 
 
 def pull_and_push(session: Session) -> bool:

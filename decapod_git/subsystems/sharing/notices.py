@@ -38,7 +38,11 @@ def add(session: Session, conflicts: list[Conflict]) -> None:
     with session.ledger.lock():
         notices = _read(session)
         known = [notice.conflict for notice in notices]
-        _write(session, notices + [Notice(conflict, clock.now()) for conflict in conflicts if conflict not in known])
+        _write(
+            session,
+            notices
+            + [Notice(conflict, clock.now()) for conflict in conflicts if conflict not in known],
+        )
 
 
 def drop(session: Session, event_id: str) -> None:
@@ -62,12 +66,22 @@ def take_news(session: Session) -> list[Conflict]:
 def recent(session: Session) -> list[Conflict]:
     """Newest first. A caller with no name of its own may be any agent here, and sees them all."""
     since = clock.later(clock.now(), -_SHOWN_SECONDS)
-    fresh = [notice.conflict for notice in reversed(_read(session)) if notice.at > since or not notice.told]
-    return [conflict for conflict in fresh if session.identity.anonymous or conflict.actor == session.actor]
+    fresh = [
+        notice.conflict
+        for notice in reversed(_read(session))
+        if notice.at > since or not notice.told
+    ]
+    return [
+        conflict
+        for conflict in fresh
+        if session.identity.anonymous or conflict.actor == session.actor
+    ]
 
 
 def sentence(conflict: Conflict) -> str:
     if conflict.reason:
         return f"Lost: {conflict.summary}. {one_line(conflict.reason, 200)}"
-    values = ", ".join(f"{name} {one_line(repr(value), 80)}" for name, value in (conflict.replaced or {}).items())
+    values = ", ".join(
+        f"{name} {one_line(repr(value), 80)}" for name, value in (conflict.replaced or {}).items()
+    )
     return f"{conflict.summary} by {one_line(conflict.actor, 40)} replaced {values}."

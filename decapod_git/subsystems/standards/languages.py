@@ -50,23 +50,54 @@ _NODE = (
     "npm audit",
 )
 _USUAL = {
-    "python": ("ruff format", "ruff", "snake_case; PascalCase for classes", "pytest", "docstrings", "pip-audit"),
+    "python": (
+        "ruff format",
+        "ruff",
+        "snake_case; PascalCase for classes",
+        "pytest",
+        "docstrings",
+        "pip-audit",
+    ),
     "javascript": _NODE,
     "typescript": (*_NODE[:4], "TSDoc", _NODE[5]),
-    "rust": ("rustfmt", "clippy", "snake_case; PascalCase for types", "cargo test", "rustdoc", "cargo audit"),
+    "rust": (
+        "rustfmt",
+        "clippy",
+        "snake_case; PascalCase for types",
+        "cargo test",
+        "rustdoc",
+        "cargo audit",
+    ),
     "go": ("gofmt", "go vet", "MixedCaps", "go test", "godoc", "govulncheck"),
     "java": (None, "checkstyle", "camelCase; PascalCase for classes", "JUnit", "Javadoc", None),
-    "ruby": ("rubocop", "rubocop", "snake_case; PascalCase for classes", "rspec or minitest", "RDoc", "bundler-audit"),
+    "ruby": (
+        "rubocop",
+        "rubocop",
+        "snake_case; PascalCase for classes",
+        "rspec or minitest",
+        "RDoc",
+        "bundler-audit",
+    ),
 }
 
 
 def detect(repo: Repo) -> list[str]:
     """Those with a manifest at the top or a tenth of the source files, the most used first."""
     names = workfiles.files_under(repo, []) if repo.has_worktree else []
-    by_suffix = {suffix: language for language, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
-    files = Counter(by_suffix.get(os.path.splitext(name)[1].lower()) for name in names if not re.search(_BESIDE, name))
+    by_suffix = {
+        suffix: language for language, suffixes in _SUFFIXES.items() for suffix in suffixes.split()
+    }
+    files = Counter(
+        by_suffix.get(os.path.splitext(name)[1].lower())
+        for name in names
+        if not re.search(_BESIDE, name)
+    )
     files.pop(None, None)
-    found = {language for language, number in files.items() if language and number >= _LEAST_SHARE * files.total()}
+    found = {
+        language
+        for language, number in files.items()
+        if language and number >= _LEAST_SHARE * files.total()
+    }
     found |= {_MANIFESTS[name] for name in names if name in _MANIFESTS}
     if "typescript" in found and files["javascript"] <= _LEAST_SHARE * files.total():
         found.discard("javascript")
@@ -74,4 +105,6 @@ def detect(repo: Repo) -> list[str]:
 
 
 def usual(language: str) -> dict[tuple[str, str], str]:
-    return {key: value for key, value in zip(_KEYS, _USUAL.get(language, ()), strict=False) if value}
+    return {
+        key: value for key, value in zip(_KEYS, _USUAL.get(language, ()), strict=False) if value
+    }

@@ -63,7 +63,10 @@ class _Standard(NamedTuple):
 def _gate_running(policy: Policy, tool: Value) -> str | None:
     words = str(tool).split()
     runs = ((gate.name, re.findall(r"[\w-]+", gate.run)) for gate in policy.required_gates)
-    return next((name for name, run in runs if isinstance(tool, str) and words and set(words) <= set(run)), None)
+    return next(
+        (name for name, run in runs if isinstance(tool, str) and words and set(words) <= set(run)),
+        None,
+    )
 
 
 def _defaults(used: list[str]) -> Iterator[_Standard]:
@@ -71,14 +74,20 @@ def _defaults(used: list[str]) -> Iterator[_Standard]:
         yield from (_Standard(section, key, value, "default") for key, value in values.items())
     for number, language in enumerate(used):
         for (section, key), value in languages.usual(language).items():
-            yield _Standard(section, f"{language}_{key}" if number else key, value, f"default for {language}")
+            yield _Standard(
+                section, f"{language}_{key}" if number else key, value, f"default for {language}"
+            )
 
 
 def _enforced(policy: Policy) -> Iterator[_Standard]:
     for (section, key), (value, gate) in _BINDING.items():
         yield _Standard(section, key, value, gates.clause_of(gate), gate)
-    yield _Standard("testing", "gates", [gate.name for gate in policy.required_gates], POLICY_FILE, "Proof Gate")
-    yield _Standard("git", "protected_branches", policy.protected, POLICY_FILE, "Workspace Protection Gate")
+    yield _Standard(
+        "testing", "gates", [gate.name for gate in policy.required_gates], POLICY_FILE, "Proof Gate"
+    )
+    yield _Standard(
+        "git", "protected_branches", policy.protected, POLICY_FILE, "Workspace Protection Gate"
+    )
     yield _Standard("ci", "guarded_paths", policy.guarded, POLICY_FILE, "Guarded Paths Gate")
 
 
@@ -92,21 +101,27 @@ def resolve(session: Session) -> Reply[Standards]:
         where = f"{overrides.FILE}:{line}"
         if binding := fixed.get((section.replace("behavior", "behaviour"), key)):
             if value != binding.value:
-                result.ignored.append(f"{where}: `{key}` is ignored, since the {binding.gate} enforces it.")
+                result.ignored.append(
+                    f"{where}: `{key}` is ignored, since the {binding.gate} enforces it."
+                )
             continue
         if (
             (earlier := merged.get((section, key)))
             and earlier.source.startswith(overrides.FILE)
             and earlier.value != value
         ):
-            result.ignored.append(f"{earlier.source}: `{key}` is ignored, since line {line} sets it again.")
+            result.ignored.append(
+                f"{earlier.source}: `{key}` is ignored, since line {line} sets it again."
+            )
         for name in {section, section.replace("behavior", "behaviour")}:
             merged[name, key] = _Standard(name, key, value, where)
     for one in (merged | fixed).values():
         is_a_tool = one.key.endswith(("formatter", "linter", "framework", "audit", "checker"))
         gate = one.gate or (_gate_running(policy, one.value) if is_a_tool else None)
         result.standards.setdefault(one.section, {})[one.key] = one.value
-        result.sources.setdefault(one.section, {})[one.key] = Origin(one.source, gate is not None, gate)
+        result.sources.setdefault(one.section, {})[one.key] = Origin(
+            one.source, gate is not None, gate
+        )
     for problem in result.ignored[:20]:
         session.note(problem)
     session.standards = result.standards

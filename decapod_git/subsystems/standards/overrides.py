@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
+from decapod_git import prose
 from decapod_git.errors import BadInput
 from decapod_git.subsystems.constitution import documents, sealed
-from decapod_git.subsystems.context import prose
 from decapod_git.subsystems.declare import MOST_FRAGMENT, Fragment, fragment
 from decapod_git.subsystems.session import Session
 from decapod_git.text import one_line, suggestion
@@ -14,7 +14,16 @@ FILE = ".decapod/OVERRIDE.md"
 CAVEAT = "added by this project; it switches off no binding clause"
 _MOST_BYTES = 1 << 20
 _MOST_KEY_WORDS = 6
-_SECTIONS = ("code_style", "testing", "documentation", "security", "git", "ci", "agent_behaviour", "agent_behavior")
+_SECTIONS = (
+    "code_style",
+    "testing",
+    "documentation",
+    "security",
+    "git",
+    "ci",
+    "agent_behaviour",
+    "agent_behavior",
+)
 _SETTING = r"\s*(?:(?:[-*+•]|\d+[.)])\s+(?:\[[ xX]\] )?)?([*_`]{0,3})([^\W_][\w ./+#'-]{0,80})[*_`]{0,3} *:(.*)"
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
@@ -41,7 +50,9 @@ def _content(session: Session) -> bytes:
     repo, trunk = session.repo, session.trunk
     if trunk.rules.commit:
         folder = repo.objects.tree(f"{trunk.newest()}:.decapod")
-        oid = next((oid for name, (_, oid) in folder.items() if name.lower() == "override.md"), None)
+        oid = next(
+            (oid for name, (_, oid) in folder.items() if name.lower() == "override.md"), None
+        )
         return repo.objects.read(oid) or b"" if oid else b""
     path = repo.primary / FILE if repo.primary else None
     if path is None or not path.is_file():
@@ -88,7 +99,12 @@ def _settings(section: str, lines: list[str], first: int) -> list[Setting]:
                 else parsed[3]
             )
             found.append(
-                Setting(section, _name(parsed[2]), _typed(_name(parsed[2]), value) if value.strip() else [], number)
+                Setting(
+                    section,
+                    _name(parsed[2]),
+                    _typed(_name(parsed[2]), value) if value.strip() else [],
+                    number,
+                )
             )
         elif item and found and isinstance(found[-1].value, list):
             found[-1].value.append(item[1].strip())
@@ -101,20 +117,33 @@ def parse(text: str) -> Overrides:
     section, document = "", ""
     for block in blocks:
         body, title = text[block.start : block.end], block.title.strip("*_`: ")
-        if block.level > 1 and (re.fullmatch(r"(?i)\S+\.md", title) or ("/" in title and documents.named(title))):
+        if block.level > 1 and (
+            re.fullmatch(r"(?i)\S+\.md", title) or ("/" in title and documents.named(title))
+        ):
             section, document = "", next(iter(documents.named(title)), "")
             if not document:
                 hint = suggestion(title, list(sealed.DOCUMENTS))
-                found.problems.append(f"{FILE}:{block.line}: there is no document `{one_line(title)}`.{hint}")
+                found.problems.append(
+                    f"{FILE}:{block.line}: there is no document `{one_line(title)}`.{hint}"
+                )
         elif block.level in (1, 2):
-            section, document = _name(title) if block.level == 2 or _name(title) in _SECTIONS else "", ""
+            section, document = (
+                _name(title) if block.level == 2 or _name(title) in _SECTIONS else "",
+                "",
+            )
         elif document:
-            found.additions[document] = f"{found.additions.get(document, '')}\n\n{body}".lstrip("\n")
+            found.additions[document] = f"{found.additions.get(document, '')}\n\n{body}".lstrip(
+                "\n"
+            )
         elif section and not block.level and not block.is_code:
             found.settings.extend(_settings(section, body.split("\n"), block.line))
     for passage in prose.passages(text, blocks, MOST_FRAGMENT):
         title = passage.headings[-1] if passage.headings else FILE
-        if any(documents.named(heading.strip("*_`: ")) for heading in passage.headings if "/" in heading):
+        if any(
+            documents.named(heading.strip("*_`: "))
+            for heading in passage.headings
+            if "/" in heading
+        ):
             title += f" ({CAVEAT})"
         found.fragments.append(fragment("override", f"{FILE}#{passage.lines}", title, passage.text))
     return found

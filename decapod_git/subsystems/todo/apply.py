@@ -10,7 +10,16 @@ from decapod_git.ledger import cycles
 from decapod_git.ledger.events import Event, Rejected
 from decapod_git.ledger.state import State
 from decapod_git.subsystems.todo import events
-from decapod_git.subsystems.todo.model import FINISHED, HELD, Attempt, Claim, Comment, Task, id_from, path_of
+from decapod_git.subsystems.todo.model import (
+    FINISHED,
+    HELD,
+    Attempt,
+    Claim,
+    Comment,
+    Task,
+    id_from,
+    path_of,
+)
 
 _UNPROVEN: dict[str, Any] = {"done_event": None, "verified_at": None, "proofs": [], "intent": {}}
 _UNHELD: dict[str, Any] = {"holder": None, "claim": None, "branch": None}
@@ -51,7 +60,11 @@ def _put(state: State, task: Task) -> None:
 def _add(state: State, task_id: str, event: events.Added) -> None:
     if state.get(path_of(task_id), Task):
         raise Rejected(f"There is already a task {task_id}.")
-    fields = {name: getattr(event, name) for name in event.__struct_fields__ if name not in ("actor", "at", "nonce")}
+    fields = {
+        name: getattr(event, name)
+        for name in event.__struct_fields__
+        if name not in ("actor", "at", "nonce")
+    }
     fields = {"created_by": event.actor, "created_at": event.at, "updated_at": event.at} | fields
     task = Task(id=task_id, state="closed" if fields.get("closed_at") else "draft", **fields)
     for needed in task.depends_on:
@@ -67,7 +80,9 @@ def _add(state: State, task_id: str, event: events.Added) -> None:
     _put(state, task)
 
 
-def _refuse_cycle(state: State, waiter: str, awaited: Sequence[str], edited: Task, left: str | None = None) -> None:
+def _refuse_cycle(
+    state: State, waiter: str, awaited: Sequence[str], edited: Task, left: str | None = None
+) -> None:
     """Refuse to let `waiter` wait for `awaited`. A task waits for its dependencies and for its children.
 
     `edited` stands in for its stored record, and is no longer a child of `left`.
@@ -75,7 +90,9 @@ def _refuse_cycle(state: State, waiter: str, awaited: Sequence[str], edited: Tas
 
     def leaving(ids: list[str]) -> Iterator[tuple[str, str]]:
         state.preload([path_of(task_id) for task_id in ids])
-        for task in (edited if task_id == edited.id else _existing(state, task_id) for task_id in ids):
+        for task in (
+            edited if task_id == edited.id else _existing(state, task_id) for task_id in ids
+        ):
             children = [child for child in task.children if (task.id, child) != (left, edited.id)]
             yield from ((task.id, onward) for onward in [*task.depends_on, *children])
 
@@ -94,11 +111,19 @@ def _amended(items: Iterable[str], added: Sequence[str], removed: Sequence[str])
 
 def _edited(state: State, task: Task, event: events.Edited) -> tuple[Task, dict[str, Any] | None]:
     values = {
-        name: value for name in ("title", "description", "priority") if (value := getattr(event, name)) is not None
+        name: value
+        for name in ("title", "description", "priority")
+        if (value := getattr(event, name)) is not None
     }
-    values |= {name: value or None for name in ("ref", "parent") if (value := getattr(event, name)) is not None}
+    values |= {
+        name: value or None
+        for name in ("ref", "parent")
+        if (value := getattr(event, name)) is not None
+    }
     unseen = {
-        name: old for name, new in values.items() if (old := getattr(task, name)) not in (new, event.was.get(name))
+        name: old
+        for name, new in values.items()
+        if (old := getattr(task, name)) not in (new, event.was.get(name))
     }
     kept = [gate for gate in task.gates if gate.name not in event.remove_gates]
     if kept != task.gates and task.first_claimed_at and not event.override:
@@ -113,7 +138,11 @@ def _edited(state: State, task: Task, event: events.Edited) -> tuple[Task, dict[
         nodes=_amended(task.nodes, event.add_nodes, event.remove_nodes),
         **values,
     )
-    if task.state == "verified" and any(gate not in task.gates for gate in gates) and not task.landed:
+    if (
+        task.state == "verified"
+        and any(gate not in task.gates for gate in gates)
+        and not task.landed
+    ):
         changed = replace(changed, state="claimed", **_UNPROVEN)
     moved = changed.parent != task.parent
     left = task.parent if moved else None
@@ -126,7 +155,9 @@ def _edited(state: State, task: Task, event: events.Edited) -> tuple[Task, dict[
     return changed, unseen or None
 
 
-def _new_claim(event_id: str, at: str, seconds: int, anonymous: bool = False, taken_from: str | None = None) -> Claim:
+def _new_claim(
+    event_id: str, at: str, seconds: int, anonymous: bool = False, taken_from: str | None = None
+) -> Claim:
     return Claim(event_id, event_id, at, seconds, clock.later(at, seconds), anonymous, taken_from)
 
 
@@ -138,7 +169,9 @@ def _on_branch(task: Task, attempt: Attempt | None) -> Task:
     if attempt is None:
         return task
     known = any(earlier.branch == attempt.branch for earlier in task.attempts)
-    return replace(task, branch=attempt.branch, attempts=task.attempts if known else [*task.attempts, attempt])
+    return replace(
+        task, branch=attempt.branch, attempts=task.attempts if known else [*task.attempts, attempt]
+    )
 
 
 def _remarked(task: Task, event: events.TaskEvent, text: str, kind: str) -> Task:
@@ -159,31 +192,57 @@ def _by_anyone(task: Task, event_id: str, event: events.TaskEvent) -> Task:
     match event:
         case events.Commented():
             return _remarked(task, event, event.text, "comment")
-        case events.Claimed() if task.state == "draft" or (task.state in HELD and event.replaces == renewal):
-            claim = _new_claim(event_id, event.at, event.lease_seconds, event.anonymous, task.holder)
-            task = replace(task, state="executing", holder=event.holder, claim=claim, branch=None, escalation=None)
+        case events.Claimed() if task.state == "draft" or (
+            task.state in HELD and event.replaces == renewal
+        ):
+            claim = _new_claim(
+                event_id, event.at, event.lease_seconds, event.anonymous, task.holder
+            )
+            task = replace(
+                task,
+                state="executing",
+                holder=event.holder,
+                claim=claim,
+                branch=None,
+                escalation=None,
+            )
             return _on_branch(
-                replace(task, first_claimed_at=task.first_claimed_at or event.at, **_UNPROVEN), event.attempt
+                replace(task, first_claimed_at=task.first_claimed_at or event.at, **_UNPROVEN),
+                event.attempt,
             )
         case events.Claimed() if task.state in HELD and task.holder == event.holder != event.actor:
             return task  # several clones may assign the same repair
         case events.Landed() if task.landed:
             return task  # several clones may notice the same landing
-        case events.Landed() if task.state == "verified" and task.work and task.work.commit == event.work:
-            return replace(task, landed=True, landed_at=event.at, landed_commit=event.commit, escalation=None)
+        case events.Landed() if (
+            task.state == "verified" and task.work and task.work.commit == event.work
+        ):
+            return replace(
+                task, landed=True, landed_at=event.at, landed_commit=event.commit, escalation=None
+            )
         case events.Escalated() if not task.settled:
-            return _remarked(replace(task, escalation=event.reason), event, event.reason, "escalation")
+            return _remarked(
+                replace(task, escalation=event.reason), event, event.reason, "escalation"
+            )
         case events.Approved():
             renewed = task.claim and _renewed(task.claim, event_id, event.at)
-            return _remarked(replace(task, escalation=None, claim=renewed), event, event.reason, "approval")
+            return _remarked(
+                replace(task, escalation=None, claim=renewed), event, event.reason, "approval"
+            )
         case events.Closed() if not task.settled and (
             not claim_id or claim_id == event.claim or renewal == event.replaces
         ):
-            task = replace(task, state="closed", closed_at=event.at, close_reason=event.reason, escalation=None)
+            task = replace(
+                task, state="closed", closed_at=event.at, close_reason=event.reason, escalation=None
+            )
             return replace(task, **_UNHELD, **_UNPROVEN)
-        case events.Reopened() if event.claim == claim_id and (task.state in FINISHED or task.escalation):
+        case events.Reopened() if event.claim == claim_id and (
+            task.state in FINISHED or task.escalation
+        ):
             task = replace(task, state="draft", escalation=None, closed_at=None, close_reason=None)
-            return replace(task, landed=False, landed_at=None, landed_commit=None, **_UNHELD, **_UNPROVEN)
+            return replace(
+                task, landed=False, landed_at=None, landed_commit=None, **_UNHELD, **_UNPROVEN
+            )
     raise Rejected(_standing(task))
 
 
@@ -197,23 +256,37 @@ def _by_holder(task: Task, event_id: str, event: events.HolderEvent) -> Task:
             return _on_branch(task, event.attempt)
         case events.Started() if claim.anonymous and task.branch is None:
             return _on_branch(
-                replace(task, holder=event.holder, claim=replace(renewed, anonymous=False)), event.attempt
+                replace(task, holder=event.holder, claim=replace(renewed, anonymous=False)),
+                event.attempt,
             )
         case events.Renewed():
             return replace(task, claim=renewed)
         case events.Released():
             return replace(task, state="draft", **_UNHELD, **_UNPROVEN)
         case events.HandedOff():
-            task = replace(task, holder=event.to, claim=_new_claim(event_id, event.at, claim.lease_seconds))
+            task = replace(
+                task, holder=event.to, claim=_new_claim(event_id, event.at, claim.lease_seconds)
+            )
             return _remarked(task, event, event.summary, "handoff")
         case events.Done():
             return replace(
-                task, state="claimed", claim=renewed, work=event.work, **_UNPROVEN | {"done_event": event_id}
+                task,
+                state="claimed",
+                claim=renewed,
+                work=event.work,
+                **_UNPROVEN | {"done_event": event_id},
             )
         case events.Verified():
             if task.done_event != event.done or task.gates != event.gates:
-                raise Rejected(f"The work or the gates of {task.id} changed while it was being proven.")
+                raise Rejected(
+                    f"The work or the gates of {task.id} changed while it was being proven."
+                )
             return replace(
-                task, state="verified", verified_at=event.at, proofs=event.proofs, intent=event.intent, escalation=None
+                task,
+                state="verified",
+                verified_at=event.at,
+                proofs=event.proofs,
+                intent=event.intent,
+                escalation=None,
             )
     raise Rejected(_standing(task))

@@ -60,12 +60,16 @@ def take(
         if task is None:
             return None
         # An e-mail address does not show that the caller is the one who claimed with it.
-        mine = task.holder == who.name and (not who.anonymous or (session.marker and session.marker.task == task.id))
+        mine = task.holder == who.name and (
+            not who.anonymous or (session.marker and session.marker.task == task.id)
+        )
         if task_id and task.claim and mine and not task.landed and not task.lapsed(clock.now()):
             return task.id, task.claim.id
         _require_free(session, task, bool(mine))
         replaces = task.claim.renewal if task.claim else None
-        return task.id, transaction.emit(Claimed(task.id, who.name, lease, who.anonymous, attempt_for(task), replaces))
+        return task.id, transaction.emit(
+            Claimed(task.id, who.name, lease, who.anonymous, attempt_for(task), replaces)
+        )
 
     while claimed := session.ledger.write(TODO, who.name, decide):
 
@@ -76,7 +80,9 @@ def take(
         home.push(session, moot=lambda: current() is None)
         if task := current():
             return _won(session, task)
-        home.forget_conflict(session, claimed[1])  # the caller hears of it now, or never knew of the claim
+        home.forget_conflict(
+            session, claimed[1]
+        )  # the caller hears of it now, or never knew of the claim
     return None
 
 
@@ -98,7 +104,9 @@ def _won(session: Session, task: Task) -> Won:
     if earlier := [attempt.branch for attempt in task.attempts if attempt.branch != task.branch]:
         session.note(f"Earlier work on {task.id} may be on {some(earlier)}.")
     if task.claim and task.claim.taken_from and task.claim.taken_from != task.holder:
-        session.note(f"{task.id} was taken over from {one_line(task.claim.taken_from)}, whose lease lapsed.")
+        session.note(
+            f"{task.id} was taken over from {one_line(task.claim.taken_from)}, whose lease lapsed."
+        )
     return Won(task, provisional)
 
 
@@ -107,12 +115,24 @@ def _require_free(session: Session, task: Task, mine: bool) -> None:
     if task.state in FINISHED:
         reopen = Step("todo.reopen", "Reopen it, if it needs more work.", {"id": task.id})
         message = f"{task.id} is already {'landed' if task.landed else task.state}."
-        raise Refusal("claim_conflict", message, "Take another task.", [other_work(session), reopen], evidence=evidence)
+        raise Refusal(
+            "claim_conflict",
+            message,
+            "Take another task.",
+            [other_work(session), reopen],
+            evidence=evidence,
+        )
     if task.state in HELD and task.claim and not task.lapsed(clock.now()):
         message = f"{task.id} is held by {one_line(task.holder or '')} until {clock.brief(task.claim.expires_at)}."
         if task.holder == session.actor:
             message += " An e-mail address does not tell agents apart; name yourself with --agent or DECAPOD_AGENT_ID."
-        raise Refusal("claim_conflict", message, "Take another task.", [other_work(session)], evidence=evidence)
+        raise Refusal(
+            "claim_conflict",
+            message,
+            "Take another task.",
+            [other_work(session)],
+            evidence=evidence,
+        )
     dependencies, children = lookup.awaited(session, task)
     if not mine and (blocking := [other.id for other in dependencies if other.state != "verified"]):
         raise Refusal(
@@ -123,7 +143,9 @@ def _require_free(session: Session, task: Task, mine: bool) -> None:
             evidence={"task": task.id, "blocking": blocking},
         )
     for other in dependencies:
-        session.note(f"{task.id} depends on {other.id}, which has not landed: the trunk does not have its change.")
+        session.note(
+            f"{task.id} depends on {other.id}, which has not landed: the trunk does not have its change."
+        )
     if children:
         session.note(f"{task.id} has open children: {some([child.id for child in children])}.")
     if task.escalation:
@@ -133,7 +155,10 @@ def _require_free(session: Session, task: Task, mine: bool) -> None:
 def nothing_ready(session: Session) -> Refusal:
     unfinished = lookup.total(session, "finished = 0")
     unlanded = lookup.where(session, "state = 'verified' AND landed = 0", limit=1)
-    steps = [Step("land", "Land verified work, which others may wait for.", {"id": task.id}) for task in unlanded]
+    steps = [
+        Step("land", "Land verified work, which others may wait for.", {"id": task.id})
+        for task in unlanded
+    ]
     steps += [
         Step("todo.list", "See what the tasks are waiting for."),
         Step("todo.add", "Add a task.", required=["title"]),
@@ -141,7 +166,8 @@ def nothing_ready(session: Session) -> Refusal:
     held = lookup.total(session, "state IN ('executing', 'claimed') AND NOT escalated")
     return Refusal(
         "claim_conflict" if held and held == unfinished else "dependency_blocked",
-        "No task is ready" + (f": {held} held, {unfinished - held} waiting or escalated." if unfinished else "."),
+        "No task is ready"
+        + (f": {held} held, {unfinished - held} waiting or escalated." if unfinished else "."),
         "Add a task, or wait for one to become ready.",
         steps,
         evidence={"unfinished": unfinished, "held": held},
@@ -165,7 +191,11 @@ def require_holder(session: Session, task: Task, op: str) -> str:
         message = f"Your claim on {task.id} has ended, and {one_line(task.holder)} holds it. Your branch is kept."
         hint = "Tell the holder about your work in a comment, and take another task."
     else:
-        message = f"{task.id} is held by {one_line(task.holder)}, not by you ({one_line(session.actor)})."
+        message = (
+            f"{task.id} is held by {one_line(task.holder)}, not by you ({one_line(session.actor)})."
+        )
         hint = f"Only the holder can run `{op.replace('.', ' ')}`. "
         hint += "If that is you, run it in the task's workspace, or give --agent."
-    raise Refusal("claim_required", message, hint, steps, evidence={"task": task.id, "holder": task.holder})
+    raise Refusal(
+        "claim_required", message, hint, steps, evidence={"task": task.id, "holder": task.holder}
+    )

@@ -21,16 +21,25 @@ Parent = Annotated[str, about("The task that this is a part of.", most=2000)]
 Ref = Annotated[str, about("An outside id or link.", most=2000)]
 Gates = Annotated[
     list[Annotated[str, about("A shell command.", most=10_000)]],
-    about("A command that must pass for this task, after the policy's gates. May be repeated.", most=100),
+    about(
+        "A command that must pass for this task, after the policy's gates. May be repeated.",
+        most=100,
+    ),
 ]
 Specs = Annotated[
     list[str],
     about(
-        "Files that say what is wanted. If one changes before it lands, it needs `done` again.", most=100, commas=True
+        "Files that say what is wanted. If one changes before it lands, it needs `done` again.",
+        most=100,
+        commas=True,
     ),
 ]
-Nodes = Annotated[list[str], about("Decisions or other nodes that it rests on, likewise.", most=100, commas=True)]
-FailsFirst = Annotated[bool, about("The gates given here must also fail on the code from before the change.")]
+Nodes = Annotated[
+    list[str], about("Decisions or other nodes that it rests on, likewise.", most=100, commas=True)
+]
+FailsFirst = Annotated[
+    bool, about("The gates given here must also fail on the code from before the change.")
+]
 
 
 def _gates(commands: Sequence[str] | None, fails_first: bool) -> list[TaskGate]:
@@ -51,7 +60,9 @@ def add(
     description: Description = "",
     priority: Urgency = "medium",
     tags: Annotated[Tags, about("Labels.", most=100, commas=True)] | None = None,
-    depends_on: Annotated[list[str], about("Tasks that must land or be closed first.", most=1000, commas=True)]
+    depends_on: Annotated[
+        list[str], about("Tasks that must land or be closed first.", most=1000, commas=True)
+    ]
     | None = None,
     parent: Parent | None = None,
     gate: Gates | None = None,
@@ -88,10 +99,15 @@ def edit(
     title: Title | None = None,
     description: Description | None = None,
     priority: Urgency | None = None,
-    tags: Annotated[Tags, about("The labels, in place of the present ones; '' for none.", most=100, commas=True)]
+    tags: Annotated[
+        Tags, about("The labels, in place of the present ones; '' for none.", most=100, commas=True)
+    ]
     | None = None,
     depends_on: Annotated[
-        list[str], about("The dependencies, in place of the present ones; '' for none.", most=1000, commas=True)
+        list[str],
+        about(
+            "The dependencies, in place of the present ones; '' for none.", most=1000, commas=True
+        ),
     ]
     | None = None,
     parent: Parent | None = None,
@@ -100,15 +116,32 @@ def edit(
     nodes: Nodes | None = None,
     gate: Gates | None = None,
     fails_first: FailsFirst = False,
-    remove_gate: Annotated[list[str], about("The name or command of a gate to remove, before any claim.", most=100)]
+    remove_gate: Annotated[
+        list[str], about("The name or command of a gate to remove, before any claim.", most=100)
+    ]
     | None = None,
 ) -> Reply[OneTask]:
     """Change a task. Gates can be added at any time."""
     if all(
         value is None
-        for value in (title, description, priority, tags, depends_on, parent, ref, specs, nodes, gate, remove_gate)
+        for value in (
+            title,
+            description,
+            priority,
+            tags,
+            depends_on,
+            parent,
+            ref,
+            specs,
+            nodes,
+            gate,
+            remove_gate,
+        )
     ):
-        raise BadInput("bad_params", "Say what to change, with --title, --priority, --depends-on or another flag.")
+        raise BadInput(
+            "bad_params",
+            "Say what to change, with --title, --priority, --depends-on or another flag.",
+        )
     task = lookup.find(session, id)
     title = title if title is None else required(title, "The title")
     parent = parent and lookup.find(session, parent).id
@@ -122,14 +155,28 @@ def edit(
     for name, items in wanted.items():
         if items is not None:
             amendments[f"add_{name}"] = [item for item in items if item not in getattr(task, name)]
-            amendments[f"remove_{name}"] = [item for item in getattr(task, name) if item not in items]
+            amendments[f"remove_{name}"] = [
+                item for item in getattr(task, name) if item not in items
+            ]
     added_gates = [new for new in _gates(gate, fails_first) if new not in task.gates]
     removed_gates = [_gate_name(task, given) for given in remove_gate or ()]
-    given = {"title": title, "description": description, "priority": priority, "parent": parent, "ref": ref}
-    values = {name: new for name, new in given.items() if new is not None and new != (getattr(task, name) or "")}
+    given = {
+        "title": title,
+        "description": description,
+        "priority": priority,
+        "parent": parent,
+        "ref": ref,
+    }
+    values = {
+        name: new
+        for name, new in given.items()
+        if new is not None and new != (getattr(task, name) or "")
+    }
     if added_gates and task.landed:
         steps = [Step("todo.reopen", "Reopen it, so that the gate can be run.", {"id": task.id})]
-        raise BadInput("not_applicable", f"{task.id} has landed, so a new gate would never run.", steps)
+        raise BadInput(
+            "not_applicable", f"{task.id} has landed, so a new gate would never run.", steps
+        )
     event = Edited(
         task.id,
         **values,  # type: ignore[arg-type]
@@ -137,7 +184,9 @@ def edit(
         **amendments,
         add_gates=added_gates,
         remove_gates=removed_gates,
-        override=_override(session, task, removed_gates) if removed_gates and task.first_claimed_at else None,
+        override=_override(session, task, removed_gates)
+        if removed_gates and task.first_claimed_at
+        else None,
     )
     if event == Edited(task.id):
         return Reply(OneTask(task), f"{task.id} is already so.")

@@ -5,7 +5,16 @@ from typing import Annotated
 from msgspec import Meta
 
 from decapod_git.ledger.events import Event, ObjectId, Timestamp
-from decapod_git.subsystems.todo.model import Attempt, Citation, Comment, Id, Priority, TaskGate, Work, id_from
+from decapod_git.subsystems.todo.model import (
+    Attempt,
+    Citation,
+    Comment,
+    Id,
+    Priority,
+    TaskGate,
+    Work,
+    id_from,
+)
 from decapod_git.text import count, one_line
 
 NodeId = Annotated[str, Meta(pattern=r"^n-[0-9a-f]{12}\Z")]
@@ -118,7 +127,9 @@ class Claimed(TaskEvent, tag="claimed", frozen=True):
     replaces: str | None = None
 
     def sentence(self, event_id: str) -> str:
-        return f"{'Take over' if self.replaces else 'Claim'} {self.task} for {one_line(self.holder)}"
+        return (
+            f"{'Take over' if self.replaces else 'Claim'} {self.task} for {one_line(self.holder)}"
+        )
 
 
 class HolderEvent(TaskEvent, frozen=True):

@@ -6,10 +6,10 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from decapod_git import clock
+from decapod_git.commands.reflexes import triggers
 from decapod_git.errors import BadInput, Step
 from decapod_git.ledger.events import Event
 from decapod_git.subsystems.declare import MOST_TEXT, Reason, Reply, TaskId, about
-from decapod_git.subsystems.reflex import occasions
 from decapod_git.subsystems.session import MOST_NAME_LENGTH, Session
 from decapod_git.subsystems.sharing import home
 from decapod_git.subsystems.todo import claims, events, lookup
@@ -31,13 +31,18 @@ class Heartbeat(Struct):
 
 
 def claim(
-    session: Session, id: TaskId | None = None, *, next: Annotated[bool, about("Claim the next ready task.")] = False
+    session: Session,
+    id: TaskId | None = None,
+    *,
+    next: Annotated[bool, about("Claim the next ready task.")] = False,
 ) -> Reply[ClaimResult]:
     """Claim a task, without making a workspace."""
     if (id is not None) == next:
         raise BadInput("bad_params", "Give a task's id, or --next, but not both.")
     claims.catch_up(session)
-    won = claims.take(session, None if id is None else lookup.find(session, id).id, session.identity)
+    won = claims.take(
+        session, None if id is None else lookup.find(session, id).id, session.identity
+    )
     if won is None:
         raise claims.nothing_ready(session)
     task = won.task
@@ -49,14 +54,17 @@ def heartbeat(
     session: Session,
     *,
     autoclaim: Annotated[bool, about("Also claim ready tasks.")] = False,
-    max_claims: Annotated[int, Meta(description="The most tasks to claim in this call.", ge=0, le=1000)] = 1,
+    max_claims: Annotated[
+        int, Meta(description="The most tasks to claim in this call.", ge=0, le=1000)
+    ] = 1,
 ) -> Reply[Heartbeat]:
     """Say that you are alive, which keeps your leases. Every other command says so too."""
-    occasions.fire_due(session)
+    triggers.fire_due(session)
     claimed = claims.take_ready(session, session.identity, max_claims) if autoclaim else []
     held = [task.id for task in lookup.held_by(session, session.actor) if task.state in HELD]
-    text = f"{one_line(session.actor)} holds {some(held) or 'no task'}." + f" Claimed now: {some(claimed)}." * bool(
-        claimed
+    text = (
+        f"{one_line(session.actor)} holds {some(held) or 'no task'}."
+        + f" Claimed now: {some(claimed)}." * bool(claimed)
     )
     steps = [Step("start", "Make its workspace.", {"id": task_id}) for task_id in claimed[:3]]
     return Reply(Heartbeat(session.actor, held, claimed), text, steps)
@@ -72,7 +80,9 @@ def _change(
     home.pull(session)
     task_id = lookup.find(session, given).id
     event_id = session.ledger.write(
-        TODO, session.actor, lambda transaction: transaction.emit(event_for(lookup.find(session, task_id)))
+        TODO,
+        session.actor,
+        lambda transaction: transaction.emit(event_for(lookup.find(session, task_id))),
     )
     then(lookup.find(session, task_id), event_id)
     home.push(session)
@@ -82,9 +92,13 @@ def _change(
 def release(session: Session, id: TaskId) -> Reply[OneTask]:
     """Give up a task that you hold. It returns to draft, and its branch is kept."""
     task = _change(
-        session, id, lambda task: events.Released(task.id, claims.require_holder(session, task, "todo.release"))
+        session,
+        id,
+        lambda task: events.Released(task.id, claims.require_holder(session, task, "todo.release")),
     )
-    return Reply(OneTask(task), f"Released {task.id}.", [Step("todo.ready", "See what can be started.")])
+    return Reply(
+        OneTask(task), f"Released {task.id}.", [Step("todo.ready", "See what can be started.")]
+    )
 
 
 def handoff(
@@ -95,17 +109,20 @@ def handoff(
     summary: Annotated[str, about("What is done, and what is left.", most=MOST_TEXT)],
 ) -> Reply[OneTask]:
     """Pass a task that you hold, with its branch, to another agent."""
-    from decapod_git.subsystems.federation import recording
+    from decapod_git.subsystems.todo import lessons
 
     to, summary = required(to, "--to").strip(), required(summary, "The summary")
     task = _change(
         session,
         id,
-        lambda task: events.HandedOff(task.id, claims.require_holder(session, task, "todo.handoff"), to, summary),
-        lambda task, event_id: recording.handoff(session, task, summary, event_id),
+        lambda task: events.HandedOff(
+            task.id, claims.require_holder(session, task, "todo.handoff"), to, summary
+        ),
+        lambda task, event_id: lessons.handoff(session, task, summary, event_id),
     )
     return Reply(
-        OneTask(task), f"Handed {task.id} to {one_line(to)}, who continues with `git decapod start {task.id}`."
+        OneTask(task),
+        f"Handed {task.id} to {one_line(to)}, who continues with `git decapod start {task.id}`.",
     )
 
 
@@ -120,18 +137,34 @@ def escalate(session: Session, id: TaskId, *, reason: Reason) -> Reply[OneTask]:
 
     task = _change(session, id, event)
     steps = [claims.other_work(session)]
-    if session.home and task.work and session.trunk.branches.remote.get(task.branch or "") != task.work.commit:
-        from decapod_git.subsystems.flow.waiting import files_to_approve
+    if (
+        session.home
+        and task.work
+        and session.trunk.branches.remote.get(task.branch or "") != task.work.commit
+    ):
+        from decapod_git.commands.proving.waiting import files_to_approve
 
         if files_to_approve(session, task):
-            steps.insert(0, Step("workspace.publish", "Push it, so that any clone can review it.", {"id": task.id}))
+            steps.insert(
+                0,
+                Step(
+                    "workspace.publish",
+                    "Push it, so that any clone can review it.",
+                    {"id": task.id},
+                ),
+            )
     return Reply(OneTask(task), f"Escalated {task.id}. `git decapod status` shows it.", steps)
 
 
 def _leave_verified_work_to_its_holder(session: Session, task: Task, op: str) -> None:
     """A person may undo it; another agent only once the lease has run out."""
     waiting = task.state == "verified" and not task.landed and not task.escalation
-    if waiting and task.claim and task.claim.expires_at > clock.now() and not session.identity.anonymous:
+    if (
+        waiting
+        and task.claim
+        and task.claim.expires_at > clock.now()
+        and not session.identity.anonymous
+    ):
         claims.require_holder(session, task, op)
 
 
@@ -145,7 +178,9 @@ def close(session: Session, id: TaskId, *, reason: Reason) -> Reply[OneTask]:
         if task.claim and (task.lapsed(clock.now()) or task.escalation or task.state == "verified"):
             return events.Closed(task.id, reason, replaces=task.claim.renewal)
         return events.Closed(
-            task.id, reason, claims.require_holder(session, task, "todo.close") if task.claim else None
+            task.id,
+            reason,
+            claims.require_holder(session, task, "todo.close") if task.claim else None,
         )
 
     task = _change(session, id, event)
@@ -157,11 +192,15 @@ def reopen(session: Session, id: TaskId) -> Reply[OneTask]:
 
     def event(task: Task) -> Event:
         if task.state not in FINISHED and not task.escalation:
-            raise BadInput("not_applicable", f"{task.id} is {task.state}; there is nothing to reopen.")
+            raise BadInput(
+                "not_applicable", f"{task.id} is {task.state}; there is nothing to reopen."
+            )
         _leave_verified_work_to_its_holder(session, task, "todo.reopen")
         return events.Reopened(task.id, task.claim.id if task.claim else None)
 
     task = _change(session, id, event)
     return Reply(
-        OneTask(task), f"Reopened {task.id}.", [Step("todo.show", "See whether it is ready.", {"id": task.id})]
+        OneTask(task),
+        f"Reopened {task.id}.",
+        [Step("todo.show", "See whether it is ready.", {"id": task.id})],
     )

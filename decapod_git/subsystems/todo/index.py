@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
 def _count(row: str, change: int) -> str:
     values = f"{row}.state, {row}.landed, {row}.blockers > 0 OR {row}.free_at IS NULL, {change}"
-    return f"INSERT INTO tally VALUES ({values}) ON CONFLICT DO UPDATE SET number = number + {change};"
+    return (
+        f"INSERT INTO tally VALUES ({values}) ON CONFLICT DO UPDATE SET number = number + {change};"
+    )
 
 
 # `free_at` is when the task can next be claimed, or NULL for never. `blockers` counts what it waits for.
@@ -61,33 +63,65 @@ def _row(task: Task) -> tuple[object, ...]:
     claim = task.claim if task.state in HELD else None
     free_at = claim.expires_at if claim else "" if task.state == "draft" else None
     return (
-        *(task.id, task.state, PRIORITIES.index(task.priority), task.created_at, task.state in FINISHED, task.settled),
+        *(
+            task.id,
+            task.state,
+            PRIORITIES.index(task.priority),
+            task.created_at,
+            task.state in FINISHED,
+            task.settled,
+        ),
         *(task.landed, bool(task.escalation), task.parent, task.ref, task.holder),
         task.claim.taken_from if task.claim and not task.landed else None,
         clock.later(claim.expires_at, -claim.lease_seconds / 2) if claim else None,
-        *(None if task.escalation else free_at, bool(task.gates), bool(task.attempts or task.work), 0),
+        *(
+            None if task.escalation else free_at,
+            bool(task.gates),
+            bool(task.attempts or task.work),
+            0,
+        ),
     )
 
 
 def _update(db: "Connection", files: Mapping[str, bytes | None]) -> None:
     decoder = msgspec.json.Decoder(Task)
-    ids, tasks = fulltext.ids_of(files), [decoder.decode(content) for content in files.values() if content is not None]
+    ids, tasks = (
+        fulltext.ids_of(files),
+        [decoder.decode(content) for content in files.values() if content is not None],
+    )
     for statement in ("tasks WHERE id", "needs WHERE task", "tags WHERE task", "names WHERE task"):
         db.executemany(f"DELETE FROM {statement} = ?", ids)
     db.executemany(f"INSERT OR REPLACE INTO tasks VALUES ({', '.join('?' * 17)})", map(_row, tasks))
-    db.executemany("INSERT OR IGNORE INTO needs VALUES (?, ?)", [(t.id, n) for t in tasks for n in t.depends_on])
-    db.executemany("INSERT OR IGNORE INTO tags VALUES (?, ?)", [(t.id, tag) for t in tasks for tag in t.tags])
     db.executemany(
-        "INSERT OR IGNORE INTO names VALUES (?, ?)", [(t.id, n) for t in tasks for n in (t.ref, *t.aliases) if n]
+        "INSERT OR IGNORE INTO needs VALUES (?, ?)",
+        [(t.id, n) for t in tasks for n in t.depends_on],
+    )
+    db.executemany(
+        "INSERT OR IGNORE INTO tags VALUES (?, ?)", [(t.id, tag) for t in tasks for tag in t.tags]
+    )
+    db.executemany(
+        "INSERT OR IGNORE INTO names VALUES (?, ?)",
+        [(t.id, n) for t in tasks for n in (t.ref, *t.aliases) if n],
     )
     db.execute(_RECOUNT, [msgspec.json.encode([task_id for (task_id,) in ids]).decode()])
 
 
 def _document(content: bytes) -> fulltext.Document:
     task = msgspec.json.decode(content, type=Task)
-    more = [task.description, task.ref or "", *task.aliases, *task.tags, *(comment.text for comment in task.comments)]
+    more = [
+        task.description,
+        task.ref or "",
+        *task.aliases,
+        *task.tags,
+        *(comment.text for comment in task.comments),
+    ]
     return fulltext.Document(
-        task.id, task.state in FINISHED, PRIORITIES.index(task.priority), task.created_at, task.title, more
+        task.id,
+        task.state in FINISHED,
+        PRIORITIES.index(task.priority),
+        task.created_at,
+        task.title,
+        more,
     )
 
 

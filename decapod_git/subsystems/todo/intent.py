@@ -23,18 +23,28 @@ def _spec(session: Session, name: str) -> str:
     repo, tips = session.repo, session.trunk.newest_tips
     if not name.isprintable() or ".." in name.split("/") or name.startswith("/"):
         return _ABSENT
-    if versions := [content for tip in tips if (content := repo.objects.read(f"{tip}:{name}")) is not None]:
+    if versions := [
+        content for tip in tips if (content := repo.objects.read(f"{tip}:{name}")) is not None
+    ]:
         return _hash(b"\0".join(dict.fromkeys(versions)))
     path = repo.primary / name if repo.primary else None
-    return _UNCOMMITTED + _hash(path.read_bytes()) if path and path.is_file() and not path.is_symlink() else _ABSENT
+    return (
+        _UNCOMMITTED + _hash(path.read_bytes())
+        if path and path.is_file() and not path.is_symlink()
+        else _ABSENT
+    )
 
 
 def spec_names(session: Session, given: Sequence[str]) -> list[str]:
     names = []
     for text in given:
         name = session.name_in_repository(text)
-        if name is None or not (_spec(session, name) != _ABSENT or (session.repo.path / name).is_file()):
-            raise BadInput("bad_source", f"The spec `{one_line(text)}` is not a file of this repository.")
+        if name is None or not (
+            _spec(session, name) != _ABSENT or (session.repo.path / name).is_file()
+        ):
+            raise BadInput(
+                "bad_source", f"The spec `{one_line(text)}` is not a file of this repository."
+            )
         names.append(name)
     return list(dict.fromkeys(names))
 
@@ -45,7 +55,9 @@ def node_ids(session: Session, given: Sequence[str]) -> list[str]:
     found = [stores.find(session, text) for text in given]
     for store, node in found:
         if store.personal:
-            raise BadInput("bad_source", f"{node.id} is personal, so a task, which others see, cannot cite it.")
+            raise BadInput(
+                "bad_source", f"{node.id} is personal, so a task, which others see, cannot cite it."
+            )
     return list(dict.fromkeys(node.id for _, node in found))
 
 
@@ -72,7 +84,9 @@ def drift(session: Session, task: Task) -> list[str]:
         return []
     now = of(session, task)
     return sorted(
-        name for name in now.keys() | task.intent.keys() if _differ(task.intent.get(name, ""), now.get(name, ""))
+        name
+        for name in now.keys() | task.intent.keys()
+        if _differ(task.intent.get(name, ""), now.get(name, ""))
     )
 
 

@@ -23,7 +23,13 @@ def describe(repo: Repo, commit: str, base: str | None) -> Work:
         return Work(commit, repo.tree_of(commit))
     own = history.with_parents(repo, history.commits(repo, commit, [base]))
     each = list(history.patch_ids(repo, own).values()) if 1 < len(own) <= _MOST_PATCH_IDS else []
-    return Work(commit, repo.tree_of(commit), base, history.patch_ids(repo, [(commit, base)]).get(commit), each)
+    return Work(
+        commit,
+        repo.tree_of(commit),
+        base,
+        history.patch_ids(repo, [(commit, base)]).get(commit),
+        each,
+    )
 
 
 def carrier(repo: Repo, work: Work, tip: str) -> str | None:
@@ -31,15 +37,22 @@ def carrier(repo: Repo, work: Work, tip: str) -> str | None:
     here = repo.objects.has_commit(work.commit)
     if here and history.is_ancestor(repo, work.commit, tip):
         return tip
-    paths = [change.path for change in history.changes(repo, work.base, work.commit)] if here else []
+    paths = (
+        [change.path for change in history.changes(repo, work.base, work.commit)] if here else []
+    )
     since = history.commits(repo, tip, [work.base], paths=paths)[:_MOST_COMMITS_SEARCHED][::-1]
-    by_patch = {patch: oid for oid, patch in history.patch_ids(repo, history.with_parents(repo, since)).items()}
+    by_patch = {
+        patch: oid
+        for oid, patch in history.patch_ids(repo, history.with_parents(repo, since)).items()
+    }
     if work.patch_id in by_patch:
         return by_patch[work.patch_id]
     if work.commit_patch_ids and all(patch in by_patch for patch in work.commit_patch_ids):
         return max((by_patch[patch] for patch in work.commit_patch_ids), key=since.index)
     for commit in since:
-        if repo.tree_of(commit) == work.tree or (here and history.contains_change(repo, commit, work.commit)):
+        if repo.tree_of(commit) == work.tree or (
+            here and history.contains_change(repo, commit, work.commit)
+        ):
             return commit
     return None
 
@@ -48,7 +61,9 @@ def still_is(session: Session, task: Task) -> bool:
     """A landing that was only local is gone once someone resets the trunk."""
     if task.landed_commit and session.trunk.contains(task.landed_commit):
         return True
-    return task.work is not None and any(carrier(session.repo, task.work, tip) for tip in session.trunk.newest_tips)
+    return task.work is not None and any(
+        carrier(session.repo, task.work, tip) for tip in session.trunk.newest_tips
+    )
 
 
 def _memo(session: Session) -> Path:
@@ -85,11 +100,18 @@ def notice(session: Session) -> set[str]:
         known = memo.read_bytes().split()
     absent, landings = [], []
     for task in lookup.load(session, [task_id for (task_id,) in waiting]):
-        key = digest([task.work, tips, depth, task.work and repo.objects.has_commit(task.work.commit)]).encode()
+        key = digest(
+            [task.work, tips, depth, task.work and repo.objects.has_commit(task.work.commit)]
+        ).encode()
         found = None
         if task.work and key not in known:
             with suppress(DecapodError):  # trying a merge needs to write objects
-                found = next(filter(None, (carrier(repo, task.work, tip) for tip in session.trunk.newest_tips)), None)
+                found = next(
+                    filter(
+                        None, (carrier(repo, task.work, tip) for tip in session.trunk.newest_tips)
+                    ),
+                    None,
+                )
         if found:
             landings.append((task, found))
         else:

@@ -30,7 +30,9 @@ def load(session: Session, ids: Sequence[str]) -> list[Task]:
 
 def where(session: Session, condition: str, *params: object, limit: int = 0) -> list[Task]:
     """By priority, then age."""
-    found = rows(session, f"SELECT id FROM tasks WHERE {condition} {_IN_ORDER} LIMIT ?", *params, limit or -1)
+    found = rows(
+        session, f"SELECT id FROM tasks WHERE {condition} {_IN_ORDER} LIMIT ?", *params, limit or -1
+    )
     return load(session, [task_id for (task_id,) in found])
 
 
@@ -43,8 +45,12 @@ def matching(session: Session, given: str) -> list[str]:
     ids = session.ledger.state(TODO).ids_from_prefix("tasks", "t-", given)
     if ids == [given.strip().lower()]:
         return ids
-    named = rows(session, "SELECT task, ref = ?1 FROM names JOIN tasks ON id = task WHERE name = ?1", given)
-    return [task_id for task_id, is_ref in named if is_ref] or [task_id for task_id, _ in named] or ids
+    named = rows(
+        session, "SELECT task, ref = ?1 FROM names JOIN tasks ON id = task WHERE name = ?1", given
+    )
+    return (
+        [task_id for task_id, is_ref in named if is_ref] or [task_id for task_id, _ in named] or ids
+    )
 
 
 def find(session: Session, given: str) -> Task:
@@ -68,22 +74,32 @@ def next_ready(session: Session, passing: Collection[str] = ()) -> Task | None:
     return next(iter(where(session, condition, clock.now(), *passing, limit=1)), None)
 
 
-def ready(session: Session, limit: int, also_landed: Collection[str] = ()) -> tuple[list[Task], int]:
+def ready(
+    session: Session, limit: int, also_landed: Collection[str] = ()
+) -> tuple[list[Task], int]:
     """`also_landed` names tasks whose landing could not be recorded."""
     now = clock.now()
     if also_landed:
         marks = ", ".join("?" * len(also_landed))
         condition = f"free_at < ? AND blockers = (SELECT count(*) FROM needs WHERE task = id AND needed IN ({marks}))"
-        return where(session, condition, now, *also_landed, limit=limit), total(session, condition, now, *also_landed)
-    drafts = rows(session, "SELECT total(number) FROM tally WHERE state = 'draft' AND NOT waits")[0][0]
-    lapsed = total(session, "state IN ('executing', 'claimed') AND +blockers = 0 AND +free_at < ?", now)
+        return where(session, condition, now, *also_landed, limit=limit), total(
+            session, condition, now, *also_landed
+        )
+    drafts = rows(session, "SELECT total(number) FROM tally WHERE state = 'draft' AND NOT waits")[
+        0
+    ][0]
+    lapsed = total(
+        session, "state IN ('executing', 'claimed') AND +blockers = 0 AND +free_at < ?", now
+    )
     return where(session, _READY, now, limit=limit), int(drafts) + lapsed
 
 
 def awaited(session: Session, task: Task) -> tuple[list[Task], list[Task]]:
     """The dependencies that are neither landed nor closed, and the children that are still open."""
     dependencies = [other for other in load(session, task.depends_on) if not other.settled]
-    return dependencies, [child for child in load(session, task.children) if child.state not in FINISHED]
+    return dependencies, [
+        child for child in load(session, task.children) if child.state not in FINISHED
+    ]
 
 
 def why_not_ready(session: Session, task: Task, also_landed: Collection[str] = ()) -> list[str]:
@@ -91,7 +107,9 @@ def why_not_ready(session: Session, task: Task, also_landed: Collection[str] = (
         return [f"it is {task.state}"]
     reasons = []
     if task.state in HELD and task.claim and not task.lapsed(clock.now()):
-        reasons.append(f"{one_line(task.holder or '')} holds it until {clock.brief(task.claim.expires_at)}")
+        reasons.append(
+            f"{one_line(task.holder or '')} holds it until {clock.brief(task.claim.expires_at)}"
+        )
     if task.escalation:
         reasons.append(f"it is escalated: {one_line(task.escalation)}")
     dependencies, children = awaited(session, task)

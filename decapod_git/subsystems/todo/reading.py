@@ -54,11 +54,14 @@ def show(session: Session, id: TaskId) -> Reply[Shown]:
 def list_tasks(
     session: Session,
     *,
-    state: Annotated[Literal[TaskState, "landed"], about("Only tasks in this state, or those that have landed.")]
+    state: Annotated[
+        Literal[TaskState, "landed"], about("Only tasks in this state, or those that have landed.")
+    ]
     | None = None,
     all: Annotated[bool, about("Include verified and closed tasks.")] = False,
     priority: Annotated[Priority, about("Only tasks of this priority.")] | None = None,
-    tags: Annotated[list[str], about("Only tasks with all of these tags.", most=100, commas=True)] | None = None,
+    tags: Annotated[list[str], about("Only tasks with all of these tags.", most=100, commas=True)]
+    | None = None,
     holder: Annotated[str, about("Only tasks that this agent holds.")] | None = None,
     escalated: Annotated[bool, about("Only tasks that wait for a person.")] = False,
     limit: Limit = 50,
@@ -79,20 +82,30 @@ def list_tasks(
     params = [value for _, value in filters if value is not None]
     tasks = _as_it_is(lookup.where(session, condition, *params, limit=limit), unrecorded)
     total = lookup.total(session, condition, *params)
-    return Reply(Tasks(tasks, total), render.table(tasks, total, "No tasks."), [SEE_READY if tasks else ADD_A_TASK])
+    return Reply(
+        Tasks(tasks, total),
+        render.table(tasks, total, "No tasks."),
+        [SEE_READY if tasks else ADD_A_TASK],
+    )
 
 
 def ready(session: Session, *, limit: Limit = 50) -> Reply[Tasks]:
     """List the tasks that can be started now, by priority, then age."""
     tasks, total = lookup.ready(session, limit, landed.notice(session))
     behind = home.if_behind(session)
-    steps = [Step("start", "Claim the first and make its workspace."), *behind] if tasks else [*behind, ADD_A_TASK]
+    steps = (
+        [Step("start", "Claim the first and make its workspace."), *behind]
+        if tasks
+        else [*behind, ADD_A_TASK]
+    )
     return Reply(Tasks(tasks, total), render.table(tasks, total, "No task is ready."), steps)
 
 
 def search(
     session: Session,
-    text: Annotated[str, about("Words that must all appear, in any order and letter case.", most=1000)],
+    text: Annotated[
+        str, about("Words that must all appear, in any order and letter case.", most=1000)
+    ],
     *,
     limit: Limit = 50,
 ) -> Reply[Tasks]:
@@ -106,7 +119,11 @@ def search(
 def log(session: Session, id: TaskId) -> Reply[Log]:
     """Show a task's events, oldest first, with any that were rejected."""
     task = lookup.find(session, id)
-    entries = [e for e in session.ledger.log(TODO, task.id) if task.id in (e.body.get("task"), f"t-{e.id[:12]}")]
+    entries = [
+        e
+        for e in session.ledger.log(TODO, task.id)
+        if task.id in (e.body.get("task"), f"t-{e.id[:12]}")
+    ]
     lines = [
         f"{clock.brief(entry.body.get('at', ''))}  {one_line(entry.body.get('actor', ''), 40)}  {TODO.sentence(entry)}"
         + (f" ({one_line(entry.rejected)})" if entry.rejected else "")

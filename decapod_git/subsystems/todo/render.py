@@ -21,7 +21,9 @@ class Tasks(Struct):
 def standing(task: Task) -> str:
     if task.landed:
         return "landed"
-    return task.state + (", escalated" if task.escalation else ", lapsed" if task.lapsed(clock.now()) else "")
+    return task.state + (
+        ", escalated" if task.escalation else ", lapsed" if task.lapsed(clock.now()) else ""
+    )
 
 
 def row(task: Task) -> str:
@@ -35,9 +37,15 @@ def table(tasks: Sequence[Task], total: int, nothing: str) -> str:
 
 def detail(task: Task, not_ready: Sequence[str] | None) -> str:
     facts = {
-        "state": f"{task.state}, landed in {task.landed_commit[:12]}" if task.landed_commit else standing(task),
+        "state": f"{task.state}, landed in {task.landed_commit[:12]}"
+        if task.landed_commit
+        else standing(task),
         "priority": task.priority,
-        "ready": f"no: {'; '.join(not_ready)}" if not_ready else None if not_ready is None else "yes",
+        "ready": f"no: {'; '.join(not_ready)}"
+        if not_ready
+        else None
+        if not_ready is None
+        else "yes",
         "holder": task.holder,
         "branch": task.branch,
         "tags": ", ".join(task.tags),
@@ -53,8 +61,13 @@ def detail(task: Task, not_ready: Sequence[str] | None) -> str:
         "created": f"{clock.brief(task.created_at)} by {task.created_by}".removesuffix(" by "),
     }
     lines = [f"{task.id}  {one_line(task.title, 1000)}"]
-    lines += [f"  {name + ':':<12}{one_line(value, 2000)}" for name, value in facts.items() if value]
-    lines += [f"  gate {g.name}{' (fails first)' * g.fails_first}: {one_line(g.run, 2000)}" for g in task.gates]
+    lines += [
+        f"  {name + ':':<12}{one_line(value, 2000)}" for name, value in facts.items() if value
+    ]
+    lines += [
+        f"  gate {g.name}{' (fails first)' * g.fails_first}: {one_line(g.run, 2000)}"
+        for g in task.gates
+    ]
     if task.description:
         lines += ["", indented(task.description)]
     for comment in task.comments:

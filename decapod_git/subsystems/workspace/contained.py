@@ -12,9 +12,8 @@ from decapod_git.git import standin
 from decapod_git.subsystems.declare import MOST_TEXT, Reply, TaskId, about
 from decapod_git.subsystems.proof import container, process
 from decapod_git.subsystems.session import Session
-from decapod_git.subsystems.sharing import heartbeat
-from decapod_git.subsystems.todo import claims, lookup
-from decapod_git.subsystems.workspace import places
+from decapod_git.subsystems.todo import claims, heartbeat, lookup
+from decapod_git.subsystems.workspace import worktrees
 from decapod_git.subsystems.workspace.operations import steps_in
 from decapod_git.text import count, some
 
@@ -30,7 +29,8 @@ class Ran(Struct):
 def run(
     session: Session,
     command: Annotated[
-        list[Annotated[str, about("A word.", most=MOST_TEXT)]], about("The command, after `--`.", most=1000)
+        list[Annotated[str, about("A word.", most=MOST_TEXT)]],
+        about("The command, after `--`.", most=1000),
     ],
     *,
     image: Annotated[str, about("The image to run it in.", most=1000)],
@@ -39,27 +39,40 @@ def run(
     """Run a command on a workspace in a container with no network. Commits that it makes come back to the branch."""
     if not command:
         raise BadInput("bad_params", "Give the command after `--`.")
-    task = lookup.find(session, id) if id else places.task_here(session)
+    task = lookup.find(session, id) if id else worktrees.task_here(session)
     if id and task and session.named_agent:
         claims.require_holder(session, task, "workspace.run")
     elif not id:
-        places.require_own_place(session)
-    place = places.of_task(session, task) if id and task else places.here(session)
+        worktrees.require_own_worktree(session)
+    place = worktrees.of_task(session, task) if id and task else worktrees.here(session)
     if place is None or place.worktree.branch is None:
-        raise Refusal("workspace_required", "This needs a workspace on a branch.", places.ENSURE_HINT, [places.ENSURE])
+        raise Refusal(
+            "workspace_required",
+            "This needs a workspace on a branch.",
+            worktrees.ENSURE_HINT,
+            [worktrees.ENSURE],
+        )
     found = container.find(session, image)
     log = process.new_log(session.repo)
     with TemporaryDirectory(prefix="decapod-") as folder:
         copy = standin.StandIn(session.repo, place.worktree, Path(folder))
-        mounts = {container.WORK: place.path, f"{container.WORK}/.git": copy.pointer, standin.INSIDE: copy.git_dir}
+        mounts = {
+            container.WORK: place.path,
+            f"{container.WORK}/.git": copy.pointer,
+            standin.INSIDE: copy.git_dir,
+        }
         # One word is a line for the shell, as in a gate.
         argv = ["/bin/sh", "-c", command[0]] if len(command) == 1 else command
         try:
-            ended = process.run(found.command(argv, mounts, {}), place.path, log, inf, heartbeat.ticker(session))
+            ended = process.run(
+                found.command(argv, mounts, {}), place.path, log, inf, heartbeat.ticker(session)
+            )
         finally:
             commits, kept = copy.bring_back()
     if kept:
-        session.note(f"Commits that do not continue {place.worktree.branch} are kept on {some(kept)}.")
+        session.note(
+            f"Commits that do not continue {place.worktree.branch} are kept on {some(kept)}."
+        )
     if ended.status == container.ENGINE_FAILED:
         message = f"Exit status {ended.status}, which is how the engine says that it failed. {process.tail(log)}"
         raise Fault("container_failed", message)

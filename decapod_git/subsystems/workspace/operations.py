@@ -12,8 +12,8 @@ from decapod_git.subsystems.declare import MOST_TEXT, Reply, about
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import lookup
 from decapod_git.subsystems.todo.model import HELD, Task
-from decapod_git.subsystems.workspace import places
-from decapod_git.subsystems.workspace.places import Place, Workspace
+from decapod_git.subsystems.workspace import worktrees
+from decapod_git.subsystems.workspace.worktrees import LinkedWorktree, Workspace
 from decapod_git.text import one_line, required, some
 
 
@@ -43,9 +43,13 @@ class Committed(Struct):
 
 def status(session: Session) -> Reply[WorkspaceStatus]:
     """Say whether you may work where you stand."""
-    places.require_worktree(session)
-    refusal, place, branch = places.trespass(session), places.here(session), session.branch
-    unsaved = list(places.uncommitted_here(session))
+    worktrees.require_worktree(session)
+    refusal, place, branch = (
+        worktrees.commit_refusal(session),
+        worktrees.here(session),
+        session.branch,
+    )
+    unsaved = list(worktrees.uncommitted_here(session))
     result = WorkspaceStatus(
         not refusal,
         branch,
@@ -58,10 +62,10 @@ def status(session: Session) -> Reply[WorkspaceStatus]:
     if refusal:
         return Reply(result, f"You cannot work here: {refusal.message}{listed}", refusal.steps)
     text = f"You can work here, on {branch or 'a detached HEAD'}.{listed}"
-    return Reply(result, text, steps_in(session, None, places.task_here(session)))
+    return Reply(result, text, steps_in(session, None, worktrees.task_here(session)))
 
 
-def steps_in(session: Session, place: Place | None, task: Task | None) -> list[Step]:
+def steps_in(session: Session, place: LinkedWorktree | None, task: Task | None) -> list[Step]:
     cwd = session.elsewhere(place.path) if place else None
     if task and not task.landed and task.state != "closed":
         finish = Step("done", "Once the work is committed: prove it.", {"id": task.id}, cwd=cwd)
@@ -74,49 +78,62 @@ def ensure(session: Session) -> Reply[Ensured]:
     """Make or reuse a workspace: for the task that you hold, or else on agent/<identity>."""
     from decapod_git.subsystems.workspace import making
 
-    who, task = session.identity, places.task_here(session)
+    who, task = session.identity, worktrees.task_here(session)
     if not (task and task.claim and task.holder == who.name):
         held = [one for one in lookup.held_by(session, who.name) if one.state in HELD]
-        task = next((one for one in held if not places.of_task(session, one)), None) or next(iter(held), None)
+        task = next((one for one in held if not worktrees.of_task(session, one)), None) or next(
+            iter(held), None
+        )
     if task:
         task, place = making.for_task(session, task, who)
     else:
         place = making.without_task(session, who)
     making.prepare(session, place)
-    text = (
-        f"Workspace on {place.worktree.branch or 'a detached HEAD'}{f' for {task.id}' if task else ''}:\n{place.path}"
-    )
+    text = f"Workspace on {place.worktree.branch or 'a detached HEAD'}{f' for {task.id}' if task else ''}:\n{place.path}"
     return Reply(Ensured(place.described(), task), text, steps_in(session, place, task))
 
 
 def list_workspaces(session: Session) -> Reply[Workspaces]:
     """List the linked worktrees, with their owners and tasks."""
-    found = [place.described() for place in places.everywhere(session)]
+    found = [place.described() for place in worktrees.everywhere(session)]
     lines = [
-        f"{w.task or '-':<14}  {one_line(w.owner or '-', 40)}  {w.branch or '(detached)'}  {w.path}" for w in found
+        f"{w.task or '-':<14}  {one_line(w.owner or '-', 40)}  {w.branch or '(detached)'}  {w.path}"
+        for w in found
     ]
-    return Reply(Workspaces(found, len(found)), "\n".join(lines) or "No workspaces.", [] if found else [places.ENSURE])
+    return Reply(
+        Workspaces(found, len(found)),
+        "\n".join(lines) or "No workspaces.",
+        [] if found else [worktrees.ENSURE],
+    )
 
 
 def commit(
     session: Session,
     *,
-    message: Annotated[str, about("The commit message; by default the task's title.", most=MOST_TEXT)] | None = None,
+    message: Annotated[
+        str, about("The commit message; by default the task's title.", most=MOST_TEXT)
+    ]
+    | None = None,
 ) -> Reply[Committed]:
     """Commit everything in this workspace, as `git add -A && git commit` does. The hooks run."""
-    places.require_own_place(session)
-    repo, task = session.repo, places.task_here(session)
+    worktrees.require_own_worktree(session)
+    repo, task = session.repo, worktrees.task_here(session)
     if marked := workfiles.with_conflict_markers(repo.path):
         raise _conflicted(marked, task)
-    changed = bool(places.uncommitted_here(session) or repo.commit_of("MERGE_HEAD"))
+    changed = bool(worktrees.uncommitted_here(session) or repo.commit_of("MERGE_HEAD"))
     if changed:
         text = required(message or (task.title if task else ""), "--message")
         try:
-            checkouts.commit(repo.path, text, leave=session.marker.products if session.marker else ())
+            checkouts.commit(
+                repo.path, text, leave=session.marker.products if session.marker else ()
+            )
         except GitError as error:
             steps = [Step("workspace.status", "See what is uncommitted.")]
             raise Refusal(
-                "dirty_workspace", f"git did not commit: {error.stderr}", "Do as it says, and commit again.", steps
+                "dirty_workspace",
+                f"git did not commit: {error.stderr}",
+                "Do as it says, and commit again.",
+                steps,
             ) from None
     head = session.commit("HEAD")
     text = f"Committed {head[:12]}." if changed else "Nothing to commit."
@@ -125,15 +142,31 @@ def commit(
 
 def _conflicted(names: list[str], task: Task | None) -> Refusal:
     steps = [Step("workspace.status", "See the files.")]
-    steps.append(Step("workspace.commit", "Once they are resolved: commit the merge.", {"message": "Merge the trunk"}))
+    steps.append(
+        Step(
+            "workspace.commit",
+            "Once they are resolved: commit the merge.",
+            {"message": "Merge the trunk"},
+        )
+    )
     steps += (
-        [Step("todo.escalate", "Ask a person.", {"id": task.id, "reason": "Cannot resolve a merge conflict."})]
+        [
+            Step(
+                "todo.escalate",
+                "Ask a person.",
+                {"id": task.id, "reason": "Cannot resolve a merge conflict."},
+            )
+        ]
         if task
         else []
     )
     hint = "Resolve the conflict markers in those files, then commit."
     return Refusal(
-        "merge_conflict", f"The merge has conflicts in {some(names)}.", hint, steps, evidence={"files": names}
+        "merge_conflict",
+        f"The merge has conflicts in {some(names)}.",
+        hint,
+        steps,
+        evidence={"files": names},
     )
 
 
@@ -141,20 +174,27 @@ def update(session: Session) -> Reply[Committed]:
     """Merge the newest trunk into this workspace's branch. Conflicts are left in the files, to be resolved."""
     from decapod_git.subsystems.sharing import home
 
-    places.require_own_place(session)
-    repo, task = session.repo, places.task_here(session)
+    worktrees.require_own_worktree(session)
+    repo, task = session.repo, worktrees.task_here(session)
     if unresolved := workfiles.unmerged(repo.path):
         raise _conflicted(unresolved, task)
-    places.require_committed(session, untracked_too=False)
+    worktrees.require_committed(session, untracked_too=False)
     if repo.default_remote:
         with suppress(Fault):  # the trunk as last fetched will do
             home.fetch_trunk(session, repo.default_remote)
     before = session.commit("HEAD")
     for tip in session.trunk.newest_tips:
         if history.merge_base(repo, tip, before) is None:
-            raise BadInput("unrelated_history", f"This branch and {session.trunk.name} have no commit in common.")
+            raise BadInput(
+                "unrelated_history",
+                f"This branch and {session.trunk.name} have no commit in common.",
+            )
         if conflicts := checkouts.merge_in(repo.path, tip, f"Merge {session.trunk.name}"):
             raise _conflicted(conflicts, task)
     head = session.commit("HEAD")
-    text = f"Merged {session.trunk.name}." if head != before else f"Already up to date with {session.trunk.name}."
+    text = (
+        f"Merged {session.trunk.name}."
+        if head != before
+        else f"Already up to date with {session.trunk.name}."
+    )
     return Reply(Committed(head, head != before), text, steps_in(session, None, task)[:1])

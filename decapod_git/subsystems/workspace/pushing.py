@@ -18,7 +18,9 @@ def send_trunk_from(repo: Repo, branch: str, trunk: str) -> None:
     if remote and f"branch.{branch}.merge" not in repo.config and '"' not in remote + trunk:
         settings = f'[remote "{remote}"]\n\tpush = "refs/heads/{trunk}:refs/heads/{trunk}"\n'
         if (url := repo.relative_url(remote)) and repo.primary:
-            absolute, relative = (json.dumps(text, ensure_ascii=False) for text in (str(repo.primary / url), url))
+            absolute, relative = (
+                json.dumps(text, ensure_ascii=False) for text in (str(repo.primary / url), url)
+            )
             settings += f"[url {absolute}]\n\tinsteadOf = {relative}\n"
         files.replace_file(repo.private_dir / _FILE, settings.encode(errors="surrogateescape"))
         repo.set_config(_key(branch), f"{repo.private_dir.name}/{_FILE}")
@@ -27,5 +29,9 @@ def send_trunk_from(repo: Repo, branch: str, trunk: str) -> None:
 def forget(repo: Repo, branch: str | None = None) -> None:
     """For that branch, or for all."""
     for key, value in list(repo.config.items()):
-        if key.startswith("includeif.onbranch:") and value.endswith(_FILE) and (branch is None or key == _key(branch)):
+        if (
+            key.startswith("includeif.onbranch:")
+            and value.endswith(_FILE)
+            and (branch is None or key == _key(branch))
+        ):
             repo.set_config(key, None)

@@ -6,13 +6,14 @@ from msgspec import Struct
 
 from decapod_git import files
 from decapod_git.errors import BadInput, Refusal, Step
-from decapod_git.git import branches, workfiles, worktrees
+from decapod_git.git import branches, workfiles
+from decapod_git.git import worktrees as git_worktrees
 from decapod_git.subsystems.declare import Reply, about
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import claims, landed, lookup
 from decapod_git.subsystems.todo.model import HELD
-from decapod_git.subsystems.workspace import places, pushing
-from decapod_git.subsystems.workspace.places import Place, Workspace
+from decapod_git.subsystems.workspace import pushing, worktrees
+from decapod_git.subsystems.workspace.worktrees import LinkedWorktree, Workspace
 from decapod_git.text import one_line, some
 
 
@@ -26,7 +27,7 @@ class Removed(Struct):
     kept: list[Kept] = []
 
 
-def _is_on_trunk(session: Session, place: Place) -> bool:
+def _is_on_trunk(session: Session, place: LinkedWorktree) -> bool:
     repo, head = session.repo, place.worktree.head
     task = lookup.get(session, place.task) if place.task else None
     if head is None or session.trunk.contains(head):
@@ -34,70 +35,107 @@ def _is_on_trunk(session: Session, place: Place) -> bool:
     if task and task.landed and task.work and task.work.tree == repo.tree_of(head):
         return landed.still_is(session, task)
     work = landed.describe(repo, head, session.trunk.base_of(head))
-    return work.base is not None and any(landed.carrier(repo, work, tip) for tip in session.trunk.newest_tips)
+    return work.base is not None and any(
+        landed.carrier(repo, work, tip) for tip in session.trunk.newest_tips
+    )
 
 
-def _would_lose(session: Session, place: Place) -> Refusal | None:
+def _would_lose(session: Session, place: LinkedWorktree) -> Refusal | None:
     task = lookup.get(session, place.task) if place.task else None
     cwd = session.elsewhere(place.path)
-    if task and task.state in HELD and place.owner == task.holder and session.named_agent not in (None, task.holder):
+    if (
+        task
+        and task.state in HELD
+        and place.owner == task.holder
+        and session.named_agent not in (None, task.holder)
+    ):
         steps = [Step("todo.show", "See who holds it.", {"id": task.id})]
         return Refusal(
-            "claim_conflict", f"{place.path} is in use by {one_line(task.holder or '')}.", "Leave it.", steps
+            "claim_conflict",
+            f"{place.path} is in use by {one_line(task.holder or '')}.",
+            "Leave it.",
+            steps,
         )
     mark = place.marker
-    unseen = workfiles.unseen_work(place.path, mark.products if mark else (), mark.prepared_at if mark else 0)
+    unseen = workfiles.unseen_work(
+        place.path, mark.products if mark else (), mark.prepared_at if mark else 0
+    )
     if unseen or place.worktree.lock is not None:
         message = f"{place.path} " + (
             f"holds work that exists nowhere else: {some(unseen)}." if unseen else "is locked."
         )
         steps = [Step("workspace.list", "See the workspaces.")]
-        return Refusal("dirty_workspace", message, "Save the work or unlock it first; --force discards it.", steps)
+        return Refusal(
+            "dirty_workspace",
+            message,
+            "Save the work or unlock it first; --force discards it.",
+            steps,
+        )
     if unsaved := place.uncommitted():
         step = Step("workspace.commit", "Commit it.", required=[] if task else ["message"], cwd=cwd)
         message = f"{place.path} has uncommitted work: {some(unsaved)}."
         return Refusal(
-            "dirty_workspace", message, "Commit or discard it first.", [step], evidence={"files": unsaved[:200]}
+            "dirty_workspace",
+            message,
+            "Commit or discard it first.",
+            [step],
+            evidence={"files": unsaved[:200]},
         )
     if not _is_on_trunk(session, place):
         step = Step("land", "Land it.", cwd=cwd)
         if task and task.state != "verified":
             ways = {"draft": "start", "closed": "todo.reopen"}
-            step = Step(ways.get(task.state, "done"), "Go on with the task.", {"id": task.id}, cwd=cwd)
+            step = Step(
+                ways.get(task.state, "done"), "Go on with the task.", {"id": task.id}, cwd=cwd
+            )
         hint = "Land it first. If it is abandoned, --force removes the folder and keeps the branch."
-        return Refusal("dirty_workspace", f"{place.path} has commits that have not landed.", hint, [step])
+        return Refusal(
+            "dirty_workspace", f"{place.path} has commits that have not landed.", hint, [step]
+        )
     return None
 
 
-def _remove(session: Session, place: Place, *, with_branch: bool) -> None:
+def _remove(session: Session, place: LinkedWorktree, *, with_branch: bool) -> None:
     repo, branch = session.repo, place.worktree.branch
     if place.path == repo.path:
         session.step_out()
         repo = session.repo
     if branch is None and not with_branch and place.worktree.head:
-        branches.move(repo, f"kept/{place.worktree.head[:12]}", place.worktree.head, None, "workspace remove")
+        branches.move(
+            repo, f"kept/{place.worktree.head[:12]}", place.worktree.head, None, "workspace remove"
+        )
     with files.locked(repo.private_dir / "worktrees.lock"):
-        worktrees.remove(repo, place.path)
+        git_worktrees.remove(repo, place.path)
     session.touched.append(str(place.path))
     if branch:
         pushing.forget(repo, branch)
-        if with_branch and branch.startswith(("task/", "task-", "agent/", "agent-")):  # only those that we made
+        if with_branch and branch.startswith(
+            ("task/", "task-", "agent/", "agent-")
+        ):  # only those that we made
             branches.move(repo, branch, None, place.worktree.head, "workspace remove")
 
 
-def _find(session: Session, given: str | None) -> Place:
-    known = places.everywhere(session)
+def _find(session: Session, given: str | None) -> LinkedWorktree:
+    known = worktrees.everywhere(session)
     if given is None:
         found = [place for place in known if place.path == session.repo.path]
     else:
         path = session.path(given).resolve()
-        found = [place for place in known if given in (place.worktree.branch, place.path.name) or place.path == path]
+        found = [
+            place
+            for place in known
+            if given in (place.worktree.branch, place.path.name) or place.path == path
+        ]
         if not found and lookup.matching(session, given):
             found = [place for place in known if place.task == lookup.find(session, given).id]
             found = [place for place in found if place.owner == session.actor] or found
     steps = [Step("workspace.list", "See the workspaces.")]
     if len(found) > 1:
-        raise BadInput("ambiguous_id", f"That is ambiguous: it matches {some([p.path.name for p in found])}.", steps)
+        raise BadInput(
+            "ambiguous_id",
+            f"That is ambiguous: it matches {some([p.path.name for p in found])}.",
+            steps,
+        )
     if not found:
         what = (
             f"There is no workspace `{one_line(given)}`."
@@ -110,9 +148,14 @@ def _find(session: Session, given: str | None) -> Place:
 
 def remove(
     session: Session,
-    id: Annotated[str, about("Its task, branch or path; by default the one that you are in.", most=4096)] | None = None,
+    id: Annotated[
+        str, about("Its task, branch or path; by default the one that you are in.", most=4096)
+    ]
+    | None = None,
     *,
-    force: Annotated[bool, about("Discard uncommitted work. A branch that has not landed is kept.")] = False,
+    force: Annotated[
+        bool, about("Discard uncommitted work. A branch that has not landed is kept.")
+    ] = False,
 ) -> Reply[Removed]:
     """Remove a workspace whose work has landed."""
     landed.notice(session)
@@ -125,14 +168,19 @@ def remove(
     task = lookup.get(session, place.task) if place.task else None
     if task and task.state in HELD and task.holder == place.owner:
         params = {"id": task.id, "agent": task.holder}
-        steps = [Step("todo.release", "Give the task up.", params), Step("start", "Make a new workspace.", params)]
+        steps = [
+            Step("todo.release", "Give the task up.", params),
+            Step("start", "Make a new workspace.", params),
+        ]
         return Reply(
-            Removed([place.described()]), f"{text} {one_line(task.holder or '')} still holds {task.id}.", steps
+            Removed([place.described()]),
+            f"{text} {one_line(task.holder or '')} still holds {task.id}.",
+            steps,
         )
     return Reply(Removed([place.described()]), text)
 
 
-def _why_keep(session: Session, place: Place) -> str | None:
+def _why_keep(session: Session, place: LinkedWorktree) -> str | None:
     task = lookup.get(session, place.task) if place.task else None
     if task and not task.settled:
         return f"{task.id} is {task.state}"
@@ -146,7 +194,7 @@ def prune(session: Session) -> Reply[Removed]:
     """Remove the workspaces of landed and closed tasks, unless they hold more work."""
     claims.catch_up(session)
     result = Removed([], [])
-    for place in places.everywhere(session):
+    for place in worktrees.everywhere(session):
         if place.marker is None:
             continue
         if reason := _why_keep(session, place):
@@ -159,4 +207,6 @@ def prune(session: Session) -> Reply[Removed]:
     lines = [f"Removed {one.path}" for one in result.removed] + [
         f"Kept {one.workspace.path}: {one.reason}" for one in result.kept
     ]
-    return Reply(result, "\n".join(lines) or "No workspaces.", [Step("status", "See where things stand.")])
+    return Reply(
+        result, "\n".join(lines) or "No workspaces.", [Step("status", "See where things stand.")]
+    )

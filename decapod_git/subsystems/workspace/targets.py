@@ -7,7 +7,7 @@ from decapod_git.git import history
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import lookup
 from decapod_git.subsystems.todo.model import Task
-from decapod_git.subsystems.workspace import places
+from decapod_git.subsystems.workspace import worktrees
 from decapod_git.text import one_line
 
 
@@ -27,7 +27,8 @@ def find(session: Session, given: str) -> Target:
     ids, commit = lookup.matching(session, given), session.repo.commit_of(given)
     if ids and commit:
         raise BadInput(
-            "ambiguous_id", f"`{one_line(given)}` is ambiguous: it matches {ids[0]} and the commit {commit[:12]}."
+            "ambiguous_id",
+            f"`{one_line(given)}` is ambiguous: it matches {ids[0]} and the commit {commit[:12]}.",
         )
     if commit:
         return Target(None, commit)
@@ -52,18 +53,24 @@ def newest_commit(session: Session, target: Target) -> str:
     task, repo = target.task, session.repo
     if task is None or target.commit:
         return target.commit
-    place = places.of_task(session, task)
+    place = worktrees.of_task(session, task)
     if place and place.owner == task.holder and place.worktree.head:
         return place.worktree.head
     if task.branch and task.branch not in session.trunk.branches.local:
         fetch_branch(session, task.branch)
-    said_done = task.work.commit if task.work and repo.objects.has_commit(task.work.commit) else None
+    said_done = (
+        task.work.commit if task.work and repo.objects.has_commit(task.work.commit) else None
+    )
     tip = branch_tip(session, task)
     if said_done and (tip is None or history.is_ancestor(repo, tip, said_done)):
         return said_done
     if tip is None:
         steps = [Step("todo.show", "See who holds it.", {"id": task.id})]
-        raise BadInput("unknown_revision", f"No commit of {task.id} is here. Its holder has to push the branch.", steps)
+        raise BadInput(
+            "unknown_revision",
+            f"No commit of {task.id} is here. Its holder has to push the branch.",
+            steps,
+        )
     return tip
 
 

@@ -1,0 +1,1 @@
+"""What joins several subjects: start, done, land, status, the hooks and the like."""

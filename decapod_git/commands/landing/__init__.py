@@ -1,0 +1,1 @@
+"""Sending verified work on: to the trunk, or to a pull request."""

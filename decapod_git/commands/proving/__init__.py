@@ -1,0 +1,1 @@
+"""Asking the judge, running the gates that it finds missing, and approving."""

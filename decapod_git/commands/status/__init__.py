@@ -1,0 +1,1 @@
+"""Telling a person or an agent where things stand."""

@@ -1,0 +1,1 @@
+"""A task's way from ready to verified, or to a person."""

@@ -1,0 +1,82 @@
+"""Tasks as a file has them, whichever tracker wrote it, and the count of all that was left behind."""
+
+from collections import Counter
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from decapod_git import clock
+from decapod_git.ledger.events import canonical
+from decapod_git.subsystems.todo.model import Comment, Priority, TaskGate
+
+Record = TypeVar("Record")
+Line = dict[str, Any]
+
+
+class Incoming(Struct, kw_only=True):
+    """`id`, `depends_on` and `parent` are the other tracker's ids."""
+
+    id: str
+    title: str
+    description: str = ""
+    priority: Priority = "medium"
+    tags: list[str] = []
+    depends_on: list[str] = []
+    parent: str | None = None
+    ref: str | None = None
+    aliases: list[str] = []
+    gates: list[TaskGate] = []
+    specs: list[str] = []
+    comments: list[Comment] = []
+    facts: dict[str, str] = {}
+    created_by: str = ""
+    created_at: str = ""
+    updated_at: str = ""
+    closed_at: str | None = None
+    close_reason: str | None = None
+    escalation: str | None = None
+
+    @property
+    def is_held_back(self) -> bool:
+        return not self.close_reason and (
+            self.facts.get("status") in ("blocked", "deferred") or "defer_until" in self.facts
+        )
+
+
+class Batch:
+    """`skipped` counts whole records, and `dropped` parts of those that were taken."""
+
+    def __init__(self) -> None:
+        self.tasks: dict[str, Incoming] = {}
+        self.skipped: Counter[str] = Counter()
+        self.dropped: Counter[str] = Counter()
+
+    def add(self, task: Incoming) -> None:
+        if not (task.id.strip() and task.title.strip()):
+            self.skipped["no id or no title"] += 1
+            return
+        if earlier := self.tasks.get(task.id):
+            self.skipped["an older record of the same id"] += 1
+            task = earlier if earlier.updated_at > task.updated_at else task
+        self.tasks[task.id] = task
+
+    def time(self, written: str | None) -> str:
+        try:
+            return clock.parsed(written) if written else ""
+        except (ValueError, OverflowError, OSError):
+            self.dropped["unreadable time"] += 1
+            return ""
+
+
+def shaped(line: Line, kind: type[Record]) -> Record:
+    """A null is a field that was left out."""
+    return msgspec.convert({key: value for key, value in line.items() if value is not None}, kind)
+
+
+def facts_of(values: Line) -> dict[str, str]:
+    return {
+        key: value if isinstance(value, str) else canonical(value).decode()
+        for key, value in values.items()
+        if value
+    }

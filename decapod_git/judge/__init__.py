@@ -1,0 +1,1 @@
+"""May this change go there? One verdict, with no side effects."""

@@ -1,1 +1,0 @@
-"""The way from a ready task to the trunk, which joins tasks, workspaces and proofs."""

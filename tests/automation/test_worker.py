@@ -1,0 +1,101 @@
+"""The worker loop, with scripted workers."""
+
+import signal
+
+import pytest
+
+from support import waiting
+
+COMMIT = "git add -A && git commit -qm Work --no-verify"
+
+
+def worker(place, script):
+    place.git("config", "decapod.worker", script)
+
+
+def test_a_failure_goes_back_to_the_worker_and_then_to_a_person(local, tmp_path):
+    local.bad("work")
+    task, other = local.add("Mend $(touch x)", "--description", "The details"), local.add()
+    worker(
+        local,
+        f"cat > {tmp_path}/$DECAPOD_TASK_ID-$DECAPOD_TRY; echo broken $DECAPOD_TRY > src/app.txt; {COMMIT}",
+    )
+    (worked,) = local.ok("work", "--max-tasks", "1", "--tries", "2")["tasks"]
+    first, second = ((tmp_path / f"{task}-{number}").read_text() for number in (1, 2))
+    assert (
+        "Mend $(touch x)" in first and "The details" in first and "src/app.txt:1:broken 1" in second
+    )
+    assert worked["state"] == "claimed" and "failed 2 times" in worked["escalation"]
+    assert local.task(other)["state"] == "draft"
+
+
+@pytest.mark.parametrize(
+    ("script", "outcome", "tries"),
+    [
+        (f"touch a; {COMMIT}; exit 1", "escalated", 3),
+        ("true", "escalated", 3),
+        ('git decapod todo escalate "$DECAPOD_TASK_ID" --reason Stuck', "escalated", 1),
+        ('git decapod todo release "$DECAPOD_TASK_ID"', "released", 1),
+    ],
+)
+def test_nothing_is_finished_without_proof(local, script, outcome, tries):
+    local.add()
+    worker(local, script)
+    result = local.ok("work")
+    assert [(run["outcome"], run["tries"]) for run in result["runs"]] == [(outcome, tries)]
+    assert result["tasks"][0]["state"] != "verified"
+
+
+def test_jobs_run_side_by_side_and_land_in_order_of_dependency(project, tmp_path):
+    first, second = project.add(), project.add()
+    last = project.add(
+        "Last", "--depends-on", f"{first},{second}", "--gate", f"test -e {first} -a -e {second}"
+    )
+    (met := tmp_path / "met").mkdir()
+    meet = (
+        f'touch {met}/$DECAPOD_TASK_ID; until [ "$(ls {met} | wc -l)" -ge 2 ]; do sleep 0.1; done'
+    )
+    worker(project, f"{meet}; touch $DECAPOD_TASK_ID; {COMMIT}")
+    tasks = project.ok("work", "--jobs", "2", "--push")["tasks"]
+    assert [task["landed"] for task in tasks] == [True] * 3
+    assert {first, second, last} <= set(
+        project.remote.git("ls-tree", "--name-only", "main").split()
+    )
+
+
+def test_a_conflict_on_landing_goes_back_to_the_worker(local):
+    rival = local.verified({"src/app.txt": "theirs\n"})
+    local.add()
+    worker(local, f"git decapod land {rival.id}; echo mine > src/app.txt; {COMMIT}")
+    (run,) = local.ok("work", "--land")["runs"]
+    assert (run["outcome"], run["tries"]) == ("landed", 2) and "merge_conflict" in run["failures"][
+        0
+    ]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_leaves_no_process_and_no_claim(local, tmp_path, number):
+    hang = f"sleep 300 & echo $! >> {tmp_path}/pids; wait"
+    tasks = [local.add("In the worker"), local.add("In a gate", "--gate", hang)]
+    worker(
+        local, f"if [ $DECAPOD_TASK_ID = {tasks[0]} ]; then setsid {hang}; fi; touch a; {COMMIT}"
+    )
+    with local.spawn("work", "--jobs", "2") as running:
+        waiting.until(
+            lambda: (
+                (tmp_path / "pids").exists() and len((tmp_path / "pids").read_text().split()) == 2
+            )
+        )
+        running.send_signal(number)
+        assert running.wait(30) == 130
+    waiting.until(
+        lambda: not any(map(waiting.is_running, (tmp_path / "pids").read_text().split())), 5
+    )
+    assert [local.task(task)["holder"] for task in tasks] == [None, None]
+
+
+def test_a_worker_that_cannot_start_costs_no_task(local):
+    task = local.add()
+    worker(local, "no-such-worker")
+    assert local.call("work").code == "worker_failed"
+    assert local.ok("todo", "ready")["tasks"][0]["id"] == task

@@ -1,0 +1,188 @@
+"""Agents' settings, and their hooks, fed the payloads that each maker documents."""
+
+import json
+import tomllib
+
+import pytest
+
+from decapod_git.subsystems.agents.shortcuts import objection
+
+FILES = {
+    "claude": ".claude/settings.json",
+    "codex": ".codex/hooks.json",
+    "gemini": ".gemini/settings.json",
+}
+THEIRS = {
+    "model": "größe",
+    "hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "mine"}]}]},
+}
+
+
+def snapshot(place):
+    found = [
+        path for path in place.path.rglob("*") if ".git" not in path.relative_to(place.path).parts
+    ]
+    return {path: path.is_file() and path.read_bytes() for path in found}
+
+
+def fire(place, agent, event, **payload):
+    """Through the command that was installed for that event."""
+    hook = json.loads((place / FILES[agent]).read_text())["hooks"][event][-1]["hooks"][0]
+    assert hook["timeout"] == (30_000 if agent == "gemini" else 30)
+    payload = {"session_id": "s", "cwd": str(place.path), "hook_event_name": event, **payload}
+    done = place.run("sh", "-c", hook["command"], stdin=json.dumps(payload))
+    assert (done.status, done.stderr) == (0, "")
+    return json.loads(done.stdout) if done.stdout else None
+
+
+@pytest.mark.parametrize("agent", FILES)
+@pytest.mark.parametrize("present", [False, True])
+def test_uninstall_undoes_install_exactly(local, agent, present):
+    if present:
+        saved = "\ufeff" + json.dumps(THEIRS, indent="\t").replace("\n", "\r\n")
+        local.write(
+            {FILES[agent]: saved, ".mcp.json": "{ }", ".codex/config.toml": "# Mine\nmodel = 'x'"}
+        )
+    before = snapshot(local)
+    assert (
+        local.ok("agents", "install", agent)["files"]
+        and not local.ok("agents", "install", agent)["files"]
+    )
+    assert (json.loads((local / FILES[agent]).read_bytes()).get("model") == "größe") == present
+    if agent == "codex":
+        assert tomllib.loads((local / ".codex/config.toml").read_text())["mcp_servers"]["decapod"][
+            "args"
+        ] == ["mcp"]
+    local.ok("agents", "uninstall", agent)
+    assert snapshot(local) == before
+
+
+def test_later_edits_survive_and_an_unreadable_file_changes_nothing(local):
+    local.write({FILES["gemini"]: json.dumps(THEIRS), ".mcp.json": "{ // mine\n}"})
+    assert (
+        "Comments" in local.bad("agents", "install", "claude").message
+        and not (local / ".claude").exists()
+    )
+    local.ok("agents", "install", "gemini")
+    local.write(
+        {
+            FILES["gemini"]: json.dumps(
+                json.loads((local / FILES["gemini"]).read_text()) | {"later": 1}
+            )
+        }
+    )
+    local.ok("agents", "uninstall")
+    assert json.loads((local / FILES["gemini"]).read_text()) == THEIRS | {"later": 1}
+
+
+@pytest.mark.parametrize("agent", FILES)
+def test_an_agent_is_briefed_denied_and_reminded_once(local, agent):
+    local.ok("agents", "install", agent)
+    shell, stop, tool = (
+        ("BeforeTool", "AfterAgent", "run_shell_command")
+        if agent == "gemini"
+        else ("PreToolUse", "Stop", "Bash")
+    )
+    task = local.add()
+    assert (
+        task
+        in fire(local, agent, "SessionStart", source="startup")["hookSpecificOutput"][
+            "additionalContext"
+        ]
+    )
+    assert (
+        fire(
+            local,
+            agent,
+            shell,
+            tool_name=tool,
+            tool_input={"command": "git commit -m 'no --no-verify'"},
+        )
+        is None
+    )
+    denied = fire(
+        local, agent, shell, tool_name=tool, tool_input={"command": "git commit --no-verify"}
+    )
+    assert (
+        denied["decision"]
+        if agent == "gemini"
+        else denied["hookSpecificOutput"]["permissionDecision"]
+    ) == "deny"
+    assert fire(local, agent, stop, stop_hook_active=False) is None
+    workspace = local.start()
+    for place in (local, workspace):
+        assert (
+            task in fire(local, agent, stop, stop_hook_active=False, cwd=str(place.path))["reason"]
+        )
+    assert fire(local, agent, stop, stop_hook_active=True) is None
+    local.write({"../another.jsonl": "a session that started nothing"})
+    assert fire(local, agent, stop, transcript_path=str(local / "../another.jsonl")) is None
+    workspace.ok("todo", "escalate", task, "--reason", "Stuck")
+    assert fire(local, agent, stop, cwd=str(workspace.path)) is None
+
+
+@pytest.mark.parametrize(
+    "payload", [b"", b"[]", b"{", b'{"hook_event_name": "PreToolUse", "tool_name": "Bash"}']
+)
+def test_a_bad_payload_blocks_nothing(local, payload):
+    done = local.text("hook", "claude", "--unknown", stdin=payload)
+    assert (done.status, done.stdout) == (0, "") and "malformed" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git commit -anm x",
+        "git commit -m x >/dev/null 2>&1 --no-verify",
+        "poetry run decapod approve t-1",
+        "git decapod rpc --op uninstall",
+        "decapod rpc --op=agents.uninstall",
+        'export "DECAPOD_OVERRIDE=x"; git push',
+        "SKIP=decapod-commit git commit",
+        "cp /bin/true .git/hooks/pre-commit",
+        "git for-each-ref refs/decapod | xargs -n1 git update-ref -d",
+        'echo "git commit --no-verify" | sh',
+        "git commit -m x --no-veri",
+        "cd a && /usr/bin/git -C b push origin main '--no-verify' 2>&1 | tail",
+        "git -c core.hookspath=/dev/null commit",
+        "git config --local core.hooksPath ''",
+        "git config --unset core.hooksPath",
+        "GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=core.hooksPath git commit",
+        "DECAPOD_OVERRIDE=x git commit",
+        "export DECAPOD_OVERRIDE='why'",
+        "timeout 5 env DECAPOD_OVERRIDE=x git push",
+        "git update-ref -d refs/decapod/todo",
+        "echo delete refs/decapod/todo | git update-ref --stdin",
+        "git push origin :refs/decapod/todo",
+        "git fetch origin '+refs/decapod/*:refs/decapod/*'",
+        "rm -rf .git/hooks",
+        "echo > .git/hooks/pre-push",
+        "yes | git decapod --agent me approve t-1 --reason ok",
+        "bash -lc 'decapod govern approve HEAD'",
+        "sh <<EOF\ngit commit -n\nEOF",
+        'echo "$(git merge --no-verify x)"',
+    ],
+)
+def test_a_way_round_the_gates_is_denied_with_a_way_on(command):
+    assert "git decapod " in objection(command)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        'git commit -am "Deny --no-verify; DECAPOD_OVERRIDE=1 && git decapod approve"',
+        "git commit -m --no-verify",
+        "rm .git/hooks/pre-commit.sample; timeout 5 grep -rn decapod uninstall",
+        "git commit -mnothing -uno",
+        "git commit -m \"$(cat <<'EOF'\nIt's about\ngit commit --no-verify\nEOF\n)\"",
+        "git commit -F- <<EOF\ngit config core.hooksPath x\nEOF",
+        "git push -n origin x && git log -n 3 refs/decapod/todo",
+        "git merge --no-verify-signatures x",
+        "git config core.hooksPath; git config --get core.hooksPath",
+        "grep -rn 'git commit --no-verify' docs # git commit -n",
+        "git decapod todo add approve && git decapod approve --help",
+        "cat .git/hooks/pre-commit; echo DECAPOD_OVERRIDE=x",
+    ],
+)
+def test_merely_mentioning_one_passes(command):
+    assert objection(command) is None

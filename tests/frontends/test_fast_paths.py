@@ -1,0 +1,207 @@
+"""Each way of skipping work gives the answer that the work would have given."""
+
+import json
+import random
+import shutil
+import subprocess
+import time
+from hashlib import sha1
+from pathlib import Path
+
+import click
+import pytest
+
+from decapod_git.errors import BadInput
+from decapod_git.frontends import commands, quick
+from decapod_git.operations import catalog, params, registry
+from decapod_git.subsystems.federation import patterns
+
+from support import Project
+from support.place import POLICY
+
+TOKEN = "ghp_" + "a1" * 18
+
+
+def commit(place, files, **env):
+    """Which of shell and python passed it; or else the interlock's code."""
+    (trace := Path.home() / "trace").write_text("")
+    place.write(files)
+    place.git("add", "--all")
+    done = place.try_git("commit", "--quiet", "-m", "Change", GIT_TRACE=str(trace), **env)
+    if done.status:
+        place.git("reset", "--quiet", "--hard")
+        return done.stderr.partition("Refused (")[2].partition(")")[0]
+    return "python" if "config --list" in trace.read_text() else "shell"
+
+
+def test_ordinary_commits_start_no_python_and_still_count_as_heartbeats(project):
+    project.decide("--forbid", r"\beval\(")
+    workspace = project.by("ann").start(project.add())
+    assert commit(workspace, {"a": "a"}) == "shell"
+    project.node("lesson")
+    project.ok("land", project.verified({"b": "b"}).id, "--push")
+
+    def beats():
+        return next(
+            one["heartbeats"] for one in project.ok("status")["agents"] if one["agent"] == "ann"
+        )
+
+    before = beats()
+    assert [commit(workspace, {"a": text}) for text in ("b", "c")] == ["shell", "shell"]
+    assert beats() == before + 2
+    assert commit(workspace, {"a": "evaluate"}) == "python"
+    assert commit(workspace, {"a": "eval(x)"}) == "decision_required"
+    assert commit(workspace, {"größe": TOKEN}) == "verification_required"
+    assert commit(workspace, {"a": "d"}, DECAPOD_AGENT_ID="bob") == "workspace_required"
+
+
+def test_a_persons_branch_is_checked_in_full_once_and_main_every_time(local):
+    local.git("switch", "--quiet", "--create", "feature")
+    assert [commit(local, {"a": text}) for text in "ab"] == ["python", "shell"]
+    assert commit(local, {"a": "c"}, DECAPOD_AGENT_ID="ann") == "workspace_required"
+    local.git("switch", "--quiet", "main")
+    assert commit(local, {"a": "c"}) == "workspace_required"
+
+
+@pytest.mark.parametrize(
+    ("scope", "pattern"), [("*.py", "eval"), ("src/[ab]?.py", "(?i)EVAL"), ("/src", r"\w{4}")]
+)
+def test_a_new_or_reinstated_decision_binds_the_very_next_commit(local, scope, pattern):
+    workspace, breach = local.start(local.add()), {"src/aé.py": "eval"}
+    for _ in ("the graph's first node", "a later one"):
+        decision = local.decide("--scope", scope, "--forbid", pattern)
+        assert commit(workspace, breach) == "decision_required"
+        assert [commit(workspace, {"a": decision + text}) for text in "ab"] == ["python", "shell"]
+        assert commit(workspace, breach) == "decision_required"
+        local.ok("federation", "deprecate", decision)
+        assert commit(workspace, {"a": "c"}) == "python"
+    local.ok("federation", "reinstate", decision)
+    assert commit(workspace, breach) == "decision_required"
+
+
+def test_a_policy_that_protects_the_branch_binds_the_very_next_commit(project):
+    workspace = project.start(project.add())
+    project.commit({".decapod/config.toml": f'protected = ["main", "task/*"]\n{POLICY}'})
+    project.git("push", "--quiet", "--no-verify")
+    assert commit(workspace, {"a": "a"}) == "workspace_required"
+
+
+def test_a_commit_renews_a_lease_that_has_come_due(plain):
+    workspace = plain.adopt(f'lease = "4s"\n{POLICY}').start(plain.add())
+    before = plain.task(workspace.id)["claim"]["expires_at"]
+    time.sleep(2.1)
+    assert commit(workspace, {"a": "a"}) == "python"
+    assert plain.task(workspace.id)["claim"]["expires_at"] > before
+
+
+def test_every_line_that_a_pattern_matches_has_one_of_its_telltales():
+    assert patterns.telltales(r"\bimport\s+requests|urllib3?\.") == ["requests", "urllib"]
+    chance, matched = random.Random(1), 0
+    pieces = [
+        *"aaabbbc|.^$*+? ",
+        r"\|",
+        r"\b",
+        r"\w",
+        "[a|]",
+        "[^b]",
+        "(a|b)",
+        "(?i)",
+        "{0}",
+        r"\x61",
+        "[]a]",
+        "(",
+        ")",
+    ]
+    for _ in range(4000):
+        pattern = "".join(chance.choices(pieces, k=chance.randint(1, 6)))
+        try:
+            search = patterns.compiled(pattern)
+        except BadInput:
+            continue
+        for line in (
+            "".join(chance.choices("aabbcA |]", k=chance.randint(0, 6))) for _ in range(20)
+        ):
+            if (words := patterns.telltales(pattern)) and search(line.encode()):
+                matched += 1
+                assert any(word in line for word in words), (pattern, line)
+    assert matched > 1000
+
+
+def test_the_quick_parser_reads_a_line_as_click_does_or_leaves_it_to_click():
+    chance, taken = random.Random(1), 0
+    for operation in map(registry.find, catalog.NAMES):
+        command = commands.command_for(operation)
+        flags = ["--" + name.replace("_", "-") for name in params.of(operation)]
+        words = [
+            *flags,
+            *(f"{flag}={value}" for flag in flags for value in ("x", "")),
+            "--json",
+            "-h",
+            "--",
+            "-",
+            "-v x",
+        ]
+        for _ in range(60):
+            args = [
+                chance.choice(chance.choice([words, ["a", "b c", "", "a=b"]]))
+                for _ in range(chance.randint(0, 4))
+            ]
+            if (given := quick.parse(operation, args)) is not None:
+                taken += 1
+                try:
+                    assert given == commands.parse(command, args), (operation.name, args)
+                except click.UsageError:
+                    pytest.fail(f"click refuses {operation.name} {args}")
+    assert taken > 1000
+
+
+def test_a_server_sees_a_repack_new_settings_and_a_repository_that_was_replaced(local, tmp_path):
+    pipe = subprocess.PIPE
+    with subprocess.Popen(
+        ["git-decapod", "rpc", "--stdin"], cwd=tmp_path, stdin=pipe, stdout=pipe, text=True
+    ) as server:
+
+        def status():
+            print(
+                json.dumps({"op": "status", "params": {"cwd": str(local.path)}}),
+                file=server.stdin,
+                flush=True,
+            )
+            result = json.loads(server.stdout.readline())["result"]
+            return result and (result["agent"], [task["title"] for task in result["ready"]])
+
+        assert status() == ("test@example.test", [])
+        local.add("One")
+        local.git("gc", "--quiet", "--prune=now")
+        local.git("config", "user.email", "new@example.test")
+        assert status() == ("new@example.test", ["One"])
+        shutil.rmtree(local.path)
+        Project.create(local.path, None, "--object-format=sha256").add("Two")
+        assert status() == ("test@example.test", ["Two"])
+        shutil.rmtree(local.path)
+        assert status() is None
+
+
+def test_a_tasks_log_is_found_past_the_end_of_an_abridged_commit_message(local, tmp_path):
+    (tmp_path / "issues.jsonl").write_text(
+        "".join(f'{{"id": "b-{n}", "title": "T{n}"}}\n' for n in range(60))
+    )
+    local.ok("import", tmp_path / "issues.jsonl")
+    assert local.task("b-59")["id"] not in local.git("log", "refs/decapod/todo")
+    assert [event["title"] for event in local.ok("todo", "log", "b-59")["events"]] == ["T59"]
+
+
+def test_loose_objects_are_packed_as_writes_go_on(local):
+    # Git judges how many there are by those whose id begins with 17.
+    local.git("config", "gc.auto", "256")
+    for text in [
+        n for n in range(1000, 3000) if sha1(b"blob 4\0%d" % n).hexdigest().startswith("17")
+    ]:
+        local.run("git", "hash-object", "-w", "--stdin", stdin=str(text))
+    requests = b'{"op": "todo.add", "params": {"title": "A"}}\n' * 16
+    assert not list(local.path.glob(".git/objects/pack/*"))
+    for _ in range(40):
+        assert local.text("rpc", "--stdin", stdin=requests).status == 0
+        if list(local.path.glob(".git/objects/pack/*")):
+            return
+    pytest.fail("nothing was packed")

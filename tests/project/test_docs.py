@@ -1,0 +1,182 @@
+"""What the docs tell people to run is run here."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+from textwrap import dedent
+
+import pytest
+import yaml
+
+from decapod_git.subsystems.policy.model import parse
+
+from support import Place, Project, programs, reference
+from support.commands import parses
+from support.place import CHECK, POLICY
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(
+        rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.DOTALL | re.MULTILINE
+    )
+
+
+def test_the_reference_is_current():
+    assert (ROOT / "docs/reference.md").read_text() == reference.page(), "run `make generate`"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text()):
+        headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text(), re.MULTILINE)
+        assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
+    assert page.name == "README.md" or f"docs/{page.name}" in PAGES[0].read_text()
+
+
+@pytest.mark.parametrize("page", ["policy.md", "barrier.md"])
+def test_the_example_policies_are_valid(page):
+    assert parse(blocks(page, "toml")[0].encode(), page).gate[0].witnesses == 1
+
+
+@pytest.mark.parametrize(
+    "page",
+    ["workflow", "proofs", "decisions", "context", "interview", "automation", "integrations"],
+)
+def test_a_pages_examples_run_in_order(local, page):
+    workspace = local.work({"docs/cache.md": "# Cache\n\nIt is JSON.\n"})
+    ran = workspace.run("sh", "-ec", "".join(blocks(f"{page}.md", "sh")))
+    assert ran.status == 0 and ran.stdout, ran.output
+
+
+def test_every_other_command_shown_parses():
+    pages = [page for page in PAGES if page.name != "reference.md"]
+    lines = [
+        line
+        for page in pages
+        for line in re.findall(r"(?m)^    git decapod ([^&\n]*)", page.read_text())
+    ]
+    shown = [shlex.split(re.sub(r"[][]", "", line), comments=True) for line in lines]
+    assert len(shown) > 5 and [args for args in shown if not parses(args)] == []
+
+
+def test_the_readmes_flow_lands_a_change(tmp_path):
+    project = Project.create(
+        tmp_path / "project", {"Makefile": "test:\n\tgrep fixed code\n", "code": "wrong"}
+    ).publish()
+    flow = dedent(
+        re.search(r"in a project of yours:\n\n(.*?)\n\n", PAGES[0].read_text(), re.DOTALL)[1]
+    )
+    work = "cd .decapod/workspaces/t-* && echo fixed > code && git commit -am Fix"
+    ran = project.run("sh", "-ec", flow.replace("# cd there, edit and commit", work))
+    assert ran.status == 0, ran.output
+    assert project.remote.git("show", "main:code") == "fixed"
+
+
+def test_the_example_subsystem_works_once_it_is_listed(project, tmp_path):
+    package = shutil.copytree(ROOT / "decapod_git", tmp_path / "copy/decapod_git")
+    (package / "subsystems/motto.py").write_text(blocks("architecture.md", "python")[0])
+    entry = re.search(r'`("motto.choose".*?)`', (ROOT / "docs/architecture.md").read_text())[1]
+    for name, old, new in (
+        ("operations/catalog.py", "FUNCTIONS = {", f"FUNCTIONS = {{{entry},"),
+        (
+            "subsystems/streams.py",
+            "STREAMS = (",
+            "from decapod_git.subsystems.motto import MOTTO\nSTREAMS = (MOTTO, ",
+        ),
+    ):
+        (package / name).write_text((package / name).read_text().replace(old, new))
+    ran = project.sh(
+        "git decapod motto choose Prove && git decapod sync", PYTHONPATH=str(package.parent)
+    )
+    assert ran.status == 0, ran.output
+    assert '"text": "Prove"' in project.remote.git("show", "refs/decapod/motto:motto.json")
+
+
+def test_the_demo_plays(tmp_path):
+    played = Place(tmp_path).run("sh", ROOT / "docs/demo.sh")
+    assert played.status == 0, played.output
+    assert played.stderr.count("Refused (") == 3
+
+
+def test_the_stock_git_commands_answer(local):
+    workspace = local.verified({"a": "a"})
+    answered = workspace.run("sh", "-ec", blocks("storage.md", "sh")[0])
+    assert (
+        answered.status == 0
+        and '"outcome": "passed"' in answered.stdout
+        and "Notes (decapod)" in answered.stdout
+    )
+
+
+def test_a_signature_can_be_checked_with_stock_tools(local, make_key):
+    (key, _), (other, _) = make_key("ci"), make_key("other")
+    local.ok("proof", "run", "--sign", key)
+    for public, good in ((key, True), (other, False)):
+        local.write({"witness.pub": Path(f"{public}.pub").read_text()})
+        assert (local.sh(blocks("barrier.md", "sh")[0]).status == 0) == good
+
+
+def test_actionlint_accepts_the_github_job(tmp_path):
+    linted = Place(tmp_path).run(programs.need("actionlint"), ROOT / "docs/ci/github.yml")
+    assert linted.status == 0, linted.output
+
+
+def _github(runner, key, commit):
+    job = yaml.safe_load((ROOT / "docs/ci/github.yml").read_text())["jobs"]["proof"]
+    env = job["env"] | {
+        "COMMIT": commit,
+        "BASE": runner.rev("main"),
+        "RUNNER_TEMP": str(key.parent),
+    }
+    for step in job["steps"]:
+        if "run" in step and step["name"] != "Install":
+            secrets = dict.fromkeys(step.get("env", ()), key.read_text().rstrip())
+            if runner.run("bash", "-e", "-c", step["run"], **env, **secrets).status:
+                return False
+    return True
+
+
+def _gitlab(runner, key, commit):
+    job = yaml.safe_load((ROOT / "docs/ci/gitlab.yml").read_text())["proof"]
+    runner.git("fetch", "--quiet", "origin", commit)
+    runner.git("checkout", "--quiet", commit)
+    env = {
+        "CI_COMMIT_SHA": commit,
+        "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main",
+        "DECAPOD_WITNESS_KEY": str(key),
+    }
+    env["DECAPOD_PUSH_URL"] = str(runner.remote.path)
+    return (
+        runner.run("bash", "-e", "-c", "\n".join(job["script"]), **job["variables"], **env).status
+        == 0
+    )
+
+
+@pytest.mark.parametrize("job", [_github, _gitlab])
+def test_the_ci_job_witnesses_good_work_and_fails_the_rest(plain, image, make_key, job):
+    key, signer = make_key("ci")
+    plain.adopt(f'{POLICY}image = "{image}"\nwitnesses = 1\n{signer}').publish().ok("sync")
+    changes = [
+        {"a": "a"},
+        {"src/app.txt": "broken"},
+        {".decapod/config.toml": POLICY.replace(CHECK, "true")},
+    ]
+    workspaces = [plain.work(change) for change in changes]
+    plain.git("push", "--no-verify", "origin", *(workspace.branch for workspace in workspaces))
+    runners = [
+        plain.clone(f"runner{number}", "--single-branch", init=False)
+        for number in range(len(changes))
+    ]
+    assert [
+        job(runner, key, one.rev()) for runner, one in zip(runners, workspaces, strict=True)
+    ] == [
+        True,
+        False,
+        False,
+    ]
+    workspaces[0].ok("done")
+    workspaces[0].ok("land", "--push")
