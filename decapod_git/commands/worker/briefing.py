@@ -1,5 +1,6 @@
 """What a worker reads on its stdin."""
 
+from decapod_git.subsystems import fragments
 from decapod_git.subsystems.context import capsule
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import render as tasks
