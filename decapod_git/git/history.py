@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from decapod_git.git.process import GitError, text_of
 from decapod_git.git.repo import Repo
+from decapod_git.globs import rough_pathspecs, select
 
+SUBMODULE_MODE = "160000"
 _RAW_DIFF = ("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none")
 
 
@@ -40,13 +42,31 @@ def _change(header: str, path: str) -> FileChange:
 def changes(
     repo: Repo, old: str | None, new: str | None, globs: Sequence[str] | None = None
 ) -> list[FileChange]:
-    """The files that differ, among those that match `globs` (git's `:(glob)` pathspecs) if any are given."""
-    if globs is not None and not globs:
+    """The files that differ, in git's order. With `globs`, those that match one from the top."""
+    trees = (old or repo.empty_tree, new or repo.empty_tree)
+    if globs is None:
+        return _parse_changes(repo.git_fields(*_RAW_DIFF, *trees, "--"))
+    if not globs:
         return []
-    pathspecs = [f":(top,glob){glob}" for glob in globs or ()]
-    fields = repo.git_fields(
-        *_RAW_DIFF, old or repo.empty_tree, new or repo.empty_tree, "--", *pathspecs
-    )
+    fields = repo.git_fields(*_RAW_DIFF, *trees, "--", *rough_pathspecs(globs))
+    return matching(_parse_changes(fields), globs)
+
+
+def matching(files: Sequence[FileChange], globs: Sequence[str]) -> list[FileChange]:
+    """Those of `files` that a glob matches from the top. A submodule counts as a folder."""
+    paths = [_path_to_match(file) for file in files]
+    selected = set(select(globs, paths))
+    return [file for file, path in zip(files, paths, strict=True) if path in selected]
+
+
+def _path_to_match(file: FileChange) -> str:
+    for entry in (file.old, file.new):
+        if entry and entry.startswith(SUBMODULE_MODE):
+            return file.path + "/"
+    return file.path
+
+
+def _parse_changes(fields: Sequence[str]) -> list[FileChange]:
     return list(map(_change, fields[::2], fields[1::2]))
 
 

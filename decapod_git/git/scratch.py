@@ -9,6 +9,7 @@ from pathlib import Path
 from decapod_git.git import history
 from decapod_git.git.process import GitError, Worktree
 from decapod_git.git.repo import Repo
+from decapod_git.globs import escape, matches_any, may_match_under, rough_pathspecs, select
 
 # The user's global settings must not run programs here or hide a changed file.
 _SETTINGS = {"core.hooksPath": os.devnull, "core.fsmonitor": "false", "core.ignoreStat": "false"}
@@ -149,18 +150,35 @@ class Scratch(Worktree):
         ]
 
     def tracked_under(self, paths: Sequence[str], globs: Sequence[str]) -> list[str]:
-        pathspecs = [f":(literal){name}" for name in paths] + [
-            f":(glob){g}{end}" for g in globs for end in ("", "/**")
-        ]
-        return self._here("ls-files", "-z", "--", *pathspecs).split("\0")[:-1] if pathspecs else []
+        """The tracked files that are at or under one of `paths`, or that a glob matches."""
+        if not paths and not globs:
+            return []
+        pathspecs = rough_pathspecs([*paths, *globs])
+        candidates = self._here("ls-files", "-z", "--", *pathspecs).split("\0")[:-1]
+        return select([*map(escape, paths), *globs], candidates)
 
     def clean(self, keep_paths: Sequence[str], keep_globs: Sequence[str]) -> None:
-        escaped = [re.sub(r"([*?\[\\ ])", r"\\\1", name) for name in keep_paths]
-        self._here(
-            "clean", "-ffdxq", *(f"--exclude=/{pattern}" for pattern in [*escaped, *keep_globs])
-        )
+        """Remove all that git does not track, but for `keep_paths` and what a glob matches."""
+        keep = [*map(escape, keep_paths), *keep_globs]
+        for name in self.untracked():
+            self._remove_unless_kept(name, keep)
         for inner in self._submodules:
             inner.clean([], [])
+
+    def _remove_unless_kept(self, name: str, keep: Sequence[str]) -> None:
+        path = self.path / name
+        if path.is_symlink() or not path.is_dir():
+            if not matches_any(keep, name):
+                path.unlink(missing_ok=True)
+            return
+        if matches_any(keep, name + "/"):
+            return
+        if any(may_match_under(glob, name) for glob in keep):
+            for child in os.listdir(path):
+                self._remove_unless_kept(f"{name}/{child}", keep)
+            if os.listdir(path):
+                return
+        shutil.rmtree(path)
 
     def modified(self) -> list[str]:
         """Tracked files that no longer match. The index is read anew, since the gate could have written to it."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from decapod_git import globs
 from decapod_git.git.process import Worktree
 from decapod_git.git.repo import Repo
 
@@ -24,8 +25,9 @@ def uncommitted(path: Path, *, every_file: bool = False) -> dict[str, bool]:
 
 
 def has_any(repo: Repo, glob: str) -> bool:
-    """Whether a file that is not ignored matches, or lies under a match."""
-    return bool(files_under(repo, [f":(glob){glob}", f":(glob){glob}/**"]))
+    """Whether the glob matches, from the top, any file that is not ignored."""
+    candidates = files_under(repo, globs.rough_pathspecs([glob]))
+    return bool(globs.select([glob], candidates))
 
 
 def files_under(repo: Repo, pathspecs: Sequence[str]) -> list[str]:
