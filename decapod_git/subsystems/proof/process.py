@@ -1,27 +1,36 @@
-"""Running a command into a log file, so that neither it nor anything it started outlives its time or this process."""
+"""Running a command into a log file, so that nothing it starts outlives the run."""
 
+import marshal
 import os
 import re
+import selectors
 import subprocess
+import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from decapod_git.git.process import CONFIG_VARIABLES, LOCATION_VARIABLES, environment_without
 from decapod_git.git.repo import Repo
 
 MOST_LOG_BYTES = 1 << 30
-# What a shell exits with when it cannot find or start the command.
+# What a shell exits with when it cannot start, or cannot find, the command.
 NOT_RUNNABLE = (126, 127)
+_SUPERVISOR = Path(__file__).with_name("supervisor.py")
+_TICK_SECONDS = 0.5
 _LOGS_KEPT = 200
 _TAIL_BYTES = 4000
 _TAIL_LINES = 40
-_SEARCHED_BYTES, _MOST_FAILURES = 4 << 20, 8
+_SEARCHED_BYTES = 4 << 20
+_MOST_FAILURES = 8
 # TAP, go and jest name a failure where it happens, and not again at the end.
 _FAILURE = r"(?m)^[ \t]{0,20}(?:not ok |--- FAIL|FAIL |FAILED ).{0,150}"
-_TICK_SECONDS = 0.5
-# These let the caller's shell choose which code or which tests run, without a trace in the commit.
+_SECRET_NAME = "TOKEN|SECRET|PASS|KEY|CREDENTIAL"
+_PASSWORD_IN_URL = r"://[^/:@\s]*:([^/\s]+)@"
+_SHORTEST_SECRET = 6
+# These let the caller's shell choose which code or tests run, without a trace in the commit.
 _STEERING = {
     "PYTHONPATH",
     "PYTHONHOME",
@@ -30,8 +39,6 @@ _STEERING = {
     "PYTEST_PLUGINS",
     "NODE_OPTIONS",
     "NODE_PATH",
-}
-_STEERING |= {
     "MAKEFLAGS",
     "GNUMAKEFLAGS",
     "MAKEFILES",
@@ -41,12 +48,10 @@ _STEERING |= {
     "PWD",
     "OLDPWD",
 }
-# Its stdin closes when we are done, and also when we are killed.
-_WATCHDOG = 'read -r _; kill -s KILL -- "-$1"; shift; "$@"'
 
 
 class Command(NamedTuple):
-    """`afterwards` removes whatever killing the process group does not."""
+    """`afterwards` removes what killing processes does not, such as a container."""
 
     argv: Sequence[str]
     env: Mapping[str, str]
@@ -86,65 +91,102 @@ def run(
     tick: Callable[[], None],
     hold: Sequence[int] = (),
 ) -> Ended:
-    """`hold` are lock descriptors that must stay locked until the command is dead."""
+    """Run the command for at most `seconds`, and return once all that it started is dead.
+
+    `hold` are lock descriptors that stay locked until then, even if this process is killed.
+    """
     began = time.monotonic()
-    output = os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
-    quiet = subprocess.DEVNULL
-    try:
-        with open(command.stdin or os.devnull, "rb") as source:
-            child = subprocess.Popen(
-                command.argv,
-                cwd=cwd,
-                env=command.env,
-                stdin=source,
-                stdout=output,
-                stderr=output,
-                start_new_session=True,
+    with (
+        open(log, "ab", buffering=0, opener=_open_privately) as output,
+        _supervised(command, cwd, output, hold) as report,
+        selectors.DefaultSelector() as selector,
+    ):
+        selector.register(report, selectors.EVENT_READ)
+        deadline = began + seconds
+        while time.monotonic() < deadline:
+            if selector.select(min(deadline - time.monotonic(), _TICK_SECONDS)):
+                return Ended(_exit_status(report, output), time.monotonic() - began)
+            if os.fstat(output.fileno()).st_size > MOST_LOG_BYTES:
+                return Ended(None, time.monotonic() - began, flooded=True)
+            tick()
+        return Ended(None, time.monotonic() - began)
+
+
+def _open_privately(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
+
+
+@contextmanager
+def _supervised(
+    command: Command, cwd: Path, output: IO[bytes], hold: Sequence[int]
+) -> Iterator[int]:
+    """Start the command under supervisor.py, and give the pipe on which its exit status comes.
+
+    Leaving the block stops the command, and waits until all that it started is dead.
+    """
+    with open(command.stdin or os.devnull, "rb") as source:
+        # Not on the command line or in the supervisor's environment: Python would change the
+        # locale's variables, and everyone could read the others.
+        orders = marshal.dumps(
+            (
+                list(command.argv),
+                dict(command.env),
+                list(command.afterwards),
+                source.fileno(),
+                list(hold),
             )
-        watchdog = ["/bin/sh", "-c", _WATCHDOG, "watchdog", str(child.pid), *command.afterwards]
-        with (
-            child,
-            subprocess.Popen(
-                watchdog,
-                stdin=subprocess.PIPE,
-                stdout=quiet,
-                stderr=quiet,
-                start_new_session=True,
-                pass_fds=hold,
-            ),
-        ):
-            while (left := began + seconds - time.monotonic()) > 0:
-                try:
-                    return Ended(child.wait(min(left, _TICK_SECONDS)), time.monotonic() - began)
-                except subprocess.TimeoutExpired:
-                    if os.fstat(output).st_size > MOST_LOG_BYTES:
-                        return Ended(None, time.monotonic() - began, flooded=True)
-                    tick()
-            return Ended(None, time.monotonic() - began)
+        )
+        supervisor = subprocess.Popen(
+            [sys.executable, "-I", "-S", _SUPERVISOR],
+            cwd=cwd,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=output,
+            pass_fds=[source.fileno(), *hold],
+            start_new_session=True,
+        )
+    assert supervisor.stdin and supervisor.stdout
+    try:
+        with suppress(BrokenPipeError):
+            supervisor.stdin.write(orders)
+            supervisor.stdin.flush()
+        yield supervisor.stdout.fileno()
     finally:
-        os.close(output)
+        supervisor.communicate()  # closes its stdin, and waits for the end of its stdout
+
+
+def _exit_status(report: int, output: IO[bytes]) -> int:
+    status = os.read(report, 16)
+    if not status:
+        output.write(b"The process that supervised this command ended before it did.\n")
+        return NOT_RUNNABLE[0]
+    return int(status)
 
 
 def tail(log: Path) -> str:
-    """The end of a log, after any failures that scrolled by, without the values of variables that look like secrets."""
-    secrets = [
-        value
-        for name, value in os.environ.items()
-        if re.search("TOKEN|SECRET|PASS|KEY|CREDENTIAL", name.upper())
-    ]
+    """The end of a log, after any failures that scrolled by, with secrets taken out."""
     with log.open("rb") as file:
         file.seek(max(0, log.stat().st_size - _SEARCHED_BYTES))
         text = file.read(_SEARCHED_BYTES).decode(errors="replace")
-    secrets += [
-        found
-        for value in os.environ.values()
-        for found in re.findall(r"://[^/:@\s]*:([^/\s]+)@", value)
-    ]
-    for secret in sorted(secrets, key=len, reverse=True):
-        if len(secret) >= 6:
-            text = text.replace(secret, "[redacted]")
-    end = text[-_TAIL_BYTES:].splitlines()[-_TAIL_LINES:]
-    failures = (
-        [] if re.search(_FAILURE, "\n".join(end)) else re.findall(_FAILURE, text)[:_MOST_FAILURES]
-    )
-    return "\n".join([*failures, "...", *end[len(failures) + 1 :]] if failures else end)
+    for secret in _secrets_in_environment():
+        text = text.replace(secret, "[redacted]")
+    lines = text[-_TAIL_BYTES:].splitlines()[-_TAIL_LINES:]
+    end = "\n".join(lines)
+    if re.search(_FAILURE, end):
+        return end
+    failures = re.findall(_FAILURE, text)[:_MOST_FAILURES]
+    if not failures:
+        return end
+    heading = [*failures, "..."]
+    return "\n".join([*heading, *lines[len(heading) :]])
+
+
+def _secrets_in_environment() -> list[str]:
+    """The values that look like secrets, longest first, since one may contain another."""
+    secrets = []
+    for name, value in os.environ.items():
+        if re.search(_SECRET_NAME, name.upper()):
+            secrets.append(value)
+        secrets += re.findall(_PASSWORD_IN_URL, value)
+    long_enough = [secret for secret in secrets if len(secret) >= _SHORTEST_SECRET]
+    return sorted(long_enough, key=len, reverse=True)
