@@ -11,6 +11,10 @@ from decapod_git.globs import rough_pathspecs, select
 
 SUBMODULE_MODE = "160000"
 _RAW_DIFF = ("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none")
+# No attribute or diff driver may hide a change or dress it up.
+_PLAIN_TEXT = ("--text", "--no-ext-diff", "--no-textconv", "--find-renames")
+_UNQUOTED_PATHS = ("-c", "core.quotePath=false")
+_HUNK_HEADER = r"@@ \S+ \+(\d+)(?:,(\d+))? @@"
 
 
 class FileChange(NamedTuple):
@@ -22,7 +26,10 @@ class FileChange(NamedTuple):
 
     @property
     def blob(self) -> str | None:
-        return self.new.partition(" ")[2] if self.new else None
+        """The id of the new content."""
+        if not self.new:
+            return None
+        return self.new.partition(" ")[2]
 
 
 class Merge(NamedTuple):
@@ -30,13 +37,18 @@ class Merge(NamedTuple):
     conflicts: list[str]
 
 
+def is_submodule(entry: str | None) -> bool:
+    """`entry` is the `old` or `new` of a FileChange."""
+    return entry is not None and entry.startswith(SUBMODULE_MODE)
+
+
 def _change(header: str, path: str) -> FileChange:
-    old_mode, new_mode, old, new, _ = header[1:].split(" ")
-    return FileChange(
-        path,
-        f"{old_mode} {old}" if int(old_mode) else None,
-        f"{new_mode} {new}" if int(new_mode) else None,
-    )
+    old_mode, new_mode, old, new, _ = header.removeprefix(":").split(" ")
+    return FileChange(path, _entry(old_mode, old), _entry(new_mode, new))
+
+
+def _entry(mode: str, oid: str) -> str | None:
+    return f"{mode} {oid}" if int(mode) else None
 
 
 def changes(
@@ -60,9 +72,8 @@ def matching(files: Sequence[FileChange], globs: Sequence[str]) -> list[FileChan
 
 
 def _path_to_match(file: FileChange) -> str:
-    for entry in (file.old, file.new):
-        if entry and entry.startswith(SUBMODULE_MODE):
-            return file.path + "/"
+    if is_submodule(file.old) or is_submodule(file.new):
+        return file.path + "/"
     return file.path
 
 
@@ -71,20 +82,42 @@ def _parse_changes(fields: Sequence[str]) -> list[FileChange]:
 
 
 def staged(repo: Repo, head: str | None) -> list[FileChange]:
-    fields = repo.git_fields(
-        "diff-index", "--cached", "-z", "--no-renames", head or repo.empty_tree, "--"
+    base = head or repo.empty_tree
+    return _parse_changes(
+        repo.git_fields("diff-index", "--cached", "-z", "--no-renames", base, "--")
     )
-    return list(map(_change, fields[::2], fields[1::2]))
+
+
+def as_index_info(files: Iterable[FileChange], zero: str) -> bytes:
+    """The input that makes `git update-index -z --index-info` stage these changes."""
+    removals = []
+    writes = []
+    for file in files:
+        if file.new is None:
+            removals.append(f"0 {zero}\t{file.path}\0")
+        else:
+            writes.append(f"{file.new}\t{file.path}\0")
+    # Removals go first, in case a folder is to become a file.
+    return os.fsencode("".join(removals + writes))
+
+
+def _one_pair_a_line(pairs: Iterable[tuple[str, str | None]]) -> bytes:
+    """The input of `git diff-tree --stdin`."""
+    lines = []
+    for commit, parent in pairs:
+        if parent:
+            lines.append(f"{commit} {parent}\n")
+        else:
+            lines.append(f"{commit}\n")
+    return "".join(lines).encode()
 
 
 def changes_by_commit(
     repo: Repo, pairs: Sequence[tuple[str, str | None]]
 ) -> dict[str, list[FileChange]]:
     """`changes` for many (commit, parent) pairs in one process."""
-    request = "".join(
-        f"{commit} {parent}\n" if parent else f"{commit}\n" for commit, parent in pairs
-    )
-    fields = iter(repo.git_fields(*_RAW_DIFF, "--root", "--stdin", stdin=request.encode()))
+    request = _one_pair_a_line(pairs)
+    fields = iter(repo.git_fields(*_RAW_DIFF, "--root", "--stdin", stdin=request))
     found: dict[str, list[FileChange]] = {commit: [] for commit, _ in pairs}
     current: list[FileChange] = []
     for field in fields:
@@ -96,17 +129,25 @@ def changes_by_commit(
 
 
 def is_ancestor(repo: Repo, ancestor: str, commit: str) -> bool:
-    return (
-        ancestor == commit
-        or repo.git_or_none("merge-base", "--is-ancestor", ancestor, commit) is not None
-    )
+    if ancestor == commit:
+        return True
+    return repo.git_or_none("merge-base", "--is-ancestor", ancestor, commit) is not None
 
 
 def merge_base(repo: Repo, commit: str, *others: str) -> str | None:
     """The newest commit that `commit` shares with any of `others`."""
     if commit in others:
         return commit
-    return repo.git_or_none("merge-base", commit, *others) if others else None
+    if not others:
+        return None
+    return repo.git_or_none("merge-base", commit, *others)
+
+
+def _revisions(new: str, old: str | None) -> list[str]:
+    """The arguments that name the commits which `new` adds to `old`."""
+    if old:
+        return [new, f"^{old}"]
+    return [new]
 
 
 def commits(
@@ -118,35 +159,27 @@ def commits(
     paths: Sequence[str] = (),
     most: int = -1,
 ) -> list[str]:
-    """Children before parents."""
-    lines = [
-        tip,
-        *(f"^{oid}" for oid in exclude if oid),
-        "--",
-        *(f":(top,literal){p}" for p in paths if "\n" not in p),
-    ]
-    options = ["--first-parent" if first_parent else "--topo-order", f"--max-count={most}"]
-    request = os.fsencode("\n".join(lines) + "\n")
-    return repo.git("rev-list", "--ignore-missing", *options, "--stdin", stdin=request).split()
+    """The commits that `tip` reaches and `exclude` do not, children before parents."""
+    excluded = [f"^{oid}" for oid in exclude if oid]
+    pathspecs = [f":(top,literal){path}" for path in paths if "\n" not in path]
+    request = os.fsencode("\n".join([tip, *excluded, "--", *pathspecs]) + "\n")
+    order = "--first-parent" if first_parent else "--topo-order"
+    options = ("--ignore-missing", order, f"--max-count={most}")
+    return repo.git("rev-list", *options, "--stdin", stdin=request).split()
 
 
 def with_trees(repo: Repo, tip: str, skip: int, most: int) -> list[tuple[str, str]]:
     """(commit, tree) of a page of the ancestors, newest first."""
     options = ("--no-commit-header", "--format=%H %T", f"--skip={skip}", f"--max-count={most}")
-    return [
-        (line[: len(tip)], line[len(tip) + 1 :])
-        for line in repo.git("rev-list", *options, tip, "--").splitlines()
-    ]
+    ids = repo.git("rev-list", *options, tip, "--").split()
+    return list(zip(ids[::2], ids[1::2], strict=True))
 
 
 def touches(repo: Repo, old: str | None, new: str, path: str) -> bool:
     """Whether any commit that `new` adds to `old` changes that file."""
     options = ("-1", "--full-history", "--no-merges", "--ignore-missing")
-    return bool(
-        repo.git(
-            "rev-list", *options, new, *([f"^{old}"] if old else []), "--", f":(top,literal){path}"
-        )
-    )
+    found = repo.git("rev-list", *options, *_revisions(new, old), "--", f":(top,literal){path}")
+    return bool(found)
 
 
 def objects(repo: Repo, tip: str) -> list[str]:
@@ -154,42 +187,41 @@ def objects(repo: Repo, tip: str) -> list[str]:
 
 
 def first_parents(repo: Repo, tip: str, mentioning: Sequence[str] = ()) -> list[str]:
-    """The first-parent chain, newest first; or those of it whose message has any of these texts."""
+    """The first-parent chain, newest first; or those of it that mention any of these texts."""
     search = ["--fixed-strings", *(f"--grep={text}" for text in mentioning)]
     return repo.git("rev-list", "--first-parent", *search, tip, "--").split()
 
 
 def merge(repo: Repo, ours: str, theirs: str) -> Merge:
+    """Merge two commits into a tree, with conflict markers where needed."""
     done = repo.attempt(
         "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs
     )
     if done.returncode > 1 or not done.stdout:
         raise GitError("merge-tree", text_of(done.stderr))
     tree, *paths = filter(None, os.fsdecode(done.stdout).split("\0"))
-    return Merge(tree, (paths or ["(a folder)"]) if done.returncode else [])
+    if not done.returncode:
+        return Merge(tree, [])
+    # A conflict over a renamed folder names no file.
+    return Merge(tree, paths or ["(a folder)"])
 
 
 def contains_change(repo: Repo, commit: str, work: str) -> bool:
     """Whether merging `work` into `commit` would change nothing, as after a squash or a rebase."""
-    return merge_base(repo, commit, work) is not None and merge(repo, commit, work) == (
-        repo.tree_of(commit),
-        [],
-    )
+    if merge_base(repo, commit, work) is None:
+        return False
+    merged = merge(repo, commit, work)
+    return not merged.conflicts and merged.tree == repo.tree_of(commit)
 
 
 def make_commit(repo: Repo, tree: str, parents: Sequence[str], message: str) -> str:
     """A commit by the user, on no branch."""
-    options = [option for parent in parents for option in ("-p", parent)]
-    if repo.config.get("commit.gpgsign") == "true":
-        options.append("-S")  # commit-tree does not read that setting
-    return repo.git(
-        "-c",
-        "core.fsync=loose-object",
-        "commit-tree",
-        tree,
-        *options,
-        stdin=message.encode() + b"\n",
-    )
+    command = ["-c", "core.fsync=loose-object", "commit-tree", tree]
+    for parent in parents:
+        command += ["-p", parent]
+    if repo.config_is_true("commit.gpgsign"):
+        command.append("-S")  # commit-tree does not read that setting
+    return repo.git(*command, stdin=message.encode() + b"\n")
 
 
 def patch(
@@ -197,78 +229,71 @@ def patch(
 ) -> str:
     """A textual diff that no attribute or diff driver can hide or dress up."""
     pathspecs = [f":(top,literal){path}" for path in paths]
-    options = ("-p", f"-U{context}", "--text", "--no-ext-diff", "--no-textconv", "--find-renames")
-    return repo.git(
-        "-c",
-        "core.quotePath=false",
-        "diff-tree",
-        *options,
-        old or repo.empty_tree,
-        new,
-        "--",
-        *pathspecs,
-    )
+    base = old or repo.empty_tree
+    options = ("-p", f"-U{context}", *_PLAIN_TEXT)
+    return repo.git(*_UNQUOTED_PATHS, "diff-tree", *options, base, new, "--", *pathspecs)
 
 
 def added_lines(
     repo: Repo, old: str | None, new: str | None, pattern: str
 ) -> Iterator[tuple[str, int, str]]:
-    """(path, number, text) of the lines added to files whose change matches `pattern`, a POSIX extended regex.
+    """(path, number, text) of the lines added to files whose change matches `pattern`.
 
-    Every commit on the way counts, since a line that a later one removes is still in the history. With no `new`,
-    the change is what is staged.
+    That is a POSIX extended regex. Every commit on the way counts, since a line that a later one
+    removes is still in the history. With no `new`, the change is what is staged.
     """
-    options = [
-        "-p",
-        "-U0",
-        "--text",
-        "--no-ext-diff",
-        "--no-textconv",
-        "--no-color",
-        "--no-prefix",
-        f"-G{pattern}",
-    ]
-    options += ["--find-renames", "--no-relative"]
+    layout = ("-p", "-U0", "--no-color", "--no-prefix", "--no-relative")
+    options = (*layout, *_PLAIN_TEXT, f"-G{pattern}")
+    base = old or repo.empty_tree
+    commands: list[tuple[str, ...]]
     if new is None:
-        commands = [("diff-index", "--cached", *options, old or repo.empty_tree)]
+        commands = [("diff-index", "--cached", *options, base)]
     else:
-        commands = [("diff-tree", *options, old or repo.empty_tree, new)]
-        commands.append(
-            (
-                "log",
-                "--format=",
-                "--no-show-signature",
-                *options,
-                new,
-                *([f"^{old}"] if old else []),
-            )
-        )
+        commands = [
+            ("diff-tree", *options, base, new),
+            ("log", "--format=", "--no-show-signature", *options, *_revisions(new, old)),
+        ]
     for command in commands:
-        path, number, remaining = "", 0, 0
-        for line in repo.git("-c", "core.quotePath=false", *command, "--").split("\n"):
-            if remaining and line.startswith("+"):
-                yield path, number, line[1:]
-                number, remaining = number + 1, remaining - 1
-            elif hunk := re.match(r"@@ \S+ \+(\d+)(?:,(\d+))? @@", line):
-                number, remaining = int(hunk[1]), int(hunk[2] or 1)
-            elif line.startswith("+++ "):
-                path = line[4:].rstrip("\t")
+        yield from _added_in(repo.git(*_UNQUOTED_PATHS, *command, "--"))
+
+
+def _added_in(diff: str) -> Iterator[tuple[str, int, str]]:
+    path = ""
+    number = 0
+    # An added line may itself look like a header, so the hunk's lines are counted.
+    remaining = 0
+    for line in diff.split("\n"):
+        if remaining and line.startswith("+"):
+            yield path, number, line[1:]
+            number += 1
+            remaining -= 1
+        elif hunk := re.match(_HUNK_HEADER, line):
+            number = int(hunk[1])
+            remaining = int(hunk[2] or 1)
+        elif line.startswith("+++ "):
+            path = line.removeprefix("+++ ").rstrip("\t")
 
 
 def patch_ids(repo: Repo, pairs: Sequence[tuple[str, str]]) -> dict[str, str]:
-    """Commit -> an id of its change from the given parent that survives a squash or a rebase. Empty ones have none."""
-    request = "".join(f"{commit} {parent}\n" for commit, parent in pairs).encode()
-    patches = repo.git(
-        "diff-tree", "-p", "-U0", "--full-index", "--no-renames", "--stdin", stdin=request
-    )
+    """Commit -> an id of its change from the given parent, which survives a squash or a rebase.
+
+    An empty change has none.
+    """
+    options = ("-p", "-U0", "--full-index", "--no-renames")
+    patches = repo.git("diff-tree", *options, "--stdin", stdin=_one_pair_a_line(pairs))
     listing = repo.git("patch-id", "--verbatim", stdin=os.fsencode(patches) + b"\n")
-    return {
-        commit: patch_id for patch_id, commit in (line.split() for line in listing.splitlines())
-    }
+    found = {}
+    for line in listing.splitlines():
+        patch_id, commit = line.split()
+        found[commit] = patch_id
+    return found
 
 
 def with_parents(repo: Repo, oids: Sequence[str]) -> list[tuple[str, str]]:
     """Each commit that has exactly one parent, with it."""
-    return [
-        (oid, parents[0]) for oid in oids if len(parents := repo.objects.commit(oid).parents) == 1
-    ]
+    pairs = []
+    for oid in oids:
+        parents = repo.objects.commit(oid).parents
+        if len(parents) == 1:
+            pairs.append((oid, parents[0]))
+    return pairs

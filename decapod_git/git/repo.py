@@ -1,4 +1,4 @@
-"""Finding the repository, and what every layer asks of it: its folders, config, refs and objects."""
+"""Finding the repository, and reading its folders, config, refs and objects."""
 
 import os
 import re
@@ -14,6 +14,18 @@ from decapod_git.git.reader import ObjectReader
 
 OLDEST_GIT = (2, 39)
 _CONFIG = ("config", "--list", "-z")
+_LOCATE = (
+    "rev-parse",
+    "--path-format=absolute",
+    "--git-dir",
+    "--git-common-dir",
+    "--git-path",
+    "objects",
+    "--show-object-format",
+    "--is-inside-work-tree",
+    "--show-cdup",
+)
+_ABSOLUTE_URL = r"[/~]|[^/]+:"
 
 
 def home_key(remote: str) -> str:
@@ -24,51 +36,57 @@ def listing_refs(*prefixes: str) -> tuple[str, ...]:
     return ("for-each-ref", "--format=%(refname) %(objectname)", *prefixes)
 
 
+def _existing_folder(start: Path | None) -> Path:
+    try:
+        return (start or Path.cwd()).resolve(strict=True)
+    except OSError:
+        name = start or "that you are in"
+        raise BadInput("not_a_repository", f"The folder {name} does not exist.") from None
+
+
+def _as_listed(key: str) -> str:
+    """A config key as git lists it: in lower case, but for its subsection."""
+    section, *subsection, name = key.split(".")
+    return ".".join([section.lower(), *subsection, name.lower()])
+
+
 class Repo(Worktree):
-    """The repository around a folder. `path` is the top of its worktree, or the git folder if it has none."""
+    """The repository around a folder.
+
+    `path` is the top of its worktree, or the git folder if it has none.
+    """
 
     def __init__(self, start: Path | None = None, ahead: Sequence[tuple[str, ...]] = ()) -> None:
-        try:
-            folder = (start or Path.cwd()).resolve(strict=True)
-        except OSError:
-            raise BadInput(
-                "not_a_repository", f"The folder {start or 'that you are in'} does not exist."
-            ) from None
+        folder = _existing_folder(start)
         super().__init__(folder, inherit=start is None)
         self.ask_ahead(_CONFIG, *ahead)
-        found = self.attempt(
-            *(
-                "rev-parse",
-                "--path-format=absolute",
-                "--git-dir",
-                "--git-common-dir",
-                "--git-path",
-                "objects",
-            ),
-            *("--show-object-format", "--is-inside-work-tree", "--show-cdup"),
-        )
-        if found.returncode:
-            self.drop_answers()
-            reason = text_of(found.stderr).removeprefix("fatal: ")
-            if "not a git repository" in reason:
-                raise BadInput(
-                    "not_a_repository", f"{folder} is not a git repository, nor inside one."
-                )
-            raise Fault("git_failed", f"git cannot open the repository at {folder}: {reason}")
-        git_dir, common_dir, objects_dir, self.object_format, inside, *up = os.fsdecode(
-            found.stdout
-        ).split("\n")
-        self.git_dir, self.common_dir, self.objects_dir = (
-            Path(git_dir),
-            Path(common_dir),
-            Path(objects_dir),
-        )
+        git_dir, common_dir, objects_dir, object_format, inside, *way_up = self._locate()
+        self.git_dir = Path(git_dir)
+        self.common_dir = Path(common_dir)
+        self.objects_dir = Path(objects_dir)
+        self.object_format = object_format
         self.has_worktree = inside == "true"
-        self.path = (folder / up[0]).resolve() if self.has_worktree else self.git_dir
+        if self.has_worktree:
+            self.path = (folder / way_up[0]).resolve()
+        else:
+            self.path = self.git_dir
+        # From here on git runs at the top, where a relative path would mean something else.
         for name in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"):
             if name in self.env:
                 self.env[name] = str(folder / self.env[name])
-        self.objects, self.opened_at = ObjectReader(self), time.monotonic()
+        self.objects = ObjectReader(self)
+        self.opened_at = time.monotonic()
+
+    def _locate(self) -> list[str]:
+        found = self.attempt(*_LOCATE)
+        if not found.returncode:
+            return os.fsdecode(found.stdout).split("\n")
+        self.drop_answers()
+        reason = text_of(found.stderr).removeprefix("fatal: ")
+        if "not a git repository" in reason:
+            message = f"{self.path} is not a git repository, nor inside one."
+            raise BadInput("not_a_repository", message)
+        raise Fault("git_failed", f"git cannot open the repository at {self.path}: {reason}")
 
     @property
     def private_dir(self) -> Path:
@@ -81,7 +99,9 @@ class Repo(Worktree):
 
     @property
     def zero(self) -> str:
-        return "0" * (64 if self.object_format == "sha256" else 40)
+        """The id that stands for no object."""
+        digits = 64 if self.object_format == "sha256" else 40
+        return "0" * digits
 
     @cached_property
     def empty_tree(self) -> str:
@@ -89,7 +109,24 @@ class Repo(Worktree):
 
     @cached_property
     def config(self) -> dict[str, str]:
-        return dict(entry.partition("\n")[::2] for entry in self.git_fields(*_CONFIG))
+        """Key -> its last value. Read a boolean with `config_is_true`."""
+        settings = {}
+        for entry in self.git_fields(*_CONFIG):
+            key, _, value = entry.partition("\n")
+            settings[key] = value
+        return settings
+
+    def config_is_true(self, key: str, default: bool = False) -> bool:
+        """A boolean as git reads it: `yes`, `on`, `1` and a key with no value are true too."""
+        value = self.config.get(_as_listed(key))
+        if value is None:
+            return default
+        if value in ("true", "false"):
+            return value == "true"
+        answer = self.git_or_none("config", "--type=bool", "--get", key)
+        if answer is None:
+            raise BadInput("bad_config", f"git config {key}: {value!r} is neither true nor false.")
+        return answer == "true"
 
     def config_seconds(self, key: str, default: str) -> int:
         try:
@@ -122,33 +159,54 @@ class Repo(Worktree):
 
     @property
     def remotes(self) -> list[str]:
-        return [
-            key[7:-4] for key in self.config if key.startswith("remote.") and key.endswith(".url")
-        ]
+        names = []
+        for key in self.config:
+            if key.startswith("remote.") and key.endswith(".url"):
+                names.append(key.removesuffix(".url").partition(".")[2])
+        return names
+
+    def is_promisor(self, remote: str) -> bool:
+        """Whether this is a partial clone of that remote."""
+        if f"remote.{remote}.partialclonefilter" in self.config:
+            return True
+        return self.config_is_true(f"remote.{remote}.promisor")
+
+    @property
+    def is_partial_clone(self) -> bool:
+        return "extensions.partialclone" in self.config or any(map(self.is_promisor, self.remotes))
 
     def relative_url(self, remote: str) -> str | None:
+        """The remote's URL, if that is a path from the main worktree."""
         url = self.config.get(f"remote.{remote}.url", "")
-        return url if url and self.primary and not re.match(r"[/~]|[^/]+:", url) else None
+        if url and self.primary and not re.match(_ABSOLUTE_URL, url):
+            return url
+        return None
 
     @property
     def home(self) -> str | None:
-        """The remote that the ledger is shared with. The mark is in its own section, so it follows a rename."""
-        return next(
-            (name for name in self.remotes if self.config.get(home_key(name)) == "true"), None
-        )
+        """The remote that the ledger is shared with.
+
+        The mark is in the remote's own section of the config, so it follows a rename.
+        """
+        for name in self.remotes:
+            if self.config_is_true(home_key(name)):
+                return name
+        return None
 
     @property
     def default_remote(self) -> str | None:
         remotes = self.remotes
-        preferred = (self.home, "origin", *remotes)
-        return next((name for name in preferred if name in remotes), None)
+        for name in (self.home, "origin", *remotes):
+            if name in remotes:
+                return name
+        return None
 
     @cached_property
     def primary(self) -> Path | None:
         """The top of the main worktree; None for a bare repository."""
         if self.has_worktree and not self.is_linked:
             return self.path
-        if self.config.get("core.bare") == "true":
+        if self.config_is_true("core.bare"):
             return None
         # A submodule's git folder lives apart from its files, and names them in core.worktree.
         return (self.common_dir / self.config.get("core.worktree", "..")).resolve()
@@ -180,6 +238,7 @@ def bare_at(path: Path) -> Repo:
     if not path.exists():
         with files.locked(path.with_suffix(".lock")):
             if not path.exists():
-                Worktree(path.parent).git("init", "--quiet", "--bare", "--template=", f"{path}.new")
-                os.rename(f"{path}.new", path)
+                draft = f"{path}.new"
+                Worktree(path.parent).git("init", "--quiet", "--bare", "--template=", draft)
+                os.rename(draft, path)
     return Repo(path)

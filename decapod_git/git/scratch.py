@@ -1,9 +1,10 @@
-"""A checkout of one commit in a throwaway repository that borrows the real one's objects and nothing else."""
+"""A checkout of one commit, in a throwaway repository that borrows only the real one's objects."""
 
 import os
 import re
 import shutil
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 
 from decapod_git.git import history
@@ -12,61 +13,61 @@ from decapod_git.git.repo import Repo
 from decapod_git.globs import escape, matches_any, may_match_under, rough_pathspecs, select
 
 # The user's global settings must not run programs here or hide a changed file.
-_SETTINGS = {"core.hooksPath": os.devnull, "core.fsmonitor": "false", "core.ignoreStat": "false"}
-_SETTINGS |= {
+_SETTINGS = {
+    "core.hooksPath": os.devnull,
+    "core.fsmonitor": "false",
+    "core.ignoreStat": "false",
     "core.sparseCheckout": "false",
     "core.untrackedCache": "false",
     "submodule.recurse": "false",
 }
 
 
-def _filters(source: Repo) -> list[str]:
-    """The repository's smudge and clean filters. One that cannot work outside it leaves the file as it is stored."""
-    filters = {key: value for key, value in source.config.items() if key.startswith("filter.")}
-    settings = [
-        f"{key}={'false' if key.endswith('.required') else value}" for key, value in filters.items()
-    ]
-    return [*settings, f"lfs.storage={source.common_dir / source.config.get('lfs.storage', 'lfs')}"]
+def _filter_settings(source: Repo) -> dict[str, str]:
+    """The repository's smudge and clean filters.
+
+    None is required, so one that cannot work outside it leaves the file as it is stored.
+    """
+    settings = {key: value for key, value in source.config.items() if key.startswith("filter.")}
+    for key in settings:
+        if key.endswith(".required"):
+            settings[key] = "false"
+    settings["lfs.storage"] = str(source.common_dir / source.config.get("lfs.storage", "lfs"))
+    return settings
 
 
 class Scratch(Worktree):
-    """Files at `path`. The git folder lies outside them, so that a container can be given the files alone."""
+    """Files at `path`. The git folder lies outside, so that a container can get the files alone."""
 
     def __init__(self, source: Repo, path: Path, git_dir: Path) -> None:
         super().__init__(path)
         self.source = source
         self.git_dir = git_dir
         self._options = [f"--git-dir={git_dir}", f"--work-tree={path}"]
-        self._options += [
-            part for key, value in _SETTINGS.items() for part in ("-c", f"{key}={value}")
-        ]
-        self._options += [part for setting in _filters(source) for part in ("-c", setting)]
+        for key, value in (_SETTINGS | _filter_settings(source)).items():
+            self._options += ["-c", f"{key}={value}"]
         self._submodules: list[Scratch] = []
         self._tree = ""
 
     def _here(self, *args: str, stdin: bytes = b"") -> str:
         return self.git(*self._options, *args, stdin=stdin)
 
+    def _fields_here(self, *args: str) -> list[str]:
+        return self.git_fields(*self._options, *args)
+
     def check_out(self, commit: str, overlay: Sequence[history.FileChange] = ()) -> str:
-        """Make the tracked files those of `commit` with `overlay` laid over them, and give that tree.
+        """Make the tracked files those of `commit` with `overlay` laid over them. Gives that tree.
 
         Files that already match keep their times, so that build caches stay warm.
         """
         self._new_git_dir(commit)
         self._here("read-tree", commit)
         if overlay:
-            # Removals go first, in case a folder is to become a file.
-            ordered = sorted(overlay, key=lambda change: change.new is not None)
-            entries = "".join(f"{c.new or f'0 {self.source.zero}'}\t{c.path}\0" for c in ordered)
-            self._here(
-                "update-index",
-                "--add",
-                "--replace",
-                "-z",
-                "--index-info",
-                stdin=os.fsencode(entries),
-            )
-        tree = self._here("write-tree") if overlay else self.source.tree_of(commit)
+            entries = history.as_index_info(overlay, self.source.zero)
+            self._here("update-index", "--add", "--replace", "-z", "--index-info", stdin=entries)
+            tree = self._here("write-tree")
+        else:
+            tree = self.source.tree_of(commit)
         self.attempt(*self._options, "update-index", "-q", "--refresh")
         self._here("checkout-index", "--all", "--force", "--index")
         self._tree = tree
@@ -74,7 +75,7 @@ class Scratch(Worktree):
         return tree
 
     def _new_git_dir(self, commit: str) -> None:
-        """Start afresh each time: a gate may have left settings, hooks or index flags in the last one."""
+        """Start afresh: a gate may have left settings, hooks or index flags in the last one."""
         source = self.source
         remove(self.git_dir)
         remove(self.path / ".git")
@@ -87,74 +88,62 @@ class Scratch(Worktree):
             f"--separate-git-dir={self.git_dir}",
             env={"GIT_DEFAULT_REF_FORMAT": "files"},
         )
-        (self.git_dir / "objects/info/alternates").write_bytes(
-            os.fsencode(source.objects_dir) + b"\n"
-        )
+        alternates = self.git_dir / "objects/info/alternates"
+        alternates.write_bytes(os.fsencode(source.objects_dir) + b"\n")
         (self.git_dir / "HEAD").write_text(commit + "\n")
         # Builds that take their version from `git describe` need the tags.
         tags = "".join(f"{oid} {ref}\n" for ref, oid in source.refs("refs/tags/").items())
         (self.git_dir / "packed-refs").write_bytes(os.fsencode(tags))
         if (source.common_dir / "shallow").exists():
             shutil.copy(source.common_dir / "shallow", self.git_dir)
-        if any(key.endswith((".promisor", ".partialclone")) for key in source.config):
-            # Only the partial clone itself can fetch its missing blobs, and a diff does so in one request.
+        if source.is_partial_clone:
+            # Only the clone itself can fetch its missing blobs, and a diff does so in one request.
             source.git("diff", "--shortstat", source.empty_tree, commit)
 
     def _check_out_submodules(self) -> None:
         self._submodules = []
         if not (self.path / ".gitmodules").is_file():
             return
-        settings = self.git_fields("config", "--file=.gitmodules", "--list", "-z")
-        names = {
-            found[2]: found[1]
-            for line in settings
-            if (found := re.fullmatch(r"submodule\.(.+)\.path\n(.+)", line))
-        }
-        for entry in self._here("ls-files", "--stage", "-z").split("\0"):
-            if entry.startswith("160000 "):
+        names = {}
+        for setting in self.git_fields("config", "--file=.gitmodules", "--list", "-z"):
+            if found := re.fullmatch(r"submodule\.(?P<name>.+)\.path\n(?P<folder>.+)", setting):
+                names[found["folder"]] = found["name"]
+        for entry in self._fields_here("ls-files", "--stage", "-z"):
+            if history.is_submodule(entry):
                 header, _, folder = entry.partition("\t")
-                self._check_out_submodule(names.get(folder, folder), folder, header.split(" ")[1])
+                _mode, commit, _stage = header.split(" ")
+                self._check_out_submodule(names.get(folder, folder), folder, commit)
 
     def _check_out_submodule(self, name: str, folder: str, commit: str) -> None:
         source = self.source
-        stores = [source.git_dir / "modules" / name, source.common_dir / "modules" / name]
-        stores += [
+        stores = [
+            source.git_dir / "modules" / name,
+            source.common_dir / "modules" / name,
             *source.common_dir.glob(f"worktrees/*/modules/{name}"),
             source.path / folder / ".git",
         ]
+        git_dir = self.git_dir / "modules" / str(len(self._submodules))
         for store in filter(Path.is_dir, stores):
-            module = Repo(store)
-            try:
+            with closing(Repo(store)) as module:
                 if module.objects.has_commit(commit):
-                    inner = Scratch(
-                        module,
-                        self.path / folder,
-                        self.git_dir / "modules" / str(len(self._submodules)),
-                    )
+                    inner = Scratch(module, self.path / folder, git_dir)
                     inner.check_out(commit)
                     self._submodules.append(inner)
                     return
-            finally:
-                module.close()
-        raise GitError(
-            "submodule",
-            f"{folder} is not here at {commit[:12]}. Run `git submodule update --init --recursive`.",
-        )
+        advice = "Run `git submodule update --init --recursive`."
+        raise GitError("submodule", f"{folder} is not here at {commit[:12]}. {advice}")
 
     def untracked(self) -> list[str]:
         """All that git does not track, ignored or not. A folder of nothing else is listed once."""
-        return [
-            name.rstrip("/")
-            for name in self._here("ls-files", "--others", "--directory", "-z").split("\0")
-            if name
-        ]
+        names = self._fields_here("ls-files", "--others", "--directory", "-z")
+        return [name.rstrip("/") for name in names]
 
     def tracked_under(self, paths: Sequence[str], globs: Sequence[str]) -> list[str]:
         """The tracked files that are at or under one of `paths`, or that a glob matches."""
         if not paths and not globs:
             return []
         pathspecs = rough_pathspecs([*paths, *globs])
-        candidates = self._here("ls-files", "-z", "--", *pathspecs).split("\0")[:-1]
+        candidates = self._fields_here("ls-files", "-z", "--", *pathspecs)
         return select([*map(escape, paths), *globs], candidates)
 
     def clean(self, keep_paths: Sequence[str], keep_globs: Sequence[str]) -> None:
@@ -181,30 +170,30 @@ class Scratch(Worktree):
         shutil.rmtree(path)
 
     def modified(self) -> list[str]:
-        """Tracked files that no longer match. The index is read anew, since the gate could have written to it."""
+        """Tracked files that no longer match."""
+        # The index is read anew, since the gate could have written to it.
         (self.git_dir / "index").unlink(missing_ok=True)
         self._here("read-tree", self._tree)
         self.attempt(*self._options, "update-index", "-q", "--refresh")
-        fields = self._here("diff-files", "--ignore-submodules", "-z").split("\0")[:-1]
-        names = [
-            name
-            for header, name in zip(fields[::2], fields[1::2], strict=True)
-            if self._differs(header, name)
-        ]
-        return names + [
-            f"{inner.path.name}/{name}" for inner in self._submodules for name in inner.modified()
-        ]
+        fields = self._fields_here("diff-files", "--ignore-submodules", "-z")
+        names = []
+        for header, name in zip(fields[::2], fields[1::2], strict=True):
+            if self._differs(header, name):
+                names.append(name)
+        for inner in self._submodules:
+            names += [f"{inner.path.name}/{name}" for name in inner.modified()]
+        return names
 
     def _differs(self, header: str, name: str) -> bool:
-        """Git also lists an untouched file whose line ends were never normalised."""
-        old_mode, new_mode, blob = header[1:].split(" ")[:3]
-        return (
-            old_mode != new_mode
-            or self.git_or_none(*self._options, "hash-object", "--no-filters", "--", name) != blob
-        )
+        """Whether it really changed. Git also lists a file whose line ends were not normalised."""
+        old_mode, new_mode, blob = header.removeprefix(":").split(" ")[:3]
+        if old_mode != new_mode:
+            return True
+        return self.git_or_none(*self._options, "hash-object", "--no-filters", "--", name) != blob
 
 
 def remove(path: Path) -> None:
+    """Delete a file, link or folder, if it is there."""
     if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)
     else:

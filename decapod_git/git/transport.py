@@ -1,4 +1,7 @@
-"""Talking to remotes and bundles. Without a terminal nothing prompts, and a silent remote is given up on."""
+"""Talking to remotes and bundles.
+
+Without a terminal nothing prompts, and a silent remote is given up on.
+"""
 
 import os
 import re
@@ -17,7 +20,6 @@ from decapod_git.git.repo import Repo
 
 _NO_PROMPTS = {
     "GIT_TERMINAL_PROMPT": "0",
-    "GIT_ASKPASS": "",
     "SSH_ASKPASS_REQUIRE": "never",
     "GCM_INTERACTIVE": "never",
 }
@@ -39,6 +41,20 @@ _FETCH_ALONE = (
     "--no-prune-tags",
     "--refmap=",
 )
+_PUSH = ("push", "--porcelain", "--progress", "--no-follow-tags")
+
+# Patterns for what git says.
+_PROGRESS = (
+    "(remote: )?"
+    "(Enumerating|Counting|Compressing|Writing|Receiving|Resolving|Unpacking|Delta|Total) |hint:"
+)
+_REF_MOVED = "cannot lock ref|incorrect old value"
+_FAILED_HERE = f"{_REF_MOVED}|unable to update local ref|File exists|No space left|data is locked"
+_LOST_A_RACE = (
+    f"{_REF_MOVED}|stale info|fetch first|non-fast-forward|failed to update ref"
+    "|already exists|failed to lock"
+)
+_REFUSED_REF = r"^!\t\S*:(\S+)\t(.*)"
 
 
 class Unreachable(Fault):
@@ -47,7 +63,7 @@ class Unreachable(Fault):
 
 
 class PushRefused(Fault):
-    """`raced` means that the remote's ref was not where we last saw it, so trying again makes sense."""
+    """`raced` means that the remote's ref had moved, so trying again makes sense."""
 
     def __init__(self, remote: str, reason: str, raced: bool, refs: list[str]) -> None:
         super().__init__("push_refused", f"{remote} refused the push: {reason}")
@@ -58,69 +74,71 @@ class PushRefused(Fault):
 def _talk(
     repo: Repo, remote: str, *args: str, patience: int = 0
 ) -> "subprocess.CompletedProcess[bytes]":
+    """Run a git command that reaches the remote. `patience` is in seconds of silence."""
     patience = max(patience, repo.config_seconds("decapod.timeout", _DEFAULT_TIMEOUT))
-    attended = os.isatty(0) and sys.stderr.isatty()
-    # A program that GIT_ASKPASS names is how CI systems hand over a token, so one that is set stays.
-    env = (
-        {}
-        if attended
-        else {
-            **_NO_PROMPTS,
-            "GIT_ASKPASS": repo.env.get("GIT_ASKPASS", repo.config.get("core.askpass", "")),
-        }
-    )
-    # Git takes a relative URL from the worktree that it runs in, but it was written for the primary one.
-    start = ["-C", str(repo.primary)] if repo.relative_url(remote) else []
-    with repo.spawn(*start, *args, env=env, detached=not attended) as process:
-        heard = 0
+    command = list(args)
+    if repo.relative_url(remote):
+        # Git takes such a URL from the worktree that it runs in, but it is meant for the main one.
+        command = ["-C", str(repo.primary), *command]
+    if os.isatty(0) and sys.stderr.isatty():
+        return repo.attempt(*command)
+    with repo.spawn(*command, env=_without_prompts(repo), detached=True) as process:
         try:
-            while True:
-                try:
-                    stdout, stderr = process.communicate(timeout=None if attended else patience)
-                    return subprocess.CompletedProcess(args, process.returncode, stdout, stderr)
-                except subprocess.TimeoutExpired as waiting:
-                    if len(waiting.stderr or b"") == heard:
-                        reason = f"no answer for {patience} s (git config decapod.timeout)"
-                        raise Unreachable(remote, reason, "remote_silent") from None
-                    heard = len(waiting.stderr or b"")
+            stdout, stderr = _wait_while_it_speaks(process, remote, patience)
         finally:
-            if process.returncode is None and not attended:
+            if process.returncode is None:
                 with suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGTERM)
+    return subprocess.CompletedProcess(args, process.returncode, stdout, stderr)
+
+
+def _without_prompts(repo: Repo) -> dict[str, str]:
+    # An askpass program is how CI systems hand over a token, so one that is set stays.
+    askpass = repo.env.get("GIT_ASKPASS", repo.config.get("core.askpass", ""))
+    return {**_NO_PROMPTS, "GIT_ASKPASS": askpass}
+
+
+def _wait_while_it_speaks(
+    process: "subprocess.Popen[bytes]", remote: str, patience: int
+) -> tuple[bytes, bytes]:
+    heard_before = 0
+    while True:
+        try:
+            return process.communicate(timeout=patience)
+        except subprocess.TimeoutExpired as waiting:
+            heard = len(waiting.stderr or b"")
+        if heard == heard_before:
+            reason = f"no answer for {patience} s (git config decapod.timeout)"
+            raise Unreachable(remote, reason, "remote_silent")
+        heard_before = heard
 
 
 def _complaint(stderr: bytes) -> str:
-    progress = r"(remote: )?(Enumerating|Counting|Compressing|Writing|Receiving|Resolving|Unpacking|Delta|Total) |hint:"
-    return "\n".join(
-        line.strip()
-        for line in text_of(stderr).splitlines()
-        if line.strip() and not re.match(progress, line)
-    )
+    """What git said, without its progress lines and hints."""
+    lines = [line for line in text_of(stderr).splitlines() if not re.match(_PROGRESS, line)]
+    return "\n".join(line.strip() for line in lines if line.strip())
 
 
 def fetch(repo: Repo, remote: str, refspecs: Sequence[str], *, prune: bool = True) -> None:
-    """A failure on our side, such as a lock file, is a GitError; one on the way to the remote is Unreachable."""
-    # A partial clone's filter would leave every record to be fetched one by one.
-    whole = ["--no-filter"] if prune and f"remote.{remote}.promisor" in repo.config else []
-    done = _talk(
-        repo,
-        remote,
-        *_FETCH,
-        *_FETCH_ALONE,
-        *whole,
-        "--prune" if prune else "--no-prune",
-        "--",
-        remote,
-        *refspecs,
-    )
-    if done.returncode:
-        reason = _complaint(done.stderr)
-        if re.search(
-            "cannot lock ref|unable to update local ref|incorrect old value|File exists|No space left|data is locked",
-            reason,
-        ):
-            raise GitError("fetch", reason)
-        raise Unreachable(remote, reason)
+    """Fetch just these refs.
+
+    A failure on our side, such as a lock file, is a GitError; one on the way is Unreachable.
+    """
+    command = [*_FETCH, *_FETCH_ALONE]
+    if prune and repo.is_promisor(remote):
+        # A partial clone's filter would leave every record to be fetched one by one.
+        command.append("--no-filter")
+    if prune:
+        command.append("--prune")
+    else:
+        command.append("--no-prune")
+    done = _talk(repo, remote, *command, "--", remote, *refspecs)
+    if not done.returncode:
+        return
+    reason = _complaint(done.stderr)
+    if re.search(_FAILED_HERE, reason):
+        raise GitError("fetch", reason)
+    raise Unreachable(remote, reason)
 
 
 def fetch_branch(repo: Repo, remote: str, branch: str) -> None:
@@ -132,69 +150,61 @@ def fetch_branch(repo: Repo, remote: str, branch: str) -> None:
         if "couldn't find remote ref" not in error.message:
             raise
     except GitError as error:
-        if not re.search(
-            "cannot lock ref|incorrect old value", error.stderr
-        ):  # else another fetch has just moved it
+        # If the ref has moved, another fetch has just done our work.
+        if not re.search(_REF_MOVED, error.stderr):
             raise
 
 
 def advertised(repo: Repo, remote: str, *patterns: str) -> dict[str, str]:
+    """Ref -> id, for the remote's refs that match."""
     done = _talk(repo, remote, "ls-remote", "--", remote, *patterns)
     if done.returncode:
         raise Unreachable(remote, _complaint(done.stderr))
-    return {
-        ref: oid for oid, ref in (line.split("\t") for line in text_of(done.stdout).splitlines())
-    }
+    found = {}
+    for line in text_of(done.stdout).splitlines():
+        oid, ref = line.split("\t")
+        found[ref] = oid
+    return found
 
 
 def _push(
     repo: Repo, remote: str, options: Sequence[str], refspecs: Sequence[str], patience: int = 0
 ) -> None:
-    # A mirror remote would turn any push into one of everything.
-    plain = (
-        ["-c", f"remote.{remote}.mirror=false"] if f"remote.{remote}.mirror" in repo.config else []
-    )
-    command = (
-        "push",
-        "--porcelain",
-        "--progress",
-        "--no-follow-tags",
-        *options,
-        "--",
-        remote,
-        *refspecs,
-    )
-    done = _talk(repo, remote, *plain, *command, patience=patience)
+    command = [*_PUSH, *options, "--", remote, *refspecs]
+    mirror = f"remote.{remote}.mirror"
+    if repo.config_is_true(mirror):
+        # A mirror remote would turn any push into one of everything.
+        command = ["-c", f"{mirror}=false", *command]
+    done = _talk(repo, remote, *command, patience=patience)
     if not done.returncode:
         return
-    refused = dict(re.findall(r"^!\t\S*:(\S+)\t(.*)", text_of(done.stdout), re.MULTILINE))
-    reason = "\n".join([*dict.fromkeys(refused.values()), _complaint(done.stderr)])
+    refused = dict(re.findall(_REFUSED_REF, text_of(done.stdout), re.MULTILINE))
+    distinct_reasons = dict.fromkeys(refused.values())
+    reason = "\n".join([*distinct_reasons, _complaint(done.stderr)])
     if not refused and "failed to push some refs" not in reason:
         raise Unreachable(remote, reason)
-    raced = r"stale info|fetch first|non-fast-forward|failed to update ref|cannot lock ref|incorrect old value"
-    raise PushRefused(
-        remote,
-        reason,
-        bool(re.search(raced + "|already exists|failed to lock", reason)),
-        list(refused),
-    )
+    raced = bool(re.search(_LOST_A_RACE, reason))
+    raise PushRefused(remote, reason, raced, list(refused))
 
 
 def push_leased(repo: Repo, remote: str, updates: Mapping[str, tuple[str, str | None]]) -> None:
-    """Set each ref to (new, expected) only if it is still as expected. The user's pre-push hook is not for these."""
-    leases = [
-        f"--force-with-lease={ref}:{expected or ''}" for ref, (_, expected) in updates.items()
-    ]
-    refspecs = [f"{new}:{ref}" for ref, (new, _) in updates.items()]
-    _push(repo, remote, ["--no-verify", "--no-recurse-submodules", *leases], refspecs)
+    """Set each ref to (new, expected) only if it is still as expected. No pre-push hook runs."""
+    options = ["--no-verify", "--no-recurse-submodules"]
+    refspecs = []
+    for ref, (new, expected) in updates.items():
+        options.append(f"--force-with-lease={ref}:{expected or ''}")
+        refspecs.append(f"{new}:{ref}")
+    _push(repo, remote, options, refspecs)
 
 
 def push_branch(
     repo: Repo, remote: str, commit: str, branch: str, *, replacing: str | None = None
 ) -> None:
-    """An ordinary push, hooks included. With `replacing`, it may rewrite that one commit's history."""
-    lease = [f"--force-with-lease={HEADS}{branch}:{replacing}"] if replacing else []
-    _push(repo, remote, lease, [f"{commit}:{HEADS}{branch}"], _HOOK_SECONDS)
+    """An ordinary push, hooks included. With `replacing`, it may rewrite that commit's history."""
+    options = []
+    if replacing:
+        options.append(f"--force-with-lease={HEADS}{branch}:{replacing}")
+    _push(repo, remote, options, [f"{commit}:{HEADS}{branch}"], _HOOK_SECONDS)
 
 
 def bundle_refs(repo: Repo, path: Path) -> list[str]:
