@@ -1,4 +1,4 @@
-"""A git folder that a container may do anything to. Afterwards only its objects and one ref are believed."""
+"""A git folder that a container may do anything to. Only objects and branch tips come back."""
 
 import os
 import re
@@ -13,6 +13,10 @@ from decapod_git.git.worktrees import Listed
 # Where the container finds the folder.
 INSIDE = "/git"
 _OBJECT_FILE = r"[0-9a-f]{2}/[0-9a-f]{38,62}|pack/pack-[0-9a-f]+\.(pack|idx)"
+_OBJECT_ID = "[0-9a-f]{40}|[0-9a-f]{64}"
+_PACKED_BRANCH = r"^(\w+) (refs/heads/.+)$"
+_FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head")
+_REFLOG_REASON = "workspace run"
 
 
 class StandIn:
@@ -20,107 +24,105 @@ class StandIn:
 
     def __init__(self, repo: Repo, worktree: Listed, folder: Path) -> None:
         assert worktree.branch and worktree.head
-        self._repo, self._path, self._folder = repo, worktree.path, folder
-        self._branch, self._head = worktree.branch, worktree.head
-        self.git_dir, self.pointer = folder / "git", folder / "pointer"
+        self._repo = repo
+        self._path = worktree.path
+        self._folder = folder
+        self._branch = worktree.branch
+        self._head = worktree.head
+        self.git_dir = folder / "git"
+        self.pointer = folder / "pointer"
         self.pointer.write_text(f"gitdir: {INSIDE}\n")
-        copy = self._empty(self.git_dir)
-        ref = branches.HEADS + self._branch
-        copy.git(
-            "fetch",
-            "--quiet",
-            "--no-tags",
-            "--no-write-fetch-head",
-            "--depth=1",
-            repo.common_dir.as_uri(),
-            f"{ref}:{ref}",
-        )
-        copy.git("symbolic-ref", "HEAD", ref)
-        copy.git("read-tree", self._head)
-        settings = {
-            key: repo.config[key] for key in ("user.name", "user.email") if key in repo.config
-        }
-        for key, value in [*settings.items(), ("core.bare", "false")]:
-            copy.git("config", "--", key, value)
+        self._fill(self._empty_repository(self.git_dir))
 
-    def _empty(self, git_dir: Path) -> Worktree:
-        options = (
-            "--quiet",
-            "--bare",
-            "--template=",
-            f"--object-format={self._repo.object_format}",
-        )
-        Worktree(self._folder).git(
-            "init", *options, str(git_dir), env={"GIT_DEFAULT_REF_FORMAT": "files"}
-        )
+    def _empty_repository(self, git_dir: Path) -> Worktree:
+        object_format = f"--object-format={self._repo.object_format}"
+        command = ("init", "--quiet", "--bare", "--template=", object_format, str(git_dir))
+        Worktree(self._folder).git(*command, env={"GIT_DEFAULT_REF_FORMAT": "files"})
         worktree = Worktree(git_dir)
         worktree.env["GIT_DIR"] = str(git_dir)
         return worktree
 
+    def _fill(self, copy: Worktree) -> None:
+        ref = branches.HEADS + self._branch
+        copy.git(*_FETCH, "--depth=1", self._repo.common_dir.as_uri(), f"{ref}:{ref}")
+        copy.git("symbolic-ref", "HEAD", ref)
+        copy.git("read-tree", self._head)
+        for key in ("user.name", "user.email"):
+            if key in self._repo.config:
+                copy.git("config", "--", key, self._repo.config[key])
+        copy.git("config", "--", "core.bare", "false")
+
     def _read(self, name: str) -> str:
+        """A file of the copy; empty if it is missing or is reached through a link."""
         path = self.git_dir / name
-        return (
-            os.fsdecode(path.read_bytes())
-            if path.is_file() and path.resolve() == self.git_dir.resolve() / name
-            else ""
-        )
+        if path.is_file() and path.resolve() == self.git_dir.resolve() / name:
+            return os.fsdecode(path.read_bytes())
+        return ""
 
     def _tips(self) -> dict[str, str]:
         """Ref -> commit, for the copy's branches and a detached HEAD."""
-        tips = {
-            ref: oid
-            for oid, ref in re.findall(
-                r"^(\w+) (refs/heads/.+)$", self._read("packed-refs"), re.MULTILINE
-            )
-        }
-        loose = [
-            path.relative_to(self.git_dir).as_posix()
-            for path in self.git_dir.glob("refs/heads/**/*")
-        ]
-        tips |= {name: self._read(name).strip() for name in ["HEAD", *loose]}
-        return {
-            ref: oid for ref, oid in tips.items() if re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", oid)
-        }
+        packed = re.findall(_PACKED_BRANCH, self._read("packed-refs"), re.MULTILINE)
+        tips = {ref: oid for oid, ref in packed}
+        for path in [self.git_dir / "HEAD", *self.git_dir.glob("refs/heads/**/*")]:
+            name = path.relative_to(self.git_dir).as_posix()
+            tips[name] = self._read(name).strip()
+        return {ref: oid for ref, oid in tips.items() if re.fullmatch(_OBJECT_ID, oid)}
 
     def bring_back(self) -> tuple[list[str], list[str]]:
-        """Move the real branch to where the copy's is. Gives the new commits, and the branches that keep any others."""
-        repo, tips = self._repo, self._tips()
-        if not (new := sorted(set(tips.values()) - {self._head})):
+        """Move the real branch to where the copy's is.
+
+        Gives the new commits, and the branches that keep any others.
+        """
+        tips = self._tips()
+        new = sorted(set(tips.values()) - {self._head})
+        if not new:
             return [], []
-        # Git never runs in the copy again: its config or its alternates could make git do anything.
-        clean = self._empty(self._folder / "clean")
+        self._fetch(new)
+        tip = tips.get(branches.HEADS + self._branch, self._head)
+        if not self._fast_forward(tip):
+            tip = self._head
+        kept = []
+        for oid in new:
+            if not history.is_ancestor(self._repo, oid, tip):
+                name = f"kept/{oid[:12]}"
+                branches.move(self._repo, name, oid, None, _REFLOG_REASON)
+                kept.append(name)
+        newest_first = history.commits(self._repo, tip, [self._head])
+        return newest_first[::-1], kept
+
+    def _fetch(self, commits: list[str]) -> None:
+        """Bring these into the real repository, by way of a clean one.
+
+        Git never runs in the copy again: its config or its alternates could make git do anything.
+        """
+        repo = self._repo
+        clean = self._empty_repository(self._folder / "clean")
+        self._move_objects_to(clean.path / "objects")
+        (clean.path / "objects/info/alternates").write_bytes(os.fsencode(repo.objects_dir) + b"\n")
+        if (repo.common_dir / "shallow").exists():
+            shutil.copy(repo.common_dir / "shallow", clean.path)
+        made = {f"refs/heads/made-{oid}": oid for oid in commits}
+        for ref, oid in made.items():
+            clean.git("update-ref", ref, oid)
+        command = ("-c", "fetch.fsckObjects=true", *_FETCH, "--no-recurse-submodules")
+        repo.git(*command, clean.path.as_uri(), *made)
+
+    def _move_objects_to(self, target: Path) -> None:
         source = self.git_dir.resolve() / "objects"
         for path in source.glob("*/*"):
             name = path.relative_to(source).as_posix()
             if re.fullmatch(_OBJECT_FILE, name) and path.is_file() and path.resolve() == path:
-                (clean.path / "objects" / name).parent.mkdir(exist_ok=True)
-                shutil.move(path, clean.path / "objects" / name)
-        (clean.path / "objects/info/alternates").write_bytes(os.fsencode(repo.objects_dir) + b"\n")
-        if (repo.common_dir / "shallow").exists():
-            shutil.copy(repo.common_dir / "shallow", clean.path)
-        for oid in new:
-            clean.git("update-ref", f"refs/heads/made-{oid}", oid)
-        fetch = (
-            "fetch",
-            "--quiet",
-            "--no-tags",
-            "--no-write-fetch-head",
-            "--no-recurse-submodules",
-        )
-        repo.git(
-            "-c",
-            "fetch.fsckObjects=true",
-            *fetch,
-            clean.path.as_uri(),
-            *(f"refs/heads/made-{oid}" for oid in new),
-        )
-        tip = tips.get(branches.HEADS + self._branch, self._head)
-        follows = tip != self._head and history.is_ancestor(repo, self._head, tip)
-        if follows and branches.move(repo, self._branch, tip, self._head, "workspace run"):
-            Worktree(self._path).git("read-tree", tip)
-        else:
-            tip = self._head
-        kept = {f"kept/{oid[:12]}": oid for oid in new if not history.is_ancestor(repo, oid, tip)}
-        for name, oid in kept.items():
-            branches.move(repo, name, oid, None, "workspace run")
-        return history.commits(repo, tip, [self._head])[::-1], list(kept)
+                (target / name).parent.mkdir(exist_ok=True)
+                shutil.move(path, target / name)
+
+    def _fast_forward(self, tip: str) -> bool:
+        """Move the real branch and its index to `tip`. False if that does not continue it."""
+        repo = self._repo
+        if tip == self._head or not history.is_ancestor(repo, self._head, tip):
+            return False
+        if not branches.move(repo, self._branch, tip, self._head, _REFLOG_REASON):
+            return False
+        # Only what was committed: what is staged for other files may exist nowhere else.
+        committed = history.as_index_info(history.changes(repo, self._head, tip), repo.zero)
+        Worktree(self._path).git("update-index", "--replace", "-z", "--index-info", stdin=committed)
+        return True
