@@ -54,6 +54,22 @@ def test_a_broken_policy_is_named_with_its_cause(content, says):
     assert says in raised.value.message
 
 
+def test_a_report_in_shift_jis_is_counted(plain):
+    report = '<?xml version="1.0" encoding="Shift_JIS"?><s><testcase name="表"/></s>'
+    plain.adopt('[[gate]]\nname = "tests"\nrun = "cp source report"\njunit = "report"\n')
+    done = plain.work({"source": report.encode("shift_jis")}).ok("done")
+    assert {"tests": 1, "failures": 0, "skipped": 0} in [gate["counts"] for gate in done["gates"]]
+
+
+@pytest.mark.parametrize("make", ["mkdir", "mkfifo"])
+def test_a_report_that_is_no_file_fails_the_gate(plain, make):
+    plain.adopt(f'[[gate]]\nname = "tests"\nrun = "{make} report"\njunit = "report"\n')
+    workspace = plain.work({"a": "a"})
+    for _ in range(2):  # the second run finds what the first left
+        refusal = workspace.refused("verification_required", "done")
+        assert "no readable test report" in refusal.message
+
+
 def test_a_broken_policy_stops_commands_with_one_message_and_no_change(local):
     task = local.add()
     local.commit({".decapod/config.toml": "leese = 1"})

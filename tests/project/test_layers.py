@@ -36,7 +36,7 @@ def test_imports_point_down_and_only_the_git_layer_starts_git():
 
 # Each library that is slow to import, with the only commands here that may.
 NEEDED_BY = {
-    **dict.fromkeys(["click", "cronsim", "dulwich", "jinja2", "mcp", "tomlkit", "xml"], ()),
+    **dict.fromkeys(["click", "cronsim", "dulwich", "jinja2", "lxml", "mcp", "tomlkit", "xml"], ()),
     "re2": ("in scope",),
     **dict.fromkeys(["tree_sitter", "tempfile"], ("agent's shell",)),
     "tomllib": ("status", "agent init", "context", "pre-commit", "in scope", "pre-push"),
