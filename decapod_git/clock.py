@@ -1,9 +1,11 @@
-"""Times and durations. A timestamp has a fixed width, so comparing two as text compares them as times."""
+"""Times and durations. Timestamps have a fixed width, so their order as text is that in time."""
 
 import re
 from datetime import UTC, datetime, timedelta
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+_MOST_DIGITS = 4
+_SHOWN_CHARACTERS = 40
 
 
 def stamp(moment: datetime) -> str:
@@ -27,10 +29,20 @@ def brief(timestamp: str) -> str:
 
 
 def seconds(duration: str) -> int:
-    found = re.fullmatch(r"\s*(\d{1,4})\s*([smhd])\s*", duration.lower())
-    if not found or not int(found[1]):
-        raise ValueError(f"{duration!r} is not a duration such as 90s, 10m or 2h")
-    return int(found[1]) * _SECONDS[found[2]]
+    """The length of a duration such as `90s` or `2h`. Raises ValueError."""
+    shown = duration
+    if len(shown) > _SHOWN_CHARACTERS:
+        shown = shown[:_SHOWN_CHARACTERS] + "…"
+    problem = f"{shown!r} is not a duration such as 90s, 10m or 2h"
+    found = re.fullmatch(r"(\d+)\s*([smhd])", duration.strip().lower())
+    if not found:
+        raise ValueError(problem)
+    digits, unit = found.groups()
+    if len(digits) > _MOST_DIGITS:
+        raise ValueError(f"{problem}: its number is over the limit of {_MOST_DIGITS} digits")
+    if int(digits) == 0:
+        raise ValueError(problem)
+    return int(digits) * _SECONDS[unit]
 
 
 def moment(given: str) -> str:
@@ -42,7 +54,10 @@ def moment(given: str) -> str:
 
 def parsed(written: str) -> str:
     """ISO 8601, or the seconds since 1970 that Rust decapod writes. Raises ValueError."""
-    if epoch := re.fullmatch(r"(\d{9,11})Z?", written):
+    epoch = re.fullmatch(r"(\d{9,11})Z?", written)
+    if epoch:
         return of(int(epoch[1]))
     time = datetime.fromisoformat(written.strip().upper())
-    return stamp(time if time.tzinfo else time.replace(tzinfo=UTC))
+    if time.tzinfo is None:
+        time = time.replace(tzinfo=UTC)
+    return stamp(time)

@@ -1,6 +1,7 @@
 """The policy file: its keys, and reading it as people save it."""
 
 import re
+from collections import Counter
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -8,26 +9,36 @@ from msgspec import Meta, Struct
 
 from decapod_git import clock
 from decapod_git.errors import BadInput
+from decapod_git.subsystems.policy import limits
 from decapod_git.text import suggestion
 
 POLICY_FILE = ".decapod/config.toml"
 MOST_POLICY_BYTES = 1 << 20
+_MOST_WITNESSES = 1000
+_PUBLIC_KEY = r"\s*(ssh|ecdsa|sk)-[\w@.-]+\s+[A-Za-z0-9+/]+=*(\s|\Z)"
+# A message quotes what it refuses, which can be nearly the whole file.
+_MOST_MESSAGE_CHARACTERS = 500
 
-Word = Annotated[str, Meta(pattern=r"^[^\x00]*\S[^\x00]*\Z")]
+# Text that is not blank, and has no NUL.
+Word = Annotated[str, Meta(pattern=r"^\s*[^\s\x00][^\x00]*\Z")]
 
 
 def _check_paths(key: str, paths: list[str]) -> None:
+    """Take any leading `./` off the paths, in place, and refuse one that leads elsewhere."""
     paths[:] = [path.removeprefix("./") for path in paths]
     for path in paths:
-        if (
-            not path
-            or path.startswith(("/", "!"))
-            or "\\" in path
-            or {"..", ".git"} & set(path.split("/"))
-        ):
+        if not _is_inside_repository(path):
             raise ValueError(
-                f"`{key}` takes paths inside the repository, from its top and with `/`, not {path!r}"
+                f"`{key}` takes paths inside the repository, from its top and with `/`, "
+                f"not {path!r}"
             )
+
+
+def _is_inside_repository(path: str) -> bool:
+    if not path or path.startswith(("/", "!")) or "\\" in path:
+        return False
+    parts = path.split("/")
+    return ".." not in parts and ".git" not in parts
 
 
 class Gate(Struct, frozen=True, omit_defaults=True):
@@ -39,14 +50,15 @@ class Gate(Struct, frozen=True, omit_defaults=True):
     pinned: list[Word] = []
     junit: Word | None = None
     image: Annotated[str, Meta(pattern=r"^\w\S*\Z")] | None = None
-    witnesses: Annotated[int, Meta(ge=0)] = 0
+    witnesses: Annotated[int, Meta(ge=0, le=_MOST_WITNESSES)] = 0
     required: bool = True
 
     def __post_init__(self) -> None:
         clock.seconds(self.timeout)
         _check_paths("inputs", self.inputs)
         _check_paths("pinned", self.pinned)
-        _check_paths("junit", [self.junit] if self.junit else [])
+        if self.junit:
+            _check_paths("junit", [self.junit])
 
 
 class WorkspacePolicy(Struct, frozen=True, omit_defaults=True):
@@ -65,14 +77,14 @@ class Signer(Struct, frozen=True):
     roles: list[Literal["witness", "approver"]] = msgspec.field(default_factory=lambda: ["witness"])
 
     def __post_init__(self) -> None:
-        if not re.match(r"\s*(ssh|ecdsa|sk)-[\w@.-]+\s+[A-Za-z0-9+/]+=*(\s|\Z)", self.key):
+        if not re.match(_PUBLIC_KEY, self.key):
             raise ValueError(
                 "`key` takes the line from an SSH public key file, such as `ssh-ed25519 AAAA…`"
             )
 
     @property
     def public_key(self) -> str:
-        """Without its comment."""
+        """The key without its comment."""
         return " ".join(self.key.split()[:2])
 
 
@@ -92,13 +104,13 @@ class Policy(Struct, frozen=True):
     def __post_init__(self) -> None:
         clock.seconds(self.lease)
         _check_paths("guarded", self.guarded)
-        names = [gate.name for gate in self.gate]
-        if len(set(names)) < len(names):
-            raise ValueError(f"two gates are named {max(names, key=names.count)!r}")
+        for name, times in Counter(gate.name for gate in self.gate).most_common(1):
+            if times > 1:
+                raise ValueError(f"two gates are named {name!r}")
 
     @property
     def required_gates(self) -> list[Gate]:
-        """Those of the proof plan. The others serve health checks."""
+        """The gates of the proof plan. The others serve health checks."""
         return [gate for gate in self.gate if gate.required]
 
     def signers(self, role: str) -> list[Signer]:
@@ -110,27 +122,39 @@ _KEYWORDS = ("land", "roles")
 
 
 def parse(content: bytes, where: str) -> Policy:
-    """`where` names the file in a message."""
+    """Read a policy file, or raise BadInput. `where` names the file in a message."""
+    try:
+        table = _known_keys(_read_toml(content), Policy, "")
+        return msgspec.convert(table, Policy)
+    except UnicodeDecodeError:
+        message = f"{where} is not UTF-8 text. Save it as UTF-8."
+    except (ValueError, msgspec.ValidationError) as error:
+        message = f"{where}: {_as_sentence(str(error))}"
+    raise BadInput("bad_config", message)
+
+
+def _read_toml(content: bytes) -> dict[str, Any]:
     import tomllib
 
-    try:
-        if len(content) > MOST_POLICY_BYTES:
-            raise ValueError("it is over the limit of 1 MiB")
-        return msgspec.convert(
-            _known_keys(tomllib.loads(content.decode("utf-8-sig")), Policy, ""), Policy
-        )
-    except UnicodeDecodeError:
-        raise BadInput("bad_config", f"{where} is not UTF-8 text. Save it as UTF-8.") from None
-    except (ValueError, msgspec.ValidationError, RecursionError) as error:
-        problem = re.sub(
-            r"Expected `str` matching regex '.*?'( -|$)",
-            r"This value is empty or malformed\1",
-            str(error),
-        )
-        raise BadInput(
-            "bad_config",
-            f"{where}: {problem.replace('`$.', '`').removesuffix('.')}.".replace("?.", "?"),
-        ) from None
+    if len(content) > MOST_POLICY_BYTES:
+        raise ValueError("it is over the limit of 1 MiB")
+    text = content.decode("utf-8-sig")
+    limits.check(text)
+    return tomllib.loads(text)
+
+
+def _as_sentence(problem: str) -> str:
+    """A parser's complaint, without its jargon and of a length to read."""
+    if len(problem) > _MOST_MESSAGE_CHARACTERS:
+        half = _MOST_MESSAGE_CHARACTERS // 2
+        problem = f"{problem[:half]}…{problem[-half:]}"
+    problem = re.sub(
+        r"Expected `str` matching regex '.*?'( -|$)", r"This value is empty or malformed\1", problem
+    )
+    problem = problem.replace("`$.", "`")
+    if problem.endswith((".", "?")):
+        return problem
+    return f"{problem}."
 
 
 def _known_keys(table: Any, kind: type[Struct], inside: str) -> Any:
@@ -143,22 +167,29 @@ def _known_keys(table: Any, kind: type[Struct], inside: str) -> Any:
     for written, value in table.items():
         key = written.lower()
         if key not in kind.__struct_fields__:
-            hint = (
-                suggestion(key, kind.__struct_fields__)
-                or f" The keys are {', '.join(kind.__struct_fields__)}."
-            )
-            if key in Policy.__struct_fields__:
-                hint = " It belongs at the top of the file, above the first table."
-            raise ValueError(f"unknown key `{written}`{inside}.{hint}")
+            raise ValueError(f"unknown key `{written}`{inside}.{_hint_for(key, kind)}")
         if key in clean:
             raise ValueError(f"the key `{key}`{inside} is given twice, in different letter case")
         if key in _TABLES:
             value = _known_keys(value, _TABLES[key], f" in [{key}]")
-        clean[key] = _lower(value) if key in _KEYWORDS else value
+        elif key in _KEYWORDS:
+            value = _lower(value)
+        clean[key] = value
     return clean
+
+
+def _hint_for(unknown: str, kind: type[Struct]) -> str:
+    if unknown in Policy.__struct_fields__:
+        return " It belongs at the top of the file, above the first table."
+    nearest = suggestion(unknown[: limits.MOST_WORD_CHARACTERS], kind.__struct_fields__)
+    if nearest:
+        return nearest
+    return f" The keys are {', '.join(kind.__struct_fields__)}."
 
 
 def _lower(value: Any) -> Any:
     if isinstance(value, list):
         return [_lower(item) for item in value]
-    return value.lower() if isinstance(value, str) else value
+    if isinstance(value, str):
+        return value.lower()
+    return value
