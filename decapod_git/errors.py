@@ -1,7 +1,11 @@
 """The ways in which an operation ends without doing what was asked, and the steps that lead on from there."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from decapod_git.reports import Report
 
 # Interlock code -> the kind of blocker that it usually is.
 INTERLOCKS = {
@@ -43,6 +47,7 @@ class DecapodError(Exception):
         self.message = message
         self.steps = list(steps)
         self.result = result
+        self.report: Report | None = None
 
 
 class Fault(DecapodError):
@@ -75,6 +80,16 @@ class Refusal(DecapodError):
         self.hint = hint
         self.kind = kind or INTERLOCKS[code]
         self.evidence = dict(evidence or {})
+
+
+@contextmanager
+def reporting(report: "Report") -> Iterator[None]:
+    """Attach the report to any error that the block raises."""
+    try:
+        yield
+    except DecapodError as error:
+        error.report = report
+        raise
 
 
 def as_decapod_error(error: BaseException) -> DecapodError:

@@ -3,14 +3,14 @@
 import json
 import re
 from collections.abc import Callable
-from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from decapod_git import clock, files
+from decapod_git import clock, files, globs
 from decapod_git.errors import BadInput
 from decapod_git.ledger.events import Entry, canonical
+from decapod_git.ledger.store import Ledger
 from decapod_git.ledger.stream import Stream
 from decapod_git.subsystems.declare import Reply, TaskId, about
 from decapod_git.subsystems.session import Session
@@ -61,23 +61,19 @@ def _op_of(stream: Stream, entry: Entry) -> str:
     )
 
 
-def _timeline(session: Session, stream: Stream) -> list[tuple[str, Stream, Entry]]:
+def _timeline(ledger: Ledger, stream: Stream) -> list[tuple[str, Stream, Entry]]:
     """A repeatable event has no time, and stands with the one that follows it."""
     found, at = [], ""
-    for entry in reversed(list(session.ledger.log(stream))):
+    for entry in reversed(list(ledger.log(stream))):
         at = entry.body.get("at") or at
         found.append((at, stream, entry))
     return found
 
 
-def _about_task(session: Session, given: str) -> Callable[[Entry], bool]:
+def _about_task(ledger: Ledger, given: str) -> Callable[[Entry], bool]:
     """Those that name it, and the runs and approvals of the commits that it was said to be done at."""
-    task_id = lookup.find(session, given).id
-    own = [
-        entry.body
-        for entry in session.ledger.log(TODO, task_id)
-        if entry.body.get("task") == task_id
-    ]
+    task_id = lookup.find(ledger, given).id
+    own = [entry.body for entry in ledger.log(TODO, task_id) if entry.body.get("task") == task_id]
     commits = {
         body["work"]["commit"] if body["type"] == "done" else body.get("commit") for body in own
     } - {None}
@@ -145,17 +141,17 @@ def audit(
     first, last, concerns = (
         _moment(since, "since") or "",
         _moment(until and re.sub(r"^[\d-]{10}$", r"\g<0>T23:59:59.999999", until), "until") or "~",
-        task and _about_task(session, task),
+        task and _about_task(session.ledger, task),
     )
     wanted = (op or "*").strip().lower().replace(" ", ".")
     found = [
         (at, one, entry)
         for each in streams
-        for at, one, entry in _timeline(session, each)
+        for at, one, entry in _timeline(session.ledger, each)
         if first <= at <= last
         and agent in (None, entry.body.get("actor"))
         and any(
-            fnmatchcase(name, glob)
+            globs.matches_name(glob, name)
             for name in (_op_of(one, entry), entry.body["type"])
             for glob in (wanted, f"{wanted}.*")
         )
@@ -176,7 +172,7 @@ def audit(
     result = Audit(events, len(found), sum(one.name == "audit" for _, one, _ in found))
     exported = "".join(json.dumps(event) + "\n" for event in events) if exports else ""
     if output:
-        files.write_output(session.path(output), exported.encode())
+        files.write_output(session.caller.path(output), exported.encode())
         return Reply(result, f"Wrote {count(len(events), 'event')} to {one_line(output, 500)}.")
     footer = f"{len(events)} of {count(len(found), 'event')}; {count(result.overrides, 'override')} in all"
     text = (

@@ -54,31 +54,31 @@ def _sync(session: Session, remote: str | None) -> Reply[Synced]:
             "no_remote",
             "There is no remote to sync with. Add one with `git remote add`, or give --remote FILE.bundle.",
         )
-    exchange = home.exchange(session)
+    exchange = session.home.exchange()
     named = name in repo.remotes
     location = (
         (repo.primary or repo.path) / repo.config[f"remote.{name}.url"]
         if named
-        else session.path(name)
+        else session.caller.path(name)
     ).absolute()
     if location.is_file() or (location.suffix == ".bundle" and not location.exists()):
         role = "bundle"
         files.replace_file(repo.private_dir / claims.SHARES_BY_BUNDLE, b"")
         if not exchange.with_bundle(location) and location.exists():
-            session.note(
+            session.notes.add(
                 f"{location} holds other refs than the ledger's, so it was read but not rewritten."
             )
-    elif named and session.home in (None, name):
+    elif named and session.repo.home in (None, name):
         role = "home"
         try:
             exchange.with_home(name, push=False)
-            if not session.home:
+            if not session.repo.home:
                 repo.set_config(home_key(name), "true")
             if not any(ref.startswith(PREFIX) for ref in session.ledger.refs):
                 session.ledger.append(TODO, session.actor, SharingBegan())
                 session.ledger.touched.clear()  # nothing was received
-            home.fetch_trunk(session, name)
-            landed.notice(session)
+            home.fetch_trunk(session.clone, name)
+            landed.notice(session.caller)
             exchange.with_home(name, fetch=False)
         except Fault as fault:
             if fault.code == "damaged_stream":
@@ -101,16 +101,16 @@ def _sync(session: Session, remote: str | None) -> Reply[Synced]:
     ):  # two clones may have answered one question differently
         from decapod_git.subsystems.interview import decisions, project_facts
 
-        decisions.reconcile(session, project_facts.ProjectFacts(session))
-        home.push(session)
+        decisions.reconcile(session.caller, project_facts.ProjectFacts(session))
+        session.home.push()
     if exchange.unknown:
-        session.note(
+        session.notes.add(
             f"{name} has streams that only a newer release can sync: {some(exchange.unknown)}."
         )
-    for task in lookup.taken_from(session, session.actor):
-        session.note(heartbeat.taken_over(task.id, task.holder))
+    for task in lookup.taken_from(session.ledger, session.actor):
+        session.notes.add(heartbeat.taken_over(task.id, task.holder))
     result = Synced(
-        name, role, list(session.ledger.touched), exchange.pushed, notices.take_news(session)
+        name, role, list(session.ledger.touched), exchange.pushed, notices.take_news(session.caller)
     )
     received, sent = (
         some([ref.removeprefix(PREFIX) for ref in refs]) for refs in (result.received, result.sent)
@@ -125,14 +125,14 @@ def _sync(session: Session, remote: str | None) -> Reply[Synced]:
 def join_if_shared(session: Session) -> str | None:
     """Start sharing if someone has synced with the remote before. Gives its name if this clone joined now."""
     remote = session.repo.default_remote
-    if remote is None or session.home:
+    if remote is None or session.repo.home:
         return None
     try:
         if not transport.advertised(session.repo, remote, f"{PREFIX}*"):
             return None
         _sync(session, None)
     except Fault as fault:
-        session.note(
+        session.notes.add(
             f"Could not join a ledger on {remote}; try `git decapod sync`. {one_line(fault.message, 300)}"
         )
         return None

@@ -48,20 +48,24 @@ def _answer(name: str, payload: dict[str, Any]) -> object:
         return _before_a_command(name, payload)
     if event not in (start, stop) or (event == stop and payload.get("stop_hook_active")):
         return None
-    from decapod_git.subsystems.session import Session
+    from decapod_git.commands.sessions import open_session
     from decapod_git.subsystems.todo import heartbeat
 
     folder = payload.get("cwd")
-    with closing(Session(Path(folder) if folder and os.path.isdir(folder) else None)) as session:
+    with closing(
+        open_session(Path(folder) if folder and os.path.isdir(folder) else None)
+    ) as session:
         if event == start:
             from decapod_git.commands.status.status import brief
 
             heartbeat.record(session, "agent.init")
-            text = "\n".join([brief(session).text, *session.notes[:5]])
+            briefing = brief(session)
+            notes = [*session.notes, *(briefing.report.notes if briefing.report else ())]
+            text = "\n".join([briefing.text, *notes[:5]])
             return {"hookSpecificOutput": {"hookEventName": start, "additionalContext": text}}
         from decapod_git.commands.status.stopping import reminder
 
-        reason = reminder(session, payload.get("transcript_path"))
+        reason = reminder(session.caller, payload.get("transcript_path"))
         return reason and {"decision": "deny" if name == "gemini" else "block", "reason": reason}
 
 

@@ -56,6 +56,7 @@ def run(args: Sequence[str]) -> int:
     from decapod_git.errors import BadInput
     from decapod_git.frontends import quick, terminal
     from decapod_git.operations import dispatch, params, registry
+    from decapod_git.progress import Progress
 
     name, rest = route(args)
     given = quick.parse(registry.find(name), rest) if catalog.named(name) else None
@@ -77,7 +78,9 @@ def run(args: Sequence[str]) -> int:
     if "format" not in params.of(registry.find(name)):
         given.pop("format", None)
     answer = dispatch.call(
-        name, given, dispatch.Caller(None, None, (), terminal.progress, terminal.track)
+        name,
+        given,
+        dispatch.Client(withheld=(), progress=Progress(terminal.progress, terminal.track)),
     )
     return terminal.emit(answer) if as_json else terminal.show(answer)
 

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 
+from decapod_git.commands.sessions import open_session
 from decapod_git.errors import DecapodError, Fault, Refusal, as_decapod_error
 from decapod_git.frontends import terminal
 from decapod_git.operations.envelope import next_op
@@ -20,28 +21,34 @@ def _commit(session: Session, hook: str) -> None:
     from decapod_git.commands.hooks import commit, ticket
 
     try:
-        commit.check(session, merging=hook == "pre-merge-commit")
+        commit.check(session.caller, session.notes, merging=hook == "pre-merge-commit")
     except Refusal:
         from decapod_git.subsystems.audit import override
 
-        if not override.use(session, hook, f"commit on {session.branch or 'a detached HEAD'}"):
+        if not override.use(
+            session, hook, f"commit on {session.caller.branch or 'a detached HEAD'}"
+        ):
             raise
-    if session.marker or session.named_agent:
+    if session.caller.marker or session.caller.named_agent:
         from decapod_git.subsystems.todo import heartbeat
 
         heartbeat.record(session, "commit")
-    if session.marker and session.branch:
+    if session.caller.marker and session.caller.branch:
         from decapod_git.subsystems.workspace import pushing
 
-        pushing.forget(session.repo, session.branch)  # there is something of its own to push again
-    ticket.issue(session)
+        pushing.forget(
+            session.repo, session.caller.branch
+        )  # there is something of its own to push again
+    ticket.issue(session.caller)
 
 
 def _judge(session: Session, hook: str, args: Sequence[str]) -> None:
     if hook in ("pre-commit", "pre-push") and any(session.repo.common_dir.glob("hooks/*.old")):
         from decapod_git.subsystems.setup import hooks
 
-        hooks.reinstate(session)  # the hook that ran before us may have been lefthook's
+        hooks.reinstate(
+            session.repo, session.notes
+        )  # the hook that ran before us may have been lefthook's
     if hook in ("pre-commit", "pre-merge-commit"):
         _commit(session, hook)
         return
@@ -74,7 +81,7 @@ def _judge(session: Session, hook: str, args: Sequence[str]) -> None:
 
 def run(args: Sequence[str]) -> int:
     """Whatever goes wrong refuses: a gate that cannot decide is closed."""
-    session = Session()
+    session = open_session()
     lines, status = [], 0
     try:
         _judge(session, args[0] if args else "", args[1:])
@@ -88,11 +95,11 @@ def run(args: Sequence[str]) -> int:
             else [error.message]
         )
         lines[0] = f"git decapod: {lines[0]}"
-        lines += terminal.steps([next_op(session, step) for step in error.steps])
+        lines += terminal.steps([next_op(session.caller, step) for step in error.steps])
         status = error.exit_status
     finally:
         session.close()
-    terminal.write(sys.stderr, [*terminal.notes(session.notes), *lines])
+    terminal.write(sys.stderr, [*terminal.notes(list(session.notes)), *lines])
     return status
 
 

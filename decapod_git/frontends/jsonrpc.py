@@ -26,7 +26,7 @@ def failure(
     return {"jsonrpc": "2.0", "id": request_id, "error": {"code": code, "message": message, **more}}
 
 
-def _one(request: Any, caller: dispatch.Caller) -> tuple[object, int]:
+def _one(request: Any, client: dispatch.Client) -> tuple[object, int]:
     request = request if isinstance(request, dict) else {}
     method, params, request_id = request.get("method"), request.get("params"), request.get("id")
     if (
@@ -42,7 +42,7 @@ def _one(request: Any, caller: dispatch.Caller) -> tuple[object, int]:
         return failure(
             _INVALID_PARAMS, "Parameters go by name, in an object.", request_id
         ) if "id" in request else None, 2
-    answer = dispatch.call(method, params or {}, caller, request_id)
+    answer = dispatch.call(method, params or {}, client, request_id)
     reply: object = {"jsonrpc": "2.0", "id": request_id, "result": answer.envelope}
     if error := answer.envelope.error:
         code = (
@@ -56,9 +56,9 @@ def _one(request: Any, caller: dispatch.Caller) -> tuple[object, int]:
     return reply if "id" in request else None, answer.exit_status
 
 
-def answer(request: object, caller: dispatch.Caller) -> tuple[object, int]:
+def answer(request: object, client: dispatch.Client) -> tuple[object, int]:
     """The reply, which is None for notifications, and the exit status."""
     if not isinstance(request, list):
-        return _one(request, caller)
-    answers = [_one(one, caller) for one in request]
+        return _one(request, client)
+    answers = [_one(one, client) for one in request]
     return [reply for reply, _ in answers if reply] or None, max(status for _, status in answers)

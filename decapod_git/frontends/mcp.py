@@ -26,5 +26,5 @@ def run(given: Mapping[str, Any]) -> int:
         return terminal.show(dispatch.reject("mcp", Fault("mcp_missing", message)))
     # The hook that keeps an agent from removing the gates sees only its shell commands.
     withheld = (*catalog.FOR_PEOPLE, "uninstall", "agents.uninstall")
-    mcp_server.serve(dispatch.Caller(given.get("agent"), given.get("cwd"), withheld, pool=Pool()))
+    mcp_server.serve(dispatch.Client(given.get("agent"), given.get("cwd"), withheld, pool=Pool()))
     return 0

@@ -15,6 +15,7 @@ from msgspec import inspect, json
 from decapod_git import __version__
 from decapod_git.errors import BadInput
 from decapod_git.operations import dispatch, envelope, params, registry
+from decapod_git.progress import Progress
 
 # Every tool's text is in an agent's context all the time, so each offers only the parameters in daily use.
 _DAILY = {
@@ -83,9 +84,9 @@ def _tools() -> list[types.Tool]:
     return [*tools, types.Tool(name="call", description=description, input_schema=schema)]
 
 
-def _answer(caller: dispatch.Caller, name: str, arguments: dict[str, Any]) -> dispatch.Answer:
+def _answer(client: dispatch.Client, name: str, arguments: dict[str, Any]) -> dispatch.Answer:
     if name != "call":
-        return dispatch.call(_OP_OF.get(name, name), arguments, caller)
+        return dispatch.call(_OP_OF.get(name, name), arguments, client)
     op, given = arguments.get("op"), arguments.get("params") or {}
     if not isinstance(op, str) or not isinstance(given, dict):
         return dispatch.reject(
@@ -94,12 +95,12 @@ def _answer(caller: dispatch.Caller, name: str, arguments: dict[str, Any]) -> di
     return dispatch.call(
         op,
         {key: value for key, value in arguments.items() if key not in ("op", "params")} | given,
-        caller,
+        client,
     )
 
 
 async def _call(
-    caller: dispatch.Caller,
+    client: dispatch.Client,
     context: ServerRequestContext[Any],
     request: types.CallToolRequestParams,
 ) -> types.CallToolResult:
@@ -110,11 +111,11 @@ async def _call(
             await anyio.sleep(_PROGRESS_SECONDS)
             await context.session.report_progress(time.monotonic() - began, message=doing[-1])
 
-    caller = caller._replace(progress=doing.append, is_stopped=stopped.is_set)
+    client = client._replace(progress=Progress(say=doing.append, is_stopped=stopped.is_set))
     try:
         async with anyio.create_task_group() as group:
             group.start_soon(report)
-            work = partial(_answer, caller, request.name, request.arguments or {})
+            work = partial(_answer, client, request.name, request.arguments or {})
             answer = await anyio.to_thread.run_sync(work, abandon_on_cancel=True)
             group.cancel_scope.cancel()
     finally:
@@ -130,7 +131,7 @@ async def _call(
     )
 
 
-def serve(caller: dispatch.Caller) -> None:
+def serve(client: dispatch.Client) -> None:
     async def list_tools(*_: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=_tools())
 
@@ -140,7 +141,7 @@ def serve(caller: dispatch.Caller) -> None:
             version=__version__,
             instructions=_INSTRUCTIONS,
             on_list_tools=list_tools,
-            on_call_tool=partial(_call, caller),
+            on_call_tool=partial(_call, client),
         )
         async with stdio_server() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())

@@ -47,9 +47,9 @@ def _decoded(content: bytes, what: str) -> Any:
         raise BadInput("bad_json", f"{what} is not a JSON object: {error}.") from None
 
 
-def _one(op: str, params: str, caller: dispatch.Caller) -> int:
+def _one(op: str, params: str, client: dispatch.Client) -> int:
     try:
-        return emit(dispatch.call(op, _decoded(os.fsencode(params), "--params"), caller))
+        return emit(dispatch.call(op, _decoded(os.fsencode(params), "--params"), client))
     except BadInput as error:
         return emit(dispatch.reject(op, error))
 
@@ -65,21 +65,21 @@ def _lines() -> Iterator[bytes | None]:
             line = sys.stdin.buffer.readline(1 << 16)
 
 
-def _reply(line: bytes | None, number: int, caller: dispatch.Caller) -> tuple[object, int]:
+def _reply(line: bytes | None, number: int, client: dispatch.Client) -> tuple[object, int]:
     """In the form that it was asked in, and with its exit status."""
     request: Any = {}
     try:
         if line is None:
             raise BadInput("too_large", _TOO_LARGE)
         if jsonrpc.is_request(request := _decoded(line, f"Line {number}")):
-            return jsonrpc.answer(request, caller)
+            return jsonrpc.answer(request, client)
         op, params = request.get("op"), request.get("params")
         if not isinstance(op, str) or not isinstance(params, dict | None):
             raise BadInput(
                 "bad_request",
                 f'Line {number} must be {{"op": "name", "params": {{...}}, "id": ...}}.',
             )
-        answer = dispatch.call(op, params or {}, caller, request.get("id"))
+        answer = dispatch.call(op, params or {}, client, request.get("id"))
     except BadInput as error:
         if error.code == "bad_json" and b'"jsonrpc"' in (line or b""):
             return jsonrpc.failure(jsonrpc.PARSE_ERROR, error.message), error.exit_status
@@ -87,12 +87,12 @@ def _reply(line: bytes | None, number: int, caller: dispatch.Caller) -> tuple[ob
     return answer.envelope, answer.exit_status
 
 
-def _serve(caller: dispatch.Caller) -> int:
+def _serve(client: dispatch.Client) -> int:
     """Answer until stdin ends. Gives the highest exit status of the answers."""
     worst = 0
     for number, line in enumerate(_lines(), 1):
         if line is None or line.removeprefix(codecs.BOM_UTF8).strip():
-            reply, status = _reply(line, number, caller)
+            reply, status = _reply(line, number, client)
             worst = max(worst, status)
             if reply is not None:
                 write_json(reply)
@@ -104,9 +104,9 @@ def _serve(caller: dispatch.Caller) -> int:
 def run(given: Mapping[str, Any]) -> int:
     if ("op" in given) == ("stdin" in given) or ("params" in given and "stdin" in given):
         raise click.UsageError("Give --op, with or without --params; or --stdin.")
-    caller = dispatch.Caller(given.get("agent"), given.get("cwd"))
+    client = dispatch.Client(given.get("agent"), given.get("cwd"))
     return (
-        _serve(caller._replace(pool=Pool()))
+        _serve(client._replace(pool=Pool()))
         if "stdin" in given
-        else _one(given["op"], given.get("params", "{}"), caller)
+        else _one(given["op"], given.get("params", "{}"), client)
     )

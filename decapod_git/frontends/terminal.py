@@ -97,7 +97,7 @@ def show(answer: "Answer") -> int:
         write(sys.stdout, [answer.text, *remarks, *onward])
         return 0
     if gates := getattr(reply.result, "gates", None):
-        from decapod_git.subsystems.proof.proving import table
+        from decapod_git.subsystems.proof.render import table
 
         write(sys.stdout, [table(gates)])
     problem = [f"Error: {reply.error.message}"] if reply.error else []

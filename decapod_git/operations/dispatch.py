@@ -1,16 +1,20 @@
 """Calling one operation, and turning whatever comes of it into an envelope."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from blake3 import blake3
 
 from decapod_git import clock
+from decapod_git.commands.sessions import open_session
 from decapod_git.errors import BadInput, DecapodError, Refusal, as_decapod_error
 from decapod_git.operations import catalog, envelope, params, registry
 from decapod_git.operations.envelope import Envelope
+from decapod_git.progress import SILENT, Progress
+from decapod_git.reports import Fragment, Notes, Report
+from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.constitution import gates, sealed
 from decapod_git.subsystems.declare import Reply
 from decapod_git.subsystems.session import Session
@@ -18,6 +22,8 @@ from decapod_git.subsystems.todo import heartbeat
 
 if TYPE_CHECKING:
     from decapod_git.git.pool import Pool
+
+Outcome = Reply[Any] | DecapodError
 
 
 class Answer(NamedTuple):
@@ -29,41 +35,43 @@ class Answer(NamedTuple):
     is_data: bool = False
 
 
-class Caller(NamedTuple):
-    """What a front end brings to every call: its defaults, and how it shows progress and learns of a stop."""
+class Client(NamedTuple):
+    """What a front end brings to every call."""
 
     agent: str | None = None
     cwd: str | None = None
     withheld: Sequence[str] = catalog.FOR_PEOPLE
-    progress: Callable[[str], None] = lambda _: None
-    track: Callable[[Sequence[Any], str], Iterable[Any]] = lambda items, _: items
-    is_stopped: Callable[[], bool] = lambda: False
+    progress: Progress = SILENT
     pool: "Pool | None" = None
 
 
-ANYONE = Caller()
+ANYONE = Client()
+
+
+def _session_for(operation: registry.Operation, values: dict[str, Any], client: Client) -> Session:
+    """Takes the parameters that every operation has out of `values`."""
+    folder = None
+    if cwd := values.pop("cwd") or client.cwd:
+        folder = Path(cwd).absolute()
+    agent = client.agent
+    if not operation.is_about_an_agent:
+        agent = values.pop("agent") or agent
+    return open_session(folder, agent, client.progress, client.pool)
 
 
 def call(
-    name: str, given: Mapping[str, object], caller: Caller = ANYONE, request_id: object = None
+    name: str, given: Mapping[str, object], client: Client = ANYONE, request_id: object = None
 ) -> Answer:
-    session = Session(progress=caller.progress)
-    session.track, session.is_stopped, session.pool = caller.track, caller.is_stopped, caller.pool
-    outcome: Reply[Any] | DecapodError
+    session = open_session()
+    outcome: Outcome
     try:
         operation = registry.find(name)
         name = operation.name
-        if name in caller.withheld:
-            raise BadInput(
-                "unknown_op",
-                f"`{name}` is a person's act, and is not an operation that can be called.",
-            )
+        if name in client.withheld:
+            message = f"`{name}` is a person's act, and is not an operation that can be called."
+            raise BadInput("unknown_op", message)
         values = params.read(operation, given)
-        cwd = values.pop("cwd") or caller.cwd
-        session.agent_flag = (
-            None if operation.is_about_an_agent else values.pop("agent")
-        ) or caller.agent
-        session.cwd = Path(cwd).absolute() if cwd else None
+        session = _session_for(operation, values, client)
         heartbeat.record(session, name)
         outcome = operation.function(session, **values)
     except (Exception, KeyboardInterrupt) as error:
@@ -79,45 +87,72 @@ def _hash(value: object) -> str:
     return blake3(envelope.encode(value, sort_keys=True)).hexdigest()
 
 
-def answer(
-    session: Session,
-    name: str,
-    given: object,
-    outcome: Reply[Any] | DecapodError,
-    request_id: object = None,
-) -> Answer:
-    now, used = clock.now(), vars(session)
-    touched = [*session.touched, *(session.ledger.touched if "ledger" in used else ())]
-    rules = vars(session.trunk).get("rules") if "trunk" in used else None
-    anchors = [rules.anchor] if rules and rules.exists else []
-    refusing = gates.behind(outcome) if isinstance(outcome, Refusal) else []
-    anchors += [
-        sealed.CLAUSES[gate] for gate in dict.fromkeys([*refusing, *gates.checked_by(name)])
-    ]
-    if refusing:
-        from decapod_git.subsystems.constitution import documents
+def _refusing_gates(outcome: Outcome) -> list[str]:
+    if isinstance(outcome, Refusal):
+        return gates.behind(outcome)
+    return []
 
-        session.fragments[:] = [clause for gate in refusing for clause in documents.clause(gate)]
-    hashes = _hash(given), _hash(outcome.result)
-    receipt = envelope.Receipt(
-        name, now, _hash([name, now, *hashes]), *hashes, list(dict.fromkeys(touched)), anchors
+
+def _anchors(clone: Clone, name: str, outcome: Outcome) -> list[str]:
+    """The policy and the clauses of the constitution that the answer was given under."""
+    anchors = []
+    rules = clone.rules_read()
+    if rules and rules.exists:
+        anchors.append(rules.anchor)
+    for gate in dict.fromkeys([*_refusing_gates(outcome), *gates.checked_by(name)]):
+        anchors.append(sealed.CLAUSES[gate])
+    return anchors
+
+
+def _receipt(
+    clone: Clone, name: str, given: object, outcome: Outcome, report: Report
+) -> envelope.Receipt:
+    now = clock.now()
+    inputs = _hash(given)
+    outputs = _hash(outcome.result)
+    whole = _hash([name, now, inputs, outputs])
+    touched = list(dict.fromkeys([*report.touched, *clone.refs_written()]))
+    anchors = _anchors(clone, name, outcome)
+    return envelope.Receipt(name, now, whole, inputs, outputs, touched, anchors)
+
+
+def _fragments(outcome: Outcome, report: Report) -> list[Fragment]:
+    """A refusal cites the clause that it enforces, and nothing else."""
+    refusing = _refusing_gates(outcome)
+    if not refusing:
+        return report.fragments
+    from decapod_git.subsystems.constitution import documents
+
+    return [clause for gate in refusing for clause in documents.clause(gate)]
+
+
+def _advisory(notes: Notes, report: Report) -> envelope.Advisory:
+    return envelope.Advisory(
+        envelope.Reconciliations(report.must, report.recommended),
+        envelope.VerificationPlan(report.plan, report.checklist),
+        list(dict.fromkeys([*notes, *report.notes])),
     )
+
+
+def answer(
+    session: Session, name: str, given: object, outcome: Outcome, request_id: object = None
+) -> Answer:
+    report = outcome.report or Report()
+    if request_id is None:
+        request_id = os.urandom(8).hex()
     reply = Envelope(
-        id=os.urandom(8).hex() if request_id is None else request_id,
+        id=request_id,
         success=isinstance(outcome, Reply),
         result=outcome.result,
-        receipt=receipt,
-        allowed_next_ops=[envelope.next_op(session, step) for step in outcome.steps],
-        context_capsule=envelope.Capsule(session.fragments, session.standards),
-        advisory=envelope.Advisory(
-            envelope.Reconciliations(session.must, session.recommended),
-            envelope.VerificationPlan(session.plan, session.checklist),
-            session.notes,
-        ),
+        receipt=_receipt(session.clone, name, given, outcome, report),
+        allowed_next_ops=[envelope.next_op(session.caller, step) for step in outcome.steps],
+        context_capsule=envelope.Capsule(_fragments(outcome, report), report.standards),
+        advisory=_advisory(session.notes, report),
     )
-    if session.proof_outcome:
+    if report.outcome:
+        cited = report.attestations
         reply.attestation = envelope.Attestation(
-            _hash(session.evidence), name, now, session.proof_outcome, session.evidence
+            _hash(cited), name, reply.receipt.timestamp, report.outcome, cited
         )
     if isinstance(outcome, Reply):
         return Answer(reply, outcome.text, 0, outcome.is_data)
@@ -132,4 +167,4 @@ def answer(
 
 def reject(name: str, error: DecapodError, request_id: object = None) -> Answer:
     """The answer to a request that a front end could not even read."""
-    return answer(Session(), name, None, error, request_id)
+    return answer(open_session(), name, None, error, request_id)

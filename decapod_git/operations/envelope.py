@@ -9,8 +9,8 @@ from msgspec import Struct, field
 
 from decapod_git.errors import Step
 from decapod_git.operations.catalog import words_of
-from decapod_git.subsystems.declare import Fragment, Obligation
-from decapod_git.subsystems.session import Session
+from decapod_git.reports import Fragment, Obligation
+from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.text import json_line, printable
 
 
@@ -133,14 +133,14 @@ def _command(op: str, params: Mapping[str, Any], required: list[str]) -> str:
     return " ".join(words + [f"--{name.replace('_', '-')} {name.upper()}" for name in required])
 
 
-def next_op(session: Session, step: Step) -> NextOp:
+def next_op(caller: Caller, step: Step) -> NextOp:
     """The step as this caller would have to ask for it."""
     params = dict(step.params)
-    if session.agent_flag and not step.op.startswith(
+    if caller.agent_flag and not step.op.startswith(
         ("audit", "reflex.add-")
     ):  # where it names someone else
-        params["agent"] = session.agent_flag
-    if cwd := step.cwd or session.cwd:
+        params["agent"] = caller.agent_flag
+    if cwd := step.cwd or caller.clone.cwd:
         params["cwd"] = str(cwd)
     return NextOp(
         step.op,

@@ -7,49 +7,34 @@ command's arguments, those after it are the flags, and it returns a Reply.
 from collections.abc import Sequence
 from typing import Annotated, Generic, TypeVar
 
-from blake3 import blake3
-from msgspec import Meta, Struct
+from msgspec import Meta
 
 from decapod_git.errors import Step
+from decapod_git.reports import Report
 
 Result = TypeVar("Result")
 
 
 class Reply(Generic[Result]):
-    """`result` is for programs and `text` for people. With `is_data` the text is an export, alone on stdout."""
+    """`result` is for programs and `text` for people.
+
+    With `is_data` the text is an export, alone on stdout.
+    """
 
     def __init__(
-        self, result: Result, text: str, steps: Sequence[Step] = (), *, is_data: bool = False
+        self,
+        result: Result,
+        text: str,
+        steps: Sequence[Step] = (),
+        *,
+        report: Report | None = None,
+        is_data: bool = False,
     ) -> None:
-        self.is_data = is_data
         self.result = result
         self.text = text
         self.steps = list(steps)
-
-
-class Fragment(Struct):
-    """A verbatim piece of context for the envelope's capsule. `hash` is the BLAKE3 of `excerpt`."""
-
-    kind: str
-    ref: str
-    title: str
-    excerpt: str
-    hash: str
-    binding: bool = False
-
-
-def fragment(kind: str, ref: str, title: str, excerpt: str, binding: bool = False) -> Fragment:
-    return Fragment(kind, ref, title[:200], excerpt, blake3(excerpt.encode()).hexdigest(), binding)
-
-
-class Obligation(Struct):
-    """Something that the caller has to square a change with, since no gate can."""
-
-    ref: str
-    kind: str
-    title: str
-    paths: list[str] = []
-    forbid: list[str] = []
+        self.report = report
+        self.is_data = is_data
 
 
 def about(description: str, *, most: int | None = None, commas: bool = False) -> Meta:
@@ -58,7 +43,6 @@ def about(description: str, *, most: int | None = None, commas: bool = False) ->
 
 
 MOST_TEXT = 100_000
-MOST_FRAGMENT = 900
 
 TaskId = Annotated[str, about("The task's id, or a unique prefix of it.", most=2000)]
 NodeId = Annotated[str, about("The node's id, or a unique prefix of it.", most=2000)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from decapod_git.subsystems.declare import Fragment
+from decapod_git.reports import Fragment
 from decapod_git.text import indented, one_line
 
 _MOST_POINTED_AT = 6

@@ -2,10 +2,54 @@
 
 import ast
 import re
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[2] / "decapod_git"
-LAYERS = ["git", "ledger", "subsystems", "operations", "frontends"]
+LAYERS = ["git", "ledger", "subsystems", "judge", "commands", "operations", "frontends"]
+# Within these layers, a folder or file imports only those before it.
+ORDER = {
+    "subsystems": [
+        "declare",
+        "fragments",
+        "policy",
+        "clone",
+        "caller",
+        "sharing",
+        "session",
+        "audit",
+        "federation",
+        "todo",
+        "proof",
+        "setup",
+        "workspace",
+        "health",
+        "internalize",
+        "constitution",
+        "standards",
+        "context",
+        "interview",
+        "reflex",
+        "agents",
+        "streams",
+    ],
+    "commands": [
+        "sessions",
+        "guidance",
+        "hooks",
+        "proving",
+        "tasks",
+        "landing",
+        "worker",
+        "reflexes",
+        "status",
+        "sync",
+        "audit",
+        "setup",
+        "report",
+        "transfer",
+    ],
+}
 ONLY_IN = {"dulwich": "git", "click": "frontends"}
 
 
@@ -14,6 +58,7 @@ def imported(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, "a relative import would hide from these tests"
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
@@ -22,16 +67,64 @@ def starts_git(tree):
     return any(isinstance(items[0], ast.Constant) and items[0].value == "git" for items in lists)
 
 
+def modules():
+    """Each module's path below the package, as names, and its syntax tree."""
+    for path in sorted(set(PACKAGE.rglob("*.py")) - {PACKAGE / "__main__.py"}):
+        yield path.relative_to(PACKAGE).with_suffix("").parts, ast.parse(path.read_text())
+
+
+def own_imports(tree):
+    for name in imported(tree):
+        package, *names = name.split(".")
+        if package == "decapod_git":
+            yield names
+
+
+def height(names):
+    """Files at the top of the package are below every layer."""
+    layer = names[0]
+    if layer not in LAYERS:
+        return -1, 0
+    if layer not in ORDER or names[1] == "__init__":
+        return LAYERS.index(layer), 0
+    return LAYERS.index(layer), ORDER[layer].index(names[1])
+
+
 def test_imports_point_down_and_only_the_git_layer_starts_git():
     wrong = []
-    for path in set(PACKAGE.rglob("*.py")) - {PACKAGE / "__main__.py"}:
-        layer, tree = path.relative_to(PACKAGE).parts[0], ast.parse(path.read_text())
-        above = LAYERS[LAYERS.index(layer) + 1 :] if layer in LAYERS else LAYERS
-        names = [name.split(".") for name in imported(tree)]
-        wrong += [(path, name) for name in names if name[0] == "decapod_git" and name[1] in above]
-        wrong += [(path, name) for name in names if ONLY_IN.get(name[0], layer) != layer]
-        wrong += [(path, "git")] * (layer != "git" and ["subprocess"] in names and starts_git(tree))
+    for module, tree in modules():
+        layer = module[0]
+        wrong += [(module, names) for names in own_imports(tree) if height(names) > height(module)]
+        libraries = {name.partition(".")[0] for name in imported(tree)}
+        wrong += [(module, name) for name in libraries if ONLY_IN.get(name, layer) != layer]
+        if layer != "git" and "subprocess" in libraries and starts_git(tree):
+            wrong.append((module, "git"))
     assert wrong == []
+
+
+def test_no_files_import_each_other():
+    trees = dict(modules())
+    graph = {}
+    for module, tree in trees.items():
+        graph[module] = set()
+        for names in own_imports(tree):
+            graph[module] |= {tuple(names), tuple(names[:-1])} & trees.keys()
+    assert len(list(TopologicalSorter(graph).static_order())) == len(trees)
+
+
+def test_the_judge_has_no_way_to_write_run_or_refuse():
+    acting = {"session", "sharing", "runner", "proving", "process", "checkout", "summaries"}
+    for module, tree in modules():
+        if module[0] != "judge":
+            continue
+        assert [names for names in own_imports(tree) if acting & set(names)] == [], module
+        assert [node for node in ast.walk(tree) if isinstance(node, ast.Raise)] == [], module
+
+
+def test_the_architecture_page_has_a_line_for_every_folder():
+    page = (PACKAGE.parent / "docs/architecture.md").read_text()
+    folders = {module[-2] for module, _ in modules() if len(module) > 1}
+    assert [folder for folder in folders if f"{folder}/`" not in page] == []
 
 
 # Each library that is slow to import, with the only commands here that may.

@@ -2,43 +2,48 @@
 
 from decapod_git.errors import Step
 from decapod_git.git import workfiles
+from decapod_git.judge import uncommitted
+from decapod_git.reports import Notes
+from decapod_git.subsystems.caller.identity import Caller
+from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.policy.model import POLICY_FILE, parse
-from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.workspace import worktrees
 
 
-def _is_adoption(session: Session) -> bool:
-    """Whether this commit brings the first policy. That has to be readable."""
-    repo = session.repo
-    blob = workfiles.staged_blob(repo, POLICY_FILE) if session.trunk.is_adopting else None
+def _is_adoption(clone: Clone) -> bool:
+    """Whether this commit brings the first policy."""
+    repo = clone.repo
+    if not clone.trunk.is_adopting:
+        return False
+    staged = workfiles.staged_blob(repo, POLICY_FILE)
     committed = repo.objects.info(f"HEAD:{POLICY_FILE}")
-    return bool(
-        blob
-        and (not committed or committed.oid != blob)
-        and parse(repo.objects.read(blob) or b"", POLICY_FILE)
-    )
+    if staged is None or (committed and committed.oid == staged):
+        return False
+    parse(repo.objects.read(staged) or b"", POLICY_FILE)  # it has to be readable
+    return True
 
 
-def check(session: Session, *, merging: bool) -> None:
-    from decapod_git.subsystems.proof import secrets
+def _require_a_workspace(caller: Caller, *, merging: bool) -> None:
+    refusal = worktrees.commit_refusal(caller)
+    if refusal is None or _is_adoption(caller.clone):
+        return
+    if merging:
+        undo = "Undo the merge with `git merge --abort`; `git decapod land` merges and proves."
+        refusal.hint = f"{undo} {refusal.hint}"
+    elif caller.clone.trunk.rules.commit is None:
+        refusal.steps.append(Step("init", "Commit the policy first.", {"commit": True}))
+    else:
+        refusal.hint += " `git stash` here and `git stash pop` there takes your changes along."
+    raise refusal
 
-    repo = session.repo
-    head = repo.objects.info("HEAD")
-    merging = merging or (repo.git_dir / "MERGE_HEAD").exists()
-    if head and (refusal := worktrees.commit_refusal(session)) and not _is_adoption(session):
-        if merging:
-            refusal.hint = f"Undo the merge with `git merge --abort`; `git decapod land` merges and proves. {refusal.hint}"
-        elif session.trunk.rules.commit is None:
-            refusal.steps.append(Step("init", "Commit the policy first.", {"commit": True}))
-        else:
-            refusal.hint += " `git stash` here and `git stash pop` there takes your changes along."
-        raise refusal
-    # What a merge brings in was added by other commits, and is looked at when those are pushed.
-    if not merging and (findings := secrets.find(session, head.oid if head else None, None)):
-        raise secrets.refusal(
-            findings, [Step("workspace.status", "See what is uncommitted.")], committed=False
-        )
-    if not merging and session.ledger.has("federation"):
-        from decapod_git.subsystems.federation import rules
 
-        rules.require_none(rules.in_staged(session))
+def check(caller: Caller, notes: Notes, *, merging: bool) -> None:
+    repo = caller.clone.repo
+    if (repo.git_dir / "MERGE_HEAD").exists():
+        merging = True
+    if repo.objects.info("HEAD"):
+        _require_a_workspace(caller, merging=merging)
+    if merging:
+        return  # what it brings in was added by other commits, and is judged when those are pushed
+    if finding := uncommitted.in_staged(caller.clone, notes):
+        raise finding.refusal()

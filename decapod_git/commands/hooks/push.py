@@ -1,59 +1,69 @@
-"""pre-push: every ref is judged by the commit being pushed and the name that it gets on the remote."""
+"""pre-push: each ref is judged by the commit pushed, and the name that it gets on the remote."""
 
 import os
 from collections.abc import Sequence
 
-from decapod_git.commands.hooks import updates
 from decapod_git.commands.hooks.updates import Update
 from decapod_git.errors import BadInput, Refusal
 from decapod_git.git import branches
+from decapod_git.git.repo import Repo
+from decapod_git.judge import pushes
 from decapod_git.subsystems.audit import override
 from decapod_git.subsystems.session import Session
-from decapod_git.subsystems.sharing import home
+
+
+def _is_home(repo: Repo, remote: str) -> bool:
+    """Git gives the remote's name, or its URL if it was pushed to by that."""
+    if repo.home is None:
+        return False
+    return remote in (repo.home, repo.config.get(f"remote.{repo.home}.url"))
+
+
+def _require_admitted(session: Session, remote: str, branch: str, update: Update) -> None:
+    judged = pushes.Pushes(session.clone, session.actor, session.notes)
+    finding = None
+    if pushes.is_protected(session.clone, branch, update.old):
+        accepted = session.trunk.remote
+        # The remote's own word on its trunk outranks our tracking ref, which anyone here can move.
+        if branch == session.trunk.name and remote == session.repo.default_remote:
+            accepted = update.old
+        finding = judged.to_protected(branch, update.old, update.new, accepted)
+    elif update.new:
+        finding = judged.to_work_branch(branch, update.new)
+    if finding:
+        raise finding.refusal()
+
+
+def _check_branch(session: Session, remote: str, branch: str, update: Update) -> None:
+    try:
+        _require_admitted(session, remote, branch, update)
+    except (Refusal, BadInput) as error:
+        if not override.use(session, "pre-push", f"{update.ref} to {update.new or 'nothing'}"):
+            error.message = f"Not pushed to {branch}. {error.message}"
+            raise
 
 
 def check(session: Session, remote: str, pushed: Sequence[Update]) -> None:
-    to_branches = [(branch, one) for one in pushed if (branch := branches.name_of(one.ref))]
-    to_home = session.home is not None and remote in (
-        session.home,
-        session.repo.config.get(f"remote.{session.home}.url"),
-    )
-    if to_branches and to_home:
-        home.pull(session)  # a witness or an approver may have spoken since the last sync
-    for branch, one in to_branches:
-        try:
-            _check_branch(session, remote, branch, one)
-        except (Refusal, BadInput) as error:
-            if not override.use(session, "pre-push", f"{one.ref} to {one.new or 'nothing'}"):
-                error.message = f"Not pushed to {branch}. {error.message}"
-                raise
-    if to_branches and to_home:
-        # Git has settled what the outer push will send, so moving those refs now would make it fail.
-        home.push(session, skip=[one.ref for one in pushed])
+    of_branches = [update for update in pushed if update.ref.startswith(branches.HEADS)]
+    if not of_branches:
+        return
+    is_home = _is_home(session.repo, remote)
+    if is_home:
+        session.home.pull()  # a witness or an approver may have spoken since the last sync
+    for update in of_branches:
+        _check_branch(session, remote, update.ref.removeprefix(branches.HEADS), update)
+    if is_home:
+        # Git has settled what the outer push will send, so moving those refs would make it fail.
+        session.home.push(skip=[update.ref for update in pushed])
 
 
 def check_for_framework(session: Session) -> None:
-    """The pre-commit framework keeps git's stdin, and names only the first ref of the push, in variables."""
-    remote, ref, local = (
-        os.environ.get(f"PRE_COMMIT_{name}")
-        for name in ("REMOTE_NAME", "REMOTE_BRANCH", "LOCAL_BRANCH")
-    )
-    if remote and ref and local:
-        old = session.repo.commit_of(f"refs/remotes/{remote}/{branches.name_of(ref)}")
-        check(
-            session,
-            remote,
-            [Update(ref, old, session.commit(os.environ.get("PRE_COMMIT_TO_REF") or local))],
-        )
-
-
-def _check_branch(session: Session, remote: str, branch: str, one: Update) -> None:
-    trunk = session.trunk
-    if updates.is_protected(session, branch, one.old):
-        # The remote's own word on its trunk outranks our tracking ref, which anyone here can move.
-        is_the_trunk = branch == trunk.name and remote == session.repo.default_remote
-        updates.check_protected(
-            session, branch, one.old, one.new, one.old if is_the_trunk else trunk.remote
-        )
-    elif one.new:
-        updates.check_work_branch(session, branch, one.new)
+    """The pre-commit framework keeps git's stdin, and names only the first ref, in variables."""
+    remote = os.environ.get("PRE_COMMIT_REMOTE_NAME")
+    ref = os.environ.get("PRE_COMMIT_REMOTE_BRANCH")
+    local = os.environ.get("PRE_COMMIT_LOCAL_BRANCH")
+    if not (remote and ref and local):
+        return
+    old = session.repo.commit_of(f"refs/remotes/{remote}/{branches.name_of(ref)}")
+    new = session.clone.commit(os.environ.get("PRE_COMMIT_TO_REF") or local)
+    check(session, remote, [Update(ref, old, new)])

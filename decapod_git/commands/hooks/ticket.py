@@ -9,10 +9,12 @@ from datetime import datetime
 
 from decapod_git import clock, files
 from decapod_git.errors import DecapodError
+from decapod_git.ledger.store import Ledger
 from decapod_git.subsystems.caller import marker
+from decapod_git.subsystems.caller.identity import Caller
+from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.policy.model import POLICY_FILE
 from decapod_git.subsystems.proof import secrets
-from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import heartbeat, lookup
 from decapod_git.subsystems.workspace import worktrees
 
@@ -39,10 +41,10 @@ def _pathspecs(scopes: Sequence[str]) -> list[str]:
     return [f":(top,glob){glob}{end}" for glob in sorted(wide) for end in ("", "/**")]
 
 
-def _searches(session: Session) -> Iterator[list[str]]:
+def _searches(ledger: Ledger) -> Iterator[list[str]]:
     """Git commands that find every commit which a full check could refuse for its content, and some others."""
     yield [*_STAGED, f"-G{secrets.ANY}", "HEAD", "--"]
-    if not (tip := session.ledger.refs.get(_GRAPH)):
+    if not (tip := ledger.refs.get(_GRAPH)):
         return
     from decapod_git.subsystems.federation import patterns
     from decapod_git.subsystems.federation.stores import Store
@@ -58,7 +60,7 @@ def _searches(session: Session) -> Iterator[list[str]]:
         "--",
         ":(top)nodes",
     ]
-    store, scopes = Store(session.ledger), dict[str, list[str]]()
+    store, scopes = Store(ledger), dict[str, list[str]]()
     for node_id, glob in store.rows("SELECT id, glob FROM scopes WHERE rule = 1"):
         scopes.setdefault(node_id, []).append(glob)
     words: dict[str, list[str]] = {}
@@ -78,11 +80,11 @@ def _searches(session: Session) -> Iterator[list[str]]:
         yield [*_STAGED, "HEAD", "--", *_pathspecs(others)]
 
 
-def _questions(session: Session) -> list[list[str]]:
+def _questions(clone: Clone) -> list[list[str]]:
     """Git commands whose answers stay the same while the trunk and its policy do, however often it moves."""
-    trunk = session.trunk
+    trunk = clone.trunk
     refs = [f"refs/heads/{trunk.name}"] * bool(trunk.local)
-    refs += [f"refs/remotes/{session.repo.default_remote}/{trunk.name}"] * bool(trunk.remote)
+    refs += [f"refs/remotes/{clone.repo.default_remote}/{trunk.name}"] * bool(trunk.remote)
     patterns = [
         _GRAPH,
         f"refs/heads/{trunk.name}",
@@ -95,40 +97,42 @@ def _questions(session: Session) -> list[list[str]]:
     ]
 
 
-def issue(session: Session) -> None:
+def issue(caller: Caller) -> None:
     """The questions are answered first, so that a change while it is being written voids it."""
     with suppress(DecapodError, OSError):
-        repo, mark = session.repo, session.marker
+        repo, mark = caller.clone.repo, caller.marker
         answers = [
-            (question, repo.git_or_none(*question) or "") for question in _questions(session)
+            (question, repo.git_or_none(*question) or "") for question in _questions(caller.clone)
         ]
-        session.reread_trunk()
-        session.ledger.refresh()
-        owner, rules = mark.owner if mark else "", session.trunk.rules
-        agent = session.named_agent or owner
+        caller.clone.reread_trunk()
+        caller.clone.ledger.refresh()
+        owner, rules = mark.owner if mark else "", caller.clone.trunk.rules
+        agent = caller.named_agent or owner
         if (
-            not (session.branch and rules.commit)
-            or worktrees.commit_refusal(session)
+            not (caller.branch and rules.commit)
+            or worktrees.commit_refusal(caller)
             or (mark and agent != owner)
         ):
             return
         # Python has to see the first commit after any lease of the agent's comes due for renewal.
         sql = "SELECT renew_at FROM tasks WHERE holder = ? AND NOT landed AND renew_at > ''"
-        due = lookup.rows(session, sql, agent) if agent else []
+        due = lookup.rows(caller.clone.ledger, sql, agent) if agent else []
         ends = [datetime.fromisoformat(at).timestamp() for (at,) in due]
         values = {
-            "branch": session.branch,
+            "branch": caller.branch,
             "owner": owner,
             "agent": agent,
             "expires": str(int(min([time.time() + clock.seconds(rules.policy.lease) / 2, *ends]))),
             "hooks": str(repo.common_dir / "hooks"),
-            "beats": str(heartbeat.commits_file(session)) if agent else "",
+            "beats": str(heartbeat.commits_file(caller)) if agent else "",
         }
         checks = [
             f'[ "$(git {shlex.join(question)})" = {shlex.quote(answer)} ]'
             for question, answer in answers
         ]
-        checks += [f"finds_nothing {shlex.join(search)}" for search in _searches(session)]
+        checks += [
+            f"finds_nothing {shlex.join(search)}" for search in _searches(caller.clone.ledger)
+        ]
         lines = [f"{key}={shlex.quote(value)}" for key, value in values.items()]
         lines += ["still_stands() {", " &&\n".join(checks), "}", ""]
         files.replace_file(repo.git_dir / marker.TICKET, os.fsencode("\n".join(lines)))

@@ -1,30 +1,24 @@
 """Pushing a verified task's branch, with a text for its pull request."""
 
-import re
-
 from msgspec import Struct
 
-from decapod_git.commands.landing import verified
-from decapod_git.commands.proving import waiting
-from decapod_git.errors import BadInput, Refusal, Step
-from decapod_git.git import transport
-from decapod_git.judge import judge
+from decapod_git.commands.landing import pull_request, verified
+from decapod_git.commands.landing.pull_request import PullRequest
+from decapod_git.commands.proving import proof, waiting
+from decapod_git.errors import BadInput, Refusal, Step, reporting
+from decapod_git.git import branches, transport
+from decapod_git.judge.case import Case, Destination
+from decapod_git.judge.verdict import judge
+from decapod_git.reports import Report
+from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.declare import Reply, TaskId
-from decapod_git.subsystems.proof import lookup, proving
+from decapod_git.subsystems.proof import render
 from decapod_git.subsystems.proof.change import Change, from_trunk
 from decapod_git.subsystems.session import Session
-from decapod_git.subsystems.sharing import home
 from decapod_git.subsystems.todo import claims
 from decapod_git.subsystems.todo.model import Task
 from decapod_git.subsystems.workspace import targets, worktrees
-from decapod_git.text import one_line, printable
-
-
-class PullRequest(Struct):
-    title: str
-    body: str
-    head: str
-    base: str
+from decapod_git.subsystems.workspace.targets import Target
 
 
 class Published(Struct):
@@ -35,83 +29,82 @@ class Published(Struct):
     pull_request: PullRequest
 
 
+def _admitted(session: Session, target: Target, report: Report) -> Change:
+    """The change to publish, once the judge lets it onto a work branch."""
+    task = target.task
+    is_for_review = False
+    if task and task.state == "claimed":
+        is_for_review = bool(waiting.files_to_approve(session.caller, task))
+    if task and not is_for_review:
+        commit = verified.commit_of(session, task)
+    else:
+        commit = targets.newest_commit(session, target)
+    change = from_trunk(session.clone, commit)
+    verdict = judge(Case(change, Destination.WORK_BRANCH, session.actor))
+    if is_for_review:  # `done` stops at a guarded file, before any gate
+        verdict = proof.run_gates(session, verdict, report).verdict
+    finding = verdict.first
+    report.notes += verdict.notes
+    render.add_results(report, verdict.results)
+    if finding:
+        raise finding.refusal()
+    return change
+
+
+def _last_pushed_from_here(clone: Clone, branch: str) -> str | None:
+    """The remote's tip, if it was ours: reworded work may replace that, but nobody else's."""
+    known = clone.trunk.branches
+    if branch not in known.remote or branch not in known.local:
+        return None
+    earlier_tips = clone.repo.git("rev-list", "--walk-reflogs", branches.HEADS + branch).split()
+    if known.remote[branch] not in earlier_tips:
+        return None
+    return known.remote[branch]
+
+
+def _push(clone: Clone, remote: str, commit: str, branch: str) -> None:
+    repo = clone.repo
+    replacing = _last_pushed_from_here(clone, branch)
+    transport.push_branch(repo, remote, commit, branch, replacing=replacing)
+    if branch in clone.trunk.branches.local and f"branch.{branch}.merge" not in repo.config:
+        repo.attempt("branch", f"--set-upstream-to={remote}/{branch}", "--", branch)
+
+
 def publish(session: Session, id: TaskId | None = None) -> Reply[Published]:
-    """Push a branch that is verified, proven or waiting for an approval, and give a text for the pull request."""
-    repo, remote = session.repo, session.repo.default_remote
+    """Push a branch that is verified, proven or waiting for an approval,
+    and give a text for the pull request.
+    """
+    remote = session.repo.default_remote
     if remote is None:
         raise BadInput(
             "no_remote",
-            "There is no remote to publish to. Add one with `git remote add`, or use `git decapod land`.",
+            "There is no remote to publish to. "
+            "Add one with `git remote add`, or use `git decapod land`.",
         )
     target = verified.target(session, id)
-    task, branch = target.task, target.task.branch if target.task else target.branch
+    task = target.task
+    branch = task.branch if task else target.branch
     if branch is None or session.trunk.protects(branch):
-        raise Refusal(
-            "workspace_required",
-            "There is no work branch here to publish.",
-            worktrees.ENSURE_HINT,
-            [worktrees.ENSURE],
-        )
-    for_review = (
-        task is not None
-        and task.state == "claimed"
-        and bool(waiting.files_to_approve(session, task))
-    )
-    commit = (
-        verified.commit_of(session, task)
-        if task and not for_review
-        else targets.newest_commit(session, target)
-    )
-    change = from_trunk(session, commit)
-    if for_review:  # `done` stops at a guarded file, before any gate
-        proving.prove(change, change.plain_checks())
-    judge.admit_to_work_branch(change)
-    home.pull_and_push(session)
-    if not session.home:
-        session.note(
-            f"The proofs stay in this clone until `git decapod sync` shares them with {remote}."
-        )
-    # Reworded or rebased work replaces what this clone pushed before, but never what someone else added.
-    seen = session.trunk.branches.remote.get(branch)
-    ours = (
-        seen
-        and branch in session.trunk.branches.local
-        and seen in repo.git("rev-list", "--walk-reflogs", f"refs/heads/{branch}").split()
-    )
-    transport.push_branch(repo, remote, commit, branch, replacing=seen if ours else None)
-    if branch in session.trunk.branches.local and f"branch.{branch}.merge" not in repo.config:
-        repo.attempt("branch", f"--set-upstream-to={remote}/{branch}", "--", branch)
-    title = one_line(task.title if task else repo.git("log", "-1", "--format=%s", commit), 200)
-    request = PullRequest(title, _body(change, task), branch, session.trunk.name)
-    text = (
-        f"Pushed {branch} to {remote}. For the pull request:\n\n{request.title}\n\n{request.body}"
-    )
+        message = "There is no work branch here to publish."
+        raise Refusal("workspace_required", message, worktrees.ENSURE_HINT, [worktrees.ENSURE])
+
+    report = Report()
+    with reporting(report):
+        change = _admitted(session, target, report)
+        session.home.pull_and_push()
+        if not session.repo.home:
+            report.notes.append(
+                f"The proofs stay in this clone until `git decapod sync` shares them with {remote}."
+            )
+        _push(session.clone, remote, change.commit, branch)
+
+    case = Case(change, Destination.VERIFIED, session.actor, task)
+    report.plan = proof.plan_of(case)
+    request = pull_request.for_branch(case, branch)
+    heading = f"Pushed {branch} to {remote}. For the pull request:"
     steps = [
         Step("sync", "Once it is merged or witnessed: learn of that."),
-        claims.other_work(session),
+        claims.other_work(session.ledger),
     ]
-    return Reply(Published(task, remote, branch, commit, request), text, steps)
-
-
-def _fenced(text: str) -> str:
-    """Markdown shows it as it is: no mention, link or HTML in it takes effect."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}text\n{printable(text)}\n{fence}"
-
-
-def _body(change: Change, task: Task | None) -> str:
-    lines = []
-    for check in change.plan(task):
-        result = lookup.result(change, check)
-        lines += [proving.line(result), f"         $ {one_line(check.gate.run, 300)}"]
-        lines += [f"         attestation {result.attestation[:12]}"] if result.attestation else []
-    parts = (
-        [f"Task {task.id}:", _fenced(f"{task.title}\n\n{task.description}".strip())] if task else []
-    )
-    parts += [
-        f"Gates run by git decapod on commit {change.commit[:12]}, tree {change.tree}:",
-        _fenced("\n".join(lines)),
-    ]
-    return "\n\n".join(
-        [*parts, f"To check: `git decapod sync && git decapod proof check {change.commit[:12]}`"]
-    )
+    result = Published(task, remote, branch, change.commit, request)
+    return Reply(result, f"{heading}\n\n{request.title}\n\n{request.body}", steps, report=report)

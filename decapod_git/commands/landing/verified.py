@@ -2,90 +2,78 @@
 
 from decapod_git.errors import BadInput, Refusal, Step
 from decapod_git.git import history
+from decapod_git.judge.rules import drift
+from decapod_git.subsystems.caller.identity import Caller
+from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.proof import lookup as proofs
 from decapod_git.subsystems.session import Session
-from decapod_git.subsystems.todo import intent, lookup
-from decapod_git.subsystems.todo.model import HELD, Task
+from decapod_git.subsystems.todo import lookup
+from decapod_git.subsystems.todo.model import Task
+from decapod_git.subsystems.workspace import steps as workspace_steps
 from decapod_git.subsystems.workspace import targets, worktrees
 from decapod_git.subsystems.workspace.targets import Target
 from decapod_git.text import some
 
+_MOST_OFFERED = 5
+
+
+def _is_at_its_work(clone: Clone, task: Task) -> bool:
+    return task.work is not None and task.work.tree == clone.repo.tree_of(clone.commit("HEAD"))
+
+
+def _waiting_to_land(caller: Caller) -> list[Task]:
+    """The caller's own; or, for a person who has none, everyone's."""
+    waiting = lookup.where(caller.clone.ledger, "state = 'verified' AND landed = 0")
+    own = [task for task in waiting if task.holder == caller.name]
+    if own or caller.named_agent:
+        return own
+    return waiting
+
 
 def target(session: Session, given: str | None) -> Target:
-    """With nothing given: this workspace's task, else this branch, else the one verified task that waits."""
+    """With nothing given: this workspace's task, else this branch, else the one task that waits."""
+    caller = session.caller
     if given is not None:
-        return targets.find(session, given)
-    task = worktrees.task_here(session)
-    if task and (
-        not task.landed
-        or (task.work and task.work.tree == session.repo.tree_of(session.commit("HEAD")))
-    ):
+        return targets.find(session.caller, given)
+    task = worktrees.task_here(caller)
+    if task and (not task.landed or _is_at_its_work(session.clone, task)):
         return Target(task)
-    if not session.trunk.protects(session.branch):
-        return targets.find(session, "HEAD")
-    waiting = lookup.where(session, "state = 'verified' AND landed = 0")
-    waiting = [task for task in waiting if task.holder == session.actor] or (
-        [] if session.named_agent else waiting
-    )
+    if not session.trunk.protects(caller.branch):
+        return targets.find(session.caller, "HEAD")
+    waiting = _waiting_to_land(caller)
+    if not waiting:
+        return Target(None, session.clone.commit("HEAD"), caller.branch)
     if len(waiting) > 1:
-        steps = [Step("land", "Land this one.", {"id": task.id}) for task in waiting[:5]]
-        raise BadInput(
-            "ambiguous_id",
-            f"Say which of the verified tasks: {some([task.id for task in waiting])}.",
-            steps,
-        )
-    return Target(waiting[0]) if waiting else Target(None, session.commit("HEAD"), session.branch)
+        ids = [one.id for one in waiting]
+        steps = [Step("land", "Land this one.", {"id": one}) for one in ids[:_MOST_OFFERED]]
+        raise BadInput("ambiguous_id", f"Say which of the verified tasks: {some(ids)}.", steps)
+    return Target(waiting[0])
 
 
 def commit_of(session: Session, task: Task) -> str:
-    """The verified commit; or its branch's tip, if that is the same tree or a merge that `land` has proven."""
-    repo, work = session.repo, task.work
+    """The tip of the task's branch, if that is the verified tree or a merge that `land` proved."""
+    caller = session.caller
+    work = task.work
     if task.state != "verified" or work is None:
-        raise _needs_done(session, task, f"{task.id} is {task.state}, not verified.")
-    if drifted := intent.drift(session, task):
-        refusal = _needs_done(session, task, intent.sentence(task, drifted))
-        refusal.evidence["drift"] = drifted
+        raise _needs_done(caller, task, f"{task.id} is {task.state}, not verified.")
+    if drifted := drift.of_task(session.clone, task):
+        refusal = _needs_done(caller, task, drifted.message)
+        refusal.evidence |= drifted.evidence
         raise refusal
     tip = targets.newest_commit(session, Target(task))
-    if repo.tree_of(tip) == work.tree:
+    if session.repo.tree_of(tip) == work.tree:
         return tip
-    proven = proofs.proven_commit(session, tip)
-    if (
-        proven
-        and proven.landed
-        and task.id in proven.tasks
-        and history.is_ancestor(repo, work.commit, tip)
-    ):
+    proven = proofs.proven_commit(session.ledger, tip)
+    is_its_landing = proven is not None and proven.landed and task.id in proven.tasks
+    if is_its_landing and history.is_ancestor(session.repo, work.commit, tip):
         return tip
-    raise _needs_done(
-        session,
-        task,
-        f"The work on {task.id} has changed since it was verified, so it needs `done` again.",
-    )
+    message = f"The work on {task.id} has changed since it was verified, so it needs `done` again."
+    raise _needs_done(caller, task, message)
 
 
-def steps_in_workspace(session: Session, task: Task, op: str, reason: str) -> list[Step]:
-    """`op`, in the task's workspace, if that is here and the caller may act in it."""
-    place = worktrees.of_task(session, task)
-    if place and task.claim and session.named_agent in (None, task.holder):
-        return [Step(op, reason, cwd=session.elsewhere(place.path))]
-    if task.state == "closed":
-        return [Step("todo.reopen", "Reopen it, so that it can be proven.", {"id": task.id})]
-    if task.state == "draft" or (task.state in HELD and task.holder == session.actor):
-        return [Step("start", "Make its workspace.", {"id": task.id})]
-    return []
-
-
-def _needs_done(session: Session, task: Task, message: str) -> Refusal:
-    steps = [
-        *steps_in_workspace(session, task, "done", "Prove it."),
-        Step("todo.show", "See where it stands.", {"id": task.id}),
-    ]
+def _needs_done(caller: Caller, task: Task, message: str) -> Refusal:
+    steps = workspace_steps.in_workspace_of(caller, task, "done", "Prove it.")
+    steps.append(Step("todo.show", "See where it stands.", {"id": task.id}))
     hint = "Its holder must run `git decapod done` in its workspace."
-    return Refusal(
-        "verification_required",
-        message,
-        hint,
-        steps,
-        evidence={"task": task.id, "state": task.state},
-    )
+    evidence = {"task": task.id, "state": task.state}
+    return Refusal("verification_required", message, hint, steps, evidence=evidence)

@@ -1,27 +1,32 @@
-"""The assurance.evaluate operation: what a change would meet, asked before it is written. It runs no gate."""
+"""The assurance.evaluate operation: what a change would meet, asked before it is written."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from msgspec import Struct
 
 from decapod_git import globs
 from decapod_git.commands import guidance
-from decapod_git.errors import BadInput, Refusal, Step
+from decapod_git.commands.proving import advising
+from decapod_git.errors import BadInput, Refusal, Step, reporting
 from decapod_git.git import workfiles
-from decapod_git.judge import decisions, judge, refusals
+from decapod_git.judge import uncommitted
+from decapod_git.judge.case import Case, Destination
+from decapod_git.judge.verdict import judge
 from decapod_git.ledger.events import digest
+from decapod_git.reports import Obligation, Report
+from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.declare import MOST_TEXT, Reply, about
-from decapod_git.subsystems.federation import advice, rules
-from decapod_git.subsystems.federation.stores import Store
-from decapod_git.subsystems.proof import lookup, loops
+from decapod_git.subsystems.policy.model import Policy
+from decapod_git.subsystems.proof import loops, render
 from decapod_git.subsystems.proof.change import Change, from_trunk
 from decapod_git.subsystems.session import Session
-from decapod_git.subsystems.todo import lookup as tasks
+from decapod_git.subsystems.todo import lookup
 from decapod_git.subsystems.todo.model import HELD, Task
 from decapod_git.subsystems.workspace import worktrees
 from decapod_git.text import one_line, some
 
-_NEEDS_NO_WORKSPACE = (
+_NEEDS_NO_WORKSPACE = {
     "todo",
     "federation",
     "status",
@@ -31,8 +36,14 @@ _NEEDS_NO_WORKSPACE = (
     "agent",
     "read",
     "workspace.ensure",
-)
-_CLAIMS_COMPLETION = ("done", "todo.done", "land", "push", "workspace.publish")
+}
+_DESTINATIONS = {
+    "done": Destination.VERIFIED,
+    "todo.done": Destination.VERIFIED,
+    "workspace.publish": Destination.VERIFIED,
+    "land": Destination.PROTECTED_BRANCH,
+    "push": Destination.PROTECTED_BRANCH,
+}
 
 
 class Evaluation(Struct):
@@ -67,136 +78,130 @@ def evaluate(
         about("Text that you mean to add to them, to try against the decisions.", most=MOST_TEXT),
     ] = "",
 ) -> Reply[Evaluation]:
-    """Say what a planned change would meet: the interlock, the decisions to honour and the gates to pass."""
-    policy, head = session.policy, session.repo.commit_of("HEAD")
-    change = from_trunk(session, head) if head else None
-    paths = _paths(session, touched_paths, change)
-    task = worktrees.task_here(session) or next(
-        (t for t in tasks.held_by(session, session.actor) if t.state in HELD), None
-    )
-    task = task if task and task.holder == session.actor and not task.landed else None
-
-    def among(patterns: list[str]) -> list[str]:
-        return [
-            path
-            for path in paths
-            if any(globs.matches(glob, path, anywhere=False) for glob in patterns)
-        ]
-
+    """Say what a planned change would meet:
+    the interlock, the decisions to honour and the gates to pass.
+    """
+    caller = session.caller
+    policy = session.trunk.policy
+    change = None
+    if head := session.repo.commit_of("HEAD"):
+        change = from_trunk(session.clone, head)
+    if touched_paths is None:
+        paths = _changed_so_far(caller, change)
+    else:
+        paths = _as_files(caller, touched_paths)
+    task = _task_in_hand(caller)
+    pinned = [glob for gate in policy.required_gates for glob in gate.pinned]
     result = Evaluation(
-        op,
-        phase,
-        paths,
-        among(policy.guarded),
-        among([g for gate in policy.required_gates for g in gate.pinned]),
+        op, phase, paths, globs.select(policy.guarded, paths), globs.select(pinned, paths)
     )
-    advice.on_paths(session, paths, planned=True)
-    escalate = loops.way_out(session, task)
-    required = [
-        f"{gate.name}: {one_line(gate.run, 200)}"
-        for gate in (*policy.required_gates, *(task.gates if task else ()))
-    ]
-    required += [
-        f"{gate.name} (fails first): {one_line(gate.run, 200)}"
-        for gate in (task.gates if task else ())
-        if gate.fails_first
-    ]
-    required += [
-        f"{gate.name} (pinned): {one_line(gate.run, 200)}"
-        for gate in policy.required_gates
-        if among(gate.pinned)
-    ]
-    session.checklist = _checklist(session, result)
-    try:
-        _require_clear(session, result, change, task, lines)
-        session.proof_outcome = "clear"
-    except Refusal as refusal:
-        session.proof_outcome, refusal.result = refusal.code, result
-        refusal.steps[:0] = escalate
-        raise
-    finally:
-        session.plan[:] = required
-        session.evidence[:] = [digest([result, required, session.must, session.proof_outcome])]
-    text = "\n".join(
-        [
-            "Nothing stands in the way.",
-            *(f"Must pass: {line}" for line in required),
-            *session.checklist,
-        ]
-    )
-    return Reply(result, text, escalate + guidance.next_steps(session))
+
+    report = Report(plan=_gates_to_pass(policy, task, paths), outcome="clear")
+    advising.on_paths(caller, paths, report, planned=True)
+    report.checklist = _checklist(result, report.must)
+    escalate = loops.way_out(session.ledger, session.actor, task, report)
+    with reporting(report):
+        try:
+            _require_clear(session, result, change, task, lines)
+        except Refusal as refusal:
+            report.outcome = refusal.code
+            refusal.result = result
+            refusal.steps[:0] = escalate
+            raise
+        finally:
+            report.attestations = [digest([result, report.plan, report.must, report.outcome])]
+    must_pass = [f"Must pass: {line}" for line in report.plan]
+    text = "\n".join(["Nothing stands in the way.", *must_pass, *report.checklist])
+    return Reply(result, text, escalate + guidance.next_steps(session), report=report)
 
 
-def _paths(session: Session, given: list[str] | None, change: Change | None) -> list[str]:
-    if given is None:
-        return sorted(
-            {
-                *(file.path for file in (change.files() if change else ())),
-                *worktrees.uncommitted_here(session),
-            }
-        )
-    names = {text: session.name_in_repository(text) for text in given}
+def _task_in_hand(caller: Caller) -> Task | None:
+    task = worktrees.task_here(caller)
+    if task is None:
+        held = lookup.held_by(caller.clone.ledger, caller.name)
+        task = next((one for one in held if one.state in HELD), None)
+    if task is None or task.holder != caller.name or task.landed:
+        return None
+    return task
+
+
+def _changed_so_far(caller: Caller, change: Change | None) -> list[str]:
+    paths = set(worktrees.uncommitted_here(caller))
+    if change:
+        paths.update(change.paths)
+    return sorted(paths)
+
+
+def _as_files(caller: Caller, given: Sequence[str]) -> list[str]:
+    """The paths as git names them, with the files of any that is a folder."""
+    repo = caller.clone.repo
+    names = {text: caller.name_in_repository(text) for text in given}
     if outside := [text for text, name in names.items() if name is None]:
         raise BadInput("bad_params", f"Not inside the repository: {some(outside)}.")
-    folders = {name for name in names.values() if name and (session.repo.path / name).is_dir()}
-    inside = (
-        workfiles.files_under(session.repo, [f":(literal){name}" for name in folders])
-        if folders
-        else []
+    paths = {name for name in names.values() if name}
+    if folders := [f":(literal){name}" for name in paths if (repo.path / name).is_dir()]:
+        paths.update(workfiles.files_under(repo, folders))
+    return sorted(paths - {"."})
+
+
+def _gates_to_pass(policy: Policy, task: Task | None, paths: Sequence[str]) -> list[str]:
+    own_gates = task.gates if task else []
+    lines = [render.planned(gate.name, gate.run) for gate in policy.required_gates]
+    lines += [render.planned(own.name, own.run) for own in own_gates]
+    for own in own_gates:
+        if own.fails_first:
+            lines.append(render.planned(f"{own.name} (fails first)", own.run))
+    for gate in policy.required_gates:
+        if globs.select(gate.pinned, paths):
+            lines.append(render.planned(f"{gate.name} (pinned)", gate.run))
+    return lines
+
+
+def _checklist(result: Evaluation, must: Sequence[Obligation]) -> list[str]:
+    items = [f"Honour {one.ref}: {one_line(one.title)}" for one in must]
+    if result.pinned:
+        pinned = some(result.pinned)
+        items.append(f"The trunk's version of {pinned} must pass too, or a person must approve.")
+    if result.guarded:
+        items.append(f"A person must approve the change to {some(result.guarded)}.")
+    items.append(
+        "Commit in your workspace, then prove it with `git decapod done` or `git decapod validate`."
     )
-    return sorted({*filter(None, names.values()), *inside} - {"."})
+    return items
 
 
-def _checklist(session: Session, result: Evaluation) -> list[str]:
-    items = [
-        f"Honour {one.ref}: {one_line(one.title)}" for one in session.must if one.kind != "loop"
-    ]
-    items += [
-        f"The trunk's version of {some(result.pinned)} must pass too, or a person must approve."
-    ] * bool(result.pinned)
-    items += [f"A person must approve the change to {some(result.guarded)}."] * bool(result.guarded)
-    return [
-        *items,
-        "Commit in your workspace, then prove it with `git decapod done` or `git decapod validate`.",
-    ]
+def _needs_a_workspace(op: str) -> bool:
+    group = op.partition(".")[0]
+    return op == "todo.done" or _NEEDS_NO_WORKSPACE.isdisjoint({op, group})
+
+
+def _destination(op: str, phase: str) -> Destination:
+    if op in _DESTINATIONS:
+        return _DESTINATIONS[op]
+    if phase == "complete":
+        return Destination.PROTECTED_BRANCH
+    return Destination.WORKSPACE
 
 
 def _require_clear(
     session: Session, plan: Evaluation, change: Change | None, task: Task | None, lines: str
 ) -> None:
     op = plan.op.strip().lower().replace(" ", ".")
-    store = Store(session.ledger)
-    applying = rules.in_scope(store, plan.touched_paths, only_rules=True) if lines else {}
-    for decision in store.load(list(applying)):
-        planned = [
-            (applying[decision.id][0], n, line)
-            for n, line in enumerate(lines.encode().splitlines(), 1)
-        ]
-        rules.require_none(list(rules.matching(session, decision, planned)))
-    if op == "todo.done" or not {op, op.partition(".")[0]} & set(_NEEDS_NO_WORKSPACE):
-        worktrees.require_own_worktree(session)
-        rules.require_none(rules.in_staged(session))
+    paths = plan.touched_paths
+    if lines and (finding := uncommitted.in_planned(session.clone, paths, lines, session.notes)):
+        raise finding.refusal()
+    if _needs_a_workspace(op):
+        worktrees.require_own_worktree(session.caller)
+        if finding := uncommitted.in_staged(session.clone, session.notes):
+            raise finding.refusal()
     if change is None:
         return
-    decisions.require_respected(change, task)
-    approved = {file.path for file in change.guarded()} - {
-        file.path for file in change.unapproved(change.guarded())
-    }
-    if waiting := [path for path in plan.guarded if path not in approved]:
-        raise refusals.approval_required(
-            change, task, f"The change would touch guarded files: {some(waiting)}.", waiting
-        )
-    if plan.phase == "complete" or op in _CLAIMS_COMPLETION:
+
+    destination = _destination(op, plan.phase)
+    verdict = judge(Case(change, destination, session.actor, task, planned_paths=paths))
+    if verdict.obstacle is None and destination is not Destination.WORKSPACE:
         worktrees.require_committed(session)
-        if op not in ("done", "todo.done"):  # which is what settles a drift
-            judge.require_no_drift(change)
-        checks = change.plan(task)
-        refusals.require_gates(change, checks, task)
-        prove = (
-            Step("done", "Prove it.", {"id": task.id})
-            if task
-            else Step("validate.run", "Prove it.")
-        )
-        refusals.require_passes(
-            change, checks, [lookup.result(change, check) for check in checks], [prove], task
-        )
+    if finding := verdict.first:
+        if task:
+            raise finding.refusal([Step("done", "Prove it.", {"id": task.id})])
+        raise finding.refusal([Step("validate.run", "Prove it.")])

@@ -5,21 +5,46 @@ from typing import Annotated
 
 from msgspec.structs import replace
 
-from decapod_git.errors import Step
-from decapod_git.git import history
-from decapod_git.judge import judge, refusals
+from decapod_git.commands.proving import proof
+from decapod_git.errors import Step, reporting
+from decapod_git.judge.case import Case, Destination
+from decapod_git.judge.rulebook import GATES
+from decapod_git.judge.rules import gates
+from decapod_git.judge.verdict import judge
+from decapod_git.reports import Report
 from decapod_git.subsystems.declare import Base, KeyFile, Reply, Revision, about
 from decapod_git.subsystems.policy.trunk import has_policy
-from decapod_git.subsystems.proof import lookup, proving, signing
-from decapod_git.subsystems.proof.change import Change, against
+from decapod_git.subsystems.proof import lookup, proving, render, signing, witnesses
+from decapod_git.subsystems.proof.change import Change, against, from_trunk, replacing
 from decapod_git.subsystems.proof.model import GateResult, Gates
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.workspace import worktrees
 from decapod_git.text import some
 
 
-def _change(session: Session, rev: str | None, base: str | None) -> Change:
-    return against(session, session.commit(rev or "HEAD"), base)
+def _warnings_about_key(change: Change, key: Path) -> list[str]:
+    warnings = []
+    if signing.holder_of(key, change.rules.policy.signers("witness")) is None:
+        warnings.append(
+            "Warning: the trunk's policy lists no witness with this key, "
+            "so its signature will not count."
+        )
+    if exposed := [gate.name for gate in change.policy.required_gates if not gate.image]:
+        warnings.append(
+            f"Warning: {some(exposed)} has no `image`, "
+            "so the code under test can read the signing key."
+        )
+    return warnings
+
+
+def _approvals_still_needed(change: Change) -> list[str]:
+    trunk = change.clone.trunk
+    if change.commit == trunk.local and not has_policy(change.repo, trunk.remote):
+        return []  # the push that brings the first policy is not judged by it
+    waiting = [file.path for file in change.unapproved(change.guarded())]
+    if not waiting:
+        return []
+    return [f"It cannot go on a protected branch until a person has approved {some(waiting)}."]
 
 
 def run(
@@ -31,97 +56,97 @@ def run(
     sign: KeyFile | None = None,
 ) -> Reply[Gates]:
     """Run the policy's gates on HEAD, or on another commit, and attest the results."""
-    change = _change(session, rev, base)
+    change = against(session.clone, session.clone.commit(rev or "HEAD"), base)
     if rev is None:
         worktrees.require_committed(session, untracked_too=False)
-    checks = change.plan()
-    refusals.require_gates(change, checks)
-    key = session.path(sign) if sign else None
-    if key:
-        _vet_key(change, key)
-    results = proving.prove(change, checks, force=force, key=key)
-    trunk = session.trunk
-    adopts = change.commit == trunk.local and not has_policy(
-        session.repo, trunk.remote
-    )  # that push is not judged
-    if not adopts and (waiting := [file.path for file in change.unapproved(change.guarded())]):
-        session.note(
-            f"It cannot go on a protected branch until a person has approved {some(waiting)}."
-        )
-    given = {name: value for name, value in (("rev", rev), ("base", base), ("sign", sign)) if value}
-    refusals.require_passes(
-        change, checks, results, [Step("proof.run", "Run the gates again after a fix.", given)]
-    )
-    proving.summarise(change, results)
-    steps = (
-        [Step("sync", "Publish the signed results.")] if key and session.repo.default_remote else []
-    )
-    text = f"{proving.table(results)}\nProven: {change.commit[:12]}"
-    return Reply(
-        Gates(results, change.commit, change.tree),
-        text,
-        [*steps, Step("status", "See what comes next.")],
-    )
+    case = Case(change, Destination.VERIFIED, session.actor)
+    if not case.checks:
+        raise gates.nothing_to_run(None).refusal()
 
+    report = Report()
+    with reporting(report):
+        key = None
+        if sign:
+            key = session.caller.path(sign)
+            report.notes += _warnings_about_key(change, key)
+        proven = proof.run_gates(session, judge(case), report, force=force, key=key)
+        report.notes += _approvals_still_needed(change)
+        if failure := proven.verdict.of(GATES):
+            given = {"rev": rev, "base": base, "sign": sign}
+            params = {name: value for name, value in given.items() if value}
+            retry = Step("proof.run", "Run the gates again after a fix.", params)
+            raise proven.refusal(failure, [retry])
+    proven.record(session.actor)
 
-def _vet_key(change: Change, key: Path) -> None:
-    if signing.holder_of(key, change.rules.policy.signers("witness")) is None:
-        change.session.note(
-            "Warning: the trunk's policy lists no witness with this key, so its signature will not count."
-        )
-    if exposed := [gate.name for gate in change.policy.required_gates if not gate.image]:
-        change.session.note(
-            f"Warning: {some(exposed)} has no `image`, so the code under test can read the signing key."
-        )
-
-
-def show(session: Session, rev: Revision | None = None) -> Reply[Gates]:
-    """Show what is on record for a commit's tree. Runs nothing."""
-    change = _change(session, rev, None)
-    task = worktrees.task_here(session) if change.commit == session.repo.commit_of("HEAD") else None
-    checks = change.plan(task)
-    results = [
-        replace(lookup.result(change, check), witnesses=lookup.witnesses(change, check))
-        for check in checks
-    ]
-    proving.advise(change, checks, results)
-    results += _other_runs(change, results)
-    text = f"Commit {change.commit[:12]}, tree {change.tree[:12]}\n{proving.table(results) or 'There are no gates.'}"
-    steps = (
-        []
-        if proving.all_passed(results[: len(checks)])
-        else [Step("proof.run", "Run the gates.", {"rev": change.commit})]
-    )
-    return Reply(Gates(results, change.commit, change.tree), text, steps)
+    steps = [Step("status", "See what comes next.")]
+    if key and session.repo.default_remote:
+        steps.insert(0, Step("sync", "Publish the signed results."))
+    text = f"{render.table(proven.results)}\nProven: {change.commit[:12]}"
+    return Reply(case.gates(proven.results), text, steps, report=report)
 
 
 def _other_runs(change: Change, shown: list[GateResult]) -> list[GateResult]:
     """The newest runs of gates outside the present plan, such as a task's."""
     newest = {}
-    for found in lookup.attestations(change.session, change.tree):
+    for found in lookup.attestations(change.ledger, change.tree):
         check = lookup.check_of(found.run)
         newest[check.name] = replace(lookup.describe(change, check, found), cached=True)
-    return [result for name, result in newest.items() if name not in {one.name for one in shown}]
+    names_shown = {result.name for result in shown}
+    return [result for name, result in newest.items() if name not in names_shown]
+
+
+def show(session: Session, rev: Revision | None = None) -> Reply[Gates]:
+    """Show what is on record for a commit's tree. Runs nothing."""
+    change = from_trunk(session.clone, session.clone.commit(rev or "HEAD"))
+    task = None
+    if change.commit == session.repo.commit_of("HEAD"):
+        task = worktrees.task_here(session.caller)
+    case = Case(change, Destination.VERIFIED, session.actor, task)
+    verdict = judge(case)
+    verdict.of(GATES)
+    planned = []
+    for check, result in zip(case.checks, case.results, strict=True):
+        planned.append(replace(result, witnesses=witnesses.of(change, check)))
+    report = Report(notes=verdict.notes, plan=proof.plan_of(case))
+    render.add_results(report, planned)
+
+    results = planned + _other_runs(change, planned)
+    table = render.table(results) or "There are no gates."
+    steps = []
+    if not proving.all_passed(planned):
+        steps.append(Step("proof.run", "Run the gates.", {"rev": change.commit}))
+    text = f"Commit {change.commit[:12]}, tree {change.tree[:12]}\n{table}"
+    return Reply(case.gates(results), text, steps, report=report)
 
 
 def check(session: Session, rev: Revision, *, base: Base | None = None) -> Reply[Gates]:
-    """Say whether a commit may go on the trunk, from refs alone, as pre-push does. Exits 1 if not."""
-    repo, trunk = session.repo, session.trunk
-    commit = session.commit(rev)
-    onto = session.commit(base) if base else trunk.remote or trunk.local
-    rules = trunk.rules_for(onto, base) if onto and base else trunk.rules
-    if (
-        onto
-        and not history.is_ancestor(repo, onto, commit)
-        and not history.is_ancestor(repo, commit, onto)
-    ):
-        session.note(
-            f"{commit[:12]} is behind {base or trunk.name}. Merging them makes a tree that nothing has proven."
+    """Say whether a commit may go on the trunk, from refs alone, as pre-push does.
+
+    Exits 1 if not.
+    """
+    trunk = session.trunk
+    commit = session.clone.commit(rev)
+    tip = trunk.remote or trunk.local
+    rules = trunk.rules
+    if base:
+        tip = session.clone.commit(base)
+        rules = trunk.rules_for(tip, base)
+    change = replacing(session.clone, commit, tip, rules)
+    report = Report()
+    if tip and change.base not in (tip, commit):
+        report.notes.append(
+            f"{commit[:12]} is behind {base or trunk.name}. "
+            "Merging them makes a tree that nothing has proven."
         )
-    results = judge.admit_to_protected(session, commit, onto, rules)
-    if not results:
-        refusals.require_gates(Change(session, commit, onto, rules), [])
-    return Reply(
-        Gates(results, commit, repo.tree_of(commit)),
-        f"{proving.table(results)}\n{commit[:12]} may go on {trunk.name}.",
-    )
+
+    case = Case(change, Destination.PROTECTED_BRANCH, session.actor)
+    verdict = judge(case)
+    with reporting(report):
+        proof.require_no_obstacle(verdict, report)
+        finding = verdict.first
+        report.notes += verdict.notes
+        render.add_results(report, verdict.results)
+        if finding:
+            raise finding.refusal()
+    text = f"{render.table(verdict.results)}\n{commit[:12]} may go on {trunk.name}."
+    return Reply(case.gates(verdict.results), text, report=report)

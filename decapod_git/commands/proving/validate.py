@@ -6,19 +6,31 @@ from functools import partial
 from msgspec import Struct
 
 from decapod_git.commands import guidance
-from decapod_git.commands.proving import unproven
-from decapod_git.errors import Refusal, Step
-from decapod_git.judge import decisions, refusals
+from decapod_git.commands.proving import advising, proof, unproven
+from decapod_git.errors import Refusal, Step, reporting
+from decapod_git.judge import rulebook
+from decapod_git.judge.case import Case, Destination
+from decapod_git.judge.verdict import Verdict, judge
+from decapod_git.reports import Report
 from decapod_git.subsystems.audit import contract
+from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.constitution import documents
 from decapod_git.subsystems.declare import Reply
 from decapod_git.subsystems.federation import invariants
-from decapod_git.subsystems.proof import proving
+from decapod_git.subsystems.proof import render
 from decapod_git.subsystems.proof.change import from_trunk
 from decapod_git.subsystems.proof.model import GateResult
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import heartbeat, intent
+from decapod_git.subsystems.todo.model import Task
 from decapod_git.subsystems.workspace import worktrees
+
+# The judge's rules that have a line of their own in the answer.
+_SHOWN_RULES = {
+    "Secrets Gate": rulebook.SECRETS,
+    "Guarded Paths Gate": rulebook.APPROVAL,
+    "Decisions Gate": rulebook.DECISIONS,
+}
 
 
 class Validation(Struct):
@@ -26,67 +38,111 @@ class Validation(Struct):
     unproven_trunk_commits: list[str]
 
 
+def _refusal_of(check: Callable[[], None]) -> Refusal | None:
+    try:
+        check()
+    except Refusal as refusal:
+        return refusal
+    return None
+
+
+def _of_the_workspace(session: Session) -> dict[str, Refusal | None]:
+    checks = {
+        "Workspace Protection Gate": partial(worktrees.require_own_worktree, session.caller),
+        "Clean Workspace Gate": partial(worktrees.require_committed, session),
+    }
+    return {name: _refusal_of(check) for name, check in checks.items()}
+
+
+def _of_the_change(verdict: Verdict | None) -> dict[str, Refusal | None]:
+    refusals: dict[str, Refusal | None] = {}
+    if verdict is None:
+        return refusals
+    for name, rule in _SHOWN_RULES.items():
+        finding = verdict.of(rule)
+        refusals[name] = finding.refusal() if finding else None
+    return refusals
+
+
+def _of_the_ledger(caller: Caller) -> dict[str, Refusal | None]:
+    task = worktrees.task_here(caller)
+    checks: dict[str, Callable[[], None]] = {
+        "Graph Invariants Gate": partial(invariants.require, caller.clone.ledger),
+        "Heartbeat Invocation Gate": partial(heartbeat.require_alive, caller, task),
+        "Control Plane Contract Gate": partial(contract.require_kept, caller.clone),
+        "Constitution Integrity Gate": documents.require_unaltered,
+    }
+    return {name: _refusal_of(check) for name, check in checks.items()}
+
+
+def _built_in_result(name: str, refusal: Refusal | None) -> GateResult:
+    if refusal is None:
+        return GateResult(name, "passed", kind="built_in")
+    return GateResult(name, "failed", kind="built_in", message=refusal.message, hint=refusal.hint)
+
+
+def _skipped(verdict: Verdict | None) -> list[GateResult]:
+    if verdict is None or verdict.case.change.rules.problem:
+        return []
+    why = "a built-in gate failed"
+    checks = verdict.case.checks
+    return [GateResult(check.name, "skipped", kind=check.kind, message=why) for check in checks]
+
+
+def _verdict_on(caller: Caller, commit: str, task: Task | None) -> Verdict:
+    change = from_trunk(caller.clone, commit)
+    return judge(Case(change, Destination.VERIFIED, caller.name, task))
+
+
+def _run(session: Session, task: Task | None, result: Validation, report: Report) -> Verdict:
+    verdict = None
+    if head := session.repo.commit_of("HEAD"):
+        verdict = _verdict_on(session.caller, head, task)
+    if verdict is None or not verdict.case.change.policy_edit:
+        session.trunk.rules.readable()  # only the change that mends it gets further
+    if verdict:
+        advising.on_change(session, verdict.case.change, report)
+
+    of_the_workspace = _of_the_workspace(session)
+    built_in = of_the_workspace | _of_the_change(verdict) | _of_the_ledger(session.caller)
+    result.gates += [_built_in_result(name, refusal) for name, refusal in built_in.items()]
+    refusals = [refusal for refusal in built_in.values() if refusal]
+    if refusals:
+        result.gates += _skipped(verdict)
+        if verdict and not any(of_the_workspace.values()):
+            proof.require_no_obstacle(verdict, report)  # which has them in the judge's order
+        raise refusals[0]
+
+    if verdict is None:
+        verdict = _verdict_on(session.caller, session.clone.commit("HEAD"), task)
+    proof.require_no_obstacle(verdict, report)
+    proven = proof.run_gates(session, verdict, report)
+    result.gates += proven.results
+    if finding := proven.verdict.first:
+        raise proven.refusal(finding, [Step("validate.run", "After a fix: check again.")])
+    proven.record(session.actor)
+    return proven.verdict
+
+
 def validate(session: Session) -> Reply[Validation]:
     """Run the built-in gates, then the proof plan, on the last commit."""
-    worktrees.require_worktree(session)
-    report = Validation([], unproven.report(session))
-    task = worktrees.task_here(session)
-    task = task if task and task.holder == session.actor and not task.landed else None
-    change = from_trunk(session, head) if (head := session.repo.commit_of("HEAD")) else None
-    if session.trunk.rules.problem and not (change and change.policy_edit):
-        session.trunk.rules.readable()
-    built_in: dict[str, Callable[[], None]] = {
-        "Workspace Protection Gate": lambda: worktrees.require_own_worktree(session),
-        "Clean Workspace Gate": lambda: worktrees.require_committed(session),
-    }
-    if change:
-        built_in["Secrets Gate"] = partial(refusals.require_no_secrets, change, task)
-        built_in["Guarded Paths Gate"] = partial(refusals.require_approval, change, task)
-        built_in["Decisions Gate"] = partial(decisions.require_respected, change, task)
-        decisions.advise(change)
-    built_in["Graph Invariants Gate"] = partial(invariants.require, session)
-    built_in["Heartbeat Invocation Gate"] = partial(
-        heartbeat.require_alive, session, worktrees.task_here(session)
-    )
-    built_in["Control Plane Contract Gate"] = partial(contract.require_kept, session)
-    built_in["Constitution Integrity Gate"] = documents.require_unaltered
-    if task and (drifted := intent.drift(session, task)):
-        session.note(intent.sentence(task, drifted))
-    refused = []
-    for name, check in built_in.items():
+    worktrees.require_worktree(session.repo)
+    result = Validation([], unproven.on_local_trunk(session.caller))
+    report = Report(notes=unproven.notes_on(session.trunk.name, result.unproven_trunk_commits))
+    task = worktrees.task_here(session.caller)
+    if task and (task.holder != session.actor or task.landed):
+        task = None
+    if task and (drifted := intent.drift(session.clone, task)):
+        report.notes.append(intent.sentence(task, drifted))
+
+    with reporting(report):
         try:
-            check()
-            report.gates.append(GateResult(name, "passed", kind="built_in"))
+            verdict = _run(session, task, result, report)
         except Refusal as refusal:
-            refused.append(refusal)
-            report.gates.append(
-                GateResult(
-                    name, "failed", kind="built_in", message=refusal.message, hint=refusal.hint
-                )
-            )
-    try:
-        if refused:
-            planned = change.plan(task) if change and not change.rules.problem else []
-            report.gates += [
-                GateResult(c.name, "skipped", kind=c.kind, message="a built-in gate failed")
-                for c in planned
-            ]
-            raise refused[0]
-        change = change or from_trunk(session, session.commit("HEAD"))
-        checks = change.plan(task)
-        refusals.require_gates(change, checks, task)
-        results = proving.prove(change, checks)
-        report.gates += results
-        refusals.require_passes(
-            change, checks, results, [Step("validate.run", "After a fix: check again.")], task
-        )
-    except Refusal as refusal:
-        refusal.result = report
-        raise
-    proving.summarise(change, results)
-    steps = (
-        guidance.next_steps(session)
-        if task or change.is_empty
-        else guidance.after_verifying(session, None)
-    )
-    return Reply(report, proving.table(report.gates), steps)
+            refusal.result = result
+            raise
+    if task or verdict.case.change.is_empty:
+        steps = guidance.next_steps(session)
+    else:
+        steps = guidance.after_verifying(session.clone, None)
+    return Reply(result, render.table(result.gates), steps, report=report)

@@ -1,28 +1,23 @@
 """Finding the work that waits for a person's approval."""
 
-from contextlib import suppress
-
-from decapod_git.errors import DecapodError, Refusal
-from decapod_git.judge import decisions, refusals
-from decapod_git.subsystems.proof import lookup
+from decapod_git.errors import DecapodError
+from decapod_git.judge.case import Case, Destination
+from decapod_git.judge.verdict import judge
+from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.proof.change import Change
-from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo.model import Task
 
 
-def files_to_approve(session: Session, task: Task) -> list[str]:
-    """What `done` last asked an approval for. Empty if it did not, or if the commit is not in this clone."""
-    if task.work is None or not session.repo.objects.has_commit(task.work.commit):
+def files_to_approve(caller: Caller, task: Task) -> list[str]:
+    """What `done` last asked an approval for. Empty too if the commit is not in this clone."""
+    clone = caller.clone
+    if task.work is None or not clone.repo.objects.has_commit(task.work.commit):
         return []
-    with session.quietly(), suppress(DecapodError):
-        change = Change(session, task.work.commit, task.work.base)
-        try:
-            decisions.require_respected(change, task)
-            refusals.require_approval(change, task)
-            checks = change.plan(task)
-            refusals.require_passes(
-                change, checks, [lookup.result(change, check) for check in checks], [], task
-            )
-        except Refusal as refusal:
-            return list(refusal.evidence["files"]) if refusal.code == "approval_required" else []
-    return []
+    try:
+        change = Change(clone, task.work.commit, task.work.base)
+        finding = judge(Case(change, Destination.VERIFIED, caller.name, task)).first
+    except DecapodError:
+        return []
+    if finding is None or finding.code != "approval_required":
+        return []
+    return list(finding.evidence["files"])

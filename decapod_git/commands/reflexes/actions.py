@@ -5,10 +5,11 @@ import os
 from msgspec import Struct
 
 from decapod_git.errors import Fault
+from decapod_git.subsystems.caller.identity import Identity
 from decapod_git.subsystems.health import remediation
 from decapod_git.subsystems.health.standing import Episode
 from decapod_git.subsystems.reflex.configs import Autoclaim, Loop, Remediate
-from decapod_git.subsystems.session import Identity, Session
+from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import claims, events, lookup
 from decapod_git.subsystems.todo.model import id_from
 from decapod_git.subsystems.todo.stream import TODO
@@ -22,11 +23,11 @@ def perform(session: Session, action: Struct, episodes: list[Episode]) -> Done:
         queued = [
             task_id
             for one in episodes
-            if (task_id := remediation.queue(session, one, action.agent))
+            if (task_id := remediation.queue(session.caller, one, action.agent))
         ]
         return f"Queued {some(queued)}." if queued else "There is nothing new to mend.", queued
     assert isinstance(action, Autoclaim | Loop)
-    who = Identity(action.agent, False) if action.agent else session.identity
+    who = Identity(action.agent, False) if action.agent else session.caller.identity
     return (
         _autoclaim(session, action, who)
         if isinstance(action, Autoclaim)
@@ -50,15 +51,15 @@ def _loop(session: Session, action: Loop, who: Identity) -> Done:
     task_id = id_from(session.ledger.append(TODO, session.actor, added))
     claims.take(session, task_id, who)
     # A worker's own calls must not start another worker, whose calls would start a third.
-    if not job.command_of(session) or os.environ.get("DECAPOD_TASK_ID"):
+    if not job.command_of(session.repo) or os.environ.get("DECAPOD_TASK_ID"):
         return f"Added {task_id}, claimed for {one_line(who.name)}. No worker ran.", [task_id]
     (worked,) = crew.Crew(session, who.name, job.Orders(), only=task_id).run(1)
-    task = lookup.find(session, task_id)
+    task = lookup.find(session.ledger, task_id)
     events_cited = [proof.attestation for proof in task.proofs] or [
         entry.id for entry in session.ledger.log(TODO, task_id)
     ][-1:]
     lesson = lessons.lesson(
-        session,
+        session.caller,
         task,
         job.account(task, worked),
         task.work.commit if task.work else None,

@@ -9,6 +9,7 @@ from msgspec import Struct
 from decapod_git import clock
 from decapod_git.errors import DecapodError, as_decapod_error
 from decapod_git.ledger.events import Rejected
+from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.reflex import configs
 from decapod_git.subsystems.reflex.stream import (
     REFLEX,
@@ -20,7 +21,6 @@ from decapod_git.subsystems.reflex.stream import (
     path_of,
 )
 from decapod_git.subsystems.session import Session
-from decapod_git.subsystems.sharing import home
 from decapod_git.text import one_line
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ class Fired(Struct):
         return f"{self.id} ({one_line(self.name, 60)}): {self.outcome.replace('_', ' ')}. {self.message}"
 
 
-def _news(session: Session, reflex: Reflex) -> "list[Episode]":
+def _news(clone: Clone, reflex: Reflex) -> "list[Episode]":
     """The spells of bad health that the reflex has yet to act on."""
     trigger, action = configs.parts(reflex)
     if not isinstance(trigger, configs.HealthState) and not isinstance(action, configs.Remediate):
@@ -53,25 +53,25 @@ def _news(session: Session, reflex: Reflex) -> "list[Episode]":
     watch = trigger if isinstance(trigger, configs.HealthState) else configs.HealthState()
     named, gates = (
         [name.lower() for name in watch.claims],
-        [gate.name for gate in session.policy.gate],
+        [gate.name for gate in clone.trunk.policy.gate],
     )
     found = [
         one
-        for one in standing.episodes(session)
+        for one in standing.episodes(clone)
         if one.claim.state in watch.watch_states and one.claim.gate in gates
     ]
     found = [one for one in found if not named or one.claim.id.lower() in named]
     if isinstance(action, configs.Remediate):
-        return [one for one in found if not remediation.is_handled(session, one)]
+        return [one for one in found if not remediation.is_handled(clone.ledger, one)]
     return [
         one for one in found if reflex.seen.get(one.claim.id) not in [run.id for run in one.runs]
     ]
 
 
-def _is_due(session: Session, reflex: Reflex) -> bool:
+def _is_due(clone: Clone, reflex: Reflex) -> bool:
     if reflex.trigger_type == "cron":
         return (reflex.due_at or "") <= clock.now()
-    return reflex.trigger_type == "human" or bool(_news(session, reflex))
+    return reflex.trigger_type == "human" or bool(_news(clone, reflex))
 
 
 def _take_turn(session: Session, reflex: Reflex, news: "list[Episode]") -> bool:
@@ -86,8 +86,8 @@ def _take_turn(session: Session, reflex: Reflex, news: "list[Episode]") -> bool:
         event_id = session.ledger.append(REFLEX, session.actor, event)
     except Rejected:
         return False
-    home.push(session)
-    home.forget_conflict(session, event_id)
+    session.home.push()
+    session.home.forget_conflict(event_id)
     now = session.ledger.state(REFLEX).get(path_of(reflex.id), Reflex)
     return now is not None and now.firing == event_id
 
@@ -101,9 +101,9 @@ def _fire(session: Session, reflex: Reflex, *, force: bool, dry_run: bool) -> Fi
     )
     before, is_interrupted = len(written), False
     try:
-        if not (force or _is_due(session, reflex)):
+        if not (force or _is_due(session.clone, reflex)):
             return None
-        action, news = configs.parts(reflex)[1], _news(session, reflex)
+        action, news = configs.parts(reflex)[1], _news(session.clone, reflex)
         if dry_run:
             about = f" for {', '.join(one.claim.id for one in news)}" if news else ""
             fired.outcome, fired.message = "dry_run", f"It would run {reflex.action_type}{about}."
@@ -155,7 +155,7 @@ def fire(
         if reflex.status == "active" and (not limit or len(results) < limit):
             results += filter(None, [_fire(session, reflex, force=force, dry_run=dry_run)])
     if results and not dry_run:
-        home.push(session)
+        session.home.push()
     return results
 
 
@@ -172,16 +172,16 @@ def fire_due(session: Session) -> None:
 
     def looks_due(reflex: Reflex) -> bool:
         try:
-            return _is_due(session, reflex)
+            return _is_due(session.clone, reflex)
         except DecapodError:
             return True  # so that its failure is reported
 
     try:
         if any(map(looks_due, automatic())):
-            home.pull(session, trunk=True)
+            session.home.pull(trunk=True)
             for fired in fire(session, automatic()):
-                session.note(
+                session.notes.add(
                     f"{'Warning: the reflex' if fired.outcome == 'failed' else 'The reflex'} {fired}"
                 )
     except (DecapodError, OSError) as error:
-        session.note(f"Warning: the reflexes did not run. {as_decapod_error(error).message}")
+        session.notes.add(f"Warning: the reflexes did not run. {as_decapod_error(error).message}")

@@ -11,6 +11,7 @@ from decapod_git import clock, files
 from decapod_git.commands.report import layout, trails
 from decapod_git.commands.report.layout import Edge, Picture
 from decapod_git.commands.status import status
+from decapod_git.reports import Report
 from decapod_git.subsystems.declare import Reply, about
 from decapod_git.subsystems.federation.model import UNDIRECTED, Node
 from decapod_git.subsystems.federation.stores import Store
@@ -72,10 +73,10 @@ def report(
 
     now, tasks, nodes = (
         status.gather(session, 1000),
-        lookup.where(session, "1"),
+        lookup.where(session.ledger, "1"),
         Store(session.ledger).where("1"),
     )
-    ready = {task.id for task in lookup.ready(session, 0)[0]}
+    ready = {task.id for task in lookup.ready(session.ledger, 0)[0]}
     board: dict[str, list[Task]] = {key: [] for key in _COLUMNS}
     for task in tasks:
         board["landed" if task.landed else "ready" if task.id in ready else task.state].append(task)
@@ -96,18 +97,21 @@ def report(
         at=clock.now(),
         now=now,
         notes=session.notes,
-        claims=[episode.claim for episode in standing.episodes(session)],
+        claims=[episode.claim for episode in standing.episodes(session.clone)],
         columns=_COLUMNS,
         board=board,
         tasks={task.id: task for task in tasks},
         nodes={node.id: node for node in nodes},
-        trails=trails.of_every_task(session),
+        trails=trails.of_every_task(session.ledger),
         dependencies=_dependencies(tasks),
         decisions=_decisions(nodes),
         box=(layout.WIDTH, layout.HEIGHT),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
-    files.write_output(path := session.path(output), printable(page).encode())
-    session.touched.append(str(path))
-    return Reply(Written(str(path), len(tasks)), f"Wrote {count(len(tasks), 'task')} to {path}")
+    files.write_output(path := session.caller.path(output), printable(page).encode())
+    return Reply(
+        Written(str(path), len(tasks)),
+        f"Wrote {count(len(tasks), 'task')} to {path}",
+        report=Report(touched=[str(path)]),
+    )

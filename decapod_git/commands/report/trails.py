@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from decapod_git.ledger.store import Ledger
 from decapod_git.subsystems.proof.stream import PROOFS, Approved, Attested
-from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo.stream import TODO
 from decapod_git.text import count
 
@@ -27,10 +27,10 @@ class Moment(NamedTuple):
     outcome: str = ""
 
 
-def of_every_task(session: Session) -> dict[str, list[Moment]]:
+def of_every_task(ledger: Ledger) -> dict[str, list[Moment]]:
     trails: dict[str, list[Moment]] = {}
     tasks_at: dict[str, set[str]] = {}
-    for entry in session.ledger.log(TODO):
+    for entry in ledger.log(TODO):
         body = entry.body
         if body["type"] in _TOLD and not entry.rejected:
             sentence = TODO.sentence(entry).replace(f" {body['task']}", "")
@@ -41,7 +41,7 @@ def of_every_task(session: Session) -> dict[str, list[Moment]]:
                 None, [*keys, *(proof["attestation"] for proof in body.get("proofs", ()))]
             ):
                 tasks_at.setdefault(key, set()).add(body["task"])
-    for entry in session.ledger.log(PROOFS):
+    for entry in ledger.log(PROOFS):
         match event := PROOFS.event(entry):
             case Attested(run=run):
                 tests = f", {count(run.counts.tests, 'test')}" if run.counts else ""

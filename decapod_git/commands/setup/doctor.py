@@ -16,7 +16,7 @@ from decapod_git.subsystems.declare import Reply
 from decapod_git.subsystems.proof import container
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.setup import hooks
-from decapod_git.subsystems.sharing import home, notices
+from decapod_git.subsystems.sharing import notices
 from decapod_git.subsystems.streams import STREAMS
 from decapod_git.subsystems.todo import lookup
 from decapod_git.subsystems.workspace import worktrees
@@ -45,12 +45,12 @@ def _git(session: Session) -> Finding:
 
 
 def _policy(session: Session) -> Finding:
-    trunk, policy = session.trunk, session.policy
+    trunk, policy = session.trunk, session.trunk.policy
     if not trunk.rules.exists:
         is_server = hooks.installed(session.repo) == list(hooks.SERVER)
         return Finding("policy", is_server, "there is none yet")
     if any(gate.witnesses for gate in policy.gate) and not policy.signers("approver"):
-        session.note(
+        session.notes.add(
             "Warning: the policy has witnesses but no approver, so a forged approval could replace it."
         )
     source = (
@@ -65,9 +65,11 @@ def _hooks(session: Session) -> Finding:
     repo, mended = session.repo, []
     if hooks.are_installed(repo) or (session.trunk.rules.exists and repo.has_worktree):
         try:
-            mended = hooks.install(session, () if hooks.are_installed(repo) else hooks.CLIENT)
+            mended = hooks.install(
+                session.repo, session.notes, () if hooks.are_installed(repo) else hooks.CLIENT
+            )
         except Fault as fault:
-            session.note(f"The hooks could not be mended. {fault.message}")
+            session.notes.add(f"The hooks could not be mended. {fault.message}")
     if dead := hooks.not_live(repo):
         origin = repo.git_or_none("config", "--show-origin", "core.hooksPath")
         cause = f"; core.hooksPath is set by {' to '.join(origin.split(chr(9)))}" if origin else ""
@@ -81,10 +83,10 @@ def _ledger(session: Session) -> Finding:
         for ref in session.ledger.cut_short()
     ]
     if mended or any(session.ledger.displaced(stream.name) for stream in STREAMS):
-        home.exchange(session).recover()
-        mended += map(notices.sentence, notices.take_news(session))
+        session.home.exchange().recover()
+        mended += map(notices.sentence, notices.take_news(session.caller))
     try:
-        contract.require_kept(session)
+        contract.require_kept(session.clone)
     except Refusal:
         rebuilt = [
             one.ref
@@ -100,16 +102,16 @@ def _ledger(session: Session) -> Finding:
         mended.append(f"joined the ledger on {remote}")
     folder = session.repo.base / worktrees.FOLDER
     mended += [f"reconnected {path}" for path in git_worktrees.repair(session.repo, folder)]
-    sharing = f"shared through {session.home}" if session.home else "not shared"
+    sharing = f"shared through {session.repo.home}" if session.repo.home else "not shared"
     return Finding(
-        "ledger", True, f"{count(lookup.total(session, '1'), 'task')}, {sharing}", mended
+        "ledger", True, f"{count(lookup.total(session.ledger, '1'), 'task')}, {sharing}", mended
     )
 
 
 def _programs(session: Session) -> Finding:
     policy = session.trunk.rules.policy
     has_images = session.repo.has_worktree and any(gate.image for gate in policy.gate)
-    needed = [["ssh-keygen"]] * bool(policy.signer) + [container.engines(session)] * has_images
+    needed = [["ssh-keygen"]] * bool(policy.signer) + [container.engines(session.repo)] * has_images
     missing = [" or ".join(names) for names in needed if not any(map(shutil.which, names))]
     return Finding(
         "programs",

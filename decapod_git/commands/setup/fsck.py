@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from decapod_git.errors import Fault, Refusal, Step
 from decapod_git.git import history
+from decapod_git.ledger.store import Ledger
 from decapod_git.ledger.verify import verify
 from decapod_git.subsystems.declare import Reply
 from decapod_git.subsystems.proof import lookup as proofs
@@ -27,11 +28,11 @@ class Rebuilt(Struct):
     tasks: int
 
 
-def _faults_of(session: Session, task: Task) -> Iterator[str]:
+def _faults_of(ledger: Ledger, task: Task) -> Iterator[str]:
     for citation in task.proofs:
         runs = [
             found.run
-            for found in proofs.attestations(session, citation.tree)
+            for found in proofs.attestations(ledger, citation.tree)
             if found.id == citation.attestation
         ]
         about = f"{task.id} cites the attestation {citation.attestation[:12]} for {one_line(citation.gate)}, which"
@@ -61,7 +62,7 @@ def fsck(session: Session) -> Reply[Checked]:
         {}, 0, [f"{ref} was moved by hand, and lacks events." for ref in session.ledger.cut_short()]
     )
     for stream in STREAMS:
-        session.progress(f"Replaying {stream.ref}")
+        session.progress.say(f"Replaying {stream.ref}")
         try:
             if tip := session.ledger.tip(stream):
                 corrupt = session.repo.objects.corrupt(history.objects(session.repo, tip))
@@ -72,12 +73,12 @@ def fsck(session: Session) -> Reply[Checked]:
         except Fault as fault:
             result.problems.append(f"{stream.ref}: {fault.message}")
     if not result.problems:
-        tasks = lookup.where(session, "state = 'verified'")
+        tasks = lookup.where(session.ledger, "state = 'verified'")
         result.verified_tasks = len(tasks)
-        result.problems += [fault for task in tasks for fault in _faults_of(session, task)]
+        result.problems += [fault for task in tasks for fault in _faults_of(session.ledger, task)]
     if result.problems:
         steps = [Step("doctor", "Bring back what a ref that was moved by hand has lost.")]
-        steps += [Step("sync", "Fetch what is missing.")] if session.home else []
+        steps += [Step("sync", "Fetch what is missing.")] if session.repo.home else []
         message, hint = (
             "\n".join(result.problems[:50]),
             "Restore the refs, or reopen a task whose proof is wrong.",
@@ -100,11 +101,11 @@ def rebuild(session: Session) -> Reply[Rebuilt]:
     """Throw the SQLite index away and build it again from the refs."""
     names = []
     with session.ledger.lock():
-        landed.forget(session)
+        landed.forget(session.repo)
     for stream in STREAMS:
         for indexer in stream.indexers:
             session.ledger.index(stream, indexer).discard()
             session.ledger.rows(stream, indexer, "SELECT 1")
             names.append(indexer.name)
-    tasks = lookup.total(session, "1")
+    tasks = lookup.total(session.ledger, "1")
     return Reply(Rebuilt(names, tasks), f"Rebuilt the index of {count(tasks, 'task')}.")

@@ -12,6 +12,8 @@ from decapod_git.errors import BadInput, Fault, Step
 from decapod_git.git import checkouts, scratch, workfiles
 from decapod_git.git.process import GitError
 from decapod_git.git.repo import OLDEST_GIT, Repo, home_key
+from decapod_git.reports import Report
+from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.declare import Reply, about
 from decapod_git.subsystems.policy.model import POLICY_FILE, Gate, Policy, parse
 from decapod_git.subsystems.policy.trunk import has_policy
@@ -59,7 +61,7 @@ def init(
                 "bad_params",
                 "--server takes no other flag: a server's policy is the one that is pushed to it.",
             )
-        return _reply(Initialised(hooks.install(session, hooks.SERVER)), [])
+        return _reply(Initialised(hooks.install(session.repo, session.notes, hooks.SERVER)), [])
     if not repo.has_worktree:
         raise BadInput(
             "no_worktree",
@@ -69,7 +71,7 @@ def init(
     contents = _plan_files(session, _parse_gates(gate or []), result)
     with session.ledger.lock():  # a read-only .git is found out before any file is written
         for name, content in contents.items():
-            _put(session, name, content, result)
+            _put(session.repo, name, content, result)
     try:
         if commit:
             _commit(session, list(contents), result)
@@ -79,13 +81,15 @@ def init(
             error.code, message, [Step("status", "See where things stand.")], result=result
         ) from None
     finally:
-        result.actions += hooks.install(session, [*hooks.CLIENT, *(hooks.STRICT if strict else ())])
+        result.actions += hooks.install(
+            session.repo, session.notes, [*hooks.CLIENT, *(hooks.STRICT if strict else ())]
+        )
     if hooks.can_be_displaced(repo):
-        session.note(
+        session.notes.add(
             "Before git 2.54, an installer such as husky's in `npm install` switches these hooks off. "
             "`start`, `done`, `land` and `doctor` switch them on again."
         )
-    session.reread_trunk()
+    session.clone.reread_trunk()
     if remote := join_if_shared(session):
         result.actions.append(f"joined the ledger on {remote}")
     result.gates = (
@@ -99,12 +103,13 @@ def _reply(result: Initialised, steps: list[Step]) -> Reply[Initialised]:
         result,
         "\n".join(action[0].upper() + action[1:] for action in result.actions) or "Already set up.",
         steps,
+        report=Report(touched=result.files),
     )
 
 
 def _steps(session: Session, result: Initialised) -> list[Step]:
     if not result.gates:
-        session.note(
+        session.notes.add(
             f"There is no gate yet, so nothing can be verified. Use --gate NAME=COMMAND, or edit {POLICY_FILE}."
         )
     steps = []
@@ -157,7 +162,7 @@ def _plan_files(session: Session, gates: list[Gate], result: Initialised) -> dic
             )
         return {}
     else:
-        policy = _new_policy(session, gates, result)
+        policy = _new_policy(session.caller, gates, result)
     contents = {POLICY_FILE: policy}
     if has_policy(
         session.repo, trunk.remote
@@ -169,7 +174,7 @@ def _plan_files(session: Session, gates: list[Gate], result: Initialised) -> dic
     targets = {name: (top / name).resolve() for name in project_files.BLOCKS}
     for name, target in targets.items():
         if not target.is_relative_to(top):
-            session.note(f"{name} is a link that leaves the repository, so it was left alone.")
+            session.notes.add(f"{name} is a link that leaves the repository, so it was left alone.")
         elif name == "AGENTS.md" or target != targets["AGENTS.md"]:
             contents[str(target.relative_to(top))] = project_files.with_block(name, _read(target))
     return contents
@@ -178,13 +183,13 @@ def _plan_files(session: Session, gates: list[Gate], result: Initialised) -> dic
 def _with_gates(session: Session, content: bytes, gates: list[Gate]) -> bytes:
     known = {gate.name: gate.run for gate in parse(content, POLICY_FILE).gate}
     if differing := [gate.name for gate in gates if known.get(gate.name, gate.run) != gate.run]:
-        session.note(
+        session.notes.add(
             f"{POLICY_FILE} keeps its own command for {some(differing)}. Edit the file to change it."
         )
     if new := [gate for gate in gates if gate.name not in known]:
         if not session.trunk.is_adopting:
-            worktrees.require_own_worktree(session)
-            session.note(
+            worktrees.require_own_worktree(session.caller)
+            session.notes.add(
                 "The new gate is in force once a person has approved this change and it has landed."
             )
         content = project_files.appended(content, project_files.gate_tables(new).encode())
@@ -197,8 +202,8 @@ def _is_hosted(repo: Repo) -> bool:
     return bool(re.match(r"(?!file:)[^/]+:", url))
 
 
-def _new_policy(session: Session, gates: list[Gate], result: Initialised) -> bytes:
-    repo, trunk = session.repo, session.trunk
+def _new_policy(caller: Caller, gates: list[Gate], result: Initialised) -> bytes:
+    repo, trunk = caller.clone.repo, caller.clone.trunk
     policy = Policy(land="pr" if _is_hosted(repo) else "local")
     found = None if gates else detect(repo)
     if found:
@@ -207,7 +212,7 @@ def _new_policy(session: Session, gates: list[Gate], result: Initialised) -> byt
             [f"chose the setup `{found.workspace.setup}`"] if found.workspace.setup else []
         )
         policy = msgspec.structs.replace(policy, workspace=found.workspace)
-    name = trunk.name if trunk.tips else session.branch or trunk.name
+    name = trunk.name if trunk.tips else caller.branch or trunk.name
     if name not in policy.protected:
         policy.protected.insert(0, name)
     policy.gate.extend([found.gate] if found else gates)
@@ -218,13 +223,12 @@ def _new_policy(session: Session, gates: list[Gate], result: Initialised) -> byt
     return content
 
 
-def _put(session: Session, name: str, content: bytes, result: Initialised) -> None:
-    path = session.repo.path / name
+def _put(repo: Repo, name: str, content: bytes, result: Initialised) -> None:
+    path = repo.path / name
     if path.exists() and path.read_bytes() == content:
         return
     result.actions.append(f"{'updated' if path.exists() else 'wrote'} {name}")
     result.files.append(name)
-    session.touched.append(name)
     path.parent.mkdir(exist_ok=True)
     path.write_bytes(content)
 
@@ -242,19 +246,21 @@ def _commit(session: Session, names: list[str], result: Initialised) -> None:
             committed,
             project_files.with_block(name, committed),
         ):
-            session.note(f"{name} has uncommitted text of yours, so it was left out of the commit.")
+            session.notes.add(
+                f"{name} has uncommitted text of yours, so it was left out of the commit."
+            )
         elif present != committed:
             ours.append(name)
     if not ours:
         return
     if not session.trunk.is_adopting and hooks.are_installed(repo):
-        worktrees.require_own_worktree(session)
+        worktrees.require_own_worktree(session.caller)
     checkouts.commit(
         repo.path,
         "Adopt git decapod" if not has_policy(repo, head) else "Update git decapod's files",
         only=ours,
     )
-    result.commit = session.commit("HEAD")
+    result.commit = session.clone.commit("HEAD")
     result.actions.append(f"committed {some(ours)} as {result.commit[:12]}")
 
 

@@ -9,6 +9,9 @@ from decapod_git.commands.reflexes import triggers
 from decapod_git.git import branches
 from decapod_git.git import worktrees as git_worktrees
 from decapod_git.ledger.combine import Conflict
+from decapod_git.reports import Report
+from decapod_git.subsystems.caller.identity import Caller
+from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.declare import Reply
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.setup import hooks
@@ -82,12 +85,12 @@ def _briefs(tasks: list[Task]) -> list[Brief]:
     ]
 
 
-def _approvals(session: Session, most: int) -> list[Brief]:
-    if not (said_done := lookup.where(session, "state = 'claimed'", limit=most)):
+def _approvals(caller: Caller, most: int) -> list[Brief]:
+    if not (said_done := lookup.where(caller.clone.ledger, "state = 'claimed'", limit=most)):
         return []
     from decapod_git.commands.proving.waiting import files_to_approve
 
-    found = [(task, files_to_approve(session, task)) for task in said_done]
+    found = [(task, files_to_approve(caller, task)) for task in said_done]
     return [
         Brief(task.id, one_line(task.title, 70), task.state, some(names, 5))
         for task, names in found
@@ -95,14 +98,14 @@ def _approvals(session: Session, most: int) -> list[Brief]:
     ]
 
 
-def _agents(session: Session) -> list[Agent]:
-    since = clock.later(clock.now(), -clock.seconds(session.policy.lease))
+def _agents(clone: Clone) -> list[Agent]:
+    since = clock.later(clock.now(), -clock.seconds(clone.trunk.policy.lease))
     found = {
         beat.agent: Agent(beat.agent, beat.at > since, beat.at, [], beat.count)
-        for beat in heartbeat.all_beats(session)
+        for beat in heartbeat.all_beats(clone.repo)
     }
     for task in lookup.where(
-        session,
+        clone.ledger,
         "holder IS NOT NULL AND NOT landed AND state != 'verified'",
         limit=10 * _MOST_LISTED,
     ):
@@ -117,12 +120,12 @@ def _agents(session: Session) -> list[Agent]:
     return sorted(listed, key=lambda agent: agent.last_seen, reverse=True)[:_MOST_LISTED]
 
 
-def _unhealthy(session: Session) -> list[Brief]:
-    if not session.ledger.has("health"):
+def _unhealthy(clone: Clone) -> list[Brief]:
+    if not clone.ledger.has("health"):
         return []
     from decapod_git.subsystems.health import standing as health
 
-    found = [episode.claim for episode in health.episodes(session)]
+    found = [episode.claim for episode in health.episodes(clone)]
     return [
         Brief(one.id, one_line(one.subject, 70), one.state, one.reason)
         for one in found
@@ -134,43 +137,47 @@ def gather(session: Session, most: int, *, for_a_person: bool = True) -> Status:
     """Approvals and agents take work for every task in hand, and a briefing shows neither."""
     session.repo.ask_ahead(branches.CURRENT, hooks.FOLDER_IN_EFFECT, git_worktrees.LISTING)
     session.trunk.rules.readable()
-    unrecorded = landed.notice(session)
-    ready, ready_total = lookup.ready(session, min(most, 5), unrecorded)
+    unrecorded = landed.notice(session.caller)
+    ready, ready_total = lookup.ready(session.ledger, min(most, 5), unrecorded)
     counts = dict.fromkeys(("draft", "executing", "claimed", "verified", "closed", "landed"), 0)
-    for state, is_landed, number in lookup.rows(session, "SELECT state, landed, number FROM tally"):
+    for state, is_landed, number in lookup.rows(
+        session.ledger, "SELECT state, landed, number FROM tally"
+    ):
         counts["landed" if is_landed else state] += number
     counts["verified"] -= len(unrecorded)
     counts["landed"] += len(unrecorded)
-    held = lookup.where(session, "holder = ? AND NOT landed", session.actor, limit=most)
-    for task in lookup.taken_from(session, session.actor)[:most]:
-        session.note(heartbeat.taken_over(task.id, task.holder))
-    unlanded = lookup.where(session, "state = 'verified' AND landed = 0", limit=most)
+    held = lookup.where(session.ledger, "holder = ? AND NOT landed", session.actor, limit=most)
+    for task in lookup.taken_from(session.ledger, session.actor)[:most]:
+        session.notes.add(heartbeat.taken_over(task.id, task.holder))
+    unlanded = lookup.where(session.ledger, "state = 'verified' AND landed = 0", limit=most)
     for task in unlanded:
-        if drifted := intent.drift(session, task):
-            session.note(intent.sentence(task, drifted))
+        if drifted := intent.drift(session.clone, task):
+            session.notes.add(intent.sentence(task, drifted))
     if session.trunk.rules.exists and session.repo.has_worktree and hooks.not_live(session.repo):
         command = "doctor" if hooks.are_installed(session.repo) else "init"
-        session.note(
+        session.notes.add(
             f"Warning: the git hooks are not live in this worktree. `git decapod {command}` mends that."
         )
+    unproven_commits = unproven.on_local_trunk(session.caller)
+    session.notes.extend(unproven.notes_on(session.trunk.name, unproven_commits))
     return Status(
         agent=session.actor,
-        branch=session.branch,
+        branch=session.caller.branch,
         trunk=session.trunk.name,
-        can_work=session.repo.has_worktree and not worktrees.commit_refusal(session),
-        home=session.home,
-        task=worktrees.task_here(session),
+        can_work=session.repo.has_worktree and not worktrees.commit_refusal(session.caller),
+        home=session.repo.home,
+        task=worktrees.task_here(session.caller),
         counts=counts | {"ready": ready_total},
         held=_briefs(held),
-        provisional=[task.id for task in held if claims.is_provisional(session, task)],
+        provisional=[task.id for task in held if claims.is_provisional(session.clone, task)],
         ready=_briefs(ready),
-        escalated=_briefs(lookup.where(session, "escalated", limit=most)),
-        approvals=_approvals(session, most) if for_a_person else [],
+        escalated=_briefs(lookup.where(session.ledger, "escalated", limit=most)),
+        approvals=_approvals(session.caller, most) if for_a_person else [],
         unlanded=_briefs([task for task in unlanded if task.id not in unrecorded]),
-        agents=_agents(session) if for_a_person else [],
-        conflicts=notices.recent(session)[:most],
-        unproven_trunk_commits=unproven.report(session),
-        unhealthy=_unhealthy(session)[:most],
+        agents=_agents(session.clone) if for_a_person else [],
+        conflicts=notices.recent(session.caller)[:most],
+        unproven_trunk_commits=unproven_commits,
+        unhealthy=_unhealthy(session.clone)[:most],
     )
 
 
@@ -235,14 +242,14 @@ def brief(session: Session) -> Reply[Briefing]:
     from decapod_git.subsystems.context import capsule
 
     found = gather(session, _MOST_BRIEFED, for_a_person=False)
-    policy = session.policy
-    session.plan[:] = [
+    policy = session.trunk.policy
+    plan = [
         f"{one_line(gate.name, 40)}: {one_line(gate.run, 120)}"
         for gate in policy.required_gates[:10]
     ]
     gates = f"Gates: {some([one_line(gate.name, 30) for gate in policy.required_gates]) or 'none'}."
     rules = _RULES.format(finish="workspace publish" if policy.land == "pr" else "land")
-    nearest = lookup.load(session, [one.id for one in (*found.held, *found.ready)][:1])
+    nearest = lookup.load(session.ledger, [one.id for one in (*found.held, *found.ready)][:1])
     filled = capsule.fill(session, op="agent.init", task=found.task or next(iter(nearest), None))
     text = "\n".join(
         [rules, "", gates, *_lines(found, _MOST_BRIEFED), *fragments.pointers(filled.fragments)]
@@ -250,4 +257,9 @@ def brief(session: Session) -> Reply[Briefing]:
     result = Briefing(
         found.agent, text, found.can_work, found.task.id if found.task else None, found.counts
     )
-    return Reply(result, text, guidance.next_steps(session))
+    return Reply(
+        result,
+        text,
+        guidance.next_steps(session),
+        report=Report(plan=plan, fragments=filled.fragments),
+    )

@@ -7,20 +7,26 @@ from msgspec.structs import replace
 
 from decapod_git import clock
 from decapod_git.commands import guidance
-from decapod_git.commands.landing import verified
-from decapod_git.errors import BadInput, Refusal, Step
+from decapod_git.commands.proving import advising, proof
+from decapod_git.commands.proving.proof import Proof
+from decapod_git.commands.tasks import in_hand
+from decapod_git.errors import Refusal, Step, reporting
 from decapod_git.git import history
-from decapod_git.judge import decisions, refusals
+from decapod_git.judge import rulebook
+from decapod_git.judge.case import Case, Destination
+from decapod_git.judge.verdict import Verdict, judge
 from decapod_git.ledger.events import Event, Rejected
+from decapod_git.ledger.store import Transaction
+from decapod_git.reports import Report
+from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.declare import MOST_TEXT, Reply, TaskId, about
-from decapod_git.subsystems.proof import loops, proving
-from decapod_git.subsystems.proof.change import Change, Check
+from decapod_git.subsystems.proof import loops, render
+from decapod_git.subsystems.proof.change import Change
 from decapod_git.subsystems.proof.model import GateResult
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.setup import hooks
-from decapod_git.subsystems.sharing import home
 from decapod_git.subsystems.todo import claims, events, intent, landed, lessons, lookup
-from decapod_git.subsystems.todo.model import HELD, Attempt, Citation, Task
+from decapod_git.subsystems.todo.model import Attempt, Citation, Task
 from decapod_git.subsystems.todo.stream import TODO
 from decapod_git.subsystems.workspace import worktrees
 from decapod_git.text import one_line, required, some
@@ -45,214 +51,163 @@ def done(
     ]
     | None = None,
 ) -> Reply[Finished]:
-    """Say that a task is done, and have its gates run on the last commit. It is verified only if they all pass."""
-    lesson = None if lesson is None else required(lesson, "The lesson")
-    hooks.reinstate(session)
-    home.pull(session, trunk=True)
-    task = _task(session, id)
-    _require_its_workspace(session, task)
-    claim = claims.require_holder(session, task, "done")
+    """Say that a task is done, and have its gates run on the last commit.
+
+    It is verified only if they all pass.
+    """
+    if lesson is not None:
+        required(lesson, "The lesson")
+    hooks.reinstate(session.repo, session.notes)
+    session.home.pull(trunk=True)
+    task = in_hand.find(session.caller, id)
+    claim = claims.require_holder(session.caller, task, "done")
     worktrees.require_committed(session)
-    head = session.commit("HEAD")
-    change = Change(session, head, session.trunk.base_of(head))
+    head = session.clone.commit("HEAD")
+    change = Change(session.clone, head, session.trunk.base_of(head))
     _require_a_change(change, task)
-    if change.rules.problem:
-        refusals.require_approval(change, task)
-    checks = change.plan(task)
-    refusals.require_gates(change, checks, task)
-    refusals.require_no_secrets(change, task)
-    decisions.advise(change)
-    asked, lesson_id = intent.of(session, task), None
-    _mention_changed_specs(change, task)
-    results: list[GateResult] = []
-    try:
-        task = _say_done(change, task, claim)
-        decisions.require_respected(change, task)
-        refusals.require_approval(change, task)
-        results = proving.prove(change, checks)
-        refusals.require_passes(
-            change,
-            checks,
-            results,
-            [Step("done", "After a fix: prove it again.", {"id": task.id})],
-            task,
-        )
-        proving.summarise(change, results, replace(task, intent=asked))
-        _verify(change, task, claim, checks, results, asked)
-        lesson_id = lesson and lessons.lesson(session, task, lesson, head, session.evidence)
-    except Refusal as refusal:
-        refusal.result = Finished(lookup.find(session, task.id), results)
-        if escalate := loops.way_out(session, task) if results else []:
-            refusal.steps = escalate + [
-                step for step in refusal.steps if step.op != "todo.escalate"
-            ]
-        raise
-    finally:
-        home.push(session)
-    task = lookup.find(session, task.id)
-    if task.state != "verified" or task.holder != session.actor:  # the home remote had other news
-        raise _overtaken(session, task)
-    text = f"{proving.table(results)}\nVerified {task.id}: {one_line(task.title)}"
-    text += f"\nRecorded the lesson {lesson_id}." if lesson_id else ""
-    return Reply(Finished(task, results, lesson_id), text, guidance.after_verifying(session, task))
+
+    report = Report(notes=_notes_on_changed_specs(change, task))
+    finished = Finished(task, [])
+    with reporting(report):
+        verdict = judge(Case(change, Destination.VERIFIED, session.actor, task))
+        if not _can_be_reviewed(verdict):
+            proof.require_no_obstacle(verdict, report)
+        advising.on_change(session, change, report)
+        try:
+            _prove(session, verdict, claim, finished, report)
+            if lesson:
+                finished.lesson = lessons.lesson(
+                    session.caller, task, lesson, head, report.attestations
+                )
+        except Refusal as refusal:
+            _add_standing(session.caller, refusal, finished, report)
+            raise
+        finally:
+            session.home.push()
+        task = finished.task = lookup.find(session.ledger, task.id)
+        if task.state != "verified" or task.holder != session.actor:
+            raise _overtaken(session.caller, task)  # the home remote had other news
+
+    lines = [render.table(finished.gates), f"Verified {task.id}: {one_line(task.title)}"]
+    if finished.lesson:
+        lines.append(f"Recorded the lesson {finished.lesson}.")
+    steps = guidance.after_verifying(session.clone, task)
+    return Reply(finished, "\n".join(lines), steps, report=report)
 
 
-def _task(session: Session, given: str | None) -> Task:
-    if given is not None:
-        return lookup.find(session, given)
-    if task := worktrees.task_here(session):
-        return task
-    held = lookup.held_by(session, session.actor)
-    held = (
-        [task for task in held if task.branch == session.branch]
-        or [task for task in held if task.state in HELD]
-        or held
-    )
-    if len(held) > 1:
-        steps = [Step("done", "Prove this one.", {"id": task.id}) for task in held[:5]]
-        raise BadInput(
-            "ambiguous_id",
-            f"Say which of your tasks is done: {some([task.id for task in held])}.",
-            steps,
-        )
-    if held:
-        return held[0]
-    if refusal := worktrees.commit_refusal(session):
-        theirs = guidance.maybe_own(session)
-        refusal.steps[:0] = [
-            Step("done", f"If you started {p.task}: prove it.", cwd=str(p.path)) for p in theirs
-        ]
-        refusal.hint = "Run `git decapod done` in the task's workspace." if theirs else refusal.hint
-        raise refusal
-    steps = [
-        Step("validate.run", "Prove this branch, which needs no task."),
-        claims.other_work(session),
-    ]
-    raise Refusal(
-        "claim_required",
-        f"You ({one_line(session.actor)}) hold no task.",
-        "Claim one first.",
-        steps,
-    )
+def _can_be_reviewed(verdict: Verdict) -> bool:
+    """Whether to record the commit as the task's work, which puts it before a person."""
+    if verdict.case.change.rules.problem:
+        return verdict.obstacle is None
+    return verdict.of(rulebook.SECRETS) is None and verdict.of(rulebook.NO_GATE) is None
 
 
-def _require_its_workspace(session: Session, task: Task) -> None:
-    if session.named_agent or not worktrees.of_task(session, task):
-        claims.require_holder(session, task, "done")
-    worktrees.require_worktree(session)
-    refusal, other = worktrees.commit_refusal(session), worktrees.task_here(session)
-    if not refusal and other and other.id != task.id:
-        refusal = Refusal(
-            "workspace_required", f"This is the workspace of {other.id}, not of {task.id}.", "", []
-        )
-    if refusal:
-        refusal.hint = f"Run `git decapod done` in the workspace of {task.id}."
-        refusal.steps = verified.steps_in_workspace(session, task, "done", "Prove it there.") or [
-            worktrees.ENSURE
-        ]
-        raise refusal
+def _prove(
+    session: Session, verdict: Verdict, claim: str, finished: Finished, report: Report
+) -> None:
+    """Fills in `finished` as far as it gets."""
+    asked = intent.of(session.clone, finished.task)
+    task = _say_done(session.caller, verdict.case.change, finished.task, claim)
+    proof.require_no_obstacle(verdict, report)
+    proven = proof.run_gates(session, verdict, report)
+    finished.gates = proven.results
+    if finding := proven.verdict.first:
+        retry = Step("done", "After a fix: prove it again.", {"id": task.id})
+        raise proven.refusal(finding, [retry])
+    proven.record(session.actor, replace(task, intent=asked))
+    _verify(session.caller, task, claim, proven, asked)
+
+
+def _add_standing(caller: Caller, refusal: Refusal, finished: Finished, report: Report) -> None:
+    """Say where the task stands, and send an agent that keeps failing to a person."""
+    task = lookup.find(caller.clone.ledger, finished.task.id)
+    refusal.result = Finished(task, finished.gates)
+    if not finished.gates:
+        return
+    if escalate := loops.way_out(caller.clone.ledger, caller.name, task, report):
+        refusal.steps = escalate + [step for step in refusal.steps if step.op != "todo.escalate"]
 
 
 def _require_a_change(change: Change, task: Task) -> None:
-    session = change.session
     if task.landed:
+        steps = [claims.other_work(change.ledger)]
         message = f"{task.id} has landed already."
-        raise Refusal(
-            "no_changes", message, "New work needs a new task.", [claims.other_work(session)]
-        )
+        raise Refusal("no_changes", message, "New work needs a new task.", steps)
     if change.is_empty:
-        close = Step(
-            "todo.close",
-            "End it without proof, if nothing needs to change.",
-            {"id": task.id},
-            ["reason"],
-        )
+        reason = "End it without proof, if nothing needs to change."
+        steps = [
+            Step("todo.show", "Read what is asked.", {"id": task.id}),
+            Step("todo.close", reason, {"id": task.id}, ["reason"]),
+        ]
         raise Refusal(
             "no_changes",
-            f"This branch changes nothing that {session.trunk.name} does not have, so there is nothing to prove.",
+            f"This branch changes nothing that {change.clone.trunk.name} does not have, "
+            "so there is nothing to prove.",
             "Make the change and commit it, or close the task.",
-            [Step("todo.show", "Read what is asked.", {"id": task.id}), close],
+            steps,
         )
 
 
-def _mention_changed_specs(change: Change, task: Task) -> None:
-    session = change.session
-    moved = (
-        history.changes(change.repo, change.base, session.trunk.newest())
-        if task.specs and change.base
-        else []
-    )
-    if names := [file.path for file in moved if file.path in task.specs]:
-        session.note(
-            f"The trunk has a newer {some(names)} than this branch. The proof is taken to answer that one."
-        )
-
-
-def _overtaken(session: Session, task: Task) -> Refusal:
-    claims.require_holder(session, task, "done")
-    message = f"{task.id} changed while it was being proven."
-    return Refusal(
-        "verification_required",
-        message,
-        "Prove it again.",
-        [Step("done", "Prove it again.", {"id": task.id})],
-    )
-
-
-def _record(session: Session, task: Task, *happened: Event) -> Task:
-    try:
-        session.ledger.write(
-            TODO, session.actor, lambda transaction: list(map(transaction.emit, happened))
-        )
-    except Rejected:
-        raise _overtaken(session, lookup.find(session, task.id)) from None
-    return lookup.find(session, task.id)
-
-
-def _say_done(change: Change, task: Task, claim: str) -> Task:
-    session = change.session
-    if (
-        task.done_event
-        and task.work
-        and task.work.commit == change.commit
-        and not task.lapsed(clock.now())
-    ):
-        return task
-    moved = session.branch and session.branch != task.branch
-    started = (
-        [events.Started(task.id, claim, Attempt(session.branch or "", change.base))]
-        if moved
-        else []
-    )
-    return _record(
-        session,
-        task,
-        *started,
-        events.Done(task.id, claim, landed.describe(change.repo, change.commit, change.base)),
-    )
-
-
-def _verify(
-    change: Change,
-    task: Task,
-    claim: str,
-    checks: list[Check],
-    results: list[GateResult],
-    asked: dict[str, str],
-) -> None:
-    proofs = [
-        Citation(
-            check.name,
-            check.definition,
-            result.tree or "",
-            result.attestation or "",
-            check.kind == "fails_first",
-        )
-        for check, result in zip(checks, results, strict=True)
+def _notes_on_changed_specs(change: Change, task: Task) -> list[str]:
+    if not task.specs or change.base is None:
+        return []
+    moved = history.changes(change.repo, change.base, change.clone.trunk.newest())
+    names = [file.path for file in moved if file.path in task.specs]
+    if not names:
+        return []
+    return [
+        f"The trunk has a newer {some(names)} than this branch. "
+        "The proof is taken to answer that one."
     ]
-    if task.state != "verified" or (task.proofs, task.intent) != (proofs, asked):
-        _record(
-            change.session,
-            task,
-            events.Verified(task.id, claim, task.done_event or "", task.gates, proofs, asked),
+
+
+def _overtaken(caller: Caller, task: Task) -> Refusal:
+    claims.require_holder(caller, task, "done")
+    message = f"{task.id} changed while it was being proven."
+    steps = [Step("done", "Prove it again.", {"id": task.id})]
+    return Refusal("verification_required", message, "Prove it again.", steps)
+
+
+def _record(caller: Caller, task: Task, happened: list[Event]) -> Task:
+    ledger = caller.clone.ledger
+
+    def emit(transaction: Transaction) -> None:
+        for event in happened:
+            transaction.emit(event)
+
+    try:
+        ledger.write(TODO, caller.name, emit)
+    except Rejected:
+        raise _overtaken(caller, lookup.find(ledger, task.id)) from None
+    return lookup.find(ledger, task.id)
+
+
+def _say_done(caller: Caller, change: Change, task: Task, claim: str) -> Task:
+    is_said = task.done_event and task.work and task.work.commit == change.commit
+    if is_said and not task.lapsed(clock.now()):
+        return task
+    happened: list[Event] = []
+    if caller.branch and caller.branch != task.branch:
+        happened.append(events.Started(task.id, claim, Attempt(caller.branch, change.base)))
+    work = landed.describe(change.repo, change.commit, change.base)
+    happened.append(events.Done(task.id, claim, work))
+    return _record(caller, task, happened)
+
+
+def _citations(proven: Proof) -> list[Citation]:
+    citations = []
+    for check, result in zip(proven.verdict.case.checks, proven.results, strict=True):
+        assert result.tree and result.attestation
+        must_fail = check.kind == "fails_first"
+        citations.append(
+            Citation(check.name, check.definition, result.tree, result.attestation, must_fail)
         )
+    return citations
+
+
+def _verify(caller: Caller, task: Task, claim: str, proven: Proof, asked: dict[str, str]) -> None:
+    proofs = _citations(proven)
+    if task.state == "verified" and task.proofs == proofs and task.intent == asked:
+        return
+    event = events.Verified(task.id, claim, task.done_event or "", task.gates, proofs, asked)
+    _record(caller, task, [event])

@@ -115,21 +115,25 @@ def import_tasks(
     ],
 ) -> Reply[Brought]:
     """Bring in another tracker's tasks, in one transaction. Finished ones arrive closed, and none arrives twice."""
-    batch = _read(session.path(file))
+    batch = _read(session.caller.path(file))
     added: list[str] = []
 
     def bring(transaction: Transaction) -> None:
-        ids: dict[str, str] = dict(lookup.rows(session, _KNOWN))
+        ids: dict[str, str] = dict(lookup.rows(session.ledger, _KNOWN))
         for task in list(batch.tasks.values()):
             # An export from elsewhere may have a task that both repositories took from a third.
-            twin = lookup.get(session, ids[task.ref]) if task.ref and task.ref in ids else None
+            twin = (
+                lookup.get(session.ledger, ids[task.ref]) if task.ref and task.ref in ids else None
+            )
             if task.id in ids or (twin and twin.created_at == task.created_at):
                 ids.setdefault(task.id, twin.id if twin else "")
                 del batch.tasks[task.id]
                 batch.skipped["a task with this id or ref is already here"] += 1
         here = set(ids)
         added.clear()
-        for task, children in session.track(list(ordering.awaited_first(batch, here)), "Importing"):
+        for task, children in session.progress.track(
+            list(ordering.awaited_first(batch, here)), "Importing"
+        ):
             event = _event(task, children, ids, here)
             # Repeatable, so that two clones that import one file make the same tasks.
             try:
@@ -156,7 +160,7 @@ def import_tasks(
     ):
         lines += [f"{verb} {number}: {one_line(reason)}" for reason, number in reasons.items()]
     if paused := [key for key in added if batch.tasks[key].is_held_back]:
-        session.note(
+        session.notes.add(
             f"Blocked or deferred in the other tracker, but ready here unless they depend on something: {some(paused)}."
         )
     return Reply(result, "\n".join(lines), [Step("todo.ready", "See what can be started.")])
@@ -168,10 +172,12 @@ def export(
     output: Annotated[str, about("Write to this file, not to stdout.", most=4096)] | None = None,
 ) -> Reply[Exported]:
     """Write every task as a line of JSON, oldest first, in the form that `import` reads."""
-    tasks = sorted(lookup.where(session, "1"), key=lambda task: (task.created_at, task.id))
+    tasks = sorted(lookup.where(session.ledger, "1"), key=lambda task: (task.created_at, task.id))
     if output is None:
         return Reply(Exported(tasks, len(tasks)), own.lines(tasks), is_data=True)
-    files.write_output(session.path(output), (own.lines(tasks) + "\n" * bool(tasks)).encode())
+    files.write_output(
+        session.caller.path(output), (own.lines(tasks) + "\n" * bool(tasks)).encode()
+    )
     return Reply(
         Exported([], len(tasks)), f"Wrote {count(len(tasks), 'task')} to {one_line(output, 500)}."
     )

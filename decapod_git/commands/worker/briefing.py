@@ -14,7 +14,9 @@ If you cannot do it, run `git decapod todo escalate {id} --reason "why"` and exi
 
 
 def text(session: Session, task: Task, failure: str | None, tries_left: int) -> str:
-    runs = [gate.run for gate in session.policy.required_gates] + [gate.run for gate in task.gates]
+    runs = [gate.run for gate in session.trunk.policy.required_gates] + [
+        gate.run for gate in task.gates
+    ]
     gates = dict.fromkeys(f"    {run}" for run in runs)
     parts = [
         _ORDERS.format(gates="\n".join(gates), id=task.id),

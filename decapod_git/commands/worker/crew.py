@@ -10,10 +10,13 @@ from functools import partial
 from pathlib import Path
 
 from decapod_git import clock
+from decapod_git.commands.sessions import open_session
 from decapod_git.commands.worker import job
 from decapod_git.commands.worker.job import Orders, Worked
 from decapod_git.errors import DecapodError
-from decapod_git.subsystems.session import Identity, Session
+from decapod_git.progress import Progress
+from decapod_git.subsystems.caller.identity import Identity
+from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import claims, holding, lookup
 from decapod_git.subsystems.todo.model import HELD
 
@@ -34,10 +37,11 @@ class Crew:
         self.worked: list[Worked] = []
 
     def _sessions(self, label: str, path: Path | None) -> closing[Session]:
-        session = Session(
-            path or self._home, self._agent, lambda text: self._session.progress(f"{label}{text}")
+        progress = Progress(
+            say=lambda text: self._session.progress.say(f"{label}{text}"),
+            is_stopped=self._stopping.is_set,
         )
-        session.is_stopped = self._stopping.is_set
+        session = open_session(path or self._home, self._agent, progress)
         session.ledger.written = self._written
         return closing(session)
 
@@ -58,7 +62,7 @@ class Crew:
         """One that the agent has been given, or else the next that is ready."""
         with self._sessions("", None) as session:
             claims.catch_up(session)
-            for task in lookup.held_by(session, self._agent):
+            for task in lookup.held_by(session.ledger, self._agent):
                 waits = task.state in HELD and not task.escalation and not task.lapsed(clock.now())
                 if (
                     waits
@@ -87,7 +91,7 @@ class Crew:
 
     def _release(self, task_id: str) -> Worked:
         with suppress(DecapodError), self._sessions("", None) as session:
-            if lookup.find(session, task_id).state == "verified":
+            if lookup.find(session.ledger, task_id).state == "verified":
                 return Worked(task_id, "verified")
             holding.release(session, task_id)
         return Worked(task_id, "released")
@@ -102,7 +106,7 @@ class Crew:
                     worked = job.work_on(
                         partial(self._sessions, f"{task_id}: "), task_id, self._orders
                     )
-                    self._session.progress(f"{task_id}: {worked.outcome}")
+                    self._session.progress.say(f"{task_id}: {worked.outcome}")
                 except BaseException:
                     self._stopping.set()
                     raise
@@ -129,7 +133,7 @@ class Crew:
             with ThreadPoolExecutor(jobs) as pool:
                 futures = [pool.submit(self._keep_working) for _ in range(jobs)]
                 while wait(futures, timeout=0.2).not_done:
-                    if self._session.is_stopped():
+                    if self._session.progress.is_stopped():
                         stop(signal.SIGINT, None)
         self._session.ledger.refresh()
         errors = [error for future in futures if (error := future.exception())]

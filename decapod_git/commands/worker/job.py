@@ -12,10 +12,13 @@ from msgspec import Struct
 
 from decapod_git.commands.landing.land import land
 from decapod_git.commands.tasks.done import done
+from decapod_git.commands.tasks.escalate import escalate
 from decapod_git.commands.tasks.start import start
 from decapod_git.commands.worker import briefing
 from decapod_git.errors import DecapodError, Fault, Refusal
 from decapod_git.git.process import LOCATION_VARIABLES, environment_without
+from decapod_git.git.repo import Repo
+from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.health import remediation
 from decapod_git.subsystems.proof import process
 from decapod_git.subsystems.session import Session
@@ -44,8 +47,8 @@ class Worked(Struct):
     log_path: str | None = None
 
 
-def command_of(session: Session) -> str:
-    return session.repo.config.get("decapod.worker", "").strip()
+def command_of(repo: Repo) -> str:
+    return repo.config.get("decapod.worker", "").strip()
 
 
 def account(task: Task, worked: Worked) -> str:
@@ -71,14 +74,17 @@ def _run_worker(session: Session, task: Task, worked: Worked, text: str) -> None
     }
     log = process.new_log(session.repo)
     worked.log_path = str(log)
-    session.progress(f"Try {worked.tries}: running the worker, log {log}")
+    session.progress.say(f"Try {worked.tries}: running the worker, log {log}")
     with TemporaryDirectory(prefix="decapod-") as folder:
         Path(folder, "briefing").write_bytes(text.encode(errors="replace"))
         strays = ["/bin/sh", "-c", _KILL_STRAYS, "strays", f"DECAPOD_WORKER_LOG={log}"]
-        argv, env = ["/bin/sh", "-c", command_of(session)], env | {"DECAPOD_WORKER_LOG": str(log)}
+        argv, env = (
+            ["/bin/sh", "-c", command_of(session.repo)],
+            env | {"DECAPOD_WORKER_LOG": str(log)},
+        )
         command = process.Command(argv, env, strays, Path(folder, "briefing"))
-        ended = process.run(command, session.repo.path, log, seconds, heartbeat.ticker(session))
-    program = next((word for word in command_of(session).split() if "=" not in word), "")
+        ended = process.run(command, session.repo.path, log, seconds, heartbeat.watch(session).tick)
+    program = next((word for word in command_of(session.repo).split() if "=" not in word), "")
     is_missing = ended.status in process.NOT_RUNNABLE and not shutil.which(
         os.path.expanduser(program)
     )
@@ -123,19 +129,19 @@ def _finish(sessions: Sessions, path: Path, task_id: str, orders: Orders) -> Non
 
 
 def _ended_by_another(
-    session: Session, task: Task
+    caller: Caller, task: Task
 ) -> Literal["landed", "escalated", "closed", "released"] | None:
     """The worker may have escalated or closed the task itself, or lost it."""
     if task.settled:
         return "landed" if task.landed else "closed"
-    return "escalated" if task.escalation else "released" if task.holder != session.actor else None
+    return "escalated" if task.escalation else "released" if task.holder != caller.name else None
 
 
 def work_on(sessions: Sessions, task_id: str, orders: Orders) -> Worked:
     """The caller holds the task."""
     worked, feedback = Worked(task_id, "escalated"), None
     with sessions(None) as session:
-        if remediation.is_moot(session, lookup.find(session, task_id)):
+        if remediation.is_moot(session, lookup.find(session.ledger, task_id)):
             holding.close(session, task_id, reason="The claim's gate passes on the trunk.")
             return Worked(task_id, "closed")
         path = Path(start(session, task_id).result.workspace.path)
@@ -144,7 +150,7 @@ def work_on(sessions: Sessions, task_id: str, orders: Orders) -> Worked:
         refusal = None
         try:
             with sessions(path) as session:
-                task = lookup.find(session, task_id)
+                task = lookup.find(session.ledger, task_id)
                 _run_worker(
                     session,
                     task,
@@ -154,7 +160,7 @@ def work_on(sessions: Sessions, task_id: str, orders: Orders) -> Worked:
         except Refusal as raised:
             refusal = raised
         with sessions(None) as session:
-            if outcome := _ended_by_another(session, lookup.find(session, task_id)):
+            if outcome := _ended_by_another(session.caller, lookup.find(session.ledger, task_id)):
                 worked.outcome = outcome
                 return worked
         try:
@@ -175,11 +181,14 @@ def work_on(sessions: Sessions, task_id: str, orders: Orders) -> Worked:
             return worked
     with sessions(None) as session:
         try:
-            holding.escalate(
+            escalate(
                 session,
                 task_id,
                 reason=f"The worker failed {count(worked.tries, 'time')}. {worked.failures[-1]}",
             )
         except DecapodError:
-            worked.outcome = _ended_by_another(session, lookup.find(session, task_id)) or "released"
+            worked.outcome = (
+                _ended_by_another(session.caller, lookup.find(session.ledger, task_id))
+                or "released"
+            )
     return worked

@@ -36,15 +36,15 @@ def work(
     push: Annotated[bool, about("Land each task, and push the trunk.")] = False,
 ) -> Reply[Work]:
     """Have the command in git config decapod.worker do and commit your tasks and the ready ones; prove each."""
-    if not job.command_of(session):
+    if not job.command_of(session.repo):
         raise BadInput(
             "no_worker",
             "No worker is set. Name an agent's command with `git config decapod.worker COMMAND`.",
         )
-    agent = session.named_agent or crew.new_name()
+    agent = session.caller.named_agent or crew.new_name()
     session.trunk.newest()
     runs = crew.Crew(session, agent, job.Orders(tries, land or push, push), max_tasks).run(jobs)
-    tasks = lookup.load(session, [run.task for run in runs])
+    tasks = lookup.load(session.ledger, [run.task for run in runs])
     lines = [
         f"{task.id}  {run.outcome:<9}  try {run.tries}  {one_line(task.title)}"
         + (f"\n    {one_line(task.escalation, 300)}" if task.escalation else "")
@@ -56,9 +56,9 @@ def work(
         for task, run in zip(tasks, runs, strict=True)
     ]
     if not runs and (
-        held := lookup.where(session, "state = 'executing' AND NOT attempted", limit=1)
+        held := lookup.where(session.ledger, "state = 'executing' AND NOT attempted", limit=1)
     ):
-        session.note(
+        session.notes.add(
             f"{held[0].id} is assigned to {one_line(held[0].holder or '')}; `work --agent` with that name does it."
         )
     steps = [

@@ -11,6 +11,8 @@ from msgspec import Struct
 
 from decapod_git import files
 from decapod_git.errors import BadInput
+from decapod_git.git.repo import Repo
+from decapod_git.reports import Report
 from decapod_git.subsystems.agents import settings
 from decapod_git.subsystems.agents.formats import AGENTS, Name
 from decapod_git.subsystems.declare import Reply, about
@@ -33,18 +35,17 @@ class _Undo(Struct):
     made_folder: bool
 
 
-def _undo_path(session: Session, file: str) -> Path:
-    return session.repo.git_dir / "decapod" / "agent-settings" / file.replace("/", "_")
+def _undo_path(repo: Repo, file: str) -> Path:
+    return repo.git_dir / "decapod" / "agent-settings" / file.replace("/", "_")
 
 
-def _contents(session: Session, name: str) -> dict[str, bytes | None]:
-    worktrees.require_worktree(session)
+def _contents(repo: Repo, name: str) -> dict[str, bytes | None]:
+    worktrees.require_worktree(repo)
     paths = {
-        file: session.repo.path / file
-        for file in (AGENTS[name].hooks_file, AGENTS[name].servers_file)
+        file: repo.path / file for file in (AGENTS[name].hooks_file, AGENTS[name].servers_file)
     }
     for file, path in paths.items():
-        if not Path(os.path.realpath(path)).is_relative_to(session.repo.path):
+        if not Path(os.path.realpath(path)).is_relative_to(repo.path):
             raise BadInput(
                 "bad_file", f"{file} is a link that leaves the repository, so nothing was changed."
             )
@@ -53,7 +54,7 @@ def _contents(session: Session, name: str) -> dict[str, bytes | None]:
 
 def install(session: Session, name: Which) -> Reply[Changed]:
     """Add the MCP server and the hooks to an agent's project settings, keeping what else is there."""
-    before, top = _contents(session, name), session.repo.path
+    before, top = _contents(session.repo, name), session.repo.path
     after = {
         file: settings.edited(content or b"", name, file, present=True)
         for file, content in before.items()
@@ -63,17 +64,17 @@ def install(session: Session, name: Which) -> Reply[Changed]:
         file: _Undo(before[file], after[file], not (top / file).parent.exists()) for file in changed
     }
     for file, undo in undoing.items():
-        files.replace_file(_undo_path(session, file), msgspec.json.encode(undo), 0o600)
+        files.replace_file(_undo_path(session.repo, file), msgspec.json.encode(undo), 0o600)
         (top / file).parent.mkdir(exist_ok=True)
         (top / file).write_bytes(after[file])
-    session.touched += changed
     if not find_spec("mcp"):
-        session.note(
+        session.notes.add(
             "Warning: the MCP server needs the `mcp` extra, which is not installed. The hooks work without it."
         )
     return Reply(
         Changed(changed),
         f"Updated {some(changed)}. {AGENTS[name].afterwards}" if changed else "Already installed.",
+        report=Report(touched=changed),
     )
 
 
@@ -81,10 +82,10 @@ def uninstall(session: Session, name: Which | None = None) -> Reply[Changed]:
     """Undo `agents install`, for one agent or for all. Settings that were changed since are kept."""
     restored: dict[str, tuple[bytes | None, bool]] = {}
     for one in [name] if name else AGENTS:
-        for file, content in _contents(session, one).items():
+        for file, content in _contents(session.repo, one).items():
             undo = None
             with suppress(OSError, msgspec.DecodeError):
-                undo = msgspec.json.decode(_undo_path(session, file).read_bytes(), type=_Undo)
+                undo = msgspec.json.decode(_undo_path(session.repo, file).read_bytes(), type=_Undo)
             if content is None or b"decapod" not in content:
                 continue
             original = undo.before if undo and undo.after == content else content
@@ -101,12 +102,12 @@ def uninstall(session: Session, name: Which | None = None) -> Reply[Changed]:
             path.unlink()
         else:
             path.write_bytes(content)
-        _undo_path(session, file).unlink(missing_ok=True)
+        _undo_path(session.repo, file).unlink(missing_ok=True)
         if made_folder:
             with suppress(OSError):
                 path.parent.rmdir()
-    session.touched += restored
     return Reply(
         Changed(list(restored)),
         f"Restored {some(list(restored))}." if restored else "Nothing was installed.",
+        report=Report(touched=list(restored)),
     )

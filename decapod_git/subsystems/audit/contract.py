@@ -6,12 +6,12 @@ import msgspec
 
 from decapod_git import files
 from decapod_git.errors import Fault, Refusal, Step
-from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.clone import Clone
 
 
-def require_kept(session: Session) -> None:
+def require_kept(clone: Clone) -> None:
     """It replays only what is new since the tips that it last found sound."""
-    ledger, memo = session.ledger, session.repo.private_dir / "cache" / "checked-tips.json"
+    ledger, memo = clone.ledger, clone.repo.private_dir / "cache" / "checked-tips.json"
     sound: dict[str, str] = {}
     with suppress(OSError, msgspec.DecodeError):
         sound = msgspec.json.decode(memo.read_bytes(), type=dict[str, str])
@@ -22,13 +22,12 @@ def require_kept(session: Session) -> None:
         if ref.startswith("refs/decapod/") and sound.get(ref) != tip
     }:
         from decapod_git.ledger.verify import verify
-        from decapod_git.subsystems.streams import STREAMS
 
-        for stream in (stream for stream in STREAMS if stream.ref in changed):
+        for stream in (stream for stream in clone.streams() if stream.ref in changed):
             trusted = sound.get(stream.ref, "")
             try:
-                known = trusted.isalnum() and session.repo.objects.has_commit(trusted)
-                verify(session.repo, stream, changed[stream.ref], trusted if known else None)
+                known = trusted.isalnum() and clone.repo.objects.has_commit(trusted)
+                verify(clone.repo, stream, changed[stream.ref], trusted if known else None)
                 sound[stream.ref] = changed[stream.ref]
             except Fault as fault:
                 problems.append(fault.message)

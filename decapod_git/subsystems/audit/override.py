@@ -15,7 +15,7 @@ def _reason() -> str:
 
 def is_asked_and_allowed(session: Session) -> bool:
     if _reason() and not session.trunk.rules.policy.allow_override:
-        session.note("The policy does not allow overrides.")
+        session.notes.add("The policy does not allow overrides.")
         return False
     return bool(_reason())
 
@@ -25,5 +25,5 @@ def use(session: Session, gate: str, subject: str) -> str | None:
     if not is_asked_and_allowed(session):
         return None
     session.ledger.append(AUDIT, session.actor, Overridden(gate, printable(subject), _reason()))
-    session.note(f"Overridden, and recorded in `git decapod audit`: {_reason()}")
+    session.notes.add(f"Overridden, and recorded in `git decapod audit`: {_reason()}")
     return _reason()

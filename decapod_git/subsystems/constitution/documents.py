@@ -10,8 +10,8 @@ from blake3 import blake3
 from decapod_git import prose, ranking
 from decapod_git.errors import Refusal, Step
 from decapod_git.files import shipped
+from decapod_git.reports import Fragment, fragment
 from decapod_git.subsystems.constitution import gates, sealed
-from decapod_git.subsystems.declare import Fragment, fragment
 from decapod_git.text import some
 
 FOLDER = shipped("constitution")

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from decapod_git import globs, prose, ranking
 from decapod_git.errors import BadInput
+from decapod_git.reports import Fragment, fragment
+from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.constitution import documents, gates
-from decapod_git.subsystems.context import specs
-from decapod_git.subsystems.declare import Fragment, fragment
-from decapod_git.subsystems.federation import advice
+from decapod_git.subsystems.context import nodes, specs
 from decapod_git.subsystems.internalize import mounts
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.standards import overrides
@@ -26,10 +26,10 @@ class Filled(NamedTuple):
     left_out: int
 
 
-def _clauses_for(session: Session, op: str | None, paths: Sequence[str]) -> list[str]:
+def _clauses_for(clone: Clone, op: str | None, paths: Sequence[str]) -> list[str]:
     names = gates.checked_by(op) if op else []
     if paths:
-        policy = session.trunk.rules.policy
+        policy = clone.trunk.rules.policy
         pinned = [glob for gate in policy.required_gates for glob in gate.pinned]
         for name, patterns in (
             ("Guarded Paths Gate", policy.guarded),
@@ -43,9 +43,9 @@ def _clauses_for(session: Session, op: str | None, paths: Sequence[str]) -> list
 
 def _project_rules(session: Session) -> list[Fragment]:
     try:
-        return overrides.read(session).fragments
+        return overrides.read(session.clone).fragments
     except BadInput as error:
-        session.note(error.message)
+        session.notes.add(error.message)
         return []
 
 
@@ -61,7 +61,7 @@ def fill(
     """A query outranks all else. Without one, what applies outright comes before what shares words with the task."""
     about_the_task = [task.title, *task.tags, task.description[:2000]] if task else []
     words = ranking.words_of(" ".join([query, *paths[:20], *about_the_task, op or ""]))
-    applying, alike = advice.fragments(session, task, paths, words, critical=not query)
+    applying, alike = nodes.fragments(session.caller, task, paths, words, critical=not query)
     constitution, rules, artifacts = (
         documents.sections(),
         _project_rules(session),
@@ -84,7 +84,7 @@ def fill(
     clauses = {one.ref: one for one in constitution}
     outright = [
         *applying,
-        *(clauses[ref] for ref in _clauses_for(session, op, paths) if ref in clauses),
+        *(clauses[ref] for ref in _clauses_for(session.clone, op, paths) if ref in clauses),
     ]
     # An attached artifact always has a say: its best passage, or else its outline.
     outright += [
@@ -106,7 +106,6 @@ def fill(
         ]
     unique = {(one.ref, one.hash): one for one in wanted}
     filled = _within(sorted(unique.values(), key=lambda one: not one.binding), budget)
-    session.fragments[:] = filled
     return Filled(
         filled,
         len(unique.keys() | {(pool[place].ref, pool[place].hash) for place in scored})

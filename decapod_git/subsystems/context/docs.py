@@ -6,9 +6,10 @@ from msgspec import Struct
 
 from decapod_git import prose, ranking
 from decapod_git.errors import BadInput, Step
+from decapod_git.reports import Fragment
 from decapod_git.subsystems import fragments
 from decapod_git.subsystems.constitution import documents, sealed
-from decapod_git.subsystems.declare import Fragment, Limit, Reply, about
+from decapod_git.subsystems.declare import Limit, Reply, about
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.standards import overrides
 from decapod_git.text import one_line, required, suggestion
@@ -52,10 +53,10 @@ def _described(doc: documents.Document) -> Described:
 
 def _overrides(session: Session) -> overrides.Overrides:
     try:
-        return overrides.read(session)
+        return overrides.read(session.clone)
     except BadInput as error:
         if error.code != "not_a_repository":
-            session.note(error.message)
+            session.notes.add(error.message)
         return overrides.Overrides([], {}, [], [])
 
 

@@ -5,6 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from decapod_git.errors import BadInput, Step
+from decapod_git.reports import Report
 from decapod_git.subsystems import fragments
 from decapod_git.subsystems.constitution import gates
 from decapod_git.subsystems.context import capsule
@@ -41,14 +42,14 @@ def resolve(
     ] = 4000,
 ) -> Reply[Resolved]:
     """Give the rules, decisions and specs that bear on a question, paths, an operation or a task."""
-    names = {text: session.name_in_repository(text) for text in paths or ()}
+    names = {text: session.caller.name_in_repository(text) for text in paths or ()}
     if outside := [text for text, name in names.items() if name is None]:
         raise BadInput(
             "bad_params", f"Not inside the repository: {some(outside)}. A question goes in --query."
         )
-    query, subject = query.strip(), lookup.find(session, task) if task else None
+    query, subject = query.strip(), lookup.find(session.ledger, task) if task else None
     if not (names or query or op or task):
-        subject, op = worktrees.task_here(session), "agent.init"
+        subject, op = worktrees.task_here(session.caller), "agent.init"
     if op and not (op := gates.operation_named(op)):
         raise BadInput(
             "bad_params",
@@ -66,4 +67,9 @@ def resolve(
     footer = f"{count(len(filled.fragments), 'fragment')}, {used:,} of {budget:,} characters; {filled.left_out} left out."
     steps = [] if filled.fragments else [Step("docs.list", "See what the constitution covers.")]
     result = Resolved([one.ref for one in filled.fragments], budget, used, filled.left_out)
-    return Reply(result, "\n\n".join([*map(fragments.whole, filled.fragments), footer]), steps)
+    return Reply(
+        result,
+        "\n\n".join([*map(fragments.whole, filled.fragments), footer]),
+        steps,
+        report=Report(fragments=filled.fragments),
+    )

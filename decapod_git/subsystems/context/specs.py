@@ -7,7 +7,7 @@ from pathlib import Path
 
 from decapod_git import prose
 from decapod_git.errors import BadInput
-from decapod_git.subsystems.declare import MOST_FRAGMENT, Fragment, fragment
+from decapod_git.reports import MOST_FRAGMENT, Fragment, fragment
 from decapod_git.subsystems.session import Session
 
 _MOST_BYTES = 2 << 20
@@ -56,14 +56,14 @@ def fragments(session: Session, cited: Sequence[str] = ()) -> Iterator[Fragment]
         if not (path.is_file() and Path(os.path.realpath(path)).is_relative_to(top)):
             continue
         if (size := path.stat().st_size) > room:
-            session.note(
+            session.notes.add(
                 f"{name} is left out: the specs pass {_MOST_BYTES >> 20} MiB. `internalize` can distil it."
             )
             continue
         try:
             text = prose.decoded(path.read_bytes(), name)
         except BadInput as error:
-            session.note(error.message)
+            session.notes.add(error.message)
             continue
         room -= size
         texts[name] = kind, text

@@ -84,7 +84,7 @@ def graph(
 ) -> Reply[Graph]:
     """Draw the graph, or the part of it that is connected to one node."""
     if id is None:
-        visible = stores.visible(session, user)
+        visible = stores.visible(session.caller, user)
         found = [(store, node) for store in visible for node in store.where("1", limit=limit)][
             : limit or None
         ]
@@ -92,7 +92,7 @@ def graph(
             number for store in visible for (number,) in store.rows("SELECT count(*) FROM nodes")
         )
     else:
-        store, start = stores.find(session, id, user)
+        store, start = stores.find(session.caller, id, user)
         ids = _around(store, start)
         found, total = [(store, node) for node in store.load(ids[: limit or None])], len(ids)
     nodes = render.seen(session, found)

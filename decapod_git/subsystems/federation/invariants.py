@@ -3,9 +3,9 @@
 from graphlib import CycleError, TopologicalSorter
 
 from decapod_git.errors import Refusal, Step
+from decapod_git.ledger.store import Ledger
 from decapod_git.subsystems.federation.model import UNDIRECTED
 from decapod_git.subsystems.federation.stores import Store
-from decapod_git.subsystems.session import Session
 from decapod_git.text import some
 
 _BREACHES = {
@@ -17,8 +17,8 @@ _BREACHES = {
 }
 
 
-def require(session: Session) -> None:
-    store = Store(session.ledger)
+def require(ledger: Ledger) -> None:
+    store = Store(ledger)
     problems = [
         f"{node_id} {breach}" for breach, sql in _BREACHES.items() for (node_id,) in store.rows(sql)
     ]

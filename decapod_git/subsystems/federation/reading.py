@@ -38,7 +38,7 @@ def links_of(store: Store, node_id: str) -> list[Link]:
 
 def show(session: Session, id: NodeId, *, user: OnlyPersonal = False) -> Reply[Shown]:
     """Show a node, whether its sources still hold, and what has taken its place."""
-    store, found = stores.find(session, id, user)
+    store, found = stores.find(session.caller, id, user)
     node, links = render.one(session, store, found.id), links_of(store, found.id)
     text = render.detail(node, links)
     if (newest := store.current(found)).id == found.id:
@@ -75,7 +75,7 @@ def list_nodes(
     filters += [("id IN (SELECT id FROM tags WHERE tag = ?)", tag) for tag in tags or ()]
     condition = " AND ".join(clause for clause, value in filters if value is not None) or "1"
     params = [value for _, value in filters if value is not None]
-    visible = stores.visible(session, user)
+    visible = stores.visible(session.caller, user)
     found = [
         (store, node) for store in visible for node in store.where(condition, *params, limit=limit)
     ]
@@ -101,7 +101,7 @@ def search(
 ) -> Reply[Nodes]:
     """Search titles, bodies, tags, scopes and patterns."""
     found, total = [], 0
-    for store in stores.visible(session, user):
+    for store in stores.visible(session.caller, user):
         ids, number = fulltext.with_all(store.ledger, FEDERATION, SEARCH, text, limit)
         found += [(store, node) for node in store.load(ids)]
         total += number

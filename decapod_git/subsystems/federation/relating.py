@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from decapod_git.errors import Refusal, Step
+from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.declare import NodeId, Reason, Reply, about
 from decapod_git.subsystems.federation import events, stores
 from decapod_git.subsystems.federation.changing import Personal, record, reply
@@ -12,14 +13,14 @@ from decapod_git.subsystems.federation.stores import Store
 from decapod_git.subsystems.session import Session
 
 
-def _is_agent(session: Session, store: Store) -> bool:
-    return bool(session.named_agent) or (not store.personal and session.marker is not None)
+def _is_agent(caller: Caller, store: Store) -> bool:
+    return bool(caller.named_agent) or (not store.personal and caller.marker is not None)
 
 
-def _pair(session: Session, first: str, second: str, user: bool) -> tuple[Store, str, str]:
+def _pair(caller: Caller, first: str, second: str, user: bool) -> tuple[Store, str, str]:
     (store, one), (other_store, other) = (
-        stores.find(session, first, user),
-        stores.find(session, second, user),
+        stores.find(caller, first, user),
+        stores.find(caller, second, user),
     )
     if store.personal != other_store.personal:
         shared = other if store.personal else one
@@ -41,8 +42,10 @@ def supersede(
     user: Personal = False,
 ) -> Reply[OneNode]:
     """Put one node in another's place. The old one stays, and leads to the new."""
-    store, old, new = _pair(session, id, by, user)
-    record(session, store, events.Superseded(old, new, _is_agent(session, store), reason))
+    store, old, new = _pair(session.caller, id, by, user)
+    record(
+        session.caller, store, events.Superseded(old, new, _is_agent(session.caller, store), reason)
+    )
     return reply(session, store, old, f"{old} is superseded by {new}.")
 
 
@@ -53,8 +56,12 @@ def _set_status(
     reason: str,
     user: bool,
 ) -> Reply[OneNode]:
-    store, node = stores.find(session, given, user)
-    record(session, store, events.StatusSet(node.id, status, _is_agent(session, store), reason))
+    store, node = stores.find(session.caller, given, user)
+    record(
+        session.caller,
+        store,
+        events.StatusSet(node.id, status, _is_agent(session.caller, store), reason),
+    )
     return reply(session, store, node.id, f"{node.id} is {status}.")
 
 
@@ -90,9 +97,13 @@ def link(
     user: Personal = False,
 ) -> Reply[OneNode]:
     """Add an edge between two nodes."""
-    store, leaving, arriving = _pair(session, source, target, user)
+    store, leaving, arriving = _pair(session.caller, source, target, user)
     if type == "supersedes":
-        record(session, store, events.Superseded(arriving, leaving, _is_agent(session, store)))
+        record(
+            session.caller,
+            store,
+            events.Superseded(arriving, leaving, _is_agent(session.caller, store)),
+        )
     else:
-        record(session, store, events.Linked(leaving, type, arriving))
+        record(session.caller, store, events.Linked(leaving, type, arriving))
     return reply(session, store, leaving, f"{leaving} {type} {arriving}.")

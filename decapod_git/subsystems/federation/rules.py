@@ -8,16 +8,16 @@ from typing import NamedTuple
 import msgspec
 
 from decapod_git import globs
-from decapod_git.errors import BadInput, Refusal, Step
+from decapod_git.errors import BadInput
 from decapod_git.git import history
 from decapod_git.git.history import FileChange
+from decapod_git.git.repo import Repo
+from decapod_git.reports import Notes
+from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.federation import patterns
 from decapod_git.subsystems.federation.model import Node
 from decapod_git.subsystems.federation.stores import Store
-from decapod_git.subsystems.session import Session
 from decapod_git.text import one_line
-
-_MOST_REPORTED = 50
 
 
 class Breach(NamedTuple):
@@ -63,12 +63,10 @@ def in_scope(
     return found
 
 
-def _lines(session: Session, entry: str | None) -> list[bytes]:
+def _lines(repo: Repo, entry: str | None) -> list[bytes]:
     """Of a text file, numbered as git numbers them. As for git, a NUL near the start means that it is not one."""
     content = (
-        session.repo.objects.read(entry.partition(" ")[2])
-        if entry and entry.startswith("100")
-        else None
+        repo.objects.read(entry.partition(" ")[2]) if entry and entry.startswith("100") else None
     )
     if not content or b"\0" in content[:8000]:
         return []
@@ -113,7 +111,7 @@ def _new_lines(sides: Sequence[_Side]) -> Iterator[tuple[str, int, bytes]]:
 
 
 def matching(
-    session: Session, decision: Node, lines: Sequence[tuple[str, int, bytes]]
+    decision: Node, lines: Sequence[tuple[str, int, bytes]], notes: Notes
 ) -> Iterator[Breach]:
     for pattern in decision.forbid:
         try:
@@ -121,7 +119,7 @@ def matching(
         except (
             BadInput
         ) as error:  # it came from elsewhere; refusing every commit over it would trap everyone
-            session.note(f"Warning: a pattern of {decision.id} is ignored. {error.message}")
+            notes.add(f"Warning: a pattern of {decision.id} is ignored. {error.message}")
             continue
         yield from (
             Breach(decision, pattern, path, number) for path, number, line in lines if search(line)
@@ -132,7 +130,7 @@ def _is_prose(path: str) -> bool:
     return path.lower().endswith((".md", ".rst", ".adoc"))
 
 
-def breaches(session: Session, store: Store, files: Sequence[FileChange]) -> list[Breach]:
+def breaches(repo: Repo, store: Store, files: Sequence[FileChange], notes: Notes) -> list[Breach]:
     """Of the active decisions, and of those that an agent has retired."""
     applying = in_scope(store, [file.path for file in files], only_rules=True)
     by_path = {file.path: file for file in files}
@@ -147,54 +145,30 @@ def breaches(session: Session, store: Store, files: Sequence[FileChange]) -> lis
         )
         if paths not in added:
             sides = [
-                _Side(path, _lines(session, by_path[path].old), _lines(session, by_path[path].new))
+                _Side(
+                    path,
+                    _lines(repo, by_path[path].old),
+                    _lines(repo, by_path[path].new),
+                )
                 for path in paths
             ]
             added[paths] = sorted(_new_lines(sides))
-        found += matching(session, decision, added[paths])
+        found += matching(decision, added[paths], notes)
     return found
 
 
-def in_staged(session: Session) -> list[Breach]:
+def in_staged(clone: Clone, notes: Notes) -> list[Breach]:
     """New since the last commit, and also since the branch began: putting back a line of the trunk's is no breach."""
-    store, repo = Store(session.ledger), session.repo
+    store, repo = Store(clone.ledger), clone.repo
     if not has_rules(store):
         return []
     head = repo.commit_of("HEAD")
-    found = breaches(session, store, history.staged(repo, head))
-    base = session.trunk.base_of(head) if found and head else None
+    found = breaches(repo, store, history.staged(repo, head), notes)
+    base = clone.trunk.base_of(head) if found and head else None
     if base in (None, head):
         return found
     since_base = {
-        (one.decision.id, one.path) for one in breaches(session, store, history.staged(repo, base))
+        (one.decision.id, one.path)
+        for one in breaches(repo, store, history.staged(repo, base), notes)
     }
     return [one for one in found if (one.decision.id, one.path) in since_base]
-
-
-def require_none(found: Sequence[Breach], more_steps: Sequence[Step] = ()) -> None:
-    if not (active := [breach for breach in found if breach.decision.status == "active"]):
-        return
-    first, shown = active[0], active[:_MOST_REPORTED]
-    listed = [
-        {
-            "decision": b.decision.id,
-            "title": b.decision.title,
-            "pattern": b.pattern,
-            "path": b.path,
-            "line": b.line,
-        }
-        for b in shown
-    ]
-    lines = [f"{breach}, which forbids `{one_line(breach.pattern)}`." for breach in active[:5]]
-    raise Refusal(
-        "decision_required",
-        "\n".join([*lines, *[f"And {len(active) - 5} more."] * (len(active) > 5)]),
-        "Do it another way. If the decision is wrong, ask a person to supersede it.",
-        [
-            Step(
-                "federation.show", "Read the decision and its reasons.", {"id": first.decision.id}
-            ),
-            *more_steps,
-        ],
-        evidence={"violations": listed, "total": len(active)},
-    )

@@ -11,6 +11,7 @@ from blake3 import blake3
 
 from decapod_git.errors import BadInput
 from decapod_git.git import workfiles
+from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.federation import stores
 from decapod_git.subsystems.federation.model import Node, Pin
 from decapod_git.subsystems.federation.stream import FEDERATION
@@ -26,9 +27,7 @@ def _bad(source: str, problem: str) -> BadInput:
     return BadInput("bad_source", f"The source `{one_line(source)}` {problem}.")
 
 
-def resolve(
-    session: Session, given: Sequence[str], *, personal: bool
-) -> tuple[list[str], list[Pin]]:
+def resolve(caller: Caller, given: Sequence[str], *, personal: bool) -> tuple[list[str], list[Pin]]:
     """The sources in the form that is stored, and the pins of those that are files."""
     sources, pins = [], []
     # A command or a URL may hold commas of its own.
@@ -44,21 +43,19 @@ def resolve(
             raise _bad(source, f"is not of the form {_FORMS}".removesuffix("."))
         match kind := kind.lower():
             case "file":
-                pins.append(_pin(session, source, rest, personal))
+                pins.append(_pin(caller, source, rest, personal))
                 rest = pins[-1].source.removeprefix("file:")
             case "commit":
-                rest = session.repo.commit_of(rest) or ""
+                rest = caller.clone.repo.commit_of(rest) or ""
             case "event":
-                rest = _event(session, source, rest, personal)
+                rest = _event(caller, source, rest, personal)
         if not rest:
             raise _bad(source, f"names no {kind} that is here")
         sources.append(f"{kind}:{rest}")
     return list(dict.fromkeys(sources)), list(dict.fromkeys(pins))
 
 
-def _event(session: Session, source: str, given: str, personal: bool) -> str:
-    from decapod_git.subsystems.streams import STREAMS
-
+def _event(caller: Caller, source: str, given: str, personal: bool) -> str:
     digits = re.sub("^[tn]-", "", given.lower())
     if not re.fullmatch("[0-9a-f]{8,64}", digits):
         raise _bad(
@@ -66,8 +63,12 @@ def _event(session: Session, source: str, given: str, personal: bool) -> str:
             "needs at least 8 hex digits of an id, as `todo log` and `audit` give with --json",
         )
     entries = chain(
-        stores.personal(session).ledger.newest_first(FEDERATION) if personal else (),
-        (entry for stream in STREAMS for entry in session.ledger.newest_first(stream)),
+        stores.personal(caller).ledger.newest_first(FEDERATION) if personal else (),
+        (
+            entry
+            for stream in caller.clone.streams()
+            for entry in caller.clone.ledger.newest_first(stream)
+        ),
     )
     return next((entry.id for entry in entries if entry.id.startswith(digits)), "")
 
@@ -88,17 +89,17 @@ def _read(top: Path, name: str) -> bytes | None:
     return path.read_bytes() if inside and path.stat().st_size <= _MOST_FILE_BYTES else None
 
 
-def _pin(session: Session, source: str, given: str, personal: bool) -> Pin:
-    repo = session.repo
+def _pin(caller: Caller, source: str, given: str, personal: bool) -> Pin:
+    repo = caller.clone.repo
     cited = re.fullmatch(r"(?is)(.*?)(?:#L(\d{1,9})(?:-L?(\d{1,9}))?)?", given)
     assert cited
-    name = session.name_in_repository(cited[1])
+    name = caller.name_in_repository(cited[1])
     if name is None or (content := _read(repo.path, name)) is None:
         raise _bad(
             source, f"is not a file of this repository, of at most {_MOST_FILE_BYTES >> 20} MiB"
         )
     lines, head = _lines(content), repo.commit_of("HEAD")
-    since = head and session.trunk.base_of(head)
+    since = head and caller.clone.trunk.base_of(head)
     where = ascii(repo.common_dir.as_posix()) if personal else None
     if not cited[2]:
         return Pin(f"file:{name}", name, _hash(lines), since=since, repository=where)

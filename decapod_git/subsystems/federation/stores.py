@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from decapod_git import files
 from decapod_git.errors import Step
 from decapod_git.ledger.store import Ledger
+from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.federation.model import Node, path_of
 from decapod_git.subsystems.federation.stream import FEDERATION, NODES
-from decapod_git.subsystems.session import Session
 from decapod_git.text import the_one
 
 
@@ -50,24 +50,24 @@ def _personal_folder() -> Path:
     return files.user_folder("XDG_DATA_HOME", "~/.local/share") / "personal.git"
 
 
-def personal(session: Session) -> Store:
+def personal(caller: Caller) -> Store:
     """Made if it is not there."""
     from decapod_git.git.repo import bare_at
 
-    if session.personal_ledger is None:
-        session.personal_ledger = Ledger(bare_at(_personal_folder()))
-    return Store(session.personal_ledger, True)
+    if caller.personal_ledger is None:
+        caller.personal_ledger = Ledger(bare_at(_personal_folder()))
+    return Store(caller.personal_ledger, True)
 
 
-def visible(session: Session, only_personal: bool = False) -> list[Store]:
-    stores = [] if only_personal else [Store(session.ledger)]
-    return [*stores, personal(session)] if _personal_folder().exists() else stores
+def visible(caller: Caller, only_personal: bool = False) -> list[Store]:
+    stores = [] if only_personal else [Store(caller.clone.ledger)]
+    return [*stores, personal(caller)] if _personal_folder().exists() else stores
 
 
-def find(session: Session, given: str, only_personal: bool = False) -> tuple[Store, Node]:
+def find(caller: Caller, given: str, only_personal: bool = False) -> tuple[Store, Node]:
     found = [
         (store, node_id)
-        for store in visible(session, only_personal)
+        for store in visible(caller, only_personal)
         for node_id in store.ledger.state(FEDERATION).ids_from_prefix("nodes", "n-", given)
     ]
     node_id = the_one(

@@ -50,7 +50,7 @@ def _scope(session: Session, given: Sequence[str], personal: bool) -> list[str]:
             )
             raise BadInput("bad_params", message)
         if not personal and glob.startswith(("./", "../", f"{session.repo.path}/")):
-            name = os.path.relpath(session.path(glob), session.repo.path)
+            name = os.path.relpath(session.caller.path(glob), session.repo.path)
             glob = "**" if name == "." else name if "/" in name or name == ".." else f"/{name}"
         if ".." in glob.split("/"):
             raise BadInput(
@@ -61,7 +61,7 @@ def _scope(session: Session, given: Sequence[str], personal: bool) -> list[str]:
             and session.repo.has_worktree
             and not workfiles.has_any(session.repo, globs.as_pathspec(glob))
         ):
-            session.note(f"No file matches the scope `{one_line(glob)}` yet.")
+            session.notes.add(f"No file matches the scope `{one_line(glob)}` yet.")
         scope.append(glob)
     return list(dict.fromkeys(scope))
 
@@ -90,7 +90,7 @@ def add(
     user: Personal = False,
 ) -> Reply[OneNode]:
     """Record a decision, a lesson or anything else worth remembering."""
-    cited, pins = provenance.resolve(session, sources or (), personal=user)
+    cited, pins = provenance.resolve(session.caller, sources or (), personal=user)
     labels, where = list(dict.fromkeys(tags or ())), _scope(session, scope or (), user)
     event = events.Added(
         type,
@@ -104,10 +104,12 @@ def add(
         where,
         _forbid(forbid or ()),
     )
-    store = stores.personal(session) if user else Store(session.ledger)
+    store = stores.personal(session.caller) if user else Store(session.ledger)
     if user and forbid:
-        session.note("A personal decision refuses nothing. A change that breaks it gets a note.")
-    node_id = id_from(record(session, store, event))
+        session.notes.add(
+            "A personal decision refuses nothing. A change that breaks it gets a note."
+        )
+    node_id = id_from(record(session.caller, store, event))
     return reply(
         session,
         store,
@@ -130,7 +132,7 @@ def edit(
     user: Personal = False,
 ) -> Reply[OneNode]:
     """Change a node that is no decision, no commitment and not critical. A list replaces the present one."""
-    store, node = stores.find(session, id, user)
+    store, node = stores.find(session.caller, id, user)
     if is_fixed(node.node_type, node.priority):
         asked = {
             "title": title,
@@ -164,7 +166,7 @@ def edit(
             ],
             evidence={"node": node.id},
         )
-    cited, pins = provenance.resolve(session, sources or (), personal=store.personal)
+    cited, pins = provenance.resolve(session.caller, sources or (), personal=store.personal)
     given: dict[str, Any] = {
         "body": body,
         "priority": priority,
@@ -179,7 +181,7 @@ def edit(
     if not values:
         raise BadInput("bad_params", "Say what to change, with --title, --body or another flag.")
     record(
-        session,
+        session.caller,
         store,
         events.Edited(
             node.id, **values, pins=pins, was={name: getattr(node, name) for name in values}
@@ -200,7 +202,7 @@ def promote(
     user: Personal = False,
 ) -> Reply[OneNode]:
     """Make a decision of a lesson. The decision cites it, and by default says the same."""
-    store, lesson = stores.find(session, id, user)
+    store, lesson = stores.find(session.caller, id, user)
     if lesson.node_type != "lesson":
         raise BadInput(
             "not_applicable", f"{lesson.id} is a {lesson.node_type}; only a lesson can be promoted."
@@ -222,7 +224,7 @@ def promote(
         transaction.emit(events.Linked(node_id, "depends_on", lesson.id))
         return node_id
 
-    node_id = store.ledger.write(FEDERATION, author(session), emit)
+    node_id = store.ledger.write(FEDERATION, author(session.caller), emit)
     return reply(
         session,
         store,

@@ -5,15 +5,20 @@ from typing import Annotated, get_args
 
 from msgspec import Struct
 
-from decapod_git.errors import BadInput, Refusal, Step
+from decapod_git.errors import BadInput, Refusal, Step, reporting
+from decapod_git.ledger.store import Ledger
+from decapod_git.reports import Report
 from decapod_git.subsystems.declare import Reply, about
 from decapod_git.subsystems.health import standing
 from decapod_git.subsystems.health.standing import DEGRADED, HealthState, SeenClaim
 from decapod_git.subsystems.health.stream import HEALTH, ID_PATTERN, Claim, Claimed, Removed
-from decapod_git.subsystems.proof import proving
+from decapod_git.subsystems.proof import proving, remarks, render
+from decapod_git.subsystems.proof.change import Change
+from decapod_git.subsystems.proof.checks import Check
 from decapod_git.subsystems.proof.model import GateResult
+from decapod_git.subsystems.proof.proving import Prover
 from decapod_git.subsystems.session import Session
-from decapod_git.subsystems.sharing import home
+from decapod_git.subsystems.todo import heartbeat
 from decapod_git.text import one_line, required, some, suggestion, the_one
 
 ClaimId = Annotated[
@@ -40,9 +45,9 @@ class Checked(Struct):
     gates: list[GateResult]
 
 
-def _find(session: Session, given: str) -> Claim:
+def _find(ledger: Ledger, given: str) -> Claim:
     known, typed = (
-        {claim.id.lower(): claim for claim in standing.claims(session)},
+        {claim.id.lower(): claim for claim in standing.claims(ledger)},
         given.strip().lower(),
     )
     names = (
@@ -54,7 +59,7 @@ def _find(session: Session, given: str) -> Claim:
 
 def get(session: Session, id: ClaimId) -> Reply[OneClaim]:
     """Show a health claim, its state, and the run that the state rests on."""
-    seen = standing.episode(standing.trunk_as_it_is(session), _find(session, id)).claim
+    seen = standing.episode(standing.trunk_as_it_is(session.clone), _find(session.ledger, id)).claim
     steps = [Step("health.check", "Run its gate on the trunk.", {"id": seen.id})] * (
         seen.state != "VERIFIED"
     )
@@ -74,7 +79,7 @@ def claim(
             "bad_params",
             f"A claim's id is letters, digits, `.`, `_`, `:` and `-`; not `{one_line(id)}`.",
         )
-    names = [one.name for one in session.policy.gate]
+    names = [one.name for one in session.trunk.policy.gate]
     if not (
         matching := [gate] * (gate in names)
         or [name for name in names if name.lower() == gate.strip().lower()]
@@ -86,7 +91,7 @@ def claim(
     session.trunk.newest()
     event = Claimed(id, required(subject, "The subject"), matching[0])
     if (id, subject, event.gate) not in [
-        (one.id, one.subject, one.gate) for one in standing.claims(session)
+        (one.id, one.subject, one.gate) for one in standing.claims(session.ledger)
     ]:
         session.ledger.append(HEALTH, session.actor, event)
     return get(session, id)
@@ -101,7 +106,7 @@ def remove(session: Session, id: ClaimId) -> Reply[OneClaim]:
 
 def summary(session: Session) -> Reply[Summary]:
     """Show every health claim and its state. Runs nothing."""
-    seen = [episode.claim for episode in standing.episodes(session)]
+    seen = [episode.claim for episode in standing.episodes(session.clone)]
     counts = {state: sum(one.state == state for one in seen) for state in get_args(HealthState)}
     steps = (
         [Step("health.check", "Run the gates on the trunk.")] * (counts["VERIFIED"] < len(seen))
@@ -114,16 +119,31 @@ def summary(session: Session) -> Reply[Summary]:
 
 def check(session: Session, id: ClaimId | None = None) -> Reply[Checked]:
     """Run the gates of the health claims on the trunk, afresh. Exits 1 if one fails."""
-    home.pull(session, trunk=True)
-    asked = standing.claims(session) if id is None else [_find(session, id)]
+    session.home.pull(trunk=True)
+    asked = standing.claims(session.ledger) if id is None else [_find(session.ledger, id)]
     if not asked:
         return Reply(Checked(None, [], []), "No health claims.", [_ADD])
-    trunk = standing.trunk_as_it_is(session)
+    trunk = standing.trunk_as_it_is(session.clone)
     checks = {one.gate: standing.check_for(trunk, one) for one in asked}
     # Each on its own, so that one failure does not hide the others' state.
-    results = [proving.prove(trunk, [one], force=True)[0] for one in checks.values() if one]
-    proving.advise(trunk, [one for one in checks.values() if one], results)
-    home.push(session)
+    runnable = [one for one in checks.values() if one]
+    prover = Prover(session.actor, heartbeat.watch(session))
+    results = [proving.prove(trunk, [one], prover, force=True)[0] for one in runnable]
+    report = Report(notes=remarks.flags(trunk, runnable, results))
+    render.add_results(report, results)
+    with reporting(report):
+        return _checked(session, trunk, asked, checks, results, report)
+
+
+def _checked(
+    session: Session,
+    trunk: Change,
+    asked: list[Claim],
+    checks: dict[str, Check | None],
+    results: list[GateResult],
+    report: Report,
+) -> Reply[Checked]:
+    session.home.push()
     seen = [standing.episode(trunk, one).claim for one in asked]
     result, text = (
         Checked(seen[0] if len(seen) == 1 else None, seen, results),
@@ -157,4 +177,4 @@ def check(session: Session, id: ClaimId | None = None) -> Reply[Checked]:
             "Claim it anew with another gate, or remove it.",
         )
         raise Refusal("no_gates", message, hint, steps, result=result)
-    return Reply(result, text)
+    return Reply(result, text, report=report)

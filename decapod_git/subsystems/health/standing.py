@@ -8,13 +8,15 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from decapod_git.git import history
+from decapod_git.ledger.store import Ledger
+from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.health.stream import HEALTH, Claim
 from decapod_git.subsystems.policy.trunk import has_policy
-from decapod_git.subsystems.proof import lookup
-from decapod_git.subsystems.proof.change import Change, Check
+from decapod_git.subsystems.proof import lookup, plan
+from decapod_git.subsystems.proof.change import Change
+from decapod_git.subsystems.proof.checks import Check
 from decapod_git.subsystems.proof.lookup import Attestation
 from decapod_git.subsystems.proof.stream import PROOFS, tree_folder
-from decapod_git.subsystems.session import Session
 from decapod_git.text import one_line
 
 HealthState = Literal["ASSERTED", "VERIFIED", "STALE", "CONTRADICTED"]
@@ -43,36 +45,38 @@ class Episode(NamedTuple):
     runs: list[Attestation]
 
 
-def claims(session: Session) -> list[Claim]:
-    state = session.ledger.state(HEALTH)
+def claims(ledger: Ledger) -> list[Claim]:
+    state = ledger.state(HEALTH)
     return [
         claim for name in state.names("claims") if (claim := state.get(f"claims/{name}", Claim))
     ]
 
 
-def trunk_as_it_is(session: Session) -> Change:
-    return Change(session, session.trunk.newest(), session.trunk.newest())
+def trunk_as_it_is(clone: Clone) -> Change:
+    return Change(clone, clone.trunk.newest(), clone.trunk.newest())
 
 
 def check_for(trunk: Change, claim: Claim) -> Check | None:
-    return next((trunk.check(gate) for gate in trunk.policy.gate if gate.name == claim.gate), None)
+    return next(
+        (plan.check_for(trunk, gate) for gate in trunk.policy.gate if gate.name == claim.gate), None
+    )
 
 
 def _runs_back_from(trunk: Change, gate: str) -> Iterator[Attestation]:
     """Newest first, as far as the trunk has had a policy."""
-    session, skip, page, seen = trunk.session, 0, 16, set()
-    proofs = session.ledger.tip(PROOFS)
-    while proofs and (commits := history.with_trees(session.repo, trunk.commit, skip, page)):
-        folders = session.repo.objects.info_many(
+    clone, skip, page, seen = trunk.clone, 0, 16, set()
+    proofs = clone.ledger.tip(PROOFS)
+    while proofs and (commits := history.with_trees(clone.repo, trunk.commit, skip, page)):
+        folders = clone.repo.objects.info_many(
             [f"{proofs}:{tree_folder(tree)}" for _, tree in commits]
         )
         for tree in [tree for (_, tree), folder in zip(commits, folders, strict=True) if folder]:
-            found = [] if tree in seen else lookup.attestations(session, tree)
+            found = [] if tree in seen else lookup.attestations(clone.ledger, tree)
             yield from (
                 one for one in reversed(found) if (one.run.gate, one.run.kind) == (gate, "plain")
             )
             seen.add(tree)
-        if len(commits) < page or not has_policy(session.repo, commits[-1][0]):
+        if len(commits) < page or not has_policy(clone.repo, commits[-1][0]):
             return
         skip, page = skip + page, page * 8
 
@@ -116,9 +120,9 @@ def episode(trunk: Change, claim: Claim) -> Episode:
     return Episode(SeenClaim(**asdict(claim), state=state, reason=reason, evidence=evidence), runs)
 
 
-def episodes(session: Session) -> list[Episode]:
-    found = claims(session)
-    trunk = trunk_as_it_is(session) if found else None
+def episodes(clone: Clone) -> list[Episode]:
+    found = claims(clone.ledger)
+    trunk = trunk_as_it_is(clone) if found else None
     return [episode(trunk, claim) for claim in found if trunk]
 
 

@@ -1,20 +1,22 @@
 """The artifacts that the caller has attached."""
 
 from decapod_git import clock
-from decapod_git.subsystems.declare import Fragment, fragment
+from decapod_git.reports import Fragment, fragment
+from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.session import Session
 
 
-def leases(session: Session) -> dict[str, str]:
+def leases(caller: Caller) -> dict[str, str]:
     """Artifact -> when the caller's lease on it ends, for those that are live."""
     from decapod_git.subsystems.internalize.stream import INTERNALIZE, Mounts, mounts_path
 
     # `start` mints a name for a caller who had none, and who attached under the e-mail address.
-    names = [session.email] * bool(session.marker and session.actor.startswith("agent-")) + [
-        session.actor
+    names = [caller.email] * bool(caller.marker and caller.name.startswith("agent-")) + [
+        caller.name
     ]
     found = filter(
-        None, (session.ledger.state(INTERNALIZE).get(mounts_path(name), Mounts) for name in names)
+        None,
+        (caller.clone.ledger.state(INTERNALIZE).get(mounts_path(name), Mounts) for name in names),
     )
     return {
         key: end for mounts in found for key, end in mounts.expires_at.items() if end > clock.now()
@@ -31,10 +33,13 @@ def fragments(session: Session) -> list[list[Fragment]]:
     found = []
     for artifact in filter(
         None,
-        (session.ledger.state(INTERNALIZE).get(path_of(key), Artifact) for key in leases(session)),
+        (
+            session.ledger.state(INTERNALIZE).get(path_of(key), Artifact)
+            for key in leases(session.caller)
+        ),
     ):
-        if sources.unchanged(session, artifact) is None:
-            session.note(
+        if sources.unchanged(session.repo, artifact) is None:
+            session.notes.add(
                 f"{artifact.id} is stale and left out: {artifact.source} has changed. Create it again."
             )
         elif artifact.parts:

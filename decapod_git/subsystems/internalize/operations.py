@@ -7,6 +7,8 @@ from msgspec.structs import asdict
 
 from decapod_git import clock
 from decapod_git.errors import BadInput, Refusal, Step
+from decapod_git.ledger.store import Ledger
+from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.declare import Reply, about
 from decapod_git.subsystems.internalize import mounts, sources
 from decapod_git.subsystems.internalize.stream import (
@@ -45,8 +47,8 @@ class Artifacts(Struct):
     total: int
 
 
-def _load(session: Session, given: str) -> list[Artifact]:
-    state = session.ledger.state(INTERNALIZE)
+def _load(ledger: Ledger, given: str) -> list[Artifact]:
+    state = ledger.state(INTERNALIZE)
     return [
         one
         for key in state.ids_from_prefix("artifacts", "a-", given)
@@ -54,16 +56,18 @@ def _load(session: Session, given: str) -> list[Artifact]:
     ]
 
 
-def _find(session: Session, given: str) -> Artifact:
-    found = _load(session, given)
+def _find(ledger: Ledger, given: str) -> Artifact:
+    found = _load(ledger, given)
     the_one([one.id for one in found], given, "artifact", [Step("internalize.list", "See them.")])
     return found[0]
 
 
-def _seen(session: Session, artifact: Artifact) -> SeenArtifact:
-    status: Literal["fresh", "stale"] = "fresh" if sources.unchanged(session, artifact) else "stale"
+def _seen(caller: Caller, artifact: Artifact) -> SeenArtifact:
+    status: Literal["fresh", "stale"] = (
+        "fresh" if sources.unchanged(caller.clone.repo, artifact) else "stale"
+    )
     return SeenArtifact(
-        **asdict(artifact), status=status, attached_until=mounts.leases(session).get(artifact.id)
+        **asdict(artifact), status=status, attached_until=mounts.leases(caller).get(artifact.id)
     )
 
 
@@ -73,8 +77,8 @@ def _row(one: SeenArtifact) -> str:
     return f"{one.id}  {one.status}, {one.determinism_class}{lease}  {sizes} of {one_line(one.source, 300)}"
 
 
-def _source_of(session: Session, artifact: Artifact) -> str:
-    if text := sources.unchanged(session, artifact):
+def _source_of(caller: Caller, artifact: Artifact) -> str:
+    if text := sources.unchanged(caller.clone.repo, artifact):
         return text
     again = {
         name: value
@@ -88,7 +92,7 @@ def _source_of(session: Session, artifact: Artifact) -> str:
         [Step("internalize.create", "Distil the source as it is now.", again)],
         kind="validation_failed",
         evidence={"artifact": artifact.id},
-        result=OneArtifact(_seen(session, artifact)),
+        result=OneArtifact(_seen(caller, artifact)),
     )
 
 
@@ -110,7 +114,7 @@ def create(
     from decapod_git.subsystems.internalize import profiles
     from decapod_git.subsystems.proof import secrets
 
-    name = session.name_in_repository(source) or str(session.path(source).resolve())
+    name = session.caller.name_in_repository(source) or str(session.caller.path(source).resolve())
     extract = profiles.extract(
         session, profile, sources.read(session.repo.path / name), budget, query.strip()
     )
@@ -119,9 +123,9 @@ def create(
             "bad_source",
             f"The extract would hold what looks like a secret ({kind}), and artifacts are shared.",
         )
-    if [one.source for one in _load(session, id_of(extract))] != [name]:
+    if [one.source for one in _load(session.ledger, id_of(extract))] != [name]:
         session.ledger.append(INTERNALIZE, session.actor, Created(extract, name))
-    seen = _seen(session, _find(session, id_of(extract)))
+    seen = _seen(session.caller, _find(session.ledger, id_of(extract)))
     return Reply(
         OneArtifact(seen),
         _row(seen),
@@ -131,15 +135,15 @@ def create(
 
 def inspect(session: Session, id: ArtifactId) -> Reply[OneArtifact]:
     """Show an artifact, and whether its source is unchanged."""
-    seen = _seen(session, _find(session, id))
+    seen = _seen(session.caller, _find(session.ledger, id))
     return Reply(OneArtifact(seen), f"{_row(seen)}\n\n{seen.content}")
 
 
 def list_artifacts(session: Session) -> Reply[Artifacts]:
     """List the artifacts, newest first."""
     found = [
-        _seen(session, one)
-        for one in sorted(_load(session, "a-"), key=lambda one: one.created_at, reverse=True)
+        _seen(session.caller, one)
+        for one in sorted(_load(session.ledger, "a-"), key=lambda one: one.created_at, reverse=True)
     ]
     return Reply(Artifacts(found, len(found)), "\n".join(map(_row, found)) or "No artifacts.")
 
@@ -155,15 +159,15 @@ def attach(
 ) -> Reply[OneArtifact]:
     """Mount an artifact into your capsules until its lease ends. Attaching again renews it."""
     try:
-        seconds = clock.seconds(lease or session.policy.lease)
+        seconds = clock.seconds(lease or session.trunk.policy.lease)
     except ValueError as error:
         raise BadInput("bad_params", f"--lease: {error}.") from None
-    artifact = _find(session, id)
-    _source_of(session, artifact)
+    artifact = _find(session.ledger, id)
+    _source_of(session.caller, artifact)
     session.ledger.append(
         INTERNALIZE, session.actor, Attached(artifact.id, clock.later(clock.now(), seconds))
     )
-    seen = _seen(session, artifact)
+    seen = _seen(session.caller, artifact)
     return Reply(
         OneArtifact(seen),
         _row(seen),
@@ -173,29 +177,34 @@ def attach(
 
 def detach(session: Session, id: ArtifactId) -> Reply[OneArtifact]:
     """Take an artifact out of your capsules."""
-    artifact = _find(session, id)
-    was_attached = artifact.id in mounts.leases(session)
-    for name in dict.fromkeys([session.actor, session.email]):
-        if artifact.id in mounts.leases(session):
+    artifact = _find(session.ledger, id)
+    was_attached = artifact.id in mounts.leases(session.caller)
+    for name in dict.fromkeys([session.actor, session.caller.email]):
+        if artifact.id in mounts.leases(session.caller):
             session.ledger.append(INTERNALIZE, name, Detached(artifact.id))
     text = (
         f"Detached {artifact.id}."
         if was_attached
         else f"{artifact.id} was not attached for {one_line(session.actor)}."
     )
-    return Reply(OneArtifact(_seen(session, artifact)), text)
+    return Reply(OneArtifact(_seen(session.caller, artifact)), text)
 
 
 def replay(session: Session, id: ArtifactId) -> Reply[Replayed]:
     """Make an artifact again from its source, and say whether that gives the same bytes."""
     from decapod_git.subsystems.internalize import profiles
 
-    artifact = _find(session, id)
+    artifact = _find(session.ledger, id)
     again = profiles.extract(
-        session, artifact.profile, _source_of(session, artifact), artifact.budget, artifact.query
+        session,
+        artifact.profile,
+        _source_of(session.caller, artifact),
+        artifact.budget,
+        artifact.query,
     )
     result = Replayed(
-        _seen(session, artifact), (again.content, again.parts) == (artifact.content, artifact.parts)
+        _seen(session.caller, artifact),
+        (again.content, again.parts) == (artifact.content, artifact.parts),
     )
     if artifact.determinism_class == "deterministic" and (
         not result.identical or again.runtime_fingerprint
@@ -210,6 +219,6 @@ def replay(session: Session, id: ArtifactId) -> Reply[Replayed]:
             result=result,
         )
     if again.runtime_fingerprint != artifact.runtime_fingerprint:
-        session.note("The command, its program or the platform is not the one that made it.")
+        session.notes.add("The command, its program or the platform is not the one that made it.")
     verdict = "the same bytes" if result.identical else "other bytes, as a best-effort profile may"
     return Reply(result, f"Replaying {artifact.id} gave {verdict}.")

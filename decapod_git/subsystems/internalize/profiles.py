@@ -10,7 +10,8 @@ from blake3 import blake3
 
 from decapod_git import __version__, prose
 from decapod_git.errors import BadInput, Fault
-from decapod_git.subsystems.declare import MOST_FRAGMENT
+from decapod_git.git.repo import Repo
+from decapod_git.reports import MOST_FRAGMENT
 from decapod_git.subsystems.internalize import distil, sources
 from decapod_git.subsystems.internalize.stream import Extract, Part
 from decapod_git.subsystems.proof import process
@@ -27,7 +28,7 @@ def extract(session: Session, profile: str, text: str, budget: int, query: str) 
     if profile == BUILT_IN:
         content, parts = distil.distil(text, budget, query)
     else:
-        script = _script_of(session, profile)
+        script = _script_of(session.repo, profile)
         content, fingerprint = _run(session, script, text, budget, query), _fingerprint(script)
         parts = _parts_of(content, profile)
     if not content:
@@ -46,10 +47,10 @@ def extract(session: Session, profile: str, text: str, budget: int, query: str) 
     )
 
 
-def _script_of(session: Session, profile: str) -> str:
+def _script_of(repo: Repo, profile: str) -> str:
     """Never from a stream, which other people write."""
     keys = (f"decapod.profile.{profile}.command", f"decapod.profile.{profile.lower()}")
-    if script := next(filter(None, map(session.repo.config.get, keys)), None):
+    if script := next(filter(None, map(repo.config.get, keys)), None):
         return script
     hint = f"Use `{BUILT_IN}`, or set one with `git config {one_line(keys[0])} COMMAND`."
     raise BadInput("unknown_profile", f"There is no profile `{one_line(profile)}` here. {hint}")
@@ -62,9 +63,11 @@ def _run(session: Session, script: str, text: str, budget: int, query: str) -> s
         source.write_bytes(text.encode())
         redirected = f"exec <{shlex.quote(str(source))} >{shlex.quote(str(output))}\n{script}"
         env = {"DECAPOD_SOURCE": str(source), "DECAPOD_BUDGET": str(budget), "DECAPOD_QUERY": query}
-        session.progress(f"Running {one_line(script)}")
+        session.progress.say(f"Running {one_line(script)}")
         command = process.on_host(session.repo, redirected, env)
-        ended = process.run(command, session.repo.path, log, _SECONDS, heartbeat.ticker(session))
+        ended = process.run(
+            command, session.repo.path, log, _SECONDS, heartbeat.watch(session).tick
+        )
         if ended.status != 0:
             how = "did not finish" if ended.status is None else f"exited with {ended.status}"
             raise Fault(
@@ -75,7 +78,7 @@ def _run(session: Session, script: str, text: str, budget: int, query: str) -> s
         with output.open(encoding="utf-8-sig", errors="replace") as file:
             content = file.read(budget + 100).replace("\0", "").strip()
     if len(content) > budget:
-        session.note(
+        session.notes.add(
             f"The profile wrote more than the budget of {budget:,} characters, and was cut short."
         )
     return prose.shortened(content, budget)

@@ -7,8 +7,8 @@ from blake3 import blake3
 
 from decapod_git import prose
 from decapod_git.errors import BadInput
+from decapod_git.git.repo import Repo
 from decapod_git.subsystems.internalize.stream import Artifact
-from decapod_git.subsystems.session import Session
 from decapod_git.text import one_line
 
 MOST_BYTES = 8 << 20
@@ -31,10 +31,10 @@ def hash_of(text: str) -> str:
     return blake3(text.encode()).hexdigest()
 
 
-def unchanged(session: Session, artifact: Artifact) -> str | None:
+def unchanged(repo: Repo, artifact: Artifact) -> str | None:
     """The source's text, if the artifact was made from it. An untracked one is in the primary checkout."""
     with suppress(BadInput, OSError, ValueError):
-        paths = [top / artifact.source for top in (session.repo.path, session.repo.primary) if top]
+        paths = [top / artifact.source for top in (repo.path, repo.primary) if top]
         text = read(next((path for path in paths if path.exists()), paths[0]))
         return text if hash_of(text) == artifact.source_hash else None
     return None

@@ -112,7 +112,7 @@ def apply_answer(
         known.history.get(question.id, [None])[-1],
     )
     node = (
-        last and decisions.node_for(decisions.nodes_of(session, question), last)
+        last and decisions.node_for(decisions.nodes_of(session.ledger, question), last)
         if question.decision
         else None
     )
@@ -121,13 +121,15 @@ def apply_answer(
         event = Answered(question.id, checked, reason.strip(), last.event if last else None)
         session.ledger.append(INTERVIEW, session.actor, event)
         known = ProjectFacts(session)
-    decisions.reconcile(session, known)
+    decisions.reconcile(session.caller, known)
     answer = known.answer(question.id) if question.decision else None
-    node = decisions.node_for(decisions.nodes_of(session, question), answer) if answer else None
+    node = (
+        decisions.node_for(decisions.nodes_of(session.ledger, question), answer) if answer else None
+    )
     for _, command in values.criteria(checked) if question.id == "acceptance" and checked else ():
         program = next((word for word in command.split() if "=" not in word), "")
         if command and not ("/" in program or program in ("!", "cd") or shutil.which(program)):
-            session.note(
+            session.notes.add(
                 f"Warning: `{one_line(command)}` follows `=>`, so it is a gate, but no such command is here."
             )
     then = _progress(known)

@@ -1,6 +1,7 @@
 """Keeping one active decision node for each architectural answer."""
 
-from decapod_git.ledger.store import Transaction
+from decapod_git.ledger.store import Ledger, Transaction
+from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.federation import events
 from decapod_git.subsystems.federation.model import Node, id_from
 from decapod_git.subsystems.federation.stores import Store
@@ -9,12 +10,11 @@ from decapod_git.subsystems.interview import values
 from decapod_git.subsystems.interview.project_facts import ProjectFacts
 from decapod_git.subsystems.interview.questions import QUESTIONS, Question
 from decapod_git.subsystems.interview.stream import Answer
-from decapod_git.subsystems.session import Session
 
 
-def nodes_of(session: Session, question: Question) -> list[Node]:
+def nodes_of(ledger: Ledger, question: Question) -> list[Node]:
     """Oldest first."""
-    return Store(session.ledger).where(
+    return Store(ledger).where(
         "id IN (SELECT id FROM tags WHERE tag = ?)", f"interview:{question.id}"
     )[::-1]
 
@@ -24,11 +24,11 @@ def node_for(nodes: list[Node], answer: Answer) -> Node | None:
     return next((node for node in nodes if f"event:{answer.event}" in node.sources), None)
 
 
-def reconcile(session: Session, known: ProjectFacts) -> None:
+def reconcile(caller: Caller, known: ProjectFacts) -> None:
     """Safe to repeat, so it also completes what a kill cut short and settles what two clones answered apart."""
 
     def settle(transaction: Transaction, question: Question) -> None:
-        nodes, answer = nodes_of(session, question), known.answer(question.id)
+        nodes, answer = nodes_of(caller.clone.ledger, question), known.answer(question.id)
         node = node_for(nodes, answer) if answer else None
         current = node.id if node else None
         if answer and answer.value is not None and node is None:
@@ -36,7 +36,7 @@ def reconcile(session: Session, known: ProjectFacts) -> None:
                 "decision",
                 values.decision_title(question, answer.value),
                 f"{question.text} {values.in_words(answer.value)}\n{answer.reason}".strip(),
-                confidence="agent_inferred" if session.is_agent else "human_confirmed",
+                confidence="agent_inferred" if caller.is_agent else "human_confirmed",
                 tags=["interview", f"interview:{question.id}"],
                 sources=[f"event:{answer.event}"],
             )
@@ -45,10 +45,10 @@ def reconcile(session: Session, known: ProjectFacts) -> None:
             current = None
         for old in (one for one in nodes if one.status == "active" and one.id != current):
             transaction.emit(
-                events.Superseded(old.id, current, session.is_agent, "The answer changed.")
+                events.Superseded(old.id, current, caller.is_agent, "The answer changed.")
                 if current
                 else events.StatusSet(
-                    old.id, "deprecated", session.is_agent, "The answer no longer applies."
+                    old.id, "deprecated", caller.is_agent, "The answer no longer applies."
                 )
             )
 
@@ -63,4 +63,4 @@ def reconcile(session: Session, known: ProjectFacts) -> None:
             settle(transaction, question)
 
     if decided:
-        session.ledger.write(FEDERATION, session.actor, settle_all)
+        caller.clone.ledger.write(FEDERATION, caller.name, settle_all)

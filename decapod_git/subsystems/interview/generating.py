@@ -9,6 +9,7 @@ from decapod_git import files, prose
 from decapod_git.errors import BadInput, Refusal, Step
 from decapod_git.ledger.events import digest
 from decapod_git.ledger.store import Transaction
+from decapod_git.reports import Report
 from decapod_git.subsystems.declare import Reply
 from decapod_git.subsystems.interview import asking, decisions, drafts, merging, records, values
 from decapod_git.subsystems.interview.project_facts import ProjectFacts
@@ -70,9 +71,9 @@ def generate_artifacts(session: Session) -> Reply[Generated]:
     """Write the spec, the architecture, security and operations pages and the ADRs here. A person's edits are kept."""
     known, top = ProjectFacts(session), session.repo.path
     _require_answered([question for question in known.open if question.blocking])
-    worktrees.require_own_worktree(session)
-    decisions.reconcile(session, known)
-    every = records.find(session, known)
+    worktrees.require_own_worktree(session.caller)
+    decisions.reconcile(session.caller, known)
+    every = records.find(session.clone, known)
     links = [
         f"- [{one.label}](decisions/{one.file}): {one.title}"
         for one in sorted(every, key=lambda one: one.file)
@@ -87,12 +88,12 @@ def generate_artifacts(session: Session) -> Reply[Generated]:
         if (top / name).is_file() and merging.is_a_persons((top / name).read_bytes())
     ]:
         wanted[beside := name.replace(".md", ".draft.md")] = wanted.pop(name)
-        session.note(
+        session.notes.add(
             f"{name} is not one that was drafted, so it is left alone. The draft is {beside}."
         )
     for one, draft in records.drafted(known, every):
         if one.answer == known.answer(one.question.id) and not records.holds(known, one):
-            session.note(
+            session.notes.add(
                 f"Warning: the decision on `{one.question.id}` was retired, but its answer stands. Answer it again."
             )
         wanted[f"{records.FOLDER}/{one.file}"] = draft, f"answer={one.answer.event[:12]}"
@@ -107,10 +108,9 @@ def generate_artifacts(session: Session) -> Reply[Generated]:
         if behind:
             result.kept.append(Kept(name, behind))
             headings = some([heading or "the title" for heading in behind])
-            session.note(
+            session.notes.add(
                 f"{name} keeps your text for {headings}, which the answers would word anew; --json has that."
             )
-    session.touched += result.written
     lines = [f"Wrote {name}" for name in result.written] or ["Nothing needed writing."]
     lines += [f"{count(len(known.open), 'question')} still open, and listed in them."] * bool(
         known.open
@@ -122,6 +122,7 @@ def generate_artifacts(session: Session) -> Reply[Generated]:
         result,
         "\n".join(lines),
         [*steps, Step("scaffold.create_tasks", "Make tasks of the criteria.")],
+        report=Report(touched=result.written),
     )
 
 
@@ -142,7 +143,7 @@ def create_tasks(session: Session) -> Reply[Tasks]:
                 f"criterion:{digest(text)[:12]}",
                 f"An acceptance criterion; see docs/spec.md.\n\n{text}",
             )
-            task = next(iter(lookup.where(session, "ref = ?", ref)), None)
+            task = next(iter(lookup.where(session.ledger, "ref = ?", ref)), None)
             if task is None:
                 added = Added(
                     one_line(text, 1000), description, tags=["acceptance"], gates=gates, ref=ref
@@ -157,20 +158,20 @@ def create_tasks(session: Session) -> Reply[Tasks]:
                     )
                 )
             elif task.gates != gates:
-                session.note(
+                session.notes.add(
                     f"{task.id} has been claimed, so it keeps the gates that its criterion had then."
                 )
         return ids
 
-    tasks = lookup.load(session, session.ledger.write(TODO, session.actor, add))
+    tasks = lookup.load(session.ledger, session.ledger.write(TODO, session.actor, add))
     if ungated := [task.id for task in tasks if not task.gates]:
-        session.note(f"No command checks {some(ungated)}; only the policy's gates will.")
+        session.notes.add(f"No command checks {some(ungated)}; only the policy's gates will.")
     if gone := [
         one.id
-        for one in lookup.where(session, "ref GLOB 'criterion:*' AND finished = 0")
+        for one in lookup.where(session.ledger, "ref GLOB 'criterion:*' AND finished = 0")
         if one not in tasks
     ]:
-        session.note(
+        session.notes.add(
             f"The criteria of {some(gone)} are gone. Close those tasks if they are not wanted."
         )
     steps = [Step("todo.ready", "See what can be started.")]

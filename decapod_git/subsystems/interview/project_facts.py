@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.interview.questions import QUESTIONS, Question
 from decapod_git.subsystems.interview.stream import INTERVIEW, Answer, Answers, Value, path_of
 from decapod_git.subsystems.policy.model import POLICY_FILE
@@ -25,12 +26,12 @@ class Shown(NamedTuple):
     by: str
 
 
-def _shown_by_the_repository(session: Session) -> Iterator[tuple[str, Shown]]:
+def _shown_by_the_repository(clone: Clone) -> Iterator[tuple[str, Shown]]:
     for name, tables in _MANIFESTS.items():
         for keys in tables:
             for question, key in (("name", "name"), ("purpose", "description")):
                 with suppress(OSError, ValueError, KeyError, TypeError):
-                    text = (session.repo.path / name).read_text("utf-8-sig")
+                    text = (clone.repo.path / name).read_text("utf-8-sig")
                     value = json.loads(text) if name.endswith(".json") else tomllib.loads(text)
                     for step in (*keys, key):
                         value = value[step]
@@ -40,12 +41,12 @@ def _shown_by_the_repository(session: Session) -> Iterator[tuple[str, Shown]]:
                         "Add your description here",
                     ):
                         yield question, Shown(value.strip(), name)
-    if used := languages.detect(session.repo):
+    if used := languages.detect(clone.repo):
         yield (
             "language",
             Shown(" and ".join(_SPELLED.get(one, one.title()) for one in used), "the source files"),
         )
-    if gates := session.trunk.rules.policy.required_gates:
+    if gates := clone.trunk.rules.policy.required_gates:
         yield "checks", Shown("\n".join(" ".join(gate.run.split()) for gate in gates), POLICY_FILE)
 
 
@@ -66,7 +67,7 @@ class ProjectFacts:
         }
         self.shown = {
             key: one
-            for key, one in reversed(list(_shown_by_the_repository(session)))
+            for key, one in reversed(list(_shown_by_the_repository(session.clone)))
             if key not in answered
         }
         self.values: dict[str, Value] = {}

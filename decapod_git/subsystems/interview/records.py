@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.federation.model import Node
 from decapod_git.subsystems.interview import decisions, drafts, values
 from decapod_git.subsystems.interview.drafts import Draft, as_text
 from decapod_git.subsystems.interview.project_facts import ProjectFacts
 from decapod_git.subsystems.interview.questions import QUESTIONS, Question
 from decapod_git.subsystems.interview.stream import Answer, Value
-from decapod_git.subsystems.session import Session
 from decapod_git.text import slug
 
 FOLDER = "docs/decisions"
@@ -46,11 +46,11 @@ class Record(NamedTuple):
         return f"[{self.label}]({self.file.replace(' ', '%20')})"
 
 
-def find(session: Session, known: ProjectFacts) -> list[Record]:
+def find(clone: Clone, known: ProjectFacts) -> list[Record]:
     """An answer that was replaced before any document had it gets none."""
     present = {
         path.name: path.read_text("utf-8", "replace")
-        for path in (session.repo.path / FOLDER).glob("*.md")
+        for path in (clone.repo.path / FOLDER).glob("*.md")
         if path.is_file()
     }
     numbers = [
@@ -60,7 +60,7 @@ def find(session: Session, known: ProjectFacts) -> list[Record]:
     ]
     number, found_records = max(numbers, default=0), []
     for question in (one for one in QUESTIONS.values() if one.decision):
-        nodes = decisions.nodes_of(session, question)
+        nodes = decisions.nodes_of(clone.ledger, question)
         for answer in known.history.get(question.id, ()):
             file = next(
                 (

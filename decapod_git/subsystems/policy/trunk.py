@@ -1,9 +1,9 @@
 """Which branch is the trunk, and which policy is in force. Neither is ever taken from the branch under judgement."""
 
-from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import NamedTuple
 
+from decapod_git import globs
 from decapod_git.errors import BadInput, Step
 from decapod_git.git import branches, history
 from decapod_git.git.repo import Repo
@@ -30,8 +30,8 @@ class Rules(NamedTuple):
         return self.policy
 
 
-def matches(branch: str, globs: list[str]) -> bool:
-    return any(fnmatchcase(branch, glob) for glob in globs)
+def is_among(branch: str, patterns: list[str]) -> bool:
+    return any(globs.matches_name(pattern, branch) for pattern in patterns)
 
 
 def has_policy(repo: Repo, commit: str | None) -> bool:
@@ -91,7 +91,10 @@ class Trunk:
             next(filter(None, map(self._committed_rules, usual)), None) or self._uncommitted_rules()
         )
         listed = [
-            name for glob in rules.policy.protected for name in existing if fnmatchcase(name, glob)
+            name
+            for glob in rules.policy.protected
+            for name in existing
+            if globs.matches_name(glob, name)
         ]
         chosen = next(iter(listed + usual), None)
         if chosen is None and not existing:
@@ -121,6 +124,11 @@ class Trunk:
         return self._committed_rules(self.name) or self._uncommitted_rules()
 
     @property
+    def policy(self) -> Policy:
+        """Raises BadInput if the trunk's file is unreadable."""
+        return self.rules.readable()
+
+    @property
     def is_adopting(self) -> bool:
         """Until a policy is committed that checks something, or is published, it may be committed on the trunk."""
         rules = self.rules
@@ -135,7 +143,7 @@ class Trunk:
     def protects(self, branch: str | None) -> bool:
         """A bare repository's default branch counts even while it is missing, since pushing it makes it the trunk."""
         named = branch in (self.name, self._default_of_bare)
-        return branch is not None and (named or matches(branch, self.rules.policy.protected))
+        return branch is not None and (named or is_among(branch, self.rules.policy.protected))
 
     def rules_for(self, commit: str, name: str) -> Rules:
         """That commit's, if a protected branch has it. Any other commit could have chosen its own judge."""

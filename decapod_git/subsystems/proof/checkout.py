@@ -1,7 +1,7 @@
-"""The checkouts that gates run in. They lie outside the repository, are reused, and serve one process at a time."""
+"""The checkouts that gates run in: outside the repository, reused, one process at a time."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
@@ -11,15 +11,15 @@ from decapod_git.git import scratch, worktrees
 from decapod_git.git.history import FileChange
 from decapod_git.git.repo import Repo
 from decapod_git.ledger.events import digest
+from decapod_git.progress import Watch
 from decapod_git.subsystems.policy.model import WorkspacePolicy
 from decapod_git.subsystems.proof import container, preparation, process
-from decapod_git.subsystems.session import Session
 
 _GATE_SITE = str(Path(__file__).parents[2] / "gate_site")
 
 
 class _Memo(msgspec.Struct):
-    """`products` are what `setup` left. `tracked` are files of the last commit that cleaning would spare."""
+    """`products` are what `setup` left. `tracked` are committed files that cleaning would spare."""
 
     prepared_for: str = ""
     products: list[str] = []
@@ -31,23 +31,30 @@ def folder_of(repo: Repo) -> Path:
 
 
 @contextmanager
-def borrowed(session: Session, image_name: str | None, *, fresh: bool) -> Iterator["Checkout"]:
-    """Each image has its own checkouts, so that what ran in a container never later runs on the host."""
-    image = container.find(session, image_name) if image_name else None
-    pool = folder_of(session.repo) / (digest(image.id)[:12] if image else "host")
+def borrowed(
+    repo: Repo, watch: Watch, image_name: str | None, *, fresh: bool
+) -> Iterator["Checkout"]:
+    """Each image has its own checkouts, so that what ran in a container never runs on the host."""
+    image = None
+    pool = folder_of(repo) / "host"
+    if image_name:
+        image = container.find(repo, image_name, watch.say)
+        pool = folder_of(repo) / digest(image.id)[:12]
     with files.free_slot(pool) as (number, lock):
+        slot = pool / str(number)
         if fresh:
-            scratch.remove(pool / str(number))
-        yield Checkout(session, pool / str(number), image, lock)
+            scratch.remove(slot)
+        yield Checkout(repo, watch, slot, image, lock)
 
 
 class Checkout:
     def __init__(
-        self, session: Session, slot: Path, image: container.Image | None, lock: int
+        self, repo: Repo, watch: Watch, slot: Path, image: container.Image | None, lock: int
     ) -> None:
-        self._session = session
+        self._repo = repo
+        self._watch = watch
         self._memo = slot / "memo.json"
-        self.files = scratch.Scratch(session.repo, slot / "work", slot / "git")
+        self.files = scratch.Scratch(repo, slot / "work", slot / "git")
         self.image = image
         self.lock = lock
 
@@ -55,50 +62,61 @@ class Checkout:
         self, script: str, env: Mapping[str, str], *, network: bool = False
     ) -> process.Command:
         if self.image is None:
-            others = "\n".join(str(one.path) for one in worktrees.listing(self._session.repo))
+            others = "\n".join(str(one.path) for one in worktrees.listing(self._repo))
             site = {
                 "PYTHONPATH": _GATE_SITE,
                 "DECAPOD_CHECKOUT": str(self.files.path),
                 "DECAPOD_WORKTREES": others,
             }
-            return process.on_host(self._session.repo, script, {**site, **env})
-        scratch.remove(
-            self.files.path / ".git"
-        )  # it names a folder that the container does not have
-        return self.image.command(
-            ["/bin/sh", "-c", script], {container.WORK: self.files.path}, env, network=network
-        )
+            return process.on_host(self._repo, script, {**site, **env})
+        scratch.remove(self.files.path / ".git")  # it names a folder that the container lacks
+        mounts = {container.WORK: self.files.path}
+        return self.image.command(["/bin/sh", "-c", script], mounts, env, network=network)
+
+    def _take_memo(self) -> _Memo:
+        """Read it and remove it, so that whatever is interrupted from here on is done again."""
+        try:
+            return msgspec.json.decode(self._memo.read_bytes(), type=_Memo)
+        except (OSError, msgspec.DecodeError):
+            return _Memo()
+        finally:
+            self._memo.unlink(missing_ok=True)
+
+    def _remove(self, name: str) -> None:
+        path = self.files.path / name
+        if path.parent.resolve().is_relative_to(self.files.path.resolve()):
+            scratch.remove(path)
+
+    def _set_up(self, commit: str, script: str, policy: WorkspacePolicy) -> list[str]:
+        """Run `setup` on the commit, and give what it made."""
+        self.files.check_out(commit)
+        self.files.clean([], policy.keep)
+        copied = preparation.copy_files(self._repo, policy, self.files.path)
+        command = self.command(script, {}, network=True)
+        preparation.set_up(self._repo, self._watch, script, command, self.files.path, [self.lock])
+        made = [name for name in self.files.untracked() if name not in copied]
+        # Python trusts a cached module whose source has the same size and second, as two may.
+        return [name for name in made if not name.endswith("__pycache__")]
 
     def prepare(self, commit: str, overlay: Sequence[FileChange], policy: WorkspacePolicy) -> str:
-        """Leave only the tree's files and what `setup`, `copy` and `keep` put there. Gives that tree."""
-        repo, checkout = self._session.repo, self.files
-        memo = _Memo()
-        with suppress(OSError, msgspec.DecodeError):
-            memo = msgspec.json.decode(self._memo.read_bytes(), type=_Memo)
-        self._memo.unlink(missing_ok=True)  # whatever is interrupted from here on is done again
+        """Leave only the tree's files and what `setup`, `copy` and `keep` add. Gives that tree."""
+        memo = self._take_memo()
         for name in memo.tracked:
-            if (checkout.path / name).parent.resolve().is_relative_to(checkout.path.resolve()):
-                scratch.remove(checkout.path / name)
-        key = preparation.setup_key(repo, commit, policy)
-        products = memo.products if memo.prepared_for == key else []
-        if policy.setup and memo.prepared_for != key:
-            checkout.check_out(commit)
-            checkout.clean([], policy.keep)
-            copied = preparation.copy_files(repo, policy, checkout.path)
-            command = self.command(policy.setup, {}, network=True)
-            preparation.set_up(self._session, policy.setup, command, checkout.path, [self.lock])
-            # Python trusts a cached module whose source has the same size and second, which two commits can.
-            products = [
-                name
-                for name in checkout.untracked()
-                if name not in copied and not name.endswith("__pycache__")
-            ]
-        tree = checkout.check_out(commit, overlay)
-        checkout.clean(products, policy.keep)
-        for removed in (file.path for file in overlay if file.new is None):
-            if (checkout.path / removed).is_file():
-                (checkout.path / removed).unlink()
-        preparation.copy_files(repo, policy, checkout.path)
-        memo = _Memo(key, products, checkout.tracked_under(products, policy.keep))
+            self._remove(name)
+
+        key = preparation.setup_key(self._repo, commit, policy)
+        products = []
+        if memo.prepared_for == key:
+            products = memo.products
+        elif policy.setup:
+            products = self._set_up(commit, policy.setup, policy)
+
+        tree = self.files.check_out(commit, overlay)
+        self.files.clean(products, policy.keep)
+        for file in overlay:
+            if file.new is None and (self.files.path / file.path).is_file():
+                self._remove(file.path)
+        preparation.copy_files(self._repo, policy, self.files.path)
+        memo = _Memo(key, products, self.files.tracked_under(products, policy.keep))
         files.replace_file(self._memo, msgspec.json.encode(memo))
         return tree

@@ -4,7 +4,7 @@ import os
 import resource
 import shutil
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,8 +12,8 @@ import msgspec
 
 from decapod_git.errors import BadInput, Fault
 from decapod_git.git.process import text_of
+from decapod_git.git.repo import Repo
 from decapod_git.subsystems.proof.process import Command
-from decapod_git.subsystems.session import Session
 from decapod_git.text import one_line
 
 WORK = "/work"
@@ -94,16 +94,16 @@ def _ask(engine: str, seconds: int, *args: str) -> "subprocess.CompletedProcess[
         ) from None
 
 
-def engines(session: Session) -> list[str]:
-    chosen = session.repo.config.get("decapod.engine")
+def engines(repo: Repo) -> list[str]:
+    chosen = repo.config.get("decapod.engine")
     return [chosen] if chosen else ["podman", "docker"]
 
 
-def find(session: Session, name: str) -> Image:
+def find(repo: Repo, name: str, say: Callable[[str], None]) -> Image:
     """The image, pulled if it is not here."""
     if not name or name.startswith("-"):
         raise BadInput("bad_params", f"`{one_line(name)}` is not the name of an image.")
-    candidates = engines(session)
+    candidates = engines(repo)
     engine = next(filter(None, map(shutil.which, candidates)), None)
     if engine is None:
         raise Fault(
@@ -112,7 +112,7 @@ def find(session: Session, name: str) -> Image:
         )
     found = _ask(engine, _INSPECT_SECONDS, "image", "inspect", name)
     if found.returncode:
-        session.progress(f"Pulling {name}")
+        say(f"Pulling {name}")
         found = _ask(engine, _PULL_SECONDS, "pull", name)
         found = (
             found if found.returncode else _ask(engine, _INSPECT_SECONDS, "image", "inspect", name)

@@ -1,17 +1,17 @@
 """What the proofs stream says about a check. Nothing here runs a gate."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
 from msgspec.structs import replace
 
+from decapod_git.git.repo import Repo
+from decapod_git.ledger.store import Ledger
 from decapod_git.subsystems.policy.model import Gate
-from decapod_git.subsystems.proof import signing
-from decapod_git.subsystems.proof.change import Change, Check
+from decapod_git.subsystems.proof import plan
+from decapod_git.subsystems.proof.change import Change
+from decapod_git.subsystems.proof.checks import Check
 from decapod_git.subsystems.proof.model import (
-    Envelope,
     GateResult,
     Outcome,
     Pointer,
@@ -26,96 +26,114 @@ from decapod_git.subsystems.proof.stream import (
     run_names,
     tree_folder,
 )
-from decapod_git.subsystems.session import Session
 
 
 class Attestation(NamedTuple):
+    """`stem` is its path in the stream, without `.json`."""
+
     id: str
     stem: str
     run: Run
 
 
-def attestations(session: Session, tree: str) -> list[Attestation]:
+def attestations(ledger: Ledger, tree: str) -> list[Attestation]:
     """Oldest first."""
-    state = session.ledger.state(PROOFS)
+    state = ledger.state(PROOFS)
     stems = [f"{tree_folder(tree)}/{name}" for name in run_names(state, tree)]
     state.preload([f"{stem}.json" for stem in stems])
-    statements = [(stem, state.get(f"{stem}.json", RunStatement)) for stem in stems]
-    found = [
-        Attestation(stem.rpartition("-")[2], stem, one.predicate.run)
-        for stem, one in statements
-        if one
-    ]
-    return [one for one in found if one.run.tree == tree]
+    found = []
+    for stem in stems:
+        statement = state.get(f"{stem}.json", RunStatement)
+        if statement and statement.predicate.run.tree == tree:
+            found.append(Attestation(stem.rpartition("-")[2], stem, statement.predicate.run))
+    return found
 
 
-def _answers(run: Run, check: Check) -> bool:
-    return (run.definition, run.kind, run.overlay) == (
-        check.definition,
-        check.kind,
-        check.overlay_digest,
+def is_run_of(run: Run, check: Check) -> bool:
+    return (
+        run.definition == check.definition
+        and run.kind == check.kind
+        and run.overlay == check.overlay_digest
     )
 
 
-def runs_of(session: Session, tree: str, check: Check) -> list[Attestation]:
-    return [one for one in attestations(session, tree) if _answers(one.run, check)]
+def runs_of(ledger: Ledger, tree: str, check: Check) -> list[Attestation]:
+    return [one for one in attestations(ledger, tree) if is_run_of(one.run, check)]
 
 
-def proven_commit(session: Session, commit: str) -> ProvenCommit | None:
-    return session.ledger.state(PROOFS).get(commit_path(commit), ProvenCommit)
+def proven_commit(ledger: Ledger, commit: str) -> ProvenCommit | None:
+    return ledger.state(PROOFS).get(commit_path(commit), ProvenCommit)
 
 
-def log_path(session: Session, log: str) -> Path:
-    return session.repo.private_dir / "logs" / f"{log[:16]}.log"
-
-
-def _deciding(change: Change, check: Check) -> Attestation | None:
-    session = change.session
-    if runs := runs_of(session, change.tree, check):
-        return runs[-1]
-    if check.kind == "pinned":
-        runs = runs_of(session, change.tree, change.with_all_restored(check))
-        if runs and runs[-1].run.outcome == "passed":
-            return runs[-1]
-    runs = _on_the_same_inputs(change, check)
-    return runs[-1] if runs and runs[-1].run.outcome == check.wanted else None
+def log_path(repo: Repo, log: str) -> Path:
+    return repo.private_dir / "logs" / f"{log[:16]}.log"
 
 
 def _on_the_same_inputs(change: Change, check: Check) -> list[Attestation]:
-    key = change.inputs_key(check)
-    pointer = change.session.ledger.state(PROOFS).get(inputs_path(key), Pointer) if key else None
-    return (
-        [one for one in runs_of(change.session, pointer.tree, check) if one.run.inputs == key]
-        if pointer
-        else []
-    )
+    key = plan.inputs_key(change, check)
+    if key is None:
+        return []
+    pointer = change.ledger.state(PROOFS).get(inputs_path(key), Pointer)
+    if pointer is None:
+        return []
+    return [one for one in runs_of(change.ledger, pointer.tree, check) if one.run.inputs == key]
 
 
 def on_the_same_content(change: Change, check: Check) -> list[Attestation]:
     """The runs that say how the check fares on this tree, oldest first, whatever their outcome."""
-    return runs_of(change.session, change.tree, check) or _on_the_same_inputs(change, check)
+    return runs_of(change.ledger, change.tree, check) or _on_the_same_inputs(change, check)
+
+
+def deciding(change: Change, check: Check) -> Attestation | None:
+    """The run that decides the check, if there is one."""
+    if runs := runs_of(change.ledger, change.tree, check):
+        return runs[-1]
+    if check.kind == "pinned":
+        runs = runs_of(change.ledger, change.tree, plan.with_all_restored(change, check))
+        if runs and runs[-1].run.outcome == "passed":
+            return runs[-1]
+    runs = _on_the_same_inputs(change, check)
+    if runs and runs[-1].run.outcome == check.wanted:
+        return runs[-1]
+    return None
+
+
+def cannot_pass(check: Check) -> GateResult | None:
+    """The result of a check that no run could pass."""
+    if check.kind == "fails_first" and not check.overlay:
+        why = "the change is only tests, so the code before it is the same and cannot fail first"
+        return GateResult(check.name, "failed", kind=check.kind, message=why)
+    return None
 
 
 def result(change: Change, check: Check) -> GateResult:
     """`skipped` if the check has never been run."""
-    found = _deciding(change, check)
+    if hopeless := cannot_pass(check):
+        return hopeless
+    found = deciding(change, check)
     if found is None:
         return GateResult(check.name, "skipped", kind=check.kind, message="not run on this tree")
     return replace(describe(change, check, found), cached=True)
 
 
+def _outcome(check: Check, run: Run) -> tuple[Outcome, str | None]:
+    if check.kind == "fails_first" and run.outcome == "failed":
+        return "passed", "fails on the code from before the change, as it must"
+    if check.kind == "fails_first" and run.outcome == "passed":
+        return "failed", "passes on the code from before the change too, so it shows nothing"
+    return run.outcome, run.reason
+
+
+def _kept_log(repo: Repo, run: Run) -> str | None:
+    if run.log is None or not log_path(repo, run.log).exists():
+        return None
+    return str(log_path(repo, run.log))
+
+
 def describe(change: Change, check: Check, found: Attestation) -> GateResult:
     run = found.run
-    outcome: Outcome = run.outcome
-    message = run.reason
-    if check.kind == "fails_first" and outcome == "failed":
-        outcome, message = "passed", "fails on the code from before the change, as it must"
-    elif check.kind == "fails_first" and outcome == "passed":
-        outcome, message = (
-            "failed",
-            "passes on the code from before the change too, so it shows nothing",
-        )
-    log = log_path(change.session, run.log) if run.log else None
+    outcome, message = _outcome(check, run)
+    outcomes = {one.run.outcome for one in runs_of(change.ledger, run.tree, check)}
     return GateResult(
         check.name,
         outcome,
@@ -124,54 +142,22 @@ def describe(change: Change, check: Check, found: Attestation) -> GateResult:
         attestation=found.id,
         tree=run.tree,
         reused=run.tree != change.tree,
-        flaky={"passed", "failed"}
-        <= {one.run.outcome for one in runs_of(change.session, run.tree, check)},
+        flaky={"passed", "failed"} <= outcomes,
         counts=run.counts,
         image_digest=run.image_digest,
         seconds=run.milliseconds / 1000,
-        log_path=str(log) if log and log.exists() else None,
-    )
-
-
-def witnesses(change: Change, check: Check) -> list[str]:
-    """The trunk's signers whose latest word on exactly this tree is a pass. Only what they signed is read."""
-    signers = change.rules.policy.signers("witness")
-    state = change.session.ledger.state(PROOFS)
-    accepted = [check, change.with_all_restored(check)] if check.kind == "pinned" else [check]
-    signed = []
-    for one in attestations(change.session, change.tree) if signers else ():
-        if envelope := state.get(f"{one.stem}.dsse.json", Envelope):
-            with suppress(msgspec.DecodeError):
-                run = msgspec.json.decode(envelope.payload, type=RunStatement).predicate.run
-                fits = run.tree == change.tree and any(_answers(run, wanted) for wanted in accepted)
-                # A key that is listed twice is always found under its first name, so it counts once.
-                if fits and (signer := signing.signer_of(envelope, signers)):
-                    signed.append((run.finished_at, signer.name, run.outcome))
-    # By the signed time, since anyone could append an old pass again after a failure.
-    latest = {name: outcome for _, name, outcome in sorted(signed)}
-    return sorted(name for name, outcome in latest.items() if outcome == "passed")
-
-
-def witnesses_needed(change: Change, check: Check) -> int:
-    """A key that an approved policy adds cannot vouch for it, and one that it drops, as when lost, need not."""
-    if change.policy is change.rules.policy:
-        return check.gate.witnesses
-    keys = {signer.public_key for signer in change.policy.signers("witness")}
-    return min(
-        check.gate.witnesses,
-        len({s.name for s in change.rules.policy.signers("witness") if s.public_key in keys}),
+        log_path=_kept_log(change.repo, run),
     )
 
 
 def on_the_base(change: Change, check: Check) -> Run | None:
-    """The newest run of this gate where the change began."""
-    plain = Check(check.gate, check.definition)
-    runs = (
-        runs_of(change.session, change.repo.tree_of(change.base), plain)
-        if change.base and not change.is_empty
-        else []
-    )
-    return runs[-1].run if runs else None
+    """The newest plain run of this gate where the change began."""
+    if change.base is None or change.is_empty:
+        return None
+    runs = runs_of(change.ledger, change.base_tree, Check(check.gate, check.definition))
+    if not runs:
+        return None
+    return runs[-1].run
 
 
 def check_of(run: Run) -> Check:

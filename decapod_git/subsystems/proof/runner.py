@@ -10,51 +10,65 @@ from msgspec.structs import replace
 
 from decapod_git import clock
 from decapod_git.errors import Fault
-from decapod_git.subsystems.proof import checkout, container, junit, lookup, process, signing
-from decapod_git.subsystems.proof.change import Change, Check
+from decapod_git.progress import Watch
+from decapod_git.subsystems.proof import checkout, container, junit, lookup, plan, process, signing
+from decapod_git.subsystems.proof.change import Change
+from decapod_git.subsystems.proof.checkout import Checkout
+from decapod_git.subsystems.proof.checks import Check
 from decapod_git.subsystems.proof.model import Counts, GateResult, Outcome, Run, statement_of_run
 from decapod_git.subsystems.proof.stream import PROOFS, Attested
-from decapod_git.subsystems.todo import heartbeat
 from decapod_git.text import count, some
 
 
 class Runner(ExitStack):
     """With a `key`, results are signed, and so nothing that an earlier run left is used."""
 
-    def __init__(self, change: Change, key: Path | None) -> None:
+    def __init__(self, change: Change, actor: str, watch: Watch, key: Path | None) -> None:
         super().__init__()
         self._change = change
+        self._actor = actor
+        self._watch = watch
         self._key = key
-        self._checkouts: dict[str | None, checkout.Checkout] = {}
+        self._checkouts: dict[str | None, Checkout] = {}
+        with change.ledger.lock():
+            pass  # find out now, and not after the run, if nothing can be recorded
+
+    def _checkout_for(self, image: str | None) -> Checkout:
+        if image not in self._checkouts:
+            fresh = self._key is not None
+            borrowed = checkout.borrowed(self._change.repo, self._watch, image, fresh=fresh)
+            self._checkouts[image] = self.enter_context(borrowed)
+        return self._checkouts[image]
+
+    def _execute(self, check: Check, place: Checkout, log: Path) -> process.Ended:
+        gate = check.gate
+        if report := _report_path(place, check):
+            report.unlink(missing_ok=True)  # one that was committed or kept is not this run's
+        self._watch.say(f"Running {check.name}")
+        command = place.command(gate.run, gate.env)
+        seconds = clock.seconds(gate.timeout)
+        ended = process.run(command, place.files.path, log, seconds, self._watch.tick, [place.lock])
+        if place.image and ended.status == container.ENGINE_FAILED:
+            message = f"The container for {gate.name} did not start: {process.tail(log)}"
+            raise Fault("container_failed", message)
+        return ended
 
     def run(self, check: Check) -> GateResult:
-        change, session, gate = self._change, self._change.session, check.gate
-        if gate.image not in self._checkouts:
-            self._checkouts[gate.image] = self.enter_context(
-                checkout.borrowed(session, gate.image, fresh=bool(self._key))
-            )
-        place = self._checkouts[gate.image]
+        change = self._change
+        gate = check.gate
+        place = self._checkout_for(gate.image)
         tested = place.prepare(change.commit, check.overlay, change.policy.workspace)
-        report = _report_path(place, check)
-        if report:
-            report.unlink(missing_ok=True)  # one that was committed or kept is not this run's
-        session.progress(f"Running {check.name}")
-        log = process.new_log(session.repo)
-        command, seconds = place.command(gate.run, gate.env), clock.seconds(gate.timeout)
-        ended = process.run(
-            command, place.files.path, log, seconds, heartbeat.ticker(session), [place.lock]
-        )
-        if place.image and ended.status == container.ENGINE_FAILED:
-            raise Fault(
-                "container_failed",
-                f"The container for {gate.name} did not start: {process.tail(log)}",
-            )
-        counts = junit.counts(report) if (report := _report_path(place, check)) else None
+        log = process.new_log(change.repo)
+        ended = self._execute(check, place, log)
+
+        counts = None
+        if report := _report_path(place, check):
+            counts = junit.counts(report)
         modified = [name for name in place.files.modified() if name != gate.junit]
-        outcome, reason = _verdict(change, check, ended, counts, modified)
+        outcome, reason = _outcome(change, check, ended, counts, modified)
         with log.open("rb") as file:
             log_digest = hashlib.file_digest(file, blake3).hexdigest()  # type: ignore[type-var]
-        log = log.replace(lookup.log_path(session, log_digest))
+        log = log.replace(lookup.log_path(change.repo, log_digest))
         run = Run(
             gate=gate.name,
             command=gate.run,
@@ -64,11 +78,11 @@ class Runner(ExitStack):
             tree=change.tree,
             tested=tested,
             outcome=outcome,
-            runner=session.actor,
+            runner=self._actor,
             finished_at=clock.now(),
             milliseconds=round(ended.seconds * 1000),
             overlay=check.overlay_digest,
-            inputs=change.inputs_key(check),
+            inputs=plan.inputs_key(change, check),
             exit_status=ended.status,
             reason=reason,
             counts=counts,
@@ -76,19 +90,30 @@ class Runner(ExitStack):
             image_digest=place.image.digest if place.image else None,
             log=log_digest,
         )
-        signature = signing.sign(self._key, statement_of_run(run)) if self._key else None
-        event_id = session.ledger.append(PROOFS, session.actor, Attested(run, signature))
-        result = lookup.describe(change, check, lookup.Attestation(event_id, "", run))
-        return result if result.outcome == "passed" else replace(result, log_tail=process.tail(log))
+        result = lookup.describe(change, check, self._attest(run))
+        if result.outcome == "passed":
+            return result
+        return replace(result, log_tail=process.tail(log))
+
+    def _attest(self, run: Run) -> lookup.Attestation:
+        signature = None
+        if self._key:
+            signature = signing.sign(self._key, statement_of_run(run))
+        event_id = self._change.ledger.append(PROOFS, self._actor, Attested(run, signature))
+        return lookup.Attestation(event_id, "", run)
 
 
-def _report_path(place: checkout.Checkout, check: Check) -> Path | None:
+def _report_path(place: Checkout, check: Check) -> Path | None:
     """None too if a link in the tree leads out of the checkout."""
-    path = place.files.path / check.gate.junit if check.gate.junit else None
-    return path if path and path.resolve().is_relative_to(place.files.path.resolve()) else None
+    if check.gate.junit is None:
+        return None
+    path = place.files.path / check.gate.junit
+    if not path.resolve().is_relative_to(place.files.path.resolve()):
+        return None
+    return path
 
 
-def _verdict(
+def _outcome(
     change: Change,
     check: Check,
     ended: process.Ended,
@@ -102,16 +127,15 @@ def _verdict(
         return "timeout", f"was stopped after {gate.timeout}"
     if ended.status in process.NOT_RUNNABLE:
         return "error", f"could not be run (exit status {ended.status})"
-    if counts and not counts.tests and not modified and change.adds_the_first_tests(check):
+    if counts and not counts.tests and not modified and plan.adds_the_first_tests(change, check):
         return "passed", "there were no tests before this change"
     if ended.status:
         return "failed", f"exited with {ended.status}"
     if modified:
-        # On the old code this must not pass for the failure that fails-first asks for.
-        return (
-            "error" if check.kind == "fails_first" else "failed",
-            f"changed tracked files: {some(modified)}",
-        )
+        reason = f"changed tracked files: {some(modified)}"
+        if check.kind == "fails_first":
+            return "error", reason  # it must not pass for the failure that is asked for
+        return "failed", reason
     if gate.junit and counts is None:
         return "failed", f"left no readable test report at {gate.junit}"
     if counts and counts.tests == counts.skipped:

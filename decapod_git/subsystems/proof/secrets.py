@@ -1,4 +1,4 @@
-"""The built-in gate against committed credentials. It looks only at added lines, and never repeats what it found."""
+"""Finding credentials in added lines. What is found is never repeated."""
 
 import os
 import re
@@ -6,16 +6,15 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from decapod_git.errors import Refusal, Step
 from decapod_git.git import history
-from decapod_git.subsystems.session import Session
-from decapod_git.text import some
+from decapod_git.git.repo import Repo
 
 MARKER = "decapod:allow-secret"
-
-# Each is valid both for Python and as a POSIX extended regex, in which git does the first, fast search.
+# Each is valid both for Python and as a POSIX extended regex, in which git does a first search.
 _FORMATS = {
-    "private key": r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY( BLOCK)?-----|PuTTY-User-Key-File-[0-9]:",
+    "private key": (
+        r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY( BLOCK)?-----|PuTTY-User-Key-File-[0-9]:"
+    ),
     "AWS access key": r"(AKIA|ASIA)[A-Z0-9]{16}",
     "GitHub token": r"gh[pousr]_[A-Za-z0-9]{36}|github_pat_[A-Za-z0-9_]{50}",
     "GitLab token": r"glpat-[A-Za-z0-9_-]{20}",
@@ -30,13 +29,20 @@ _FORMATS = {
 ANY = "|".join(_FORMATS.values())
 
 
-class Finding(NamedTuple):
+class Secret(NamedTuple):
     path: str
     line: int
     kind: str
 
     def __str__(self) -> str:
         return f"{self.path}:{self.line} ({self.kind})"
+
+
+class Found(NamedTuple):
+    """`marked` are those that a marker on the line, or on the one before, calls a false alarm."""
+
+    secrets: list[Secret]
+    marked: list[Secret]
 
 
 def _matches(text: str) -> Iterator[tuple[str, str]]:
@@ -47,44 +53,55 @@ def _matches(text: str) -> Iterator[tuple[str, str]]:
 
 
 def kind_in(text: str) -> str | None:
-    return next((kind for kind, _ in _matches(text)), None)
+    for kind, _ in _matches(text):
+        return kind
+    return None
 
 
 def _is_marked(lines: Sequence[str], number: int) -> bool:
     return any(MARKER in line.lower() for line in lines[max(0, number - 2) : number])
 
 
-def find(session: Session, old: str | None, new: str | None) -> list[Finding]:
-    """With no `new`, in what is staged. A marker on the line, or on the one before it, declares a false alarm."""
-    found: dict[bool, dict[Finding, None]] = {False: {}, True: {}}
-    previous = ("", 0, "")
+def _is_marked_now(lines: Sequence[str], number: int, text: str, secret: str) -> bool:
+    """A line of an earlier commit may have been marked, moved or removed since."""
+    if lines[number - 1 : number] == [text]:
+        return _is_marked(lines, number)
+    places = [place for place, line in enumerate(lines, 1) if secret in line]
+    return any(_is_marked(lines, place) for place in places)
+
+
+def in_text(path: str, text: str) -> list[Secret]:
+    """Those in a text that is meant to be added to `path`."""
+    lines = text.split("\n")
+    found = []
+    for number, line in enumerate(lines, 1):
+        if not _is_marked(lines, number):
+            found += [Secret(path, number, kind) for kind, _ in _matches(line)]
+    return found
+
+
+def in_commits(repo: Repo, old: str | None, new: str | None) -> Found:
+    """With no `new`, in what is staged."""
 
     @cache
     def lines_now(path: str) -> list[str]:
-        return os.fsdecode(session.repo.objects.read(f"{new or ':0'}:{path}") or b"").split("\n")
+        content = repo.objects.read(f"{new or ':0'}:{path}") or b""
+        return os.fsdecode(content).split("\n")
 
-    for path, number, text in history.added_lines(session.repo, old, new, ANY):
-        before = previous[2] if previous[:2] == (path, number - 1) else ""
-        previous = (path, number, text)
+    secrets: dict[Secret, None] = {}
+    marked: dict[Secret, None] = {}
+    previous_place = None
+    previous_text = ""
+    for path, number, text in history.added_lines(repo, old, new, ANY):
+        as_added = [text]
+        if previous_place == (path, number - 1):
+            as_added.insert(0, previous_text)
+        previous_place = (path, number)
+        previous_text = text
         for kind, secret in _matches(text):
-            # A line of an earlier commit may have been marked, moved or removed since.
-            lines = lines_now(path)
-            now = [n for n, line in enumerate(lines, 1) if secret in line]
-            now = [number] if lines[number - 1 : number] == [text] else now
-            marked = _is_marked([before, text], 2) or any(_is_marked(lines, n) for n in now)
-            found[marked][Finding(path, number, kind)] = None
-    if found[True]:
-        session.note(f"Marked as not a secret: {some(list(map(str, found[True])))}.")
-    return list(found[False])
-
-
-def refusal(findings: list[Finding], steps: list[Step], *, committed: bool) -> Refusal:
-    return Refusal(
-        "verification_required",
-        f"The change adds what looks like a secret: {some([str(finding) for finding in findings])}.",
-        f"Take it out of {'every commit that has it' if committed else 'the file'}, and revoke it if it was real. "
-        f"If it is a false alarm, put `{MARKER}` in a comment on that line or the one before.",
-        steps,
-        kind="validation_failed",
-        evidence={"secrets": [finding._asdict() for finding in findings[:100]]},
-    )
+            was_marked = _is_marked(as_added, len(as_added))
+            if was_marked or _is_marked_now(lines_now(path), number, text, secret):
+                marked[Secret(path, number, kind)] = None
+            else:
+                secrets[Secret(path, number, kind)] = None
+    return Found(list(secrets), list(marked))

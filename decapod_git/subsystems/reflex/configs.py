@@ -8,9 +8,9 @@ from msgspec import Meta, Struct
 
 from decapod_git import clock
 from decapod_git.errors import BadInput
+from decapod_git.subsystems.caller.identity import MOST_NAME_LENGTH
 from decapod_git.subsystems.declare import MOST_TEXT
 from decapod_git.subsystems.reflex.stream import Rule
-from decapod_git.subsystems.session import MOST_NAME_LENGTH
 from decapod_git.subsystems.todo.model import Priority
 from decapod_git.text import one_line, suggestion
 

@@ -6,16 +6,13 @@ import msgspec
 from msgspec import Meta, Struct
 
 from decapod_git import clock
-from decapod_git.commands.reflexes import firing
-from decapod_git.commands.reflexes.firing import Fired
 from decapod_git.errors import BadInput, Step
-from decapod_git.ledger.store import Transaction
+from decapod_git.ledger.store import Ledger, Transaction
 from decapod_git.subsystems.declare import MOST_TEXT, Limit, Reply, about
 from decapod_git.subsystems.reflex import configs, stream
 from decapod_git.subsystems.reflex.configs import ActionType, TriggerType
 from decapod_git.subsystems.reflex.stream import REFLEX, Reflex, Rule, Status
 from decapod_git.subsystems.session import Session
-from decapod_git.subsystems.sharing import home
 from decapod_git.text import listing, one_line, required, the_one
 
 ReflexId = Annotated[str, about("The reflex's id, a unique prefix of it, or its name.", most=2000)]
@@ -43,12 +40,8 @@ class Reflexes(Struct):
     total: int
 
 
-class Results(Struct):
-    results: list[Fired]
-
-
-def _find(session: Session, given: str) -> Reflex:
-    known, typed = stream.every(session.ledger.state(REFLEX)), given.strip().lower()
+def find(ledger: Ledger, given: str) -> Reflex:
+    known, typed = stream.every(ledger.state(REFLEX)), given.strip().lower()
     found = [one for one in known if one.name.lower() == typed]
     found = found or [
         one for one in known if typed and one.id.startswith("r-" + typed.removeprefix("r-"))
@@ -65,7 +58,7 @@ def _row(one: Reflex) -> str:
 
 def get(session: Session, id: ReflexId) -> Reply[OneReflex]:
     """Show a reflex."""
-    one = _find(session, id)
+    one = find(session.ledger, id)
     facts = {
         "trigger": one.trigger_config,
         "action": one.action_config,
@@ -223,7 +216,7 @@ def update(
             "bad_params",
             "Say what to change, with --name, --status, --trigger-config or another flag.",
         )
-    reflex = _find(session, id)
+    reflex = find(session.ledger, id)
     for part in ("trigger", "action"):  # a type and its config travel together
         if {f"{part}_type", f"{part}_config"} & given.keys():
             kind = given.setdefault(f"{part}_type", getattr(reflex, f"{part}_type"))
@@ -244,7 +237,7 @@ def update(
 
 def delete(session: Session, id: ReflexId) -> Reply[OneReflex]:
     """Delete a reflex. Its history stays in `audit`."""
-    reflex = _find(session, id)
+    reflex = find(session.ledger, id)
     session.ledger.append(REFLEX, session.actor, stream.Deleted(reflex.id))
     return Reply(OneReflex(reflex), f"Deleted {reflex.id}.")
 
@@ -269,38 +262,3 @@ def list_reflexes(
     return Reply(
         Reflexes(shown, len(found)), listing(list(map(_row, shown)), len(found), "No reflexes.")
     )
-
-
-def run(
-    session: Session,
-    id: ReflexId | None = None,
-    *,
-    trigger: Annotated[TriggerType, about("Only those with this trigger.")] | None = None,
-    trigger_type: Annotated[TriggerType, about("The same as --trigger.")] | None = None,
-    scope: Scope | None = None,
-    limit: Annotated[
-        int, Meta(description="The most reflexes to fire; 0 for all.", ge=0, le=10**9)
-    ] = 0,
-    dry_run: Annotated[bool, about("Say which would fire, and change nothing.")] = False,
-    force: Annotated[bool, about("Fire even those that are not due.")] = False,
-) -> Reply[Results]:
-    """Fire the `human` reflexes, and the others that are due. One that fails does not stop the rest."""
-    if trigger and trigger_type and trigger != trigger_type:
-        raise BadInput(
-            "bad_params", "--trigger and --trigger-type are one thing; give one of them."
-        )
-    if not dry_run:
-        home.pull(session, trunk=True)
-    candidates = (
-        [_find(session, id)] if id is not None else stream.every(session.ledger.state(REFLEX))
-    )
-    chosen = [
-        one
-        for one in candidates
-        if (trigger or trigger_type) in (None, one.trigger_type) and scope in (None, one.scope)
-    ]
-    results = firing.fire(session, chosen, limit, force=force, dry_run=dry_run)
-    text = "\n".join(map(str, results)) or (
-        "It is paused." if id and candidates[0].status == "paused" else "No reflex is due."
-    )
-    return Reply(Results(results), text, [Step("status", "See where things stand.")])

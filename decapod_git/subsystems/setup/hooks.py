@@ -16,7 +16,7 @@ from decapod_git import files
 from decapod_git.errors import Fault
 from decapod_git.git.process import text_of
 from decapod_git.git.repo import Repo
-from decapod_git.subsystems.session import Session
+from decapod_git.reports import Notes
 from decapod_git.subsystems.setup import hook_scripts as scripts
 
 CLIENT = ("pre-commit", "pre-merge-commit", "pre-push")
@@ -93,12 +93,12 @@ def not_live(repo: Repo) -> list[str]:
     ]
 
 
-def reinstate(session: Session) -> None:
+def reinstate(repo: Repo, notes: Notes) -> None:
     """Husky and lefthook reinstall themselves unasked, and on an older git that switches our hooks off."""
-    session.repo.reread_config()
-    if are_installed(session.repo) and not_live(session.repo):
+    repo.reread_config()
+    if are_installed(repo) and not_live(repo):
         with suppress(Fault, OSError):  # `status` and `doctor` say what is wrong then
-            install(session)
+            install(repo, notes)
 
 
 def _write(path: Path, content: bytes) -> bool:
@@ -108,9 +108,8 @@ def _write(path: Path, content: bytes) -> bool:
     return True
 
 
-def install(session: Session, adding: Sequence[str] = ()) -> list[str]:
+def install(repo: Repo, notes: Notes, adding: Sequence[str] = ()) -> list[str]:
     """Put in place, or back in place, the hooks that were ever asked for. Gives what it changed."""
-    repo = session.repo
     repo.reread_config()  # a setup command may just have changed it
     with files.locked(repo.private_dir / "hooks.lock"):
         wanted = list(dict.fromkeys([*installed(repo), *adding]))
@@ -118,7 +117,7 @@ def install(session: Session, adding: Sequence[str] = ()) -> list[str]:
         files.replace_file(repo.private_dir / "installed-hooks", "\n".join(wanted).encode())
         usual, in_effect = repo.common_dir / "hooks", _folder_in_effect(repo)
         ordinary = not usual.is_symlink() and in_effect.resolve() == usual.resolve()
-        changed = [line for hook in wanted if ordinary for line in _as_file(session, hook)]
+        changed = [line for hook in wanted if ordinary for line in _as_file(repo, notes, hook)]
         if repo.version >= _CONFIG_HOOKS_SINCE or (repo.private_dir / "declared").exists():
             changed += [
                 f"declared the {hook} hook in git's config"
@@ -130,8 +129,7 @@ def install(session: Session, adding: Sequence[str] = ()) -> list[str]:
     return changed
 
 
-def _as_file(session: Session, hook: str) -> list[str]:
-    repo = session.repo
+def _as_file(repo: Repo, notes: Notes, hook: str) -> list[str]:
     folder, earlier = repo.common_dir / "hooks", repo.common_dir / _EARLIER
     if not folder.exists():
         (repo.private_dir / "made-hooks-folder").touch()
@@ -139,7 +137,7 @@ def _as_file(session: Session, hook: str) -> list[str]:
     path = folder / f"{hook}.legacy" if scripts.is_frameworks(folder / hook) else folder / hook
     changed = []
     if os.path.lexists(path) and not scripts.is_ours(path):
-        _retire(session, hook)
+        _retire(repo, notes, hook)
         # A sibling folder, so that the hook keeps its name, its depth and (through links) its neighbours.
         earlier.mkdir(exist_ok=True)
         path.rename(earlier / hook)
@@ -152,9 +150,9 @@ def _as_file(session: Session, hook: str) -> list[str]:
     return changed
 
 
-def _retire(session: Session, hook: str) -> None:
+def _retire(repo: Repo, notes: Notes, hook: str) -> None:
     """Another tool has replaced our file, so the hook that we ran before it goes where that tool would have put it."""
-    common = session.repo.common_dir
+    common = repo.common_dir
     renamed, chained = common / "hooks" / f"{hook}.old", common / _EARLIER / hook
     if scripts.is_ours(renamed):
         renamed.unlink()
@@ -163,7 +161,7 @@ def _retire(session: Session, hook: str) -> None:
     elif os.path.lexists(chained):
         names = (renamed.with_name(f"{hook}.old{number or ''}") for number in count())
         kept = chained.rename(next(path for path in names if not os.path.lexists(path)))
-        session.note(
+        notes.add(
             f"Another tool replaced the {hook} hook. The one from before it no longer runs, and is kept as {kept}."
         )
 

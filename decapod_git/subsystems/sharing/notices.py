@@ -5,8 +5,10 @@ from pathlib import Path
 import msgspec
 
 from decapod_git import clock, files
+from decapod_git.git.repo import Repo
 from decapod_git.ledger.combine import Conflict
-from decapod_git.subsystems.session import Session
+from decapod_git.ledger.store import Ledger
+from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.text import one_line
 
 _SHOWN_SECONDS = 86400
@@ -19,62 +21,63 @@ class Notice(msgspec.Struct):
     told: list[str] = []
 
 
-def _path(session: Session) -> Path:
-    return session.repo.private_dir / "notices.json"
+def _path(repo: Repo) -> Path:
+    return repo.private_dir / "notices.json"
 
 
-def _read(session: Session) -> list[Notice]:
+def _read(repo: Repo) -> list[Notice]:
     try:
-        return msgspec.json.decode(_path(session).read_bytes(), type=list[Notice])
+        return msgspec.json.decode(_path(repo).read_bytes(), type=list[Notice])
     except (FileNotFoundError, msgspec.DecodeError):
         return []
 
 
-def _write(session: Session, notices: list[Notice]) -> None:
-    files.replace_file(_path(session), msgspec.json.encode(notices[-_MOST_KEPT:]))
+def _write(repo: Repo, notices: list[Notice]) -> None:
+    files.replace_file(_path(repo), msgspec.json.encode(notices[-_MOST_KEPT:]))
 
 
-def add(session: Session, conflicts: list[Conflict]) -> None:
-    with session.ledger.lock():
-        notices = _read(session)
+def add(ledger: Ledger, conflicts: list[Conflict]) -> None:
+    with ledger.lock():
+        notices = _read(ledger.repo)
         known = [notice.conflict for notice in notices]
         _write(
-            session,
+            ledger.repo,
             notices
             + [Notice(conflict, clock.now()) for conflict in conflicts if conflict not in known],
         )
 
 
-def drop(session: Session, event_id: str) -> None:
-    with session.ledger.lock():
-        _write(session, [notice for notice in _read(session) if notice.conflict.event != event_id])
+def drop(ledger: Ledger, event_id: str) -> None:
+    with ledger.lock():
+        _write(
+            ledger.repo,
+            [notice for notice in _read(ledger.repo) if notice.conflict.event != event_id],
+        )
 
 
-def take_news(session: Session) -> list[Conflict]:
+def take_news(caller: Caller) -> list[Conflict]:
     """Those that nobody here has heard, and the caller's own that the caller has not."""
-    me = session.actor
-    with session.ledger.lock():
-        notices = _read(session)
+    me = caller.name
+    with caller.clone.ledger.lock():
+        notices = _read(caller.clone.repo)
         news = [n for n in notices if not n.told or (n.conflict.actor == me and me not in n.told)]
         for notice in news:
             notice.told.append(me)
         if news:
-            _write(session, notices)
+            _write(caller.clone.repo, notices)
     return [notice.conflict for notice in news]
 
 
-def recent(session: Session) -> list[Conflict]:
+def recent(caller: Caller) -> list[Conflict]:
     """Newest first. A caller with no name of its own may be any agent here, and sees them all."""
     since = clock.later(clock.now(), -_SHOWN_SECONDS)
     fresh = [
         notice.conflict
-        for notice in reversed(_read(session))
+        for notice in reversed(_read(caller.clone.repo))
         if notice.at > since or not notice.told
     ]
     return [
-        conflict
-        for conflict in fresh
-        if session.identity.anonymous or conflict.actor == session.actor
+        conflict for conflict in fresh if caller.identity.anonymous or conflict.actor == caller.name
     ]
 
 

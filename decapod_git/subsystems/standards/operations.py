@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from decapod_git.errors import Step
+from decapod_git.reports import Report
 from decapod_git.subsystems.constitution import gates
 from decapod_git.subsystems.declare import Reply
 from decapod_git.subsystems.policy.model import POLICY_FILE, Policy
@@ -93,7 +94,11 @@ def _enforced(policy: Policy) -> Iterator[_Standard]:
 
 def resolve(session: Session) -> Reply[Standards]:
     """Give the project's conventions, each with where it comes from and whether a gate enforces it."""
-    policy, own, used = session.policy, overrides.read(session), languages.detect(session.repo)
+    policy, own, used = (
+        session.trunk.policy,
+        overrides.read(session.clone),
+        languages.detect(session.repo),
+    )
     fixed = {(one.section, one.key): one for one in _enforced(policy)}
     merged = {(one.section, one.key): one for one in _defaults(used)}
     result = Standards(used, {}, {}, list(own.problems))
@@ -123,9 +128,13 @@ def resolve(session: Session) -> Reply[Standards]:
             one.source, gate is not None, gate
         )
     for problem in result.ignored[:20]:
-        session.note(problem)
-    session.standards = result.standards
-    return Reply(result, _text(result), [Step("docs.list", "See the rules behind them.")])
+        session.notes.add(problem)
+    return Reply(
+        result,
+        _text(result),
+        [Step("docs.list", "See the rules behind them.")],
+        report=Report(standards=result.standards),
+    )
 
 
 def _text(result: Standards) -> str:

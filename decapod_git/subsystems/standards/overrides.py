@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from decapod_git import prose
 from decapod_git.errors import BadInput
+from decapod_git.reports import MOST_FRAGMENT, Fragment, fragment
+from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.constitution import documents, sealed
-from decapod_git.subsystems.declare import MOST_FRAGMENT, Fragment, fragment
-from decapod_git.subsystems.session import Session
 from decapod_git.text import one_line, suggestion
 
 FILE = ".decapod/OVERRIDE.md"
@@ -46,8 +46,8 @@ class Overrides(NamedTuple):
     problems: list[str]
 
 
-def _content(session: Session) -> bytes:
-    repo, trunk = session.repo, session.trunk
+def _content(clone: Clone) -> bytes:
+    repo, trunk = clone.repo, clone.trunk
     if trunk.rules.commit:
         folder = repo.objects.tree(f"{trunk.newest()}:.decapod")
         oid = next(
@@ -61,8 +61,8 @@ def _content(session: Session) -> bytes:
         return file.read(_MOST_BYTES + 1)
 
 
-def read(session: Session) -> Overrides:
-    if len(content := _content(session)) > _MOST_BYTES:
+def read(clone: Clone) -> Overrides:
+    if len(content := _content(clone)) > _MOST_BYTES:
         raise BadInput("too_large", f"{FILE} is over the limit of 1 MiB.")
     return parse(prose.decoded(content, FILE))
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Annotated, Any
 
 from decapod_git.errors import BadInput, Refusal, Step
+from decapod_git.ledger.store import Ledger
 from decapod_git.subsystems.declare import MOST_TEXT, Reply, TaskId, about
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import intent, lookup
@@ -49,8 +50,8 @@ def _gates(commands: Sequence[str] | None, fails_first: bool) -> list[TaskGate]:
     return [gate_for(run, fails_first) for run in runs]
 
 
-def _ids(session: Session, given: Sequence[str] | None) -> list[str]:
-    return list(dict.fromkeys(lookup.find(session, one).id for one in given or ()))
+def _ids(ledger: Ledger, given: Sequence[str] | None) -> list[str]:
+    return list(dict.fromkeys(lookup.find(ledger, one).id for one in given or ()))
 
 
 def add(
@@ -77,18 +78,20 @@ def add(
         description=description,
         priority=priority,
         tags=list(dict.fromkeys(tags or ())),
-        depends_on=_ids(session, depends_on),
-        parent=lookup.find(session, parent).id if parent else None,
+        depends_on=_ids(session.ledger, depends_on),
+        parent=lookup.find(session.ledger, parent).id if parent else None,
         gates=_gates(gate, fails_first),
         ref=ref or None,
-        specs=intent.spec_names(session, specs or ()),
-        nodes=intent.node_ids(session, nodes) if nodes else [],
+        specs=intent.spec_names(session.caller, specs or ()),
+        nodes=intent.node_ids(session.caller, nodes) if nodes else [],
     )
-    (task,) = lookup.load(session, [id_from(session.ledger.append(TODO, session.actor, event))])
+    (task,) = lookup.load(
+        session.ledger, [id_from(session.ledger.append(TODO, session.actor, event))]
+    )
     step = Step("start", "Claim it and make its workspace.", {"id": task.id})
-    if lookup.why_not_ready(session, task):
+    if lookup.why_not_ready(session.ledger, task):
         step = Step("todo.ready", "See what can be started before it.")
-    share = [Step("sync", "Let the other clones know.")] if session.home else []
+    share = [Step("sync", "Let the other clones know.")] if session.repo.home else []
     return Reply(OneTask(task), f"Added {task.id}: {one_line(task.title)}", [step, *share])
 
 
@@ -142,14 +145,14 @@ def edit(
             "bad_params",
             "Say what to change, with --title, --priority, --depends-on or another flag.",
         )
-    task = lookup.find(session, id)
+    task = lookup.find(session.ledger, id)
     title = title if title is None else required(title, "The title")
-    parent = parent and lookup.find(session, parent).id
+    parent = parent and lookup.find(session.ledger, parent).id
     wanted = {
         "tags": tags and list(dict.fromkeys(tags)),
-        "depends_on": depends_on and _ids(session, depends_on),
-        "specs": specs and intent.spec_names(session, specs),
-        "nodes": nodes and intent.node_ids(session, nodes),
+        "depends_on": depends_on and _ids(session.ledger, depends_on),
+        "specs": specs and intent.spec_names(session.caller, specs),
+        "nodes": nodes and intent.node_ids(session.caller, nodes),
     }
     amendments: dict[str, Any] = {}
     for name, items in wanted.items():
@@ -192,10 +195,10 @@ def edit(
         return Reply(OneTask(task), f"{task.id} is already so.")
     session.ledger.append(TODO, session.actor, event)
     if added_gates and task.state == "verified":
-        session.note(f"{task.id} has a gate that has not passed, so it needs `done` again.")
-    task = lookup.find(session, task.id)
-    if drifted := intent.drift(session, task):
-        session.note(intent.sentence(task, drifted))
+        session.notes.add(f"{task.id} has a gate that has not passed, so it needs `done` again.")
+    task = lookup.find(session.ledger, task.id)
+    if drifted := intent.drift(session.clone, task):
+        session.notes.add(intent.sentence(task, drifted))
     return Reply(OneTask(task), f"Edited {task.id}.")
 
 
@@ -225,7 +228,7 @@ def comment(
     session: Session, id: TaskId, text: Annotated[str, about("What to say.", most=MOST_TEXT)]
 ) -> Reply[OneTask]:
     """Comment on a task."""
-    task_id = lookup.find(session, id).id
+    task_id = lookup.find(session.ledger, id).id
     required(text, "The comment")
     session.ledger.append(TODO, session.actor, Commented(task_id, text))
-    return Reply(OneTask(lookup.find(session, task_id)), f"Commented on {task_id}.")
+    return Reply(OneTask(lookup.find(session.ledger, task_id)), f"Commented on {task_id}.")

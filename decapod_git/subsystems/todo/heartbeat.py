@@ -1,7 +1,6 @@
 """Heartbeats. Each is a small local file; the stream hears of one at most once per half lease."""
 
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,10 +8,12 @@ import msgspec
 
 from decapod_git import clock, files
 from decapod_git.errors import DecapodError, Refusal, Step
+from decapod_git.git.repo import Repo
 from decapod_git.ledger.events import digest
 from decapod_git.ledger.store import Transaction
+from decapod_git.progress import Watch
+from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.session import Session
-from decapod_git.subsystems.sharing import home
 from decapod_git.subsystems.todo import lookup
 from decapod_git.subsystems.todo.model import Task
 from decapod_git.subsystems.todo.stream import TODO
@@ -31,19 +32,19 @@ class Beat(msgspec.Struct):
     commits: int = 0
 
 
-def _folder(session: Session) -> Path:
-    return session.repo.private_dir / "heartbeats"
+def _folder(repo: Repo) -> Path:
+    return repo.private_dir / "heartbeats"
 
 
-def _path(session: Session) -> Path:
-    return _folder(session) / f"{digest(session.actor)[:16]}.json"
+def _path(caller: Caller) -> Path:
+    return _folder(caller.clone.repo) / f"{digest(caller.name)[:16]}.json"
 
 
-def commits_file(session: Session) -> Path:
+def commits_file(caller: Caller) -> Path:
     """The pre-commit script adds a byte to it for each commit that it passes on its own."""
-    if not _path(session).exists():
-        files.replace_file(_path(session), msgspec.json.encode(Beat(session.actor, clock.now())))
-    return _path(session).with_suffix(".commits")
+    if not _path(caller).exists():
+        files.replace_file(_path(caller), msgspec.json.encode(Beat(caller.name, clock.now())))
+    return _path(caller).with_suffix(".commits")
 
 
 def _read(path: Path) -> Beat | None:
@@ -60,42 +61,42 @@ def _read(path: Path) -> Beat | None:
     return beat
 
 
-def all_beats(session: Session) -> list[Beat]:
-    return [beat for path in _folder(session).glob("*.json") if (beat := _read(path))]
+def all_beats(repo: Repo) -> list[Beat]:
+    return [beat for path in _folder(repo).glob("*.json") if (beat := _read(path))]
 
 
 def record(session: Session, op: str) -> None:
     """Never fails: a read must be answered even where nothing can be written."""
     with suppress(DecapodError, OSError):
         name = session.actor
-        path = _path(session)
+        path = _path(session.caller)
         if not session.ledger.refs and not session.repo.private_dir.exists():
             return  # the tool is not in use here
         beat = _read(path) or Beat(name)
         if op not in ("doctor", "fsck", "sync") and (moved := session.ledger.cut_short()):
-            session.note(
+            session.notes.add(
                 f"Warning: {', '.join(moved)} was moved by hand and lacks events. `git decapod doctor` restores them."
             )
         keep_leases(session)
         told = []
-        for task in lookup.taken_from(session, name):
+        for task in lookup.taken_from(session.ledger, name):
             if task.claim:
                 told.append(task.claim.id)
                 if task.claim.id not in beat.told:
-                    session.note(taken_over(task.id, task.holder))
+                    session.notes.add(taken_over(task.id, task.holder))
         files.replace_file(
             path,
             msgspec.json.encode(Beat(name, clock.now(), op, beat.count + 1, told, beat.commits)),
         )
 
 
-def require_alive(session: Session, task: Task | None) -> None:
+def require_alive(caller: Caller, task: Task | None) -> None:
     """The built-in gate: this call's heartbeat is on record, and the task in hand is still the caller's."""
-    beat = _read(_path(session))
-    if session.repo.private_dir.exists() and (beat is None or beat.at < session.began):
-        message = f"Your heartbeat could not be recorded in {_folder(session)}, so others will take you for dead."
+    beat = _read(_path(caller))
+    if caller.clone.repo.private_dir.exists() and (beat is None or beat.at < caller.called_at):
+        message = f"Your heartbeat could not be recorded in {_folder(caller.clone.repo)}, so others will take you for dead."
         hint, steps = "Make that folder writable.", [Step("todo.heartbeat", "Try again.")]
-    elif task and not task.settled and (task.holder != session.actor or task.lapsed(clock.now())):
+    elif task and not task.settled and (task.holder != caller.name or task.lapsed(clock.now())):
         message = f"You have no live lease on {task.id}: {one_line(task.holder or 'nobody')} has the claim."
         hint, steps = (
             "Start it again if it is free. If not, tell the holder about your work.",
@@ -117,29 +118,29 @@ def keep_leases(session: Session) -> None:
     def renew(transaction: Transaction) -> None:
         from decapod_git.subsystems.todo.events import Renewed
 
-        for task in lookup.where(session, due, session.actor, clock.now()):
+        for task in lookup.where(session.ledger, due, session.actor, clock.now()):
             if task.claim:
                 transaction.emit(Renewed(task.id, task.claim.id))
 
-    if lookup.total(session, due, session.actor, clock.now()):
+    if lookup.total(session.ledger, due, session.actor, clock.now()):
         session.ledger.write(TODO, session.actor, renew)
-        home.push(session)
+        session.home.push()
 
 
-def ticker(session: Session) -> Callable[[], None]:
-    """A function to call every moment or so during long work. It keeps the caller's leases alive."""
+def watch(session: Session) -> Watch:
+    """For long work: it shows progress, heeds a stop, and keeps the caller's leases alive."""
     pause = min(_MOST_PAUSE_SECONDS, clock.seconds(session.trunk.rules.policy.lease) / 8)
     due = time.monotonic() + pause
 
     def tick() -> None:
         nonlocal due
-        if session.is_stopped():
+        if session.progress.is_stopped():
             raise KeyboardInterrupt
         if time.monotonic() >= due:
             with suppress(DecapodError, OSError):
                 session.ledger.refresh()
-                session.offline = False  # the remote may be back by the next renewal
+                session.home.offline = False  # the remote may be back by the next renewal
                 keep_leases(session)
             due = time.monotonic() + pause
 
-    return tick
+    return Watch(session.progress.say, tick)

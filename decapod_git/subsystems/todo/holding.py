@@ -3,31 +3,24 @@
 from collections.abc import Callable
 from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 from decapod_git import clock
-from decapod_git.commands.reflexes import triggers
 from decapod_git.errors import BadInput, Step
 from decapod_git.ledger.events import Event
+from decapod_git.subsystems.caller.identity import MOST_NAME_LENGTH, Caller
 from decapod_git.subsystems.declare import MOST_TEXT, Reason, Reply, TaskId, about
-from decapod_git.subsystems.session import MOST_NAME_LENGTH, Session
-from decapod_git.subsystems.sharing import home
+from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import claims, events, lookup
-from decapod_git.subsystems.todo.model import FINISHED, HELD, Task
+from decapod_git.subsystems.todo.model import FINISHED, Task
 from decapod_git.subsystems.todo.render import OneTask
 from decapod_git.subsystems.todo.stream import TODO
-from decapod_git.text import one_line, required, some
+from decapod_git.text import one_line, required
 
 
 class ClaimResult(Struct):
     task: Task
     provisional: bool
-
-
-class Heartbeat(Struct):
-    agent: str
-    held_task_ids: list[str]
-    claimed_task_ids: list[str]
 
 
 def claim(
@@ -41,60 +34,42 @@ def claim(
         raise BadInput("bad_params", "Give a task's id, or --next, but not both.")
     claims.catch_up(session)
     won = claims.take(
-        session, None if id is None else lookup.find(session, id).id, session.identity
+        session, None if id is None else lookup.find(session.ledger, id).id, session.caller.identity
     )
     if won is None:
-        raise claims.nothing_ready(session)
+        raise claims.nothing_ready(session.ledger)
     task = won.task
     text = f"Claimed {task.id}{' (provisional)' * won.provisional}: {one_line(task.title)}"
     return Reply(ClaimResult(*won), text, [Step("start", "Make its workspace.", {"id": task.id})])
 
 
-def heartbeat(
-    session: Session,
-    *,
-    autoclaim: Annotated[bool, about("Also claim ready tasks.")] = False,
-    max_claims: Annotated[
-        int, Meta(description="The most tasks to claim in this call.", ge=0, le=1000)
-    ] = 1,
-) -> Reply[Heartbeat]:
-    """Say that you are alive, which keeps your leases. Every other command says so too."""
-    triggers.fire_due(session)
-    claimed = claims.take_ready(session, session.identity, max_claims) if autoclaim else []
-    held = [task.id for task in lookup.held_by(session, session.actor) if task.state in HELD]
-    text = (
-        f"{one_line(session.actor)} holds {some(held) or 'no task'}."
-        + f" Claimed now: {some(claimed)}." * bool(claimed)
-    )
-    steps = [Step("start", "Make its workspace.", {"id": task_id}) for task_id in claimed[:3]]
-    return Reply(Heartbeat(session.actor, held, claimed), text, steps)
-
-
-def _change(
+def change(
     session: Session,
     given: str,
     event_for: Callable[[Task], Event],
     then: Callable[[Task, str], None] = lambda *_: None,
 ) -> Task:
     """Decide on the newest state, and tell the home remote at once, since others act on who holds what."""
-    home.pull(session)
-    task_id = lookup.find(session, given).id
+    session.home.pull()
+    task_id = lookup.find(session.ledger, given).id
     event_id = session.ledger.write(
         TODO,
         session.actor,
-        lambda transaction: transaction.emit(event_for(lookup.find(session, task_id))),
+        lambda transaction: transaction.emit(event_for(lookup.find(session.ledger, task_id))),
     )
-    then(lookup.find(session, task_id), event_id)
-    home.push(session)
-    return lookup.find(session, task_id)
+    then(lookup.find(session.ledger, task_id), event_id)
+    session.home.push()
+    return lookup.find(session.ledger, task_id)
 
 
 def release(session: Session, id: TaskId) -> Reply[OneTask]:
     """Give up a task that you hold. It returns to draft, and its branch is kept."""
-    task = _change(
+    task = change(
         session,
         id,
-        lambda task: events.Released(task.id, claims.require_holder(session, task, "todo.release")),
+        lambda task: events.Released(
+            task.id, claims.require_holder(session.caller, task, "todo.release")
+        ),
     )
     return Reply(
         OneTask(task), f"Released {task.id}.", [Step("todo.ready", "See what can be started.")]
@@ -112,13 +87,13 @@ def handoff(
     from decapod_git.subsystems.todo import lessons
 
     to, summary = required(to, "--to").strip(), required(summary, "The summary")
-    task = _change(
+    task = change(
         session,
         id,
         lambda task: events.HandedOff(
-            task.id, claims.require_holder(session, task, "todo.handoff"), to, summary
+            task.id, claims.require_holder(session.caller, task, "todo.handoff"), to, summary
         ),
-        lambda task, event_id: lessons.handoff(session, task, summary, event_id),
+        lambda task, event_id: lessons.handoff(session.caller, task, summary, event_id),
     )
     return Reply(
         OneTask(task),
@@ -126,46 +101,16 @@ def handoff(
     )
 
 
-def escalate(session: Session, id: TaskId, *, reason: Reason) -> Reply[OneTask]:
-    """Ask for a person. The task is not ready until it is reopened, claimed by id, or verified."""
-    required(reason, "The reason")
-
-    def event(task: Task) -> Event:
-        if task.state in HELD and not task.lapsed(clock.now()):
-            claims.require_holder(session, task, "todo.escalate")
-        return events.Escalated(task.id, reason)
-
-    task = _change(session, id, event)
-    steps = [claims.other_work(session)]
-    if (
-        session.home
-        and task.work
-        and session.trunk.branches.remote.get(task.branch or "") != task.work.commit
-    ):
-        from decapod_git.commands.proving.waiting import files_to_approve
-
-        if files_to_approve(session, task):
-            steps.insert(
-                0,
-                Step(
-                    "workspace.publish",
-                    "Push it, so that any clone can review it.",
-                    {"id": task.id},
-                ),
-            )
-    return Reply(OneTask(task), f"Escalated {task.id}. `git decapod status` shows it.", steps)
-
-
-def _leave_verified_work_to_its_holder(session: Session, task: Task, op: str) -> None:
+def _leave_verified_work_to_its_holder(caller: Caller, task: Task, op: str) -> None:
     """A person may undo it; another agent only once the lease has run out."""
     waiting = task.state == "verified" and not task.landed and not task.escalation
     if (
         waiting
         and task.claim
         and task.claim.expires_at > clock.now()
-        and not session.identity.anonymous
+        and not caller.identity.anonymous
     ):
-        claims.require_holder(session, task, op)
+        claims.require_holder(caller, task, op)
 
 
 def close(session: Session, id: TaskId, *, reason: Reason) -> Reply[OneTask]:
@@ -173,18 +118,20 @@ def close(session: Session, id: TaskId, *, reason: Reason) -> Reply[OneTask]:
     required(reason, "The reason")
 
     def event(task: Task) -> Event:
-        _leave_verified_work_to_its_holder(session, task, "todo.close")
+        _leave_verified_work_to_its_holder(session.caller, task, "todo.close")
         # Verified and escalated tasks wait for someone other than their holder.
         if task.claim and (task.lapsed(clock.now()) or task.escalation or task.state == "verified"):
             return events.Closed(task.id, reason, replaces=task.claim.renewal)
         return events.Closed(
             task.id,
             reason,
-            claims.require_holder(session, task, "todo.close") if task.claim else None,
+            claims.require_holder(session.caller, task, "todo.close") if task.claim else None,
         )
 
-    task = _change(session, id, event)
-    return Reply(OneTask(task), f"Closed {task.id}, without proof.", [claims.other_work(session)])
+    task = change(session, id, event)
+    return Reply(
+        OneTask(task), f"Closed {task.id}, without proof.", [claims.other_work(session.ledger)]
+    )
 
 
 def reopen(session: Session, id: TaskId) -> Reply[OneTask]:
@@ -195,10 +142,10 @@ def reopen(session: Session, id: TaskId) -> Reply[OneTask]:
             raise BadInput(
                 "not_applicable", f"{task.id} is {task.state}; there is nothing to reopen."
             )
-        _leave_verified_work_to_its_holder(session, task, "todo.reopen")
+        _leave_verified_work_to_its_holder(session.caller, task, "todo.reopen")
         return events.Reopened(task.id, task.claim.id if task.claim else None)
 
-    task = _change(session, id, event)
+    task = change(session, id, event)
     return Reply(
         OneTask(task),
         f"Reopened {task.id}.",

@@ -6,7 +6,8 @@ from blake3 import blake3
 
 from decapod_git.errors import BadInput
 from decapod_git.ledger.events import digest
-from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.caller.identity import Caller
+from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.todo.model import Task
 from decapod_git.text import one_line
 
@@ -18,9 +19,9 @@ def _hash(content: bytes) -> str:
     return blake3(content.replace(b"\r\n", b"\n")).hexdigest()
 
 
-def _spec(session: Session, name: str) -> str:
+def _spec(clone: Clone, name: str) -> str:
     """Of the trunk's version, since the branch's own is in the tree that is proven; else of the primary checkout's."""
-    repo, tips = session.repo, session.trunk.newest_tips
+    repo, tips = clone.repo, clone.trunk.newest_tips
     if not name.isprintable() or ".." in name.split("/") or name.startswith("/"):
         return _ABSENT
     if versions := [
@@ -35,12 +36,12 @@ def _spec(session: Session, name: str) -> str:
     )
 
 
-def spec_names(session: Session, given: Sequence[str]) -> list[str]:
+def spec_names(caller: Caller, given: Sequence[str]) -> list[str]:
     names = []
     for text in given:
-        name = session.name_in_repository(text)
+        name = caller.name_in_repository(text)
         if name is None or not (
-            _spec(session, name) != _ABSENT or (session.repo.path / name).is_file()
+            _spec(caller.clone, name) != _ABSENT or (caller.clone.repo.path / name).is_file()
         ):
             raise BadInput(
                 "bad_source", f"The spec `{one_line(text)}` is not a file of this repository."
@@ -49,10 +50,10 @@ def spec_names(session: Session, given: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def node_ids(session: Session, given: Sequence[str]) -> list[str]:
+def node_ids(caller: Caller, given: Sequence[str]) -> list[str]:
     from decapod_git.subsystems.federation import stores
 
-    found = [stores.find(session, text) for text in given]
+    found = [stores.find(caller, text) for text in given]
     for store, node in found:
         if store.personal:
             raise BadInput(
@@ -61,13 +62,13 @@ def node_ids(session: Session, given: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(node.id for _, node in found))
 
 
-def of(session: Session, task: Task) -> dict[str, str]:
+def of(clone: Clone, task: Task) -> dict[str, str]:
     hashes = {_OWN_TEXT: digest([task.title, task.description])}
-    hashes |= {f"file:{name}": _spec(session, name) for name in task.specs}
+    hashes |= {f"file:{name}": _spec(clone, name) for name in task.specs}
     if task.nodes:
         from decapod_git.subsystems.federation.stores import Store
 
-        store = Store(session.ledger)
+        store = Store(clone.ledger)
         hashes |= {node.id: store.current(node).meaning for node in store.load(task.nodes)}
     return hashes
 
@@ -78,11 +79,11 @@ def _differ(then: str, now: str) -> bool:
     return not unknown_here and then.removeprefix(_UNCOMMITTED) != now.removeprefix(_UNCOMMITTED)
 
 
-def drift(session: Session, task: Task) -> list[str]:
+def drift(clone: Clone, task: Task) -> list[str]:
     """What has changed since the task was verified, if it has yet to land."""
     if task.state != "verified" or task.landed or not task.intent:
         return []
-    now = of(session, task)
+    now = of(clone, task)
     return sorted(
         name
         for name in now.keys() | task.intent.keys()

@@ -9,7 +9,8 @@ from decapod_git.git import history
 from decapod_git.git.repo import Repo
 from decapod_git.ledger.events import Rejected, digest
 from decapod_git.ledger.store import Transaction
-from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.caller.identity import Caller
+from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.todo import lookup
 from decapod_git.subsystems.todo.model import Task, Work
 from decapod_git.subsystems.todo.stream import TODO
@@ -57,49 +58,51 @@ def carrier(repo: Repo, work: Work, tip: str) -> str | None:
     return None
 
 
-def still_is(session: Session, task: Task) -> bool:
+def still_is(clone: Clone, task: Task) -> bool:
     """A landing that was only local is gone once someone resets the trunk."""
-    if task.landed_commit and session.trunk.contains(task.landed_commit):
+    if task.landed_commit and clone.trunk.contains(task.landed_commit):
         return True
     return task.work is not None and any(
-        carrier(session.repo, task.work, tip) for tip in session.trunk.newest_tips
+        carrier(clone.repo, task.work, tip) for tip in clone.trunk.newest_tips
     )
 
 
-def _memo(session: Session) -> Path:
-    return session.repo.private_dir / "cache" / "not-landed"
+def _memo(repo: Repo) -> Path:
+    return repo.private_dir / "cache" / "not-landed"
 
 
-def forget(session: Session) -> None:
-    _memo(session).unlink(missing_ok=True)
+def forget(repo: Repo) -> None:
+    _memo(repo).unlink(missing_ok=True)
 
 
-def record(session: Session, landings: list[tuple[Task, str]]) -> None:
+def record(caller: Caller, landings: list[tuple[Task, str]]) -> None:
     from decapod_git.subsystems.todo.events import Landed
 
     def emit(transaction: Transaction) -> None:
         for task, commit in landings:
-            current = lookup.get(session, task.id)
+            current = lookup.get(caller.clone.ledger, task.id)
             if task.work and current and not current.landed:
                 with suppress(Rejected):  # it was reopened or redone meanwhile
                     transaction.emit(Landed(task.id, task.work.commit, commit))
 
-    session.ledger.write(TODO, session.actor, emit)
+    caller.clone.ledger.write(TODO, caller.name, emit)
 
 
-def notice(session: Session) -> set[str]:
+def notice(caller: Caller) -> set[str]:
     """Record the landings that nobody has yet. Gives the tasks for which that failed, as in a read-only sandbox."""
-    waiting = lookup.rows(session, "SELECT id FROM tasks WHERE state = 'verified' AND landed = 0")
+    waiting = lookup.rows(
+        caller.clone.ledger, "SELECT id FROM tasks WHERE state = 'verified' AND landed = 0"
+    )
     if not waiting:
         return set()
-    repo, tips = session.repo, session.trunk.tips
-    memo, shallow = _memo(session), repo.common_dir / "shallow"
+    repo, tips = caller.clone.repo, caller.clone.trunk.tips
+    memo, shallow = _memo(caller.clone.repo), repo.common_dir / "shallow"
     depth = shallow.read_text() if shallow.exists() else ""
     known: list[bytes] = []
     with suppress(OSError):
         known = memo.read_bytes().split()
     absent, landings = [], []
-    for task in lookup.load(session, [task_id for (task_id,) in waiting]):
+    for task in lookup.load(caller.clone.ledger, [task_id for (task_id,) in waiting]):
         key = digest(
             [task.work, tips, depth, task.work and repo.objects.has_commit(task.work.commit)]
         ).encode()
@@ -108,7 +111,8 @@ def notice(session: Session) -> set[str]:
             with suppress(DecapodError):  # trying a merge needs to write objects
                 found = next(
                     filter(
-                        None, (carrier(repo, task.work, tip) for tip in session.trunk.newest_tips)
+                        None,
+                        (carrier(repo, task.work, tip) for tip in caller.clone.trunk.newest_tips),
                     ),
                     None,
                 )
@@ -118,7 +122,7 @@ def notice(session: Session) -> set[str]:
             absent.append(key)
     try:
         if landings:
-            record(session, landings)
+            record(caller, landings)
         if absent != known:
             files.replace_file(memo, b"\n".join(absent))
     except (DecapodError, OSError):

@@ -11,7 +11,6 @@ from decapod_git.errors import Step
 from decapod_git.ledger import fulltext
 from decapod_git.subsystems.declare import Limit, Reply, TaskId, about
 from decapod_git.subsystems.session import Session
-from decapod_git.subsystems.sharing import home
 from decapod_git.subsystems.todo import intent, landed, lookup, render
 from decapod_git.subsystems.todo.index import SEARCH
 from decapod_git.subsystems.todo.model import PRIORITIES, Priority, Task, TaskState
@@ -40,12 +39,12 @@ def _as_it_is(tasks: Sequence[Task], unrecorded: Collection[str]) -> list[Task]:
 
 def show(session: Session, id: TaskId) -> Reply[Shown]:
     """Show a task, and why it is not ready."""
-    unrecorded = landed.notice(session)
-    (task,) = _as_it_is([lookup.find(session, id)], unrecorded)
-    reasons = lookup.why_not_ready(session, task, unrecorded)
+    unrecorded = landed.notice(session.caller)
+    (task,) = _as_it_is([lookup.find(session.ledger, id)], unrecorded)
+    reasons = lookup.why_not_ready(session.ledger, task, unrecorded)
     steps = [] if reasons else [Step("start", "Claim it and make its workspace.", {"id": task.id})]
-    if drifted := intent.drift(session, task):
-        session.note(intent.sentence(task, drifted))
+    if drifted := intent.drift(session.clone, task):
+        session.notes.add(intent.sentence(task, drifted))
     elif task.state == "verified" and not task.landed:
         steps.append(Step("land", "Merge it into the trunk.", {"id": task.id}))
     return Reply(Shown(task, not reasons, reasons, drifted), render.detail(task, reasons), steps)
@@ -67,7 +66,7 @@ def list_tasks(
     limit: Limit = 50,
 ) -> Reply[Tasks]:
     """List tasks by priority, then age. Verified and closed ones are left out unless asked for."""
-    unrecorded = landed.notice(session)
+    unrecorded = landed.notice(session.caller)
     filters: list[tuple[str, object]] = [
         ("landed = ?", 1) if state == "landed" else ("state = ?", state),
         ("holder = ?", holder),
@@ -80,8 +79,8 @@ def list_tasks(
     filters += [("id IN (SELECT task FROM tags WHERE tag = ?)", tag) for tag in tags or ()]
     condition = " AND ".join(clause for clause, value in filters if value is not None) or "1"
     params = [value for _, value in filters if value is not None]
-    tasks = _as_it_is(lookup.where(session, condition, *params, limit=limit), unrecorded)
-    total = lookup.total(session, condition, *params)
+    tasks = _as_it_is(lookup.where(session.ledger, condition, *params, limit=limit), unrecorded)
+    total = lookup.total(session.ledger, condition, *params)
     return Reply(
         Tasks(tasks, total),
         render.table(tasks, total, "No tasks."),
@@ -91,8 +90,8 @@ def list_tasks(
 
 def ready(session: Session, *, limit: Limit = 50) -> Reply[Tasks]:
     """List the tasks that can be started now, by priority, then age."""
-    tasks, total = lookup.ready(session, limit, landed.notice(session))
-    behind = home.if_behind(session)
+    tasks, total = lookup.ready(session.ledger, limit, landed.notice(session.caller))
+    behind = session.home.if_behind()
     steps = (
         [Step("start", "Claim the first and make its workspace."), *behind]
         if tasks
@@ -111,14 +110,14 @@ def search(
 ) -> Reply[Tasks]:
     """Search titles, descriptions, comments, tags and refs."""
     ids, total = fulltext.with_all(session.ledger, TODO, SEARCH, text, limit)
-    tasks = lookup.load(session, ids)
+    tasks = lookup.load(session.ledger, ids)
     steps = [Step("todo.show", "Read the best match.", {"id": tasks[0].id})] if tasks else []
     return Reply(Tasks(tasks, total), render.table(tasks, total, "No task matches."), steps)
 
 
 def log(session: Session, id: TaskId) -> Reply[Log]:
     """Show a task's events, oldest first, with any that were rejected."""
-    task = lookup.find(session, id)
+    task = lookup.find(session.ledger, id)
     entries = [
         e
         for e in session.ledger.log(TODO, task.id)

@@ -39,12 +39,12 @@ def run(
     """Run a command on a workspace in a container with no network. Commits that it makes come back to the branch."""
     if not command:
         raise BadInput("bad_params", "Give the command after `--`.")
-    task = lookup.find(session, id) if id else worktrees.task_here(session)
-    if id and task and session.named_agent:
-        claims.require_holder(session, task, "workspace.run")
+    task = lookup.find(session.ledger, id) if id else worktrees.task_here(session.caller)
+    if id and task and session.caller.named_agent:
+        claims.require_holder(session.caller, task, "workspace.run")
     elif not id:
-        worktrees.require_own_worktree(session)
-    place = worktrees.of_task(session, task) if id and task else worktrees.here(session)
+        worktrees.require_own_worktree(session.caller)
+    place = worktrees.of_task(session.repo, task) if id and task else worktrees.here(session.repo)
     if place is None or place.worktree.branch is None:
         raise Refusal(
             "workspace_required",
@@ -52,7 +52,7 @@ def run(
             worktrees.ENSURE_HINT,
             [worktrees.ENSURE],
         )
-    found = container.find(session, image)
+    found = container.find(session.repo, image, session.progress.say)
     log = process.new_log(session.repo)
     with TemporaryDirectory(prefix="decapod-") as folder:
         copy = standin.StandIn(session.repo, place.worktree, Path(folder))
@@ -65,12 +65,12 @@ def run(
         argv = ["/bin/sh", "-c", command[0]] if len(command) == 1 else command
         try:
             ended = process.run(
-                found.command(argv, mounts, {}), place.path, log, inf, heartbeat.ticker(session)
+                found.command(argv, mounts, {}), place.path, log, inf, heartbeat.watch(session).tick
             )
         finally:
             commits, kept = copy.bring_back()
     if kept:
-        session.note(
+        session.notes.add(
             f"Commits that do not continue {place.worktree.branch} are kept on {some(kept)}."
         )
     if ended.status == container.ENGINE_FAILED:
@@ -79,7 +79,9 @@ def run(
     result = Ran(ended.status, commits, found.digest, str(log), process.tail(log))
     summary = f"{count(len(commits), 'commit')} came back to {place.worktree.branch}. Log: {log}"
     if ended.status != 0:
-        steps = [Step("workspace.status", "See what it left.", cwd=session.elsewhere(place.path))]
+        steps = [
+            Step("workspace.status", "See what it left.", cwd=session.caller.elsewhere(place.path))
+        ]
         message = f"The command exited with {ended.status}. {summary}"
         evidence = {"log_tail": result.log_tail}
         raise Refusal(
@@ -91,4 +93,6 @@ def run(
             evidence=evidence,
             result=result,
         )
-    return Reply(result, f"{result.log_tail}\n{summary}".lstrip(), steps_in(session, place, task))
+    return Reply(
+        result, f"{result.log_tail}\n{summary}".lstrip(), steps_in(session.caller, place, task)
+    )

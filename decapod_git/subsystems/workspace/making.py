@@ -11,13 +11,14 @@ from decapod_git import files
 from decapod_git.errors import Fault, Step
 from decapod_git.git import checkouts, history, scratch, workfiles
 from decapod_git.git import worktrees as git_worktrees
+from decapod_git.git.repo import Repo
 from decapod_git.ledger.events import digest
 from decapod_git.subsystems.caller import marker
+from decapod_git.subsystems.caller.identity import Caller, Identity
 from decapod_git.subsystems.caller.marker import Marker
 from decapod_git.subsystems.proof import preparation, process
-from decapod_git.subsystems.session import Identity, Session
-from decapod_git.subsystems.sharing import home
-from decapod_git.subsystems.todo import lookup
+from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.todo import heartbeat, lookup
 from decapod_git.subsystems.todo.events import Started
 from decapod_git.subsystems.todo.model import Attempt, Task
 from decapod_git.subsystems.todo.stream import TODO
@@ -36,27 +37,27 @@ def _is_half_made(place: LinkedWorktree) -> bool:
     return place.is_ours and place.marker is None and place.worktree.lock == "initializing"
 
 
-def _usable(session: Session) -> list[LinkedWorktree]:
-    return [place for place in worktrees.everywhere(session) if not _is_half_made(place)]
+def _usable(repo: Repo) -> list[LinkedWorktree]:
+    return [place for place in worktrees.everywhere(repo) if not _is_half_made(place)]
 
 
-def _unclaimed_here(session: Session) -> LinkedWorktree | None:
+def _unclaimed_here(caller: Caller) -> LinkedWorktree | None:
     """The caller's worktree, if another tool made it and no task has it."""
-    place = worktrees.here(session)
+    place = worktrees.here(caller.clone.repo)
     if place and not place.task and not place.is_ours:
-        return None if worktrees.commit_refusal(session) else place
+        return None if worktrees.commit_refusal(caller) else place
     return None
 
 
-def attempt_for(session: Session, task: Task, agent: str) -> Attempt:
+def attempt_for(caller: Caller, task: Task, agent: str) -> Attempt:
     """The branch that a new claim works on. A former holder's is left as it is."""
-    trunk = session.trunk
+    trunk = caller.clone.trunk
     own = [
         place
-        for place in worktrees.everywhere(session)
+        for place in worktrees.everywhere(caller.clone.repo)
         if (place.task, place.owner) == (task.id, agent)
     ]
-    place = next(iter(own), None) or _unclaimed_here(session)
+    place = next(iter(own), None) or _unclaimed_here(caller)
     if place and place.worktree.branch and place.worktree.head:
         return Attempt(place.worktree.branch, trunk.base_of(place.worktree.head))
     taken = {
@@ -77,17 +78,21 @@ def for_task(session: Session, task: Task, who: Identity) -> tuple[Task, LinkedW
         started = Started(
             task.id,
             task.claim.id,
-            attempt_for(session, task, who.name),
+            attempt_for(session.caller, task, who.name),
             None if who.name == task.holder else who.name,
         )
         session.ledger.append(TODO, who.name, started)
-        home.push(session)
-        task = lookup.find(session, task.id)
+        session.home.push()
+        task = lookup.find(session.ledger, task.id)
     assert task.branch
-    on_its_branch = (place for place in _usable(session) if place.worktree.branch == task.branch)
-    place = worktrees.of_task(session, task) or next(on_its_branch, None)
+    on_its_branch = (
+        place for place in _usable(session.repo) if place.worktree.branch == task.branch
+    )
+    place = worktrees.of_task(session.repo, task) or next(on_its_branch, None)
     unclaimed = (
-        None if place or task.branch in session.trunk.branches.local else _unclaimed_here(session)
+        None
+        if place or task.branch in session.trunk.branches.local
+        else _unclaimed_here(session.caller)
     )
     if (
         unclaimed
@@ -98,63 +103,66 @@ def for_task(session: Session, task: Task, who: Identity) -> tuple[Task, LinkedW
         place = unclaimed
     if place is None:
         return task, _add(
-            session, task.branch, _start_of(session, task), Marker(who.name, who.anonymous, task.id)
+            session.repo,
+            task.branch,
+            _start_of(session, task),
+            Marker(who.name, who.anonymous, task.id),
         )
-    return task, _mark(session, place.path, who, task.id)
+    return task, _mark(session.repo, place.path, who, task.id)
 
 
 def _start_of(session: Session, task: Task) -> str:
     """After a handoff from another clone, that is the branch as its last holder pushed it."""
     assert task.branch
     if any(comment.kind == "handoff" for comment in task.comments) and not targets.branch_tip(
-        session, task
+        session.clone, task
     ):
         with suppress(Fault):
             targets.fetch_branch(session, task.branch)
-        if not targets.branch_tip(session, task):
-            session.note(
+        if not targets.branch_tip(session.clone, task):
+            session.notes.add(
                 f"The branch {task.branch} was never pushed, so this workspace begins at the trunk."
             )
-    return targets.branch_tip(session, task) or session.trunk.newest()
+    return targets.branch_tip(session.clone, task) or session.trunk.newest()
 
 
-def without_task(session: Session, who: Identity) -> LinkedWorktree:
-    trunk = session.trunk
+def without_task(caller: Caller, who: Identity) -> LinkedWorktree:
+    trunk = caller.clone.trunk
     branch = f"agent{'-' if 'agent' in trunk.branches.local else '/'}{_name_of(who.name)}"
     mine = (
-        place for place in _usable(session) if place.worktree.branch == branch and not place.task
+        place
+        for place in _usable(caller.clone.repo)
+        if place.worktree.branch == branch and not place.task
     )
-    place = _unclaimed_here(session) or next(mine, None)
+    place = _unclaimed_here(caller) or next(mine, None)
     if place is None:
-        return _add(session, branch, trunk.newest(), Marker(who.name, who.anonymous))
+        return _add(caller.clone.repo, branch, trunk.newest(), Marker(who.name, who.anonymous))
     head = place.worktree.head
     stale = (
-        head and head != trunk.newest() and history.is_ancestor(session.repo, head, trunk.newest())
+        head
+        and head != trunk.newest()
+        and history.is_ancestor(caller.clone.repo, head, trunk.newest())
     )
     if stale and place.worktree.branch == branch and not place.uncommitted():
         checkouts.merge_in(
             place.path, trunk.newest(), f"Merge {trunk.name}"
         )  # a fast-forward: nothing of its own is there
-    return _mark(session, place.path, who, None)
+    return _mark(caller.clone.repo, place.path, who, None)
 
 
-def _add(session: Session, branch: str, start: str, mark: Marker) -> LinkedWorktree:
-    repo = session.repo
+def _add(repo: Repo, branch: str, start: str, mark: Marker) -> LinkedWorktree:
+    repo = repo
     folder = repo.base / worktrees.FOLDER
     stem = slug(branch.removeprefix("task/"), 100)
     # Git's own bookkeeping of worktrees is not safe against two being added at once.
     with files.locked(repo.private_dir / "worktrees.lock"):
         if not (folder / ".gitignore").exists():
             files.replace_file(folder / ".gitignore", b"*\n")
-        for unfinished in filter(_is_half_made, worktrees.everywhere(session)):
+        for unfinished in filter(_is_half_made, worktrees.everywhere(repo)):
             scratch.remove(unfinished.path)
             scratch.remove(unfinished.worktree.git_dir)
         path = next(
-            (
-                place.path
-                for place in worktrees.everywhere(session)
-                if place.worktree.branch == branch
-            ),
+            (place.path for place in worktrees.everywhere(repo) if place.worktree.branch == branch),
             None,
         )
         if path is None:
@@ -167,10 +175,10 @@ def _add(session: Session, branch: str, start: str, mark: Marker) -> LinkedWorkt
                 repo, path, branch, None if repo.commit_of(f"refs/heads/{branch}") else start
             )
             marker.write(git_worktrees.git_dir_of(path), mark)
-    return _mark(session, path, Identity(mark.owner, mark.anonymous), mark.task)
+    return _mark(repo, path, Identity(mark.owner, mark.anonymous), mark.task)
 
 
-def _mark(session: Session, path: Path, who: Identity, task_id: str | None) -> LinkedWorktree:
+def _mark(repo: Repo, path: Path, who: Identity, task_id: str | None) -> LinkedWorktree:
     git_dir = git_worktrees.git_dir_of(path)
     mark = replace(
         marker.read(git_dir) or Marker(who.name),
@@ -179,10 +187,7 @@ def _mark(session: Session, path: Path, who: Identity, task_id: str | None) -> L
         task=task_id,
     )
     marker.write(git_dir, mark)
-    session.touched.append(str(path))
-    return next(
-        place for place in worktrees.everywhere(session) if place.worktree.git_dir == git_dir
-    )
+    return next(place for place in worktrees.everywhere(repo) if place.worktree.git_dir == git_dir)
 
 
 def prepare(session: Session, place: LinkedWorktree) -> None:
@@ -201,13 +206,19 @@ def prepare(session: Session, place: LinkedWorktree) -> None:
         preparation.copy_files(repo, policy, place.path)
         if policy.setup:
             preparation.set_up(
-                session, policy.setup, process.on_host(repo, policy.setup, {}), place.path
+                repo,
+                heartbeat.watch(session),
+                policy.setup,
+                process.on_host(repo, policy.setup, {}),
+                place.path,
             )
         mark = replace(mark, prepared_for=key)
     except Fault as fault:
         fault.message = f"The workspace is at {place.path}, but is not set up. {fault.message}"
         fault.steps = [
-            Step("workspace.ensure", "Run the setup again.", cwd=session.elsewhere(place.path))
+            Step(
+                "workspace.ensure", "Run the setup again.", cwd=session.caller.elsewhere(place.path)
+            )
         ]
         raise
     finally:
@@ -220,4 +231,4 @@ def prepare(session: Session, place: LinkedWorktree) -> None:
             place.worktree.git_dir,
             replace(mark, products=[*mark.products, *new], prepared_at=time.time()),
         )
-        hooks.reinstate(session)  # `npm ci` runs husky
+        hooks.reinstate(session.repo, session.notes)  # `npm ci` runs husky

@@ -4,6 +4,9 @@ from typing import NamedTuple
 
 from decapod_git.errors import BadInput, Step
 from decapod_git.git import history
+from decapod_git.ledger.store import Ledger
+from decapod_git.subsystems.caller.identity import Caller
+from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import lookup
 from decapod_git.subsystems.todo.model import Task
@@ -19,12 +22,12 @@ class Target(NamedTuple):
     branch: str | None = None
 
 
-def find(session: Session, given: str) -> Target:
-    known = session.trunk.branches
-    branch = session.branch if given == "HEAD" else given.removeprefix("refs/heads/")
+def find(caller: Caller, given: str) -> Target:
+    known = caller.clone.trunk.branches
+    branch = caller.branch if given == "HEAD" else given.removeprefix("refs/heads/")
     if branch and (tip := known.local.get(branch) or known.remote.get(branch)):
-        return Target(task_on(session, branch), tip, branch)
-    ids, commit = lookup.matching(session, given), session.repo.commit_of(given)
+        return Target(task_on(caller.clone.ledger, branch), tip, branch)
+    ids, commit = lookup.matching(caller.clone.ledger, given), caller.clone.repo.commit_of(given)
     if ids and commit:
         raise BadInput(
             "ambiguous_id",
@@ -35,16 +38,16 @@ def find(session: Session, given: str) -> Target:
     if not ids:
         steps = [Step("todo.list", "See the tasks.", {"all": True})]
         raise BadInput("unknown_id", f"`{one_line(given)}` is neither a task nor a commit.", steps)
-    return Target(lookup.find(session, given))
+    return Target(lookup.find(caller.clone.ledger, given))
 
 
-def task_on(session: Session, branch: str) -> Task | None:
-    held = lookup.where(session, "holder IS NOT NULL AND NOT landed")
+def task_on(ledger: Ledger, branch: str) -> Task | None:
+    held = lookup.where(ledger, "holder IS NOT NULL AND NOT landed")
     return next((task for task in held if task.branch == branch), None)
 
 
-def branch_tip(session: Session, task: Task) -> str | None:
-    known = session.trunk.branches
+def branch_tip(clone: Clone, task: Task) -> str | None:
+    known = clone.trunk.branches
     return known.local.get(task.branch or "") or known.remote.get(task.branch or "")
 
 
@@ -53,7 +56,7 @@ def newest_commit(session: Session, target: Target) -> str:
     task, repo = target.task, session.repo
     if task is None or target.commit:
         return target.commit
-    place = worktrees.of_task(session, task)
+    place = worktrees.of_task(session.repo, task)
     if place and place.owner == task.holder and place.worktree.head:
         return place.worktree.head
     if task.branch and task.branch not in session.trunk.branches.local:
@@ -61,7 +64,7 @@ def newest_commit(session: Session, target: Target) -> str:
     said_done = (
         task.work.commit if task.work and repo.objects.has_commit(task.work.commit) else None
     )
-    tip = branch_tip(session, task)
+    tip = branch_tip(session.clone, task)
     if said_done and (tip is None or history.is_ancestor(repo, tip, said_done)):
         return said_done
     if tip is None:
@@ -81,8 +84,8 @@ def fetch_branch(session: Session, branch: str) -> None:
     # The name comes from the stream, and must not be able to say more than a name in a refspec.
     if (
         remote
-        and not session.offline
+        and not session.home.offline
         and session.repo.git_or_none("check-ref-format", f"refs/heads/{branch}") is not None
     ):
         transport.fetch_branch(session.repo, remote, branch)
-        session.reread_trunk()
+        session.clone.reread_trunk()

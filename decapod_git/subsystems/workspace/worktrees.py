@@ -8,8 +8,10 @@ from msgspec import Struct
 from decapod_git.errors import BadInput, Refusal, Step
 from decapod_git.git import workfiles
 from decapod_git.git import worktrees as git_worktrees
+from decapod_git.git.repo import Repo
 from decapod_git.git.worktrees import Listed
 from decapod_git.subsystems.caller import marker
+from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.caller.marker import Marker
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import lookup
@@ -57,32 +59,32 @@ class LinkedWorktree(NamedTuple):
         return list(_unsaved(self.path, self.marker))
 
 
-def everywhere(session: Session) -> list[LinkedWorktree]:
-    linked = [
-        one for one in git_worktrees.listing(session.repo) if one.git_dir != session.repo.common_dir
-    ]
+def everywhere(repo: Repo) -> list[LinkedWorktree]:
+    linked = [one for one in git_worktrees.listing(repo) if one.git_dir != repo.common_dir]
     return [LinkedWorktree(one, marker.read(one.git_dir)) for one in linked]
 
 
-def here(session: Session) -> LinkedWorktree | None:
-    if not (session.repo.is_linked and session.repo.has_worktree):
+def here(repo: Repo) -> LinkedWorktree | None:
+    if not (repo.is_linked and repo.has_worktree):
         return None
     return next(
-        (place for place in everywhere(session) if place.worktree.git_dir == session.repo.git_dir),
+        (place for place in everywhere(repo) if place.worktree.git_dir == repo.git_dir),
         None,
     )
 
 
-def of_task(session: Session, task: Task) -> LinkedWorktree | None:
+def of_task(repo: Repo, task: Task) -> LinkedWorktree | None:
     """The one on the task's present branch, since a former holder may still have another."""
-    found = [place for place in everywhere(session) if place.task == task.id]
+    found = [place for place in everywhere(repo) if place.task == task.id]
     current = [place for place in found if task.branch and place.worktree.branch == task.branch]
     return next(iter(current or [place for place in found if place.owner == task.holder]), None)
 
 
-def task_here(session: Session) -> Task | None:
+def task_here(caller: Caller) -> Task | None:
     return (
-        lookup.get(session, session.marker.task) if session.marker and session.marker.task else None
+        lookup.get(caller.clone.ledger, caller.marker.task)
+        if caller.marker and caller.marker.task
+        else None
     )
 
 
@@ -95,12 +97,12 @@ def _unsaved(path: Path, mark: Marker | None) -> dict[str, bool]:
     }
 
 
-def uncommitted_here(session: Session) -> dict[str, bool]:
-    return _unsaved(session.repo.path, session.marker) if session.repo.has_worktree else {}
+def uncommitted_here(caller: Caller) -> dict[str, bool]:
+    return _unsaved(caller.clone.repo.path, caller.marker) if caller.clone.repo.has_worktree else {}
 
 
-def require_worktree(session: Session) -> None:
-    if not session.repo.has_worktree:
+def require_worktree(repo: Repo) -> None:
+    if not repo.has_worktree:
         raise BadInput(
             "no_worktree", "This needs a worktree; you are in a bare repository or inside .git."
         )
@@ -109,15 +111,15 @@ def require_worktree(session: Session) -> None:
 def require_committed(session: Session, *, untracked_too: bool = True) -> None:
     from decapod_git.subsystems.setup.project_files import OWN_FILES
 
-    unsaved = uncommitted_here(session)
+    unsaved = uncommitted_here(session.caller)
     adopting = OWN_FILES if session.trunk.rules.commit is None else ()
     if names := [
         name
         for name, tracked in unsaved.items()
         if (tracked or untracked_too) and name not in adopting
     ]:
-        can_commit = commit_refusal(session) is None
-        required = [] if task_here(session) else ["message"]
+        can_commit = commit_refusal(session.caller) is None
+        required = [] if task_here(session.caller) else ["message"]
         raise Refusal(
             "dirty_workspace",
             f"There is uncommitted work, which a proof would not cover: {some(names)}.",
@@ -132,16 +134,16 @@ def require_committed(session: Session, *, untracked_too: bool = True) -> None:
     if left_out := [
         name for name in unsaved if not name.startswith(".decapod/") and name not in adopting
     ]:
-        session.note(f"Not committed, and so not covered by the proof: {some(left_out)}.")
+        session.notes.add(f"Not committed, and so not covered by the proof: {some(left_out)}.")
 
 
-def commit_refusal(session: Session) -> Refusal | None:
+def commit_refusal(caller: Caller) -> Refusal | None:
     """Why the caller may not commit where they stand."""
-    branch, agent, mark = session.branch, session.named_agent, session.marker
+    branch, agent, mark = caller.branch, caller.named_agent, caller.marker
     kind = "workspace_required"
-    if session.trunk.protects(branch):
+    if caller.clone.trunk.protects(branch):
         message, kind = f"{branch} is a protected branch.", "protected_branch"
-    elif agent and not session.repo.is_linked:
+    elif agent and not caller.clone.repo.is_linked:
         message = (
             f"The agent {one_line(agent)} is in the primary checkout, not in a worktree of its own."
         )
@@ -149,7 +151,7 @@ def commit_refusal(session: Session) -> Refusal | None:
         agent
         and mark
         and mark.owner != agent
-        and not ((task := task_here(session)) and task.holder == agent)
+        and not ((task := task_here(caller)) and task.holder == agent)
     ):
         message = f"This workspace belongs to {one_line(mark.owner)}, not to {one_line(agent)}."
     else:
@@ -159,7 +161,7 @@ def commit_refusal(session: Session) -> Refusal | None:
     )
 
 
-def require_own_worktree(session: Session) -> None:
-    require_worktree(session)
-    if refusal := commit_refusal(session):
+def require_own_worktree(caller: Caller) -> None:
+    require_worktree(caller.clone.repo)
+    if refusal := commit_refusal(caller):
         raise refusal

@@ -1,4 +1,4 @@
-"""Bringing nodes to the caller's attention: those in the scope of a change, and those that bear on a task."""
+"""The nodes of the graph that bear on a task, as fragments for a capsule."""
 
 import os
 import re
@@ -6,46 +6,18 @@ from collections.abc import Sequence
 
 from decapod_git import prose
 from decapod_git.ledger import fulltext
-from decapod_git.subsystems.declare import MOST_FRAGMENT, Fragment, Obligation, fragment
+from decapod_git.reports import MOST_FRAGMENT, Fragment, fragment
+from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.federation import rules, stores
 from decapod_git.subsystems.federation.model import Node
 from decapod_git.subsystems.federation.stores import Store
 from decapod_git.subsystems.federation.stream import FEDERATION, SEARCH
-from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo.model import Task
 from decapod_git.text import some
 
 _MOST_ADVISED = 20
 _MOST_BROUGHT = 5
 _PATH = r"[\w.-]+/(?:[\w./-]*\w)?|\w+\.[a-z]{1,4}\b"
-
-
-def on_paths(session: Session, paths: Sequence[str], *, planned: bool = False) -> None:
-    """Fill the advisory. A decision with a pattern is left out, unless there is no code to check it against yet."""
-    session.must, session.recommended = [], []
-    for store in stores.visible(session):
-        applying, left_out = rules.in_scope(store, paths), 0
-        ids = list(applying)
-        for node in store.load(ids[: 10 * _MOST_ADVISED]):
-            binds = (
-                node.node_type in ("decision", "commitment")
-                and node.status == "active"
-                and not store.personal
-            )
-            if node.status not in ("active", "disputed") or (binds and node.forbid and not planned):
-                continue
-            listed = session.must if binds else session.recommended
-            kind = f"{'personal ' * store.personal}{'disputed ' * (node.status == 'disputed')}{node.node_type}"
-            if len(listed) < _MOST_ADVISED:
-                listed.append(
-                    Obligation(node.id, kind, node.title, applying[node.id][:10], node.forbid)
-                )
-            else:
-                left_out += 1
-        if left_out := left_out + len(ids[10 * _MOST_ADVISED :]):
-            session.note(
-                f"{left_out} more nodes apply to these paths; `git decapod federation list` shows them."
-            )
 
 
 def _applying(store: Store, task: Task | None, paths: Sequence[str]) -> list[Node]:
@@ -72,7 +44,7 @@ def _fragment(store: Store, node: Node) -> Fragment:
 
 
 def fragments(
-    session: Session,
+    caller: Caller,
     task: Task | None,
     paths: Sequence[str],
     words: Sequence[str],
@@ -86,7 +58,7 @@ def fragments(
     stems = [
         word[: max(4, len(word) - 3)] for word in map(fulltext.folded, words[:30]) if len(word) >= 3
     ]
-    for store in (store for store in stores.visible(session) if not store.is_empty):
+    for store in (store for store in stores.visible(caller) if not store.is_empty):
         nodes = _applying(store, task, paths)
         nodes += (
             store.where("rank = 0 AND status = 'active'", limit=_MOST_BROUGHT) if critical else []

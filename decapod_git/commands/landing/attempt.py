@@ -1,0 +1,89 @@
+"""One try at a landing: merge, prove what the merge made, and only then move the trunk."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from decapod_git.commands.landing import merging, proving, trunk_move
+from decapod_git.commands.landing.work import Work
+from decapod_git.errors import Refusal, Step
+from decapod_git.git import branches, history, transport
+from decapod_git.reports import Report
+from decapod_git.subsystems.caller.identity import Caller
+from decapod_git.subsystems.policy.trunk import Trunk
+from decapod_git.subsystems.proof.model import GateResult
+from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.sharing import home
+
+
+class Landed(NamedTuple):
+    commit: str
+    results: list[GateResult]
+
+
+def _needs_proof(trunk: Trunk, work: Work, merged: str) -> bool:
+    if merged == trunk.remote:
+        return False
+    if merged != trunk.local:
+        return True
+    # `land` of the trunk itself proves whatever reached it by other ways.
+    return work.task is None and work.branch == trunk.name and trunk.remote is not None
+
+
+def _push(session: Session, work: Work, remote: str, merged: str) -> bool:
+    """False if the remote's trunk has moved."""
+    trunk = session.trunk
+    session.home.push()
+    try:
+        transport.push_branch(session.repo, remote, merged, trunk.name)
+    except transport.PushRefused as refused:
+        home.fetch_trunk(session.clone, remote)
+        if refused.raced or session.trunk.remote != trunk.remote:
+            return False
+        reason = "Push the branch for a pull request instead."
+        raise Refusal(
+            "verification_required",
+            f"{refused.message}\nThe local {trunk.name} was not moved.",
+            "Meet the remote's conditions.",
+            [Step("workspace.publish", reason, {"id": work.name})],
+            kind="protected_branch",
+        ) from None
+    return True
+
+
+def _catch_up_with(caller: Caller, work: Work, pushed: str) -> None:
+    """Another landing has moved the local trunk since; it may still be behind what we pushed."""
+    caller.clone.reread_trunk()
+    trunk = caller.clone.trunk
+    if trunk.local and history.is_ancestor(caller.clone.repo, trunk.local, pushed):
+        with suppress(Refusal):
+            trunk_move.advance(caller, trunk.name, trunk.local, pushed, work.retry)
+
+
+def land_once(session: Session, work: Work, remote: str | None, report: Report) -> Landed | None:
+    """None if the trunk moved meanwhile."""
+    trunk = session.trunk
+    merged = merging.with_trunk(session.caller, work)
+    results = []
+    if _needs_proof(trunk, work, merged):
+        results = proving.prove(session, work, merged, report, pushing=remote is not None)
+    landed = Landed(merged, results)
+    if remote and merged != trunk.remote and not _push(session, work, remote, merged):
+        return None
+    if merged == trunk.local:
+        return landed
+
+    try:
+        moved = trunk_move.advance(session.caller, trunk.name, trunk.local, merged, work.retry)
+    except Refusal as refusal:
+        if remote is None:
+            raise
+        stays = f"It is pushed, but the local {trunk.name} stays behind."
+        report.notes.append(f"{stays} {refusal.message}")
+        return landed
+    if moved:
+        report.touched.append(branches.HEADS + trunk.name)
+    elif remote:
+        _catch_up_with(session.caller, work, merged)
+    else:
+        return None
+    return landed

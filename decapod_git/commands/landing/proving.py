@@ -1,0 +1,134 @@
+"""Proving what a landing's merge made, before the trunk moves to it."""
+
+from decapod_git.commands.landing import trunk_move
+from decapod_git.commands.landing.work import Work, steps_to_update
+from decapod_git.commands.proving import proof, unproven
+from decapod_git.errors import DecapodError, Refusal, Step
+from decapod_git.git import history
+from decapod_git.judge import rulebook
+from decapod_git.judge.case import Case, Destination
+from decapod_git.judge.verdict import judge
+from decapod_git.reports import Report
+from decapod_git.subsystems.caller.identity import Caller
+from decapod_git.subsystems.proof.change import Change, replacing
+from decapod_git.subsystems.proof.model import GateResult
+from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.todo.model import Task
+from decapod_git.subsystems.workspace import worktrees
+
+
+def _may_be_pushed(caller: Caller, local: str) -> bool:
+    trunk = caller.clone.trunk
+    try:
+        change = replacing(caller.clone, local, trunk.remote, trunk.rules)
+        return judge(Case(change, Destination.PROTECTED_BRANCH, caller.name)).first is None
+    except DecapodError:
+        return False
+
+
+def _base(caller: Caller, merged: str) -> str:
+    """The local tip if it only adds landings to the remote's. Else the one that judges a push."""
+    trunk = caller.clone.trunk
+    if trunk.remote is None or trunk.local is None:
+        return trunk.newest()
+    if trunk.newest_tips != [trunk.local] or trunk.rules.commit != trunk.remote:
+        return trunk.newest()
+    if trunk.local in (trunk.remote, merged):
+        return trunk.remote
+    if any(gate.witnesses for gate in trunk.rules.policy.required_gates):
+        return trunk.remote  # a witness knows only the remote's
+    if _may_be_pushed(caller, trunk.local):
+        return trunk.local
+    return trunk.remote
+
+
+def _may_run_gates_of(caller: Caller, task: Task) -> bool:
+    """They are commands from the stream: only for the holder, or where the holder works."""
+    return task.holder == caller.name or worktrees.of_task(caller.clone.repo, task) is not None
+
+
+def _case(caller: Caller, work: Work, merged: str, report: Report) -> Case:
+    change = Change(caller.clone, merged, _base(caller, merged))
+    tip = caller.clone.trunk.newest()
+    task = work.task
+    if task is None or work.has_landed:
+        return Case(change, Destination.PROTECTED_BRANCH, caller.name, local_tip=tip)
+    may_run = _may_run_gates_of(caller, task)
+    if not may_run and task.gates and task.work and change.tree != task.work.tree:
+        report.notes.append(
+            f"The gates of {task.id} itself were not run again on the merge: "
+            "only its holder may run them."
+        )
+    return Case(
+        change,
+        Destination.PROTECTED_BRANCH,
+        caller.name,
+        task,
+        is_merge=True,
+        runs_task_gates=may_run,
+        local_tip=tip,
+    )
+
+
+def _blame_the_merge(caller: Caller, work: Work, merged: str, refusal: Refusal) -> None:
+    if merged == work.commit:
+        return
+    trunk = caller.clone.trunk.name
+    refusal.message = f"Merged with {trunk}, {work.name} does not pass. {refusal.message}"
+    if refusal.code == "approval_required" and work.task:
+        refusal.hint = (
+            "Merge the trunk into the branch and run `done`, "
+            "so that a person can review the result."
+        )
+        refusal.steps[:0] = steps_to_update(caller, work)
+
+
+def _offer_to_a_witness(caller: Caller, work: Work, merged: str, refusal: Refusal) -> None:
+    """Put the merge on a branch, which can be pushed to where a witness runs it."""
+    trunk = caller.clone.trunk
+    branch = work.branch
+    if branch is None or trunk.protects(branch):
+        branch = f"land/{merged[:12]}"
+    tip = trunk.branches.local.get(branch)
+    if tip is None or (tip != merged and history.is_ancestor(caller.clone.repo, tip, merged)):
+        trunk_move.advance(caller, branch, tip, merged, work.retry)
+    refusal.message += f" {trunk.name} was left alone; the commit is on {branch}."
+    refusal.hint = "Publish the branch, wait for a witness to sign it, and land it again."
+    refusal.steps = [*refusal.steps[:1], work.retry]
+    if trunk.branches.remote.get(branch) != merged:
+        params = {"id": work.task.id if work.task else branch}
+        refusal.steps.insert(
+            0, Step("workspace.publish", "Push it where a witness can run it.", params)
+        )
+
+
+def prove(
+    session: Session, work: Work, merged: str, report: Report, *, pushing: bool
+) -> list[GateResult]:
+    """Raises a Refusal unless the trunk may move to `merged`."""
+    caller = session.caller
+    trunk = session.trunk
+    report.notes += unproven.notes_on(trunk.name, unproven.on_local_trunk(caller))
+    case = _case(caller, work, merged, report)
+    verdict = judge(case)
+    try:
+        proof.require_no_obstacle(verdict, report)
+    except Refusal as refusal:
+        if verdict.obstacle is verdict.of(rulebook.APPROVAL):
+            _blame_the_merge(caller, work, merged, refusal)
+        raise
+    if not pushing:
+        trunk_move.require_clear(caller, trunk.name, trunk.local, merged, work.retry)
+
+    proven = proof.run_gates(session, verdict, report)
+    finding = proven.verdict.first
+    if finding and finding is not proven.verdict.of(rulebook.WITNESSES):
+        failure = proven.refusal(finding, steps_to_update(caller, work))
+        _blame_the_merge(caller, work, merged, failure)
+        raise failure
+    proven.record(session.actor, case.task, landed=True)
+    if finding:
+        unwitnessed = proven.refusal(finding, [])
+        _offer_to_a_witness(caller, work, merged, unwitnessed)
+        raise unwitnessed
+    return proven.results

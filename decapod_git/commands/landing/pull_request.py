@@ -1,0 +1,59 @@
+"""The text for a pull request."""
+
+import re
+
+from msgspec import Struct
+
+from decapod_git.judge.case import Case
+from decapod_git.subsystems.proof import render
+from decapod_git.text import one_line, printable
+
+_TITLE_WIDTH = 200
+_COMMAND_WIDTH = 300
+_INDENT = " " * 9
+
+
+class PullRequest(Struct):
+    title: str
+    body: str
+    head: str
+    base: str
+
+
+def _fenced(text: str) -> str:
+    """Markdown shows it as it is: no mention, link or HTML in it takes effect."""
+    longest = max(map(len, re.findall("`+", text)), default=0)
+    fence = "`" * max(3, longest + 1)
+    return f"{fence}text\n{printable(text)}\n{fence}"
+
+
+def _gates(case: Case) -> str:
+    lines = []
+    for check, result in zip(case.checks, case.results, strict=True):
+        lines.append(render.line(result))
+        lines.append(f"{_INDENT}$ {one_line(check.gate.run, _COMMAND_WIDTH)}")
+        if result.attestation:
+            lines.append(f"{_INDENT}attestation {result.attestation[:12]}")
+    return "\n".join(lines)
+
+
+def _body(case: Case) -> str:
+    change = case.change
+    short = change.commit[:12]
+    parts = []
+    if task := case.task:
+        parts.append(f"Task {task.id}:")
+        parts.append(_fenced(f"{task.title}\n\n{task.description}".strip()))
+    parts.append(f"Gates run by git decapod on commit {short}, tree {change.tree}:")
+    parts.append(_fenced(_gates(case)))
+    parts.append(f"To check: `git decapod sync && git decapod proof check {short}`")
+    return "\n\n".join(parts)
+
+
+def for_branch(case: Case, branch: str) -> PullRequest:
+    change = case.change
+    if case.task:
+        title = case.task.title
+    else:
+        title = change.repo.git("log", "-1", "--format=%s", change.commit)
+    return PullRequest(one_line(title, _TITLE_WIDTH), _body(case), branch, change.clone.trunk.name)

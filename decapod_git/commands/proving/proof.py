@@ -1,0 +1,86 @@
+"""Ask the judge, run the gates that it finds missing, and ask again."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from decapod_git.errors import Refusal, Step
+from decapod_git.judge.case import Case
+from decapod_git.judge.findings import Finding
+from decapod_git.judge.rulebook import GATES
+from decapod_git.judge.verdict import Verdict, judge
+from decapod_git.reports import Report
+from decapod_git.subsystems.proof import proving, render, summaries
+from decapod_git.subsystems.proof.model import GateResult, Gates
+from decapod_git.subsystems.proof.proving import Prover
+from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.todo import heartbeat
+from decapod_git.subsystems.todo.model import Task
+
+
+class Proof(NamedTuple):
+    """The verdict after the runs. `results` say which ran just now, and have their logs' ends."""
+
+    verdict: Verdict
+    results: list[GateResult]
+
+    def refusal(self, finding: Finding, retry: Sequence[Step]) -> Refusal:
+        """`retry` leads on from a gate that failed."""
+        refusal = finding.refusal(retry)
+        if isinstance(refusal.result, Gates) and refusal.result.gates:
+            refusal.result = self.verdict.case.gates(self.results)
+        for result in self.results:
+            if result.log_tail and result.name == refusal.evidence.get("gate"):
+                refusal.evidence["log_tail"] = result.log_tail
+        return refusal
+
+    def record(self, actor: str, task: Task | None = None, *, landed: bool = False) -> None:
+        """Put the note on the commit."""
+        change = self.verdict.case.change
+        summary = summaries.Summary(change, self.results, self.verdict.flags, task, landed)
+        summaries.record(summary, actor)
+
+
+def plan_of(case: Case) -> list[str]:
+    return [render.planned(check.name, check.gate.run) for check in case.checks]
+
+
+def require_no_obstacle(verdict: Verdict, report: Report) -> None:
+    """Refuse, before any gate runs, what no run would mend."""
+    obstacle = verdict.obstacle
+    report.notes += verdict.notes
+    if not verdict.case.change.rules.problem:
+        report.plan = plan_of(verdict.case)
+    if obstacle:
+        raise obstacle.refusal()
+
+
+def _with_witnesses(ran: Sequence[GateResult], on_record: Sequence[GateResult]) -> list[GateResult]:
+    pairs = zip(ran, on_record, strict=True)
+    return [replace(result, witnesses=recorded.witnesses) for result, recorded in pairs]
+
+
+def run_gates(
+    session: Session,
+    verdict: Verdict,
+    report: Report,
+    *,
+    force: bool = False,
+    key: Path | None = None,
+) -> Proof:
+    case = verdict.case
+    report.plan = plan_of(case)
+    prover = Prover(session.actor, heartbeat.watch(session), key)
+    results = proving.prove(case.change, case.checks, prover, force=force)
+    if not all(result.cached for result in results):
+        verdict = judge(case.about(case.change.read_again()))
+    verdict.of(GATES)
+    if verdict.is_by_landings:
+        results = verdict.results
+    else:
+        results = _with_witnesses(results, verdict.results)
+    report.notes += verdict.notes
+    render.add_results(report, results)
+    return Proof(verdict, results)

@@ -1,0 +1,69 @@
+"""Finding the tasks whose commits a change carries, by whatever name it is sent."""
+
+from collections.abc import Iterator, Sequence
+
+from decapod_git.git import history
+from decapod_git.subsystems.proof import lookup
+from decapod_git.subsystems.proof.change import Change
+from decapod_git.subsystems.todo.model import Task
+
+
+def _tips(change: Change, task: Task) -> list[str]:
+    """Every commit here at which work on the task is known to end."""
+    branches = change.clone.trunk.branches
+    tips = []
+    for attempt in task.attempts:
+        tips += [branches.local.get(attempt.branch), branches.remote.get(attempt.branch)]
+    if task.work:
+        tips.append(task.work.commit)
+    return [tip for tip in dict.fromkeys(tips) if tip and change.repo.objects.has_commit(tip)]
+
+
+def _own_commits(change: Change, task: Task, tip: str) -> list[str]:
+    """Newest first, back to where the branch stands on what others landed or proved."""
+    bases = [change.base, *(attempt.base for attempt in task.attempts)]
+    own = []
+    for commit in history.commits(change.repo, tip, bases, first_parent=True):
+        proven = lookup.proven_commit(change.ledger, commit)
+        if proven and task.id not in proven.tasks and (proven.landed or proven.tasks):
+            break
+        own.append(commit)
+    return own
+
+
+def _is_a_squash_of(change: Change, arriving: set[str], tip: str) -> bool:
+    """Whether the change is the work at `tip` in other commits, and no other task's too."""
+    fork = history.merge_base(change.repo, tip, change.commit)
+    if fork is None:
+        return False
+    touched = {file.path for file in history.changes(change.repo, fork, tip)}
+    if not touched or touched != set(change.paths):
+        return False
+    for commit in arriving:
+        proven = lookup.proven_commit(change.ledger, commit)
+        if proven and proven.tasks:
+            return False
+    return history.contains_change(change.repo, change.commit, tip)
+
+
+def among(change: Change, tasks: Sequence[Task], *, squashes: bool) -> Iterator[tuple[Task, str]]:
+    """Each of the tasks that the change carries work of, with the commit where that work ends."""
+    if not tasks or change.base == change.commit:
+        return
+    arriving = set(history.commits(change.repo, change.commit, [change.base]))
+    for task in tasks:
+        for tip in _tips(change, task):
+            own = _own_commits(change, task, tip)
+            carried = [commit for commit in own if commit in arriving]
+            if carried:
+                yield task, carried[0]
+            elif own and squashes and _is_a_squash_of(change, arriving, tip):
+                yield task, tip
+
+
+def as_its_own_change(change: Change, task: Task, commit: str) -> Change:
+    """The task's work up to `commit`, measured from where it began."""
+    bases = [change.base, *(attempt.base for attempt in task.attempts)]
+    known = [base for base in bases if base and change.repo.objects.has_commit(base)]
+    fork = history.merge_base(change.repo, commit, *known)
+    return Change(change.clone, commit, fork, change.rules)

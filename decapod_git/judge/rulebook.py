@@ -1,0 +1,52 @@
+"""Every rule about what may land, in the order in which findings are given.
+
+A new rule is one function and one line here, and every door gets it.
+"""
+
+from collections.abc import Callable, Collection
+from typing import NamedTuple
+
+from decapod_git.judge.case import Case, Destination
+from decapod_git.judge.findings import Finding
+from decapod_git.judge.rules import approval, carried, drift, gates, secrets, witnesses
+
+
+class Rule(NamedTuple):
+    """`reads_runs`: its finding depends on runs of the change's own checks.
+
+    `per_landing`: where several landings arrive at once, it is enough that each satisfies it.
+    """
+
+    find: Callable[[Case], Finding | None]
+    applies_to: Collection[Destination]
+    reads_runs: bool = False
+    per_landing: bool = False
+
+
+def _broken_decision(case: Case) -> Finding | None:
+    if not case.change.ledger.has("federation"):
+        return None
+    from decapod_git.judge.rules import decisions  # most pushes can do without the graph
+
+    return decisions.broken_decision(case)
+
+
+_TRUNK = (Destination.VERIFIED, Destination.PROTECTED_BRANCH)
+_TRUNK_AND_DRAFTS = (*_TRUNK, Destination.WORKSPACE)
+_TRUNK_AND_WORK_BRANCHES = (*_TRUNK, Destination.WORK_BRANCH)
+
+SECRETS = Rule(
+    secrets.committed_secret,
+    (*_TRUNK_AND_DRAFTS, Destination.WORK_BRANCH, Destination.UNPROVEN_BRANCH),
+)
+DECISIONS = Rule(_broken_decision, _TRUNK_AND_DRAFTS)
+APPROVAL = Rule(approval.unapproved_file, _TRUNK_AND_DRAFTS, per_landing=True)
+CARRIED_TASKS = Rule(carried.unproven_task, (*_TRUNK, Destination.FIRST_POLICY))
+DRIFT = Rule(drift.drifted_task, _TRUNK)
+NO_GATE = Rule(gates.no_gate, _TRUNK, per_landing=True)
+GATES = Rule(gates.gate_not_passed, _TRUNK_AND_WORK_BRANCHES, reads_runs=True, per_landing=True)
+WITNESSES = Rule(
+    witnesses.missing_witness, (Destination.PROTECTED_BRANCH,), reads_runs=True, per_landing=True
+)
+
+RULES = (SECRETS, DECISIONS, APPROVAL, CARRIED_TASKS, DRIFT, NO_GATE, GATES, WITNESSES)

@@ -1,0 +1,155 @@
+"""The checks that would prove a change."""
+
+import re
+from collections.abc import Sequence
+
+from decapod_git import globs
+from decapod_git.git import history
+from decapod_git.git.history import FileChange
+from decapod_git.ledger.events import digest
+from decapod_git.subsystems.policy.model import Gate
+from decapod_git.subsystems.proof.change import Change
+from decapod_git.subsystems.proof.checks import Check, digest_of, undoing
+from decapod_git.subsystems.proof.model import Kind
+from decapod_git.subsystems.todo.model import Task, TaskGate
+
+_TEST_NAMES = ("test_*", "*_test.*", "*.test.*", "*.spec.*", "*_spec.*", "*Test.*")
+_TEST_SUPPORT = (
+    "**/test/**",
+    "**/tests/**",
+    "**/__tests__/**",
+    "**/spec/**",
+    "**/testdata/**",
+    "**/conftest.py",
+)
+_INTERPRETER = r"(.*/)?(\w*sh|python[\d.]*|pytest|node|ruby|perl|uv|npx)"
+
+
+def check_for(
+    change: Change, gate: Gate, kind: Kind = "plain", overlay: Sequence[FileChange] = ()
+) -> Check:
+    return Check(gate, digest([gate, change.policy.workspace]), kind, overlay)
+
+
+def policy_checks(change: Change) -> list[Check]:
+    return [check_for(change, gate) for gate in change.policy.required_gates]
+
+
+def _gate_named_by(change: Change, own: TaskGate) -> Gate:
+    """A task's gate that has the name of one of the policy's is that one, with all its settings."""
+    for gate in change.policy.gate:
+        if gate.name == own.name:
+            return gate
+    return Gate(own.name, own.run)
+
+
+def task_checks(change: Change, task: Task) -> list[Check]:
+    """The task's own gates, each run plainly."""
+    return [check_for(change, _gate_named_by(change, own)) for own in task.gates]
+
+
+def _fails_first_checks(change: Change, task: Task) -> list[Check]:
+    checks = []
+    for own in task.gates:
+        if own.fails_first:
+            gate = _gate_named_by(change, own)
+            checks.append(check_for(change, gate, "fails_first", _without_the_fix(change, gate)))
+    return checks
+
+
+def _pinned_checks(change: Change, plain: Sequence[Check]) -> list[Check]:
+    if change.base is None:
+        return []
+    checks = []
+    for check in plain:
+        if changed := change.unapproved(change.matching(check.gate.pinned)):
+            checks.append(check_for(change, check.gate, "pinned", undoing(changed)))
+    return checks
+
+
+def _without_repeats(checks: Sequence[Check]) -> list[Check]:
+    unique: list[Check] = []
+    for check in checks:
+        if check not in unique:
+            unique.append(check)
+    return unique
+
+
+def for_work(change: Change, task: Task | None = None) -> list[Check]:
+    """All that the change needs. Pinned runs come last, so one that fails is the only failure."""
+    plain = policy_checks(change)
+    fails_first = []
+    if task:
+        plain = _without_repeats([*plain, *task_checks(change, task)])
+        fails_first = _fails_first_checks(change, task)
+    return [*plain, *fails_first, *_pinned_checks(change, plain)]
+
+
+def added_by(change: Change, task: Task) -> list[Check]:
+    """What the task's own gates need, whatever the policy asks besides."""
+    plain = task_checks(change, task)
+    return [*plain, *_fails_first_checks(change, task), *_pinned_checks(change, plain)]
+
+
+def for_merge(change: Change, task: Task) -> list[Check]:
+    """For verified work that was merged with the trunk: its own gates only have to pass again."""
+    of_policy = policy_checks(change)
+    plain = _without_repeats([*of_policy, *task_checks(change, task)])
+    return [*plain, *_pinned_checks(change, of_policy)]
+
+
+def with_all_restored(change: Change, check: Check) -> Check:
+    """The pinned check as it was before anything was approved. A pass of that one is as good."""
+    return check._replace(overlay=undoing(change.matching(check.gate.pinned)))
+
+
+def has_a_tests_name(path: str) -> bool:
+    name = path.rpartition("/")[2]
+    return any(globs.matches_name(pattern, name) for pattern in _TEST_NAMES)
+
+
+def _scripts_run_by(gate: Gate, added: set[str]) -> set[str]:
+    """The files that the gate's command runs, as far as its words show."""
+    scripts: set[str] = set()
+    for command in re.split(r"[;&|()\n]", gate.run):
+        words = []
+        for word in command.split():
+            if "=" not in word:
+                words.append(word.strip("'\"").removeprefix("./").partition("::")[0])
+        scripts.update(words[:1])
+        if words and re.fullmatch(_INTERPRETER, words[0]):
+            scripts.update(words[1:2])
+            scripts.update(added.intersection(words))
+    return scripts
+
+
+def _without_the_fix(change: Change, gate: Gate) -> list[FileChange]:
+    pinned = [glob for one in change.policy.gate for glob in one.pinned]
+    tests = {file.path for file in change.matching([*pinned, *_TEST_SUPPORT])}
+    tests.update(filter(has_a_tests_name, change.paths))
+    # A script that the gate runs is a test wherever it lives. Else its absence would be a failure.
+    added = {file.path for file in change.files if file.old is None}
+    tests.update(_scripts_run_by(gate, added))
+    return undoing([file for file in change.files if file.path not in tests])
+
+
+def adds_the_first_tests(change: Change, check: Check) -> bool:
+    if check.kind != "pinned" or any(file.new is not None for file in check.overlay):
+        return False
+    before = history.changes(change.repo, None, change.base)
+    return not any(has_a_tests_name(file.path) for file in before)
+
+
+def inputs_key(change: Change, check: Check) -> str | None:
+    """What a run may be reused by. None if the gate has no inputs, or a typo made them empty."""
+    gate = check.gate
+    if not gate.inputs:
+        return None
+    every_file = history.changes(change.repo, None, change.commit)
+    paths = [file.path for file in every_file]
+    inputs = set(globs.select(gate.inputs, paths))
+    if not inputs:
+        return None
+    inputs.update(globs.select(gate.pinned, paths))
+    listing = [file for file in every_file if file.path in inputs or "/" not in file.path]
+    return digest([check.definition, check.kind, digest_of(listing), check.overlay_digest])

@@ -1,0 +1,64 @@
+"""The note on a proven commit."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from decapod_git.subsystems.proof import lookup
+from decapod_git.subsystems.proof.change import Change
+from decapod_git.subsystems.proof.model import GateResult
+from decapod_git.subsystems.proof.stream import PROOFS, Summarised, note_path
+from decapod_git.subsystems.todo.model import Task
+from decapod_git.text import one_line
+
+_LINE_WIDTH = 300
+
+
+class Summary(NamedTuple):
+    change: Change
+    results: Sequence[GateResult]
+    flags: Sequence[str]
+    task: Task | None = None
+    landed: bool = False
+
+
+def _intent_lines(task: Task | None) -> list[str]:
+    if task is None:
+        return []
+    return [f"Intent: {one_line(name, _LINE_WIDTH)} {value}" for name, value in task.intent.items()]
+
+
+def _text(summary: Summary) -> str:
+    lines = [f"Proven by git decapod: tree {summary.change.tree}"]
+    if summary.task:
+        lines.append(f"Task: {summary.task.id} {one_line(summary.task.title)}")
+    for result in summary.results:
+        attestation = (result.attestation or "")[:12]
+        lines.append(f"Gate: {one_line(result.name)} {result.outcome}, attestation {attestation}")
+    lines += [f"Flag: {one_line(flag, _LINE_WIDTH)}" for flag in summary.flags]
+    lines += _intent_lines(summary.task)
+    return "\n".join(lines) + "\n"
+
+
+def _is_on_record(summary: Summary) -> bool:
+    change = summary.change
+    known = lookup.proven_commit(change.ledger, change.commit)
+    if known is None or not all(result.cached for result in summary.results):
+        return False
+    if change.base not in (None, change.commit, *known.bases):
+        return False
+    if summary.task and summary.task.id not in known.tasks:
+        return False
+    if summary.landed and not known.landed:
+        return False
+    note = change.ledger.state(PROOFS).stored(note_path(change.commit)) or b""
+    return set(_intent_lines(summary.task)) <= set(note.decode().split("\n"))
+
+
+def record(summary: Summary, actor: str) -> None:
+    """Put a note on a commit that has passed, unless it has one that says as much."""
+    if _is_on_record(summary):
+        return
+    change = summary.change
+    task_id = summary.task.id if summary.task else None
+    event = Summarised(change.commit, _text(summary), change.base, task_id, summary.landed)
+    change.ledger.append(PROOFS, actor, event)
