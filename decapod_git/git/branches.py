@@ -20,10 +20,11 @@ class Branches(NamedTuple):
 
 def read(repo: Repo) -> Branches:
     tracking = f"refs/remotes/{repo.default_remote}/"
-    local, remote, default = {}, {}, None
-    listing = repo.git(
-        "for-each-ref", "--format=%(refname) %(objectname) %(symref)", HEADS, tracking
-    )
+    local = {}
+    remote = {}
+    default = None
+    layout = "--format=%(refname) %(objectname) %(symref)"
+    listing = repo.git("for-each-ref", layout, HEADS, tracking)
     for line in filter(None, listing.split("\n")):
         ref, oid, target = line.split(" ")
         if ref.startswith(HEADS):
@@ -36,7 +37,10 @@ def read(repo: Repo) -> Branches:
 
 
 def name_of(ref: str) -> str | None:
-    return ref.removeprefix(HEADS) if ref.startswith(HEADS) else None
+    """The branch's name, or None if the ref is no branch."""
+    if ref.startswith(HEADS):
+        return ref.removeprefix(HEADS)
+    return None
 
 
 def current(worktree: Worktree) -> str | None:
@@ -45,7 +49,7 @@ def current(worktree: Worktree) -> str | None:
 
 
 def move(repo: Repo, name: str, new: str | None, old: str | None, reason: str) -> bool:
-    """False if the branch was no longer at `old`."""
+    """Move, make or delete a branch. False if it was no longer at `old`."""
     try:
         refs.move(repo, [refs.Move(HEADS + name, new, old)], reason)
     except refs.RefMoved:

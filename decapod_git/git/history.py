@@ -88,6 +88,14 @@ def staged(repo: Repo, head: str | None) -> list[FileChange]:
     )
 
 
+def new_contents(repo: Repo, files: Sequence[FileChange]) -> dict[str, bytes | None]:
+    """Path -> what the file holds after its change; None if it was removed."""
+    contents: dict[str, bytes | None] = {file.path: None for file in files}
+    blobs = {file.path: file.blob for file in files if file.blob}
+    contents.update(zip(blobs, repo.objects.read_many(list(blobs.values())), strict=True))
+    return contents
+
+
 def as_index_info(files: Iterable[FileChange], zero: str) -> bytes:
     """The input that makes `git update-index -z --index-info` stage these changes."""
     removals = []

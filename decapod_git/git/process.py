@@ -2,12 +2,12 @@
 
 import os
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from decapod_git.errors import Fault
 
-# `git rev-parse --local-env-vars`, split by whether a variable carries settings or points into one repository.
+# `git rev-parse --local-env-vars`, split into settings and pointers into one repository.
 CONFIG_VARIABLES = frozenset({"GIT_CONFIG", "GIT_CONFIG_PARAMETERS", "GIT_CONFIG_COUNT"})
 LOCATION_VARIABLES = frozenset(
     {
@@ -47,25 +47,36 @@ def text_of(output: bytes) -> str:
     return output.decode(errors="replace").strip()
 
 
+def _subcommand(args: Sequence[str]) -> str:
+    """The first argument that is neither an option nor the setting after a `-c`."""
+    return next(arg for arg in args if not arg.startswith("-") and "=" not in arg)
+
+
 class Worktree:
-    """A folder to run git in. Unless `inherit` is set, variables that point at another repository are dropped."""
+    """A folder to run git in.
+
+    Unless `inherit` is set, variables that point at another repository are dropped.
+    """
 
     def __init__(self, path: Path, *, inherit: bool = False) -> None:
         self.path = path
-        self.env = environment_without(
-            _PATHSPEC_VARIABLES if inherit else _PATHSPEC_VARIABLES | LOCATION_VARIABLES
-        )
-        self.env.update(_FIXED)
+        dropped = _PATHSPEC_VARIABLES
+        if not inherit:
+            dropped |= LOCATION_VARIABLES
+        self.env = environment_without(dropped) | _FIXED
         self._asked: dict[tuple[str, ...], subprocess.Popen[bytes]] = {}
 
     def ask_ahead(self, *commands: tuple[str, ...]) -> None:
-        """Start reads that are about to be needed, so that they run side by side. Each answers one later call."""
-        self._asked |= {args: self.spawn(*args) for args in commands if args not in self._asked}
+        """Start reads that will soon be needed, side by side. Each answers one later call."""
+        for args in commands:
+            if args not in self._asked:
+                self._asked[args] = self.spawn(*args)
 
     def drop_answers(self) -> None:
-        """What was asked ahead may be out of date by now."""
+        """Forget what was asked ahead, which may be out of date by now."""
         while self._asked:
-            self._asked.popitem()[1].communicate()
+            _, process = self._asked.popitem()
+            process.communicate()
 
     def spawn(
         self,
@@ -74,6 +85,8 @@ class Worktree:
         detached: bool = False,
         quiet: bool = False,
     ) -> "subprocess.Popen[bytes]":
+        """Start git and leave it running."""
+        stderr = subprocess.DEVNULL if quiet else subprocess.PIPE
         try:
             return subprocess.Popen(
                 ["git", *args],
@@ -81,7 +94,7 @@ class Worktree:
                 env={**self.env, **(env or {})},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL if quiet else subprocess.PIPE,
+                stderr=stderr,
                 start_new_session=detached,
             )
         except FileNotFoundError as error:
@@ -96,9 +109,11 @@ class Worktree:
         env: Mapping[str, str] | None = None,
         detached: bool = False,
     ) -> "subprocess.CompletedProcess[bytes]":
-        with self._asked.pop(args, None) or self.spawn(
-            *args, env=env, detached=detached
-        ) as process:
+        """Run git to its end, whatever its exit status."""
+        process = self._asked.pop(args, None)
+        if process is None:
+            process = self.spawn(*args, env=env, detached=detached)
+        with process:
             stdout, stderr = process.communicate(stdin)
         return subprocess.CompletedProcess(args, process.returncode, stdout, stderr)
 
@@ -111,17 +126,19 @@ class Worktree:
     ) -> str:
         """Git's output without its last newline. Any failure is a GitError.
 
-        A `detached` git finishes even if our process group is killed, so it leaves no lock in the user's way.
+        A `detached` git finishes even if our process group is killed, so it leaves no lock behind.
         """
         done = self.attempt(*args, stdin=stdin, env=env, detached=detached)
         if done.returncode:
-            command = next(arg for arg in args if not arg.startswith("-") and "=" not in arg)
-            raise GitError(command, text_of(done.stderr or done.stdout))
+            raise GitError(_subcommand(args), text_of(done.stderr or done.stdout))
         return os.fsdecode(done.stdout).removesuffix("\n")
 
     def git_or_none(self, *args: str) -> str | None:
+        """Git's output, or None if it fails."""
         done = self.attempt(*args)
-        return None if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")
+        if done.returncode:
+            return None
+        return os.fsdecode(done.stdout).removesuffix("\n")
 
     def git_fields(self, *args: str, stdin: bytes = b"") -> list[str]:
         """The fields of output that was asked for with -z."""

@@ -1,4 +1,4 @@
-"""Reading objects through one `git cat-file` process, which also sees alternates, promisors and a running gc."""
+"""Reading objects through one `git cat-file`, which sees alternates, promisors and a running gc."""
 
 import os
 import re
@@ -14,8 +14,10 @@ if TYPE_CHECKING:
 
 TREE_MODE = 0o40000
 FILE_MODE = 0o100644
-# Requests are sent this many at a time: few enough to fit any pipe, so that writing never waits on reading.
+# So few requests at a time fit any pipe, so writing them never waits on reading the replies.
 _BATCH = 64
+_SHA1_DIGITS = 40
+_NO_OBJECT = (b" missing\n", b" ambiguous\n", b" submodule\n")
 
 
 class Info(NamedTuple):
@@ -29,7 +31,14 @@ class CommitHeader(NamedTuple):
     parents: list[str]
 
 
+class _Answer(NamedTuple):
+    info: Info
+    content: bytes
+
+
 class ObjectReader:
+    """An object's name is anything that git takes for one, such as `COMMIT:PATH`."""
+
     def __init__(self, worktree: Worktree) -> None:
         self._worktree = worktree
         self._process: Popen[bytes] | None = None
@@ -43,94 +52,94 @@ class ObjectReader:
     def is_running(self) -> bool:
         return self._process is not None and self._process.poll() is None
 
-    def _ask(self, verb: str, names: Sequence[str]) -> list[tuple[Info, bytes] | None]:
-        requests, replies = self.start().stdin, self.start().stdout
-        assert requests and replies
+    def _ask(self, verb: str, names: Sequence[str]) -> list[_Answer | None]:
+        requests = self.start().stdin
+        assert requests
         with suppress(BrokenPipeError):
             requests.write(os.fsencode("".join(f"{verb} {name}\n" for name in names)))
             requests.flush()
-        answers: list[tuple[Info, bytes] | None] = []
-        for name in names:
-            header = replies.readline()
-            if not header:
-                self.close()
-                raise Fault(
-                    "git_failed",
-                    f"git could not read {name}. Run `git fsck` to see what is damaged.",
-                )
-            if header.endswith((b" missing\n", b" ambiguous\n", b" submodule\n")):
-                answers.append(None)
-                continue
-            oid, kind, size = header.decode().split()
-            answers.append(
-                (
-                    Info(oid, kind, int(size)),
-                    replies.read(int(size) + 1)[:-1] if verb != "info" else b"",
-                )
-            )
-        return answers
+        return [self._read_answer(verb, name) for name in names]
+
+    def _read_answer(self, verb: str, name: str) -> _Answer | None:
+        replies = self.start().stdout
+        assert replies
+        header = replies.readline()
+        if not header:
+            self.close()
+            message = f"git could not read {name}. Run `git fsck` to see what is damaged."
+            raise Fault("git_failed", message)
+        if header.endswith(_NO_OBJECT):
+            return None
+        oid, kind, size = header.decode().split()
+        info = Info(oid, kind, int(size))
+        if verb == "info":
+            return _Answer(info, b"")
+        content = replies.read(info.size)
+        replies.read(1)  # a newline
+        return _Answer(info, content)
+
+    def _ask_in_batches(self, verb: str, names: Sequence[str]) -> Iterator[_Answer | None]:
+        """Each batch is read whole, so the caller may ask for other objects meanwhile."""
+        for start in range(0, len(names), _BATCH):
+            yield from self._ask(verb, names[start : start + _BATCH])
 
     def info(self, name: str) -> Info | None:
         return next(self.info_many([name]))
 
     def info_many(self, names: Sequence[str]) -> Iterator[Info | None]:
-        for start in range(0, len(names), _BATCH):
-            yield from [
-                answer[0] if answer else None
-                for answer in self._ask("info", names[start : start + _BATCH])
-            ]
+        for answer in self._ask_in_batches("info", names):
+            yield answer.info if answer else None
 
     def read(self, name: str) -> bytes | None:
         return next(self.read_many([name]))
 
     def read_many(self, names: Sequence[str]) -> Iterator[bytes | None]:
-        for start in range(0, len(names), _BATCH):
-            yield from [
-                answer[1] if answer else None
-                for answer in self._ask("contents", names[start : start + _BATCH])
-            ]
+        for answer in self._ask_in_batches("contents", names):
+            yield answer.content if answer else None
 
     def corrupt(self, oids: Sequence[str]) -> Iterator[str]:
         """Those whose content does not have that hash. Git does not check this when it reads."""
         import hashlib
 
-        for start in range(0, len(oids), _BATCH):
-            batch = oids[start : start + _BATCH]
-            for oid, answer in zip(batch, self._ask("contents", batch), strict=True):
-                stored = (
-                    b"%b %d\0%b" % (answer[0].kind.encode(), answer[0].size, answer[1])
-                    if answer
-                    else b""
-                )
-                if hashlib.new("sha1" if len(oid) == 40 else "sha256", stored).hexdigest() != oid:
-                    yield oid
+        for oid, answer in zip(oids, self._ask_in_batches("contents", oids), strict=True):
+            if answer is None:
+                yield oid
+                continue
+            algorithm = "sha1" if len(oid) == _SHA1_DIGITS else "sha256"
+            header = f"{answer.info.kind} {answer.info.size}\0".encode()
+            if hashlib.new(algorithm, header + answer.content).hexdigest() != oid:
+                yield oid
 
     def has_commit(self, oid: str) -> bool:
         info = self.info(oid)
         return info is not None and info.kind == "commit"
 
     def commit(self, oid: str) -> CommitHeader:
-        answer = self._ask("contents", [oid])[0]
-        if answer is None or answer[0].kind != "commit":
+        (answer,) = self._ask("contents", [oid])
+        if answer is None or answer.info.kind != "commit":
             raise Fault("missing_object", f"The commit {oid} is not in this repository.")
-        tree, *parents = re.findall(
-            rb"^(?:tree|parent) (\w+)$", answer[1].partition(b"\n\n")[0], re.MULTILINE
-        )
+        header = answer.content.partition(b"\n\n")[0]
+        tree, *parents = re.findall(rb"^(?:tree|parent) (\w+)$", header, re.MULTILINE)
         return CommitHeader(tree.decode(), [parent.decode() for parent in parents])
+
+    def first_parent(self, oid: str) -> str | None:
+        parents = self.commit(oid).parents
+        return parents[0] if parents else None
 
     def tree(self, name: str) -> dict[str, tuple[int, str]]:
         """Name -> (mode, id). Empty if there is no such tree."""
-        answer = self._ask("contents", [name])[0]
-        if answer is None or answer[0].kind != "tree":
+        (answer,) = self._ask("contents", [name])
+        if answer is None or answer.info.kind != "tree":
             return {}
-        entries = re.findall(
-            rb"(\d+) ([^\0]+)\0(.{%d})" % (len(answer[0].oid) // 2), answer[1], re.DOTALL
-        )
+        id_bytes = len(answer.info.oid) // 2
+        entries = re.findall(rb"(\d+) ([^\0]+)\0(.{%d})" % id_bytes, answer.content, re.DOTALL)
         return {os.fsdecode(entry): (int(mode, 8), oid.hex()) for mode, entry, oid in entries}
 
     def close(self) -> None:
-        process, self._process = self._process, None
+        process = self._process
+        self._process = None
         if process:
             process.kill()
+            # Leaving the `with` closes its pipes and waits for it.
             with suppress(BrokenPipeError), process:
                 pass

@@ -14,6 +14,10 @@ from decapod_git.git.repo import Repo
 
 _WAIT_SECONDS = 6
 _STALE_SECONDS = 2
+_POLL_SECONDS = 0.05
+# How far two files' times may disagree about which was written first.
+_CLOCK_SLACK_SECONDS = 0.1
+_WAS_ELSEWHERE = "but expected|already exists|unable to resolve reference|incorrect old value"
 
 
 class Move(NamedTuple):
@@ -29,23 +33,21 @@ class RefMoved(Exception):
 
 
 def move(repo: Repo, moves: Sequence[Move], reason: str, *, guard: int | None = None) -> None:
-    """Move all or none, flushed to disk. `guard` is the descriptor of the lock that makes these refs ours alone."""
-    script = "".join(
-        f"update {ref} {new or repo.zero} {old or repo.zero}\n" for ref, new, old in moves
-    )
+    """Move all or none, flushed to disk.
+
+    `guard` is the descriptor of the lock that makes these refs ours alone.
+    """
+    lines = [f"update {ref} {new or repo.zero} {old or repo.zero}\n" for ref, new, old in moves]
+    script = os.fsencode("".join(lines))
     command = ("-c", "core.fsync=reference", "update-ref", "--no-deref", "-m", reason, "--stdin")
+
+    def update() -> None:
+        repo.git(*command, stdin=script, detached=guard is None)
+
     try:
-        past_locks(
-            repo,
-            lambda: repo.git(*command, stdin=os.fsencode(script), detached=guard is None),
-            guard,
-            [ref for ref, _, _ in moves],
-        )
+        past_locks(repo, update, guard, [one.ref for one in moves])
     except GitError as error:
-        if re.search(
-            "but expected|already exists|unable to resolve reference|incorrect old value",
-            error.stderr,
-        ):
+        if re.search(_WAS_ELSEWHERE, error.stderr):
             raise RefMoved(error.stderr) from None
         raise
 
@@ -53,8 +55,14 @@ def move(repo: Repo, moves: Sequence[Move], reason: str, *, guard: int | None = 
 def past_locks(
     repo: Repo, action: Callable[[], object], guard: int | None, ours: Sequence[str]
 ) -> None:
-    """Run `action`, waiting a bounded time for git's lock files and removing those that we left behind."""
+    """Run `action`, waiting a bounded time for git's lock files, and removing any that we left.
+
+    `ours` are the refs, or folders of refs, that only the holder of `guard` writes.
+    """
     deadline = time.monotonic() + _WAIT_SECONDS
+    guarded = []
+    if guard is not None:
+        guarded = [repo.common_dir / ref for ref in ours]
     with _marked(guard) as predecessor_died_at:
         while True:
             try:
@@ -65,37 +73,42 @@ def past_locks(
                 if lock is None:
                     raise
             with suppress(FileNotFoundError):
-                made = lock.stat().st_mtime
-                guarded = guard is not None and any(
-                    str(lock).startswith(str(repo.common_dir / ref)) for ref in ours
-                )
-                # Reftable's one lock, and packed-refs', name no owner. It is ours if it appeared as our writer died.
-                orphaned = (
-                    predecessor_died_at is not None
-                    and -0.1 <= made - predecessor_died_at <= _WAIT_SECONDS
-                )
-                if (guarded or orphaned) and abs(time.time() - made) > _STALE_SECONDS:
+                if _was_left_by_us(lock, guarded, predecessor_died_at):
                     lock.unlink()
                     continue
             if time.monotonic() > deadline:
-                raise Fault(
-                    "git_locked",
-                    f"{lock} is in the way. If no git process is running, remove that file.",
-                )
-            time.sleep(0.05)
+                message = f"{lock} is in the way. If no git process is running, remove that file."
+                raise Fault("git_locked", message)
+            time.sleep(_POLL_SECONDS)
+
+
+def _was_left_by_us(lock: Path, guarded: Sequence[Path], predecessor_died_at: float | None) -> bool:
+    made = lock.stat().st_mtime
+    if abs(time.time() - made) <= _STALE_SECONDS:
+        return False
+    if any(str(lock).startswith(str(path)) for path in guarded):
+        return True
+    if predecessor_died_at is None:
+        return False
+    # Reftable's one lock, and that of packed-refs, name no owner.
+    # Such a lock is ours if it appeared as our writer died.
+    return -_CLOCK_SLACK_SECONDS <= made - predecessor_died_at <= _WAIT_SECONDS
 
 
 @contextmanager
 def _marked(guard: int | None) -> Iterator[float | None]:
-    """Note in the guard that refs are being written. Gives the time of a note that a killed process left."""
+    """Note in the guard that refs are being written. Gives the time of a killed writer's note."""
     if guard is None:
         yield None
         return
     before = os.fstat(guard)
-    if not before.st_size:
+    noted_at = None
+    if before.st_size:
+        noted_at = before.st_mtime
+    else:
         os.ftruncate(guard, 1)
     try:
-        yield before.st_mtime if before.st_size else None
+        yield noted_at
     finally:
         os.ftruncate(guard, 0)
 

@@ -8,20 +8,16 @@ from decapod_git import globs
 from decapod_git.git.process import Worktree
 from decapod_git.git.repo import Repo
 
+# How `git ls-files -v` tags a file that is marked assume-unchanged or skip-worktree.
+_UNWATCHED_TAGS = ("h", "s", "S")
+
 
 def uncommitted(path: Path, *, every_file: bool = False) -> dict[str, bool]:
     """Path -> whether git tracks it, for all that is changed, staged, or new and not ignored."""
-    options = (
-        "--porcelain",
-        "-z",
-        "--no-renames",
-        f"--untracked-files={'all' if every_file else 'normal'}",
-        "--ignore-submodules=none",
-    )
-    return {
-        entry[3:]: not entry.startswith("??")
-        for entry in Worktree(path).git_fields("status", *options)
-    }
+    untracked = "all" if every_file else "normal"
+    options = ("--no-renames", f"--untracked-files={untracked}", "--ignore-submodules=none")
+    entries = Worktree(path).git_fields("status", "--porcelain", "-z", *options)
+    return {entry[3:]: not entry.startswith("??") for entry in entries}
 
 
 def has_any(repo: Repo, glob: str) -> bool:
@@ -31,52 +27,66 @@ def has_any(repo: Repo, glob: str) -> bool:
 
 
 def files_under(repo: Repo, pathspecs: Sequence[str]) -> list[str]:
-    return repo.git_fields(
-        "ls-files", "--cached", "--others", "--exclude-standard", "-z", "--", *pathspecs
-    )
+    """The files that are tracked, or not ignored."""
+    options = ("--cached", "--others", "--exclude-standard", "-z")
+    return repo.git_fields("ls-files", *options, "--", *pathspecs)
 
 
 def changed_since(repo: Repo, commit: str | None) -> list[str]:
-    """The files here that are untracked, or new or different since that commit. All, if it is unknown."""
-    since = commit if commit and repo.objects.has_commit(commit) else repo.empty_tree
-    changed = repo.git_fields("diff-index", "--name-only", "--diff-filter=d", "-z", since, "--")
+    """The files that are untracked, or new or changed since that commit. All, if it is unknown."""
+    if not commit or not repo.objects.has_commit(commit):
+        commit = repo.empty_tree
+    changed = repo.git_fields("diff-index", "--name-only", "--diff-filter=d", "-z", commit, "--")
     return changed + repo.git_fields("ls-files", "--others", "--exclude-standard", "-z")
 
 
+def _literally(names: Sequence[str]) -> list[str]:
+    return [f":(literal){name}" for name in names]
+
+
 def tracked(path: Path, names: Sequence[str]) -> set[str]:
-    return set(
-        Worktree(path).git_fields("ls-files", "-z", "--", *(f":(literal){name}" for name in names))
-    )
+    """The tracked files at or under these names."""
+    return set(Worktree(path).git_fields("ls-files", "-z", "--", *_literally(names)))
 
 
 def unseen_work(path: Path, generated: Sequence[str], since: float) -> list[str]:
-    """What deleting the folder would destroy though `git status` passes over it. `generated` were made by `since`."""
+    """What deleting the folder would destroy, though `git status` passes over it.
+
+    `generated` names the files that we had made there by the time `since`.
+    """
     worktree = Worktree(path)
-    flagged = [
-        e[2:]
-        for e in worktree.git_fields("ls-files", "-v", "-z")
-        if e[0] in "hsS" and (path / e[2:]).is_file()
+    return [
+        *_edited_while_unwatched(worktree),
+        *_edited_since(worktree, generated, since),
+        *_unpushed_in_submodules(worktree),
     ]
-    found = [
-        n
-        for n in flagged
-        if worktree.git("hash-object", "--", n) != worktree.git("rev-parse", f":0:{n}")
-    ]
-    if generated:
-        others = worktree.git_fields(
-            "ls-files",
-            "--others",
-            "--exclude-standard",
-            "-z",
-            "--",
-            *(f":(literal){n}" for n in generated),
-        )
-        found += [name for name in others if (path / name).lstat().st_mtime > since]
-    if (path / ".gitmodules").exists():
-        unpushed = "git rev-list -1 HEAD --branches --not --remotes --tags"
-        script = f'test -z "$({unpushed})" || echo "unpushed commits in $displaypath"'
-        found += worktree.git("submodule", "foreach", "--quiet", "--recursive", script).splitlines()
-    return found
+
+
+def _edited_while_unwatched(worktree: Worktree) -> list[str]:
+    edited = []
+    for entry in worktree.git_fields("ls-files", "-v", "-z"):
+        tag, _, name = entry.partition(" ")
+        if tag not in _UNWATCHED_TAGS or not (worktree.path / name).is_file():
+            continue
+        if worktree.git("hash-object", "--", name) != worktree.git("rev-parse", f":0:{name}"):
+            edited.append(name)
+    return edited
+
+
+def _edited_since(worktree: Worktree, names: Sequence[str], since: float) -> list[str]:
+    if not names:
+        return []
+    options = ("--others", "--exclude-standard", "-z")
+    untracked = worktree.git_fields("ls-files", *options, "--", *_literally(names))
+    return [name for name in untracked if (worktree.path / name).lstat().st_mtime > since]
+
+
+def _unpushed_in_submodules(worktree: Worktree) -> list[str]:
+    if not (worktree.path / ".gitmodules").exists():
+        return []
+    unpushed = "git rev-list -1 HEAD --branches --not --remotes --tags"
+    script = f'test -z "$({unpushed})" || echo "unpushed commits in $displaypath"'
+    return worktree.git("submodule", "foreach", "--quiet", "--recursive", script).splitlines()
 
 
 def unmerged(path: Path) -> list[str]:
@@ -90,7 +100,9 @@ def staged_blob(repo: Repo, name: str) -> str | None:
 
 def with_conflict_markers(path: Path) -> list[str]:
     """The unmerged files that nobody has resolved yet."""
-    files = [name for name in unmerged(path) if (path / name).is_file()]
-    return [
-        name for name in files if re.search(rb"^<{7} ", (path / name).read_bytes(), re.MULTILINE)
-    ]
+    unresolved = []
+    for name in unmerged(path):
+        file = path / name
+        if file.is_file() and re.search(rb"^<{7} ", file.read_bytes(), re.MULTILINE):
+            unresolved.append(name)
+    return unresolved

@@ -21,59 +21,71 @@ class Listed(NamedTuple):
 
 def listing(repo: Repo) -> list[Listed]:
     """Every worktree whose folder exists, the main one first."""
+    blocks = [block for block in repo.git(*LISTING).split("\0\0") if block]
     found = []
-    for number, block in enumerate(filter(None, repo.git(*LISTING).split("\0\0"))):
-        fields = dict(line.partition(" ")[::2] for line in block.split("\0"))
-        path = Path(fields["worktree"]) if number else repo.primary
+    for number, block in enumerate(blocks):
+        fields = _fields_of(block)
+        is_main = number == 0
+        path = repo.primary if is_main else Path(fields["worktree"])
         if path is None or "bare" in fields or not (path / ".git").exists():
             continue
-        git_dir = git_dir_of(path) if number else repo.common_dir
-        head = fields.get("HEAD", "")
+        git_dir = repo.common_dir if is_main else git_dir_of(path)
+        head = fields.get("HEAD")
+        if head == repo.zero:
+            head = None
         branch = branches.name_of(fields.get("branch", ""))
-        found.append(
-            Listed(path, head if head.strip("0") else None, branch, git_dir, fields.get("locked"))
-        )
+        found.append(Listed(path, head, branch, git_dir, fields.get("locked")))
     return found
 
 
+def _fields_of(block: str) -> dict[str, str]:
+    fields = {}
+    for line in block.split("\0"):
+        name, _, value = line.partition(" ")
+        fields[name] = value
+    return fields
+
+
 def git_dir_of(linked: Path) -> Path:
-    return (
-        linked / os.fsdecode((linked / ".git").read_bytes()).removeprefix("gitdir: ").rstrip("\n")
-    ).resolve()
+    """The git folder that a linked worktree's `.git` file names."""
+    pointer = os.fsdecode((linked / ".git").read_bytes())
+    return (linked / pointer.removeprefix("gitdir: ").rstrip("\n")).resolve()
 
 
 def add(repo: Repo, path: Path, branch: str, start: str | None) -> None:
     """Check out `branch` at `path`, making it at `start` if that is given."""
-    target = (
-        ["--no-track", "-b", branch, "--", str(path), start] if start else ["--", str(path), branch]
-    )
-    # --force takes over the registration of a folder that someone deleted.
+    if start:
+        target = ["--no-track", "-b", branch, "--", str(path), start]
+    else:
+        target = ["--", str(path), branch]
+    # --force takes over the registration of a deleted folder. It overwrites no existing one.
     Worktree(repo.path).git("worktree", "add", "--quiet", "--force", *target)
 
 
 def add_submodules(path: Path) -> None:
     if (path / ".gitmodules").exists():
-        Worktree(path).git(
-            "submodule", "update", "--init", "--recursive", env={"GIT_TERMINAL_PROMPT": "0"}
-        )
+        command = ("submodule", "update", "--init", "--recursive")
+        Worktree(path).git(*command, env={"GIT_TERMINAL_PROMPT": "0"})
 
 
 def remove(repo: Repo, path: Path) -> None:
-    """The caller has checked for unsaved work. Git would refuse on ignored files' behalf, and for any submodule."""
-    Worktree(repo.common_dir).git(
-        "worktree", "remove", "--force", "--force", "--", str(path), detached=True
-    )
+    """Delete a worktree with all that is in it. The caller must have checked for unsaved work."""
+    # Git's own check would refuse any worktree that has a submodule.
+    command = ("worktree", "remove", "--force", "--force", "--", str(path))
+    Worktree(repo.common_dir).git(*command, detached=True)
 
 
 def repair(repo: Repo, folder: Path) -> list[str]:
-    """Reconnect the worktrees in `folder` after the repository has moved. Gives those that needed it."""
-    adrift = [
-        str(link.parent)
-        for link in folder.glob("*/.git")
-        if link.is_file() and not git_dir_of(link.parent).exists()
-    ]
-    return adrift if adrift and repo.git_or_none("worktree", "repair", *adrift) is not None else []
+    """Reconnect the worktrees in `folder` after the repository moved. Gives those reconnected."""
+    adrift = []
+    for pointer in folder.glob("*/.git"):
+        if pointer.is_file() and not git_dir_of(pointer.parent).exists():
+            adrift.append(str(pointer.parent))
+    if not adrift or repo.git_or_none("worktree", "repair", *adrift) is None:
+        return []
+    return adrift
 
 
 def start_branch(path: Path, branch: str) -> None:
+    """Make a branch at HEAD and switch to it. No file changes."""
     Worktree(path).git("switch", "--quiet", "--create", branch)

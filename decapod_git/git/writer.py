@@ -17,6 +17,17 @@ from decapod_git.git.repo import Repo
 _PACK_FROM = 100
 
 
+def _subtree_id(tree: Tree, name: bytes) -> str | None:
+    if name not in tree:
+        return None
+    mode, oid = tree[name]
+    return oid.decode() if mode == TREE_MODE else None
+
+
+def _fit_for_header(text: str) -> str:
+    return re.sub(r"[<>\x00-\x1f\x7f-\x9f]", "_", text)
+
+
 class ObjectWriter:
     """Collects new objects. None is on disk before `flush`."""
 
@@ -32,35 +43,39 @@ class ObjectWriter:
         return oid
 
     def tree(self, base: str | None, changes: Mapping[str, bytes | None]) -> str | None:
-        """The tree `base` with files written or (for None) removed. None if that leaves it empty."""
-        tree = Tree()
-        tree.object_format = self._format
-        if base:
-            stored = self._repo.objects.read(base)
-            if stored is None:
-                raise Fault("missing_object", f"The tree {base} is not in this repository.")
-            tree.set_raw_string(stored)
+        """The tree `base` with files written, or for None removed. None if it is then empty."""
+        tree = self._load_tree(base)
         folders: dict[bytes, dict[str, bytes | None]] = {}
         written: dict[bytes, tuple[int, str | None]] = {}
         for path, content in changes.items():
-            name, _, rest = path.partition("/")
+            first, _, rest = path.partition("/")
+            name = os.fsencode(first)
             if rest:
-                folders.setdefault(os.fsencode(name), {})[rest] = content
+                folders.setdefault(name, {})[rest] = content
+            elif content is None:
+                written[name] = FILE_MODE, None
             else:
-                blob = None if content is None else self._add(Blob.from_string(content))
-                written[os.fsencode(name)] = FILE_MODE, blob
-        for entry, inner in folders.items():
-            is_there = entry in tree and tree[entry][0] == TREE_MODE
-            written[entry] = (
-                TREE_MODE,
-                self.tree(tree[entry][1].decode() if is_there else None, inner),
-            )
-        for entry, (mode, oid) in written.items():
+                written[name] = FILE_MODE, self._add(Blob.from_string(content))
+        for name, inner_changes in folders.items():
+            written[name] = TREE_MODE, self.tree(_subtree_id(tree, name), inner_changes)
+        for name, (mode, oid) in written.items():
             if oid:
-                tree.add(entry, mode, ObjectID(oid.encode()))
-            elif entry in tree:
-                del tree[entry]
-        return self._add(tree) if len(tree) else None
+                tree.add(name, mode, ObjectID(oid.encode()))
+            elif name in tree:
+                del tree[name]
+        if len(tree) == 0:
+            return None
+        return self._add(tree)
+
+    def _load_tree(self, oid: str | None) -> Tree:
+        tree = Tree()
+        tree.object_format = self._format
+        if oid:
+            stored = self._repo.objects.read(oid)
+            if stored is None:
+                raise Fault("missing_object", f"The tree {oid} is not in this repository.")
+            tree.set_raw_string(stored)
+        return tree
 
     def commit(
         self, tree: str, parents: Sequence[str], message: str, author: str, seconds: int
@@ -69,8 +84,8 @@ class ObjectWriter:
         commit.tree = ObjectID(tree.encode())
         commit.parents = [ObjectID(parent.encode()) for parent in parents]
         email = self._repo.config.get("user.email", "decapod@invalid")
-        name, email = (re.sub(r"[<>\x00-\x1f\x7f-\x9f]", "_", part) for part in (author, email))
-        commit.author = commit.committer = f"{name} <{email}>".encode(errors="replace")
+        identity = f"{_fit_for_header(author)} <{_fit_for_header(email)}>"
+        commit.author = commit.committer = identity.encode(errors="replace")
         commit.author_time = commit.commit_time = seconds
         commit.author_timezone = commit.commit_timezone = 0
         commit.message = message.encode() + b"\n"
@@ -85,7 +100,7 @@ class ObjectWriter:
         self._new.clear()
 
     def _write_loose(self, oid: str, item: ShaFile) -> None:
-        """Not through dulwich's store: a kill or a full disk there leaves files that `git fsck` calls damage."""
+        # Not through dulwich's store: a kill or a full disk there leaves what fsck calls damage.
         store = self._repo.objects_dir
         path = store / oid[:2] / oid[2:]
         with suppress(FileNotFoundError, PermissionError):
@@ -114,10 +129,5 @@ class ObjectWriter:
 
         chunks: list[bytes] = []
         write_pack_objects(chunks.append, list(self._new.values()), self._format, deltify=False)
-        self._repo.git(
-            "-c",
-            "core.fsync=objects,pack-metadata",
-            "index-pack",
-            "--stdin",
-            stdin=b"".join(chunks),
-        )
+        command = ("-c", "core.fsync=objects,pack-metadata", "index-pack", "--stdin")
+        self._repo.git(*command, stdin=b"".join(chunks))
