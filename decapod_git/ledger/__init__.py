@@ -1,1 +1,1 @@
-"""Streams of events under refs/decapod/: appending, merging, syncing, replaying and indexing them."""
+"""Streams of events under refs/decapod/: appending, merging, syncing, replaying and indexing."""

@@ -1,4 +1,7 @@
-"""Joining two logs of one stream. No clock takes part: the base's events come first, and its verdicts stand."""
+"""Joining two logs of one stream.
+
+No clock takes part: the base's events come first, and its verdicts stand.
+"""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,13 +9,18 @@ from typing import Any
 import msgspec
 
 from decapod_git.ledger import log
+from decapod_git.ledger.events import Entry
 from decapod_git.ledger.state import DamagedStream
 from decapod_git.ledger.store import Ledger
 from decapod_git.ledger.stream import Stream, require_writable, write_commit
 
 
 class Conflict(msgspec.Struct, frozen=True):
-    """An event that lost (`reason`), or that won over a value which its author had not seen (`replaced`)."""
+    # This text is in the published schema, where it is one line.
+    __doc__ = (
+        "An event that lost (`reason`), "
+        "or that won over a value which its author had not seen (`replaced`)."
+    )
 
     stream: str
     event: str
@@ -24,9 +32,11 @@ class Conflict(msgspec.Struct, frozen=True):
 
 
 def combine(ledger: Ledger, stream: Stream, base: str | None, other: str | None) -> str | None:
-    """A tip whose log is the base's, then the events that only `other` has. Call under the lock."""
-    if base is None or other is None or base == other:
-        return base or other
+    """A tip with the base's events, then those that only `other` has. Call under the lock."""
+    if base is None:
+        return other
+    if other is None or other == base:
+        return base
     repo = ledger.repo
     only_base, only_other = log.fork(repo, base, other)
     known = {entry.id for entry in log.entries(repo, stream, only_base)}
@@ -52,11 +62,22 @@ def conflicts(ledger: Ledger, stream: Stream, before: str | None, after: str) ->
     left, arrived = log.fork(ledger.repo, before, after)
     was = {entry.id: entry for entry in log.entries(ledger.repo, stream, left)}
     for entry in log.entries(ledger.repo, stream, arrived):
-        old = was.get(entry.id)
-        lost = entry.rejected and old is not None and not old.rejected
-        if lost or (entry.replaced and (old is None or old.replaced != entry.replaced)):
-            summary = stream.event(entry).sentence(entry.id)
-            kind, actor = entry.body["type"], entry.body.get("actor", "")
+        if _is_news(entry, was.get(entry.id)):
             yield Conflict(
-                stream.name, entry.id, kind, actor, summary, entry.rejected, entry.replaced
+                stream=stream.name,
+                event=entry.id,
+                type=entry.body["type"],
+                actor=entry.body.get("actor", ""),
+                summary=stream.event(entry).sentence(entry.id),
+                reason=entry.rejected,
+                replaced=entry.replaced,
             )
+
+
+def _is_news(entry: Entry, before: Entry | None) -> bool:
+    """Whether the event has just lost, or has just written over something."""
+    if before is None:
+        return bool(entry.replaced)
+    if entry.rejected and not before.rejected:
+        return True
+    return bool(entry.replaced) and entry.replaced != before.replaced

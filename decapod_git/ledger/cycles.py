@@ -11,11 +11,15 @@ def refuse(
     leaving: Callable[[list[str]], Iterable[tuple[str, str]]],
     code: str,
 ) -> None:
-    """`leaving` gives the edges out of many records at once, so that each step of the search is one read."""
+    """Raise Rejected if edges from `source` to `targets` would close a cycle.
+
+    `leaving` gives the edges out of many records at once, so each step of the search is one read.
+    """
     reached_from = dict.fromkeys(targets, source)
     frontier = list(targets)
     while frontier and source not in reached_from:
-        edges, frontier = list(leaving(frontier)), []
+        edges = list(leaving(frontier))
+        frontier = []
         for start, end in edges:
             if end not in reached_from:
                 reached_from[end] = start

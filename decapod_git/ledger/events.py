@@ -9,7 +9,8 @@ from blake3 import blake3
 from decapod_git.errors import BadInput
 
 Timestamp = Annotated[str, msgspec.Meta(pattern=r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z\Z")]
-# These reach git's command line and paths in a tree, so a stream from elsewhere must not choose them freely.
+# These reach git's command line and paths in a tree, so a fetched stream cannot be left free
+# to put any text in them.
 ObjectId = Annotated[str, msgspec.Meta(pattern=r"^([0-9a-f]{40}|[0-9a-f]{64})\Z")]
 Digest = Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{64}\Z")]
 
@@ -22,7 +23,7 @@ class Event(msgspec.Struct, tag_field="type", kw_only=True, omit_defaults=True, 
     nonce: str = ""
 
     def sentence(self, event_id: str) -> str:
-        """The line that `git log` shows. It names the record's id, which is how that record's events are found."""
+        """The line that `git log` shows. It must name the record's id: events are found by it."""
         raise NotImplementedError
 
 
@@ -34,7 +35,7 @@ class Rejected(BadInput):
 
 
 class Entry(msgspec.Struct, frozen=True):
-    """An event in a log. `body` is kept as it was read, so that fields of a newer release survive.
+    """An event in a log. `body` is kept as it was read, so a newer release's fields survive.
 
     The verdict (`rejected`, `replaced`) belongs to the log and is no part of the id.
     """
@@ -45,12 +46,13 @@ class Entry(msgspec.Struct, frozen=True):
     replaced: dict[str, Any] | None = None
 
     def flat(self) -> dict[str, Any]:
-        verdict = {"rejected": self.rejected, "replaced": self.replaced}
-        return {
-            **self.body,
-            "id": self.id,
-            **{key: value for key, value in verdict.items() if value},
-        }
+        """The event as one line of the log has it."""
+        fields = {**self.body, "id": self.id}
+        if self.rejected:
+            fields["rejected"] = self.rejected
+        if self.replaced:
+            fields["replaced"] = self.replaced
+        return fields
 
 
 def canonical(value: object) -> bytes:
@@ -75,8 +77,9 @@ def decode_log(content: bytes) -> list[Entry]:
     """Raises msgspec.DecodeError for anything but lines of objects with an id."""
     entries = []
     for body in msgspec.json.Decoder(dict[str, Any]).decode_lines(content):
-        fields: dict[str, Any] = {
-            key: body.pop(key) for key in ("id", "rejected", "replaced") if key in body
-        }
-        entries.append(msgspec.convert(dict(fields, body=body), Entry))
+        fields: dict[str, Any] = {"body": body}
+        for key in ("id", "rejected", "replaced"):
+            if key in body:
+                fields[key] = body.pop(key)
+        entries.append(msgspec.convert(fields, Entry))
     return entries

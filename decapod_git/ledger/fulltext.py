@@ -1,5 +1,9 @@
-"""Full-text search over a stream's records. It has an index of its own, so that only a search pays for building it."""
+"""Full-text search over a stream's records.
 
+It has an index of its own, so that only a search pays for building it.
+"""
+
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -16,6 +20,9 @@ _SCHEMA = (
     "CREATE VIRTUAL TABLE words USING fts5(text, tokenize = 'trigram case_sensitive 1')",
 )
 _JOINED = "words JOIN found ON found.rowid = words.rowid"
+# The index knows only runs of this many characters.
+_TRIGRAM = 3
+_NO_LIMIT = -1
 
 
 class Document(NamedTuple):
@@ -35,29 +42,37 @@ def folded(text: str) -> str:
         return text.lower()
     import unicodedata
 
-    return "".join(
-        c for c in unicodedata.normalize("NFKD", text.casefold()) if not "\u0300" <= c <= "\u036f"
-    )
+    decomposed = unicodedata.normalize("NFKD", text.casefold())
+    return re.sub("[\u0300-\u036f]", "", decomposed)
 
 
 def ids_of(files: Mapping[str, bytes | None]) -> list[tuple[str]]:
+    """The ids of the records in these files, as rows for `executemany`."""
     return [(path.rpartition("/")[2].removesuffix(".json"),) for path in files]
 
 
 def indexer(name: str, folder: str, read: Callable[[bytes], Document]) -> Indexer:
+    """A search index of the records in `folder`. `read` gives what to search in one of them."""
+
     def update(db: "Connection", files: Mapping[str, bytes | None]) -> None:
+        ids = ids_of(files)
         db.executemany(
-            "DELETE FROM words WHERE rowid = (SELECT rowid FROM found WHERE id = ?)", ids_of(files)
+            "DELETE FROM words WHERE rowid = (SELECT rowid FROM found WHERE id = ?)", ids
         )
-        db.executemany("DELETE FROM found WHERE id = ?", ids_of(files))
-        for one in (read(content) for content in files.values() if content is not None):
-            row = db.execute(
-                "INSERT OR REPLACE INTO found VALUES (?, ?, ?, ?, ?)", (*one[:4], folded(one.title))
-            )
-            text = folded("\n".join([one.id, one.title, *one.more]))
-            db.execute("INSERT INTO words (rowid, text) VALUES (?, ?)", (row.lastrowid, text))
+        db.executemany("DELETE FROM found WHERE id = ?", ids)
+        for content in files.values():
+            if content is not None:
+                _insert(db, read(content))
 
     return Indexer(name, folder, _SCHEMA, update)
+
+
+def _insert(db: "Connection", document: Document) -> None:
+    title = folded(document.title)
+    values = (document.id, document.finished, document.rank, document.created_at, title)
+    row = db.execute("INSERT OR REPLACE INTO found VALUES (?, ?, ?, ?, ?)", values)
+    text = folded("\n".join([document.id, document.title, *document.more]))
+    db.execute("INSERT INTO words (rowid, text) VALUES (?, ?)", (row.lastrowid, text))
 
 
 def _quoted(word: str) -> str:
@@ -67,28 +82,40 @@ def _quoted(word: str) -> str:
 def with_all(
     ledger: "Ledger", stream: Stream, index: Indexer, text: str, limit: int
 ) -> tuple[list[str], int]:
-    """The ids of the records that hold every word, those with it all in the title first; and their number."""
+    """The ids of the records that hold every word, and how many there are without the limit.
+
+    Those that have the whole text in their title come first.
+    """
     words = folded(text).split()
     if not words:
         raise BadInput("bad_params", "There is nothing to search for.")
-    # The index knows only runs of three characters; shorter words are looked for in what it finds.
-    phrase = " ".join(_quoted(word) for word in words if len(word) >= 3)
-    short = sorted({word for word in words if len(word) < 3})
-    condition = " AND ".join(["words MATCH ?"] * bool(phrase) + ["instr(text, ?)"] * len(short))
-    sql = f"""SELECT id, count(*) OVER () FROM {_JOINED} WHERE {condition}
+    conditions = []
+    params: list[object] = []
+    long_words = [word for word in words if len(word) >= _TRIGRAM]
+    if long_words:
+        conditions.append("words MATCH ?")
+        params.append(" ".join(map(_quoted, long_words)))
+    # Shorter words are looked for in what the index finds.
+    for word in sorted(set(words) - set(long_words)):
+        conditions.append("instr(text, ?)")
+        params.append(word)
+    sql = f"""SELECT id, count(*) OVER () FROM {_JOINED} WHERE {" AND ".join(conditions)}
         ORDER BY instr(title, ?) = 0, finished, found.rank, created_at LIMIT ?"""
-    found = ledger.rows(
-        stream, index, sql, [*[phrase] * bool(phrase), *short, " ".join(words), limit or -1]
-    )
-    return [record_id for record_id, _ in found], found[0][1] if found else 0
+    params += [" ".join(words), limit or _NO_LIMIT]
+    found = ledger.rows(stream, index, sql, params)
+    if not found:
+        return [], 0
+    _, total = found[0]
+    return [record_id for record_id, _ in found], total
 
 
 def with_any(
     ledger: "Ledger", stream: Stream, index: Indexer, words: Sequence[str], limit: int
 ) -> list[str]:
-    """The unfinished records that have most in common with these folded words, rare ones counting for more."""
-    sql = f"SELECT id FROM {_JOINED} WHERE words MATCH ? AND NOT finished ORDER BY bm25(words), found.rank, id LIMIT ?"
-    found = (
-        ledger.rows(stream, index, sql, [" OR ".join(map(_quoted, words)), limit]) if words else []
-    )
+    """The unfinished records that share most of these folded words. Rare words count for more."""
+    if not words:
+        return []
+    sql = f"""SELECT id FROM {_JOINED} WHERE words MATCH ? AND NOT finished
+        ORDER BY bm25(words), found.rank, id LIMIT ?"""
+    found = ledger.rows(stream, index, sql, [" OR ".join(map(_quoted, words)), limit])
     return [record_id for (record_id,) in found]

@@ -1,4 +1,4 @@
-"""The SQLite index of a stream's tip. It only ever finds records; their content is read from git."""
+"""The SQLite index of a stream's tip. It only finds records; their content is read from git."""
 
 import os
 import sqlite3
@@ -19,6 +19,8 @@ from decapod_git.ledger.stream import Indexer, Stream
 
 _RECORDS_AT_A_TIME = 5000
 _BUSY_SECONDS = 30
+# With the file as it is, then with a new one.
+_ATTEMPTS = 2
 _CANNOT_WRITE = (
     "SQLITE_READONLY",
     "SQLITE_CANTOPEN",
@@ -27,6 +29,17 @@ _CANNOT_WRITE = (
     "SQLITE_IOERR",
     "SQLITE_PERM",
 )
+
+
+def _in_memory() -> sqlite3.Connection:
+    return sqlite3.connect(":memory:", isolation_level=None)
+
+
+def _cannot_write(error: Exception) -> bool:
+    """Whether the file is out of our reach, as opposed to damaged."""
+    if isinstance(error, OSError | Fault):
+        return True
+    return str(getattr(error, "sqlite_errorname", "")).startswith(_CANNOT_WRITE)
 
 
 class Index:
@@ -44,41 +57,43 @@ class Index:
     def rows(self, tip: str | None, sql: str, params: Sequence[object]) -> list[Any]:
         """Answer from the state at `tip`, whatever condition the file is in."""
         if tip is None:
-            with closing(sqlite3.connect(":memory:", isolation_level=None)) as empty:
+            with closing(_in_memory()) as empty:
                 return self._query(empty, tip, sql, params)
         if self._spare:
             return self._query(self._spare, tip, sql, params)
-        for _ in range(2):
+        for _ in range(_ATTEMPTS):
             try:
-                if self._db is None:
-                    self.path.parent.mkdir(parents=True, exist_ok=True)
-                    self._discard_if_tampered()
-                    self._db = sqlite3.connect(
-                        self.path, isolation_level=None, timeout=_BUSY_SECONDS
-                    )
-                if (found := self._query_if_current(self._db, tip, sql, params)) is not None:
-                    return found
-                with self._sealing():
-                    return self._query(self._db, tip, sql, params)
+                return self._query_file(tip, sql, params)
             except (sqlite3.Error, OSError, UnicodeError, Fault) as error:
                 self.close()
                 if isinstance(error, Fault) and error.code != "read_only":
                     raise
-                if isinstance(error, OSError | Fault) or str(
-                    getattr(error, "sqlite_errorname", "")
-                ).startswith(_CANNOT_WRITE):
+                if _cannot_write(error):
                     break
                 self.discard()
-        self._spare = sqlite3.connect(":memory:", isolation_level=None)
+        self._spare = _in_memory()
         return self._query(self._spare, tip, sql, params)
+
+    def _query_file(self, tip: str, sql: str, params: Sequence[object]) -> list[Any]:
+        if self._db is None:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self._discard_if_tampered()
+            self._db = sqlite3.connect(self.path, isolation_level=None, timeout=_BUSY_SECONDS)
+        found = self._query_if_current(self._db, tip, sql, params)
+        if found is not None:
+            return found
+        with self._sealing():
+            return self._query(self._db, tip, sql, params)
 
     def _query_if_current(
         self, db: sqlite3.Connection, tip: str, sql: str, params: Sequence[object]
     ) -> list[Any] | None:
-        # The query shares a transaction with the check, since another process may move the index to another tip.
+        # One transaction for the check and the query: another process may move the index on.
         with db:
             db.execute("BEGIN")
-            return db.execute(sql, params).fetchall() if self._reflected(db) == (tip,) else None
+            if not self._has_tables(db) or self._indexed_tip(db) != tip:
+                return None
+            return db.execute(sql, params).fetchall()
 
     def _query(
         self, db: sqlite3.Connection, tip: str | None, sql: str, params: Sequence[object]
@@ -89,12 +104,16 @@ class Index:
             return db.execute(sql, params).fetchall()
 
     def _fingerprint(self) -> bytes:
-        stat = self.path.stat() if self.path.exists() else None
-        return b"%d %d" % (stat.st_mtime_ns, stat.st_size) if stat and stat.st_size else b""
+        if not self.path.exists():
+            return b""
+        stat = self.path.stat()
+        if not stat.st_size:
+            return b""
+        return b"%d %d" % (stat.st_mtime_ns, stat.st_size)
 
     @contextmanager
     def _sealing(self) -> Iterator[None]:
-        """SQLite cannot tell a changed byte inside a row, so each write of ours notes how it left the file."""
+        """Note how a write leaves the file, since SQLite cannot tell a changed byte in a row."""
         with files.locked(self._seal) as seal:
             try:
                 yield
@@ -102,55 +121,61 @@ class Index:
                 os.ftruncate(seal, 0)
                 os.write(seal, self._fingerprint())
 
+    def _is_sealed(self) -> bool:
+        fingerprint = self._fingerprint()
+        if not self._seal.exists():
+            return not fingerprint
+        return fingerprint == self._seal.read_bytes()
+
     def _discard_if_tampered(self) -> None:
-        def is_sealed() -> bool:
-            return self._fingerprint() == (self._seal.read_bytes() if self._seal.exists() else b"")
+        if self._is_sealed():
+            return
+        with self._sealing():
+            # Another process may have been between its write and its seal.
+            if not self._is_sealed():
+                self.discard()
 
-        if not is_sealed():
-            with self._sealing():  # another process may have been between its write and its seal
-                if not is_sealed():
-                    self.discard()
+    def _has_tables(self, db: sqlite3.Connection) -> bool:
+        return db.execute("SELECT 1 FROM sqlite_master LIMIT 1").fetchone() is not None
 
-    def _reflected(self, db: sqlite3.Connection) -> tuple[str | None] | None:
-        if not db.execute("SELECT 1 FROM sqlite_master LIMIT 1").fetchone():
-            return None
+    def _create_tables(self, db: sqlite3.Connection) -> None:
+        for statement in ("CREATE TABLE reflects (release, tip)", *self._indexer.schema):
+            db.execute(statement)
+        db.execute("INSERT INTO reflects VALUES (?, NULL)", [self._release])
+
+    def _indexed_tip(self, db: sqlite3.Connection) -> str | None:
         row = db.execute("SELECT tip FROM reflects WHERE release = ?", [self._release]).fetchone()
         if row is None:
             raise sqlite3.DatabaseError("the index is from another release")
-        return (row[0],)
+        tip: str | None = row[0]
+        return tip
 
     def _catch_up(self, db: sqlite3.Connection, tip: str | None) -> None:
-        reflected = self._reflected(db)
-        if reflected is None:
-            for statement in ("CREATE TABLE reflects (release, tip)", *self._indexer.schema):
-                db.execute(statement)
-            db.execute("INSERT INTO reflects VALUES (?, NULL)", [self._release])
-        old = reflected[0] if reflected else None
+        if not self._has_tables(db):
+            self._create_tables(db)
+        old = self._indexed_tip(db)
         if old == tip:
             return
-        if old is not None and not (str(old).isalnum() and self._repo.objects.has_commit(old)):
-            raise sqlite3.DatabaseError("the index reflects a commit that is gone")
-        try:
-            changes = history.changes(self._repo, old, tip, [self._indexer.folder])
-        except Fault:
-            if old is None:
-                raise
-            raise sqlite3.DatabaseError(
-                "the index reflects a commit whose files are gone"
-            ) from None
+        changes = self._changes(old, tip)
         for start in range(0, len(changes), _RECORDS_AT_A_TIME):
-            batch = changes[start : start + _RECORDS_AT_A_TIME]
-            present = {change.path: change.blob for change in batch if change.blob}
-            contents = dict(
-                zip(present, self._repo.objects.read_many(list(present.values())), strict=True)
-            )
+            contents = history.new_contents(self._repo, changes[start : start + _RECORDS_AT_A_TIME])
             try:
-                self._indexer.update(
-                    db, {change.path: contents.get(change.path) for change in batch}
-                )
+                self._indexer.update(db, contents)
             except msgspec.DecodeError as error:
                 raise DamagedStream(self._name, tip, f"a record is unreadable ({error})") from None
         db.execute("UPDATE reflects SET tip = ?", [tip])
+
+    def _changes(self, old: str | None, tip: str | None) -> list[history.FileChange]:
+        """The records that differ. A DatabaseError has the index built anew."""
+        folders = [self._indexer.folder]
+        if old is None:
+            return history.changes(self._repo, None, tip, folders)
+        if not str(old).isalnum() or not self._repo.objects.has_commit(old):
+            raise sqlite3.DatabaseError("the index reflects a commit that is gone")
+        try:
+            return history.changes(self._repo, old, tip, folders)
+        except Fault:
+            raise sqlite3.DatabaseError("the indexed commit's files are gone") from None
 
     def discard(self) -> None:
         self.close()
@@ -159,6 +184,7 @@ class Index:
                 path.unlink()
 
     def close(self) -> None:
-        for db in filter(None, (self._db, self._spare)):
-            db.close()
+        for db in (self._db, self._spare):
+            if db is not None:
+                db.close()
         self._db = self._spare = None

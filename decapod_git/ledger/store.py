@@ -25,8 +25,15 @@ HOME = "refs/decapod-home/"
 KEPT = "refs/decapod-kept/"
 OUR_REFS = (PREFIX, HOME, KEPT, NOTES)
 _ATTEMPTS = 5
+# A write whose commit id sorts before this, which is one in 32, lets git pack loose objects.
+_TIDY_BELOW = "08"
 
 T = TypeVar("T")
+
+
+def last_written_ref(stream: Stream) -> str:
+    """The ref that remembers the last tip which we wrote."""
+    return f"{KEPT}{stream.name}/last"
 
 
 class Transaction:
@@ -39,11 +46,14 @@ class Transaction:
         self.entries: list[Entry] = []
 
     def emit(self, event: Event, *, repeatable: bool = False) -> str:
-        """Apply the event, or raise Rejected. Gives its id, which for a `repeatable` one is the same in every clone."""
-        stamped = msgspec.structs.replace(
-            event, actor=self._actor, at=clock.now(), nonce=os.urandom(8).hex()
-        )
-        entry = entry_for(event if repeatable else stamped)
+        """Apply the event and give its id, or raise Rejected.
+
+        A `repeatable` one gets no actor, time or nonce, so it has the same id in every clone.
+        """
+        if not repeatable:
+            nonce = os.urandom(8).hex()
+            event = msgspec.structs.replace(event, actor=self._actor, at=clock.now(), nonce=nonce)
+        entry = entry_for(event)
         # Read back, so that what applies now is exactly what any clone will replay.
         self._stream.grammar().apply(self.state, entry.id, self._stream.event(entry))
         self.entries.append(entry)
@@ -72,7 +82,7 @@ class Ledger:
         self._refs = None
 
     def assume(self, tips: Mapping[str, str]) -> None:
-        """Read as if these refs had moved already, as pre-receive must for the ones in the push it judges."""
+        """Read as if these refs had moved already, as pre-receive must for those in a push."""
         self._refs = {**self.refs, **tips}
 
     def published(self, stream: Stream) -> State:
@@ -83,29 +93,24 @@ class Ledger:
         return self.refs.get(stream.ref)
 
     def has(self, name: str) -> bool:
-        """Whether that stream exists. Asking by name saves importing a subsystem that is not in use."""
+        """Whether that stream exists. Asking by name saves importing an unused subsystem."""
         return PREFIX + name in self.refs
 
     def displaced(self, name: str) -> list[str]:
         """Tips of ours that plain git moved the stream away from."""
         tip = self.refs.get(PREFIX + name)
-        return [
-            oid for ref, oid in self.refs.items() if ref.startswith(f"{KEPT}{name}/") and oid != tip
-        ]
+        folder = f"{KEPT}{name}/"
+        return [oid for ref, oid in self.refs.items() if ref.startswith(folder) and oid != tip]
 
     def cut_short(self) -> list[str]:
         """The refs that no longer reach all that was written to them here."""
-        names = {
-            ref.split("/")[2] for ref in self.refs if ref.startswith(KEPT) and ref.endswith("/last")
-        }
-        return [
-            PREFIX + name
-            for name in sorted(names)
-            if any(
-                not history.is_ancestor(self.repo, kept, PREFIX + name)
-                for kept in self.displaced(name)
-            )
-        ]
+        lasts = [ref for ref in self.refs if ref.startswith(KEPT) and ref.endswith("/last")]
+        names = {ref.removeprefix(KEPT).partition("/")[0] for ref in lasts}
+        return [PREFIX + name for name in sorted(names) if not self._reaches_all(name)]
+
+    def _reaches_all(self, name: str) -> bool:
+        ref = PREFIX + name
+        return all(history.is_ancestor(self.repo, kept, ref) for kept in self.displaced(name))
 
     def state_at(self, stream: Stream, commit: str | None) -> State:
         return State(self.repo.objects, stream.name, commit)
@@ -140,7 +145,7 @@ class Ledger:
         commit = self.tip(stream)
         while commit:
             yield from reversed(list(log.entries(self.repo, stream, [commit])))
-            commit = next(iter(self.repo.objects.commit(commit).parents), None)
+            commit = self.repo.objects.first_parent(commit)
 
     @contextmanager
     def lock(self) -> Iterator[None]:
@@ -168,7 +173,8 @@ class Ledger:
 
     def write(self, stream: Stream, actor: str, decide: Callable[[Transaction], T]) -> T:
         """Call `decide` on the newest state and commit what it emits. On return that is on disk."""
-        import decapod_git.git.writer  # noqa: F401  (dulwich is slow to import; do not make others queue for it)
+        # Before taking the lock: dulwich is slow to import, and others should not queue for that.
+        import decapod_git.git.writer  # noqa: F401
 
         def attempt() -> tuple[T, str | None]:
             transaction = Transaction(stream, self.state_at(stream, self.tip(stream)), actor)
@@ -182,7 +188,7 @@ class Ledger:
             return outcome, commit
 
         outcome, commit = self.exclusively(attempt)
-        if commit and commit < "08":  # one write in 32
+        if commit and commit < _TIDY_BELOW:
             refs.tidy(self.repo)
         return outcome
 
@@ -191,9 +197,10 @@ class Ledger:
 
     def move(self, stream: Stream, commit: str) -> None:
         """Point the stream at `commit`. Call under the lock."""
-        last_ref = f"{KEPT}{stream.name}/last"
+        last_ref = last_written_ref(stream)
         targets = {stream.ref: commit, last_ref: commit}
-        if (last := self.refs.get(last_ref)) and last != self.tip(stream):
+        last = self.refs.get(last_ref)
+        if last and last != self.tip(stream):
             targets[f"{KEPT}{stream.name}/{last}"] = last
         moved = commit != self.tip(stream)
         self.set_refs(targets | self.notes_for(stream, commit))
@@ -201,14 +208,14 @@ class Ledger:
             self.touched.append(stream.ref)
 
     def notes_for(self, stream: Stream, commit: str | None) -> dict[str, str]:
-        """Where the notes ref belongs for this tip. It continues home's, so that pushing it only ever adds."""
-        folder = (
-            self.repo.objects.info(f"{commit}:{stream.notes}") if stream.notes and commit else None
-        )
-        home = self.refs.get(HOME + "notes")
-        if folder is None and not (stream.notes and NOTES in self.refs):
+        """Where the notes ref has to move for this tip, if anywhere.
+
+        It continues home's, so that pushing it only ever adds.
+        """
+        tree = self._notes_tree(stream, commit)
+        if tree is None:
             return {}
-        tree = folder.oid if folder else self.repo.empty_tree
+        home = self.refs.get(HOME + "notes")
         if home and self.repo.tree_of(home) == tree:
             return {NOTES: home}
         parents = [home] if home else []
@@ -221,15 +228,25 @@ class Ledger:
         writer.flush()
         return {NOTES: notes}
 
+    def _notes_tree(self, stream: Stream, commit: str | None) -> str | None:
+        if not stream.notes:
+            return None
+        if commit:
+            folder = self.repo.objects.info(f"{commit}:{stream.notes}")
+            if folder:
+                return folder.oid
+        if NOTES in self.refs:
+            return self.repo.empty_tree
+        return None
+
     def set_refs(self, targets: Mapping[str, str | None]) -> None:
         """Move refs of ours from where `refs` last saw them. Call under the lock."""
         assert self._guard is not None
         known = self.refs
-        moves = [
-            refs.Move(ref, new, known.get(ref))
-            for ref, new in targets.items()
-            if new != known.get(ref)
-        ]
+        moves = []
+        for ref, new in targets.items():
+            if new != known.get(ref):
+                moves.append(refs.Move(ref, new, known.get(ref)))
         if moves:
             refs.move(self.repo, moves, "git decapod", guard=self._guard)
             self._refs = {ref: oid for ref, oid in {**known, **targets}.items() if oid}

@@ -10,6 +10,7 @@ from decapod_git.errors import BadInput, Fault
 from decapod_git.git.repo import Repo
 from decapod_git.ledger.events import Entry, Event, Rejected, encode_log
 from decapod_git.ledger.state import DamagedStream, State
+from decapod_git.text import count
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
@@ -17,18 +18,24 @@ if TYPE_CHECKING:
 FORMAT = 1
 PREFIX = "refs/decapod/"
 LOG_FILE = "events.jsonl"
-MOST_RECORD_BYTES = 8 << 20
-MOST_LOG_BYTES = 128 << 20
+MIB = 1024 * 1024
+MOST_RECORD_BYTES = 8 * MIB
+MOST_LOG_BYTES = 128 * MIB
 ABRIDGED = f"more events are in {LOG_FILE}."
 _MOST_SENTENCES = 50
+_MOST_FORMAT_DIGITS = 9
+# A merge cannot be refused for its size, so a write gets half the room that a fetched record has.
+_MOST_WRITTEN_BYTES = MOST_RECORD_BYTES // 2
+# A record that is over that limit already can still take a small change.
+_SMALL_GROWTH_BYTES = 4096
 
 
 class UnknownEvent(msgspec.ValidationError):
-    pass
+    """The event has a type that this release does not know."""
 
 
 class Indexer(NamedTuple):
-    """`update` is given path -> content (None for a removed file) for files under `folder`."""
+    """How to index a folder. `update` is given path -> content, or None for a removed file."""
 
     name: str
     folder: str
@@ -37,14 +44,17 @@ class Indexer(NamedTuple):
 
 
 class Grammar(NamedTuple):
-    """`apply` is pure. It raises Rejected before changing anything, or returns the values it wrote over unseen."""
+    """A stream's events, and the pure function that applies one.
+
+    `apply` raises Rejected before changing anything, or returns the values it wrote over unseen.
+    """
 
     events: Sequence[type[Event]]
     apply: Callable[[State, str, Any], dict[str, Any] | None]
 
 
 class Stream(NamedTuple):
-    """`grammar` is a function, so that a read of the state need not import the events."""
+    """One subject's log. `grammar` is a function, so that a read need not import the events."""
 
     name: str
     readme: str
@@ -58,44 +68,45 @@ class Stream(NamedTuple):
         return PREFIX + self.name
 
     def event(self, entry: Entry) -> Event:
+        tag = entry.body.get("type")
         for kind in self.grammar().events:
-            if kind.__struct_config__.tag == entry.body.get("type"):
+            if kind.__struct_config__.tag == tag:
                 return msgspec.convert(entry.body, kind)
-        raise UnknownEvent(
-            f"the event type {entry.body.get('type')!r} is unknown; a newer release may know it"
-        )
+        raise UnknownEvent(f"the event type {tag!r} is unknown; a newer release may know it")
 
     def sentence(self, entry: Entry) -> str:
         try:
             sentence = self.event(entry).sentence(entry.id)
         except msgspec.ValidationError:
             sentence = f"An event of the type {entry.body.get('type')!r}"
-        return f"Rejected: {sentence}" if entry.rejected else sentence
+        if entry.rejected:
+            return f"Rejected: {sentence}"
+        return sentence
 
     def judge(self, state: State, entry: Entry) -> Entry:
-        """Apply an event that came from another log. One that was rejected there stays rejected."""
+        """Apply an event from another log. One that was rejected there stays rejected."""
         event = self.event(entry)
         if entry.rejected:
             return entry
         try:
-            return Entry(
-                entry.id, entry.body, replaced=self.grammar().apply(state, entry.id, event)
-            )
+            replaced = self.grammar().apply(state, entry.id, event)
         except Rejected as rejection:
             return Entry(entry.id, entry.body, rejected=rejection.message)
+        return Entry(entry.id, entry.body, replaced=replaced)
 
 
 def require_writable(state: State) -> None:
+    """Raise unless this release knows the stream's format."""
     if state.commit is None:
         return
     stated = (state.stored("FORMAT") or b"").strip()
-    if not stated.isdigit() or len(stated) > 9:
+    if not stated.isdigit() or len(stated) > _MOST_FORMAT_DIGITS:
         raise DamagedStream(state.stream, state.commit, "it has no readable FORMAT file")
     if int(stated) > FORMAT:
         raise Fault(
             "newer_format",
-            f"The {state.stream} stream is in format {int(stated)} (commit {state.commit}), and this release writes "
-            f"format {FORMAT}. Upgrade git-decapod.",
+            f"The {state.stream} stream is in format {int(stated)} (commit {state.commit}), "
+            f"and this release writes format {FORMAT}. Upgrade git-decapod.",
         )
 
 
@@ -107,44 +118,57 @@ def write_commit(
     author: str,
     merged: str | None = None,
 ) -> str:
-    """Flush a commit of `entries` and the state after them, on top of `state.commit`. No ref moves."""
+    """Commit `entries` and the state after them on top of `state.commit`. No ref moves."""
     from decapod_git.git.writer import ObjectWriter
 
     files = {path: state.render(path, content) for path, content in state.take_changes().items()}
-    # A merge cannot be refused for its size, so a record gets only half the room that a fetched one may take.
-    for path, content in files.items():
-        if not merged and len(content or b"") > max(
-            MOST_RECORD_BYTES // 2, len(state.stored(path) or b"") + 4096
-        ):
-            raise BadInput(
-                "too_large",
-                f"{path} would pass the limit of {MOST_RECORD_BYTES >> 21} MiB for one record.",
-            )
-    files[LOG_FILE] = log = encode_log(entries)
-    if len(log) > MOST_LOG_BYTES:
-        raise BadInput(
-            "too_large",
-            f"These events pass the limit of {MOST_LOG_BYTES >> 20} MiB for one transaction.",
-        )
+    if not merged:
+        _require_small_records(state, files)
+    files[LOG_FILE] = _log_within_limit(entries)
     if state.commit is None:
         files |= {"FORMAT": b"%d\n" % FORMAT, "README.md": stream.readme.encode()}
-    sentences = [stream.sentence(entry) for entry in entries]
-    if merged:
-        sentences.insert(
-            0, f"Merge {len(entries)} event{'s' * (len(entries) > 1)} written elsewhere"
-        )
-    elif [entry for entry in entries if "at" in entry.body] == [entries[-1]]:
-        sentences.insert(
-            0, sentences.pop()
-        )  # repeatable events are summed up by the dated one after them
-    # Git inflates the whole commit for every file that is read from it.
-    more = [f"{len(sentences) - _MOST_SENTENCES} {ABRIDGED}"] * (len(sentences) > _MOST_SENTENCES)
-    message = "\n".join([sentences[0], "", *sentences[1:_MOST_SENTENCES], *more]).strip()
+        base = None
+    else:
+        base = repo.tree_of(state.commit)
+    message = _commit_message(stream, entries, is_merge=bool(merged))
+    parents = [oid for oid in (state.commit, merged) if oid]
     writer = ObjectWriter(repo)
-    tree = writer.tree(state.commit and repo.tree_of(state.commit), files)
+    tree = writer.tree(base, files)
     assert tree
-    commit = writer.commit(
-        tree, [oid for oid in (state.commit, merged) if oid], message, author, int(time.time())
-    )
+    commit = writer.commit(tree, parents, message, author, int(time.time()))
     writer.flush()
     return commit
+
+
+def _require_small_records(state: State, files: Mapping[str, bytes | None]) -> None:
+    for path, content in files.items():
+        size = len(content or b"")
+        size_before = len(state.stored(path) or b"")
+        if size > _MOST_WRITTEN_BYTES and size > size_before + _SMALL_GROWTH_BYTES:
+            limit = f"{_MOST_WRITTEN_BYTES // MIB} MiB"
+            raise BadInput("too_large", f"{path} would pass the limit of {limit} for one record.")
+
+
+def _log_within_limit(entries: Sequence[Entry]) -> bytes:
+    log = encode_log(entries)
+    if len(log) > MOST_LOG_BYTES:
+        limit = f"{MOST_LOG_BYTES // MIB} MiB"
+        raise BadInput("too_large", f"These events pass the limit of {limit} for one transaction.")
+    return log
+
+
+def _commit_message(stream: Stream, entries: Sequence[Entry], *, is_merge: bool) -> str:
+    sentences = [stream.sentence(entry) for entry in entries]
+    dated = [entry for entry in entries if "at" in entry.body]
+    if is_merge:
+        subject = f"Merge {count(len(entries), 'event')} written elsewhere"
+    elif dated == [entries[-1]]:
+        # Repeatable events are summed up by the dated one after them.
+        subject = sentences.pop()
+    else:
+        subject = sentences.pop(0)
+    # The message is kept short, since git inflates the whole commit for each file read from it.
+    body = sentences[: _MOST_SENTENCES - 1]
+    if len(body) < len(sentences):
+        body.append(f"{len(sentences) - len(body)} {ABRIDGED}")
+    return "\n".join([subject, "", *body]).strip()

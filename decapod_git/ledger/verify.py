@@ -1,6 +1,6 @@
 """Checking a stream by replaying it: every id, every verdict, and every file of every commit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import msgspec
 
@@ -13,6 +13,7 @@ from decapod_git.ledger.events import Entry, decode_log, digest
 from decapod_git.ledger.state import DamagedStream, State
 from decapod_git.ledger.stream import (
     LOG_FILE,
+    MIB,
     MOST_LOG_BYTES,
     MOST_RECORD_BYTES,
     Stream,
@@ -21,7 +22,7 @@ from decapod_git.ledger.stream import (
 )
 
 _COMMITS_AT_A_TIME = 200
-_MOST_COMMIT_BYTES = 1 << 30
+_MOST_COMMIT_BYTES = 1024 * MIB
 _BESIDE_THE_STATE = {LOG_FILE, "FORMAT", "README.md"}
 
 
@@ -30,65 +31,97 @@ class _Wrong(Exception):
 
 
 def verify(repo: Repo, stream: Stream, tip: str, trusted: str | None = None) -> int:
-    """Raise DamagedStream unless all that `tip` adds to `trusted` follows from its events. Gives their number."""
+    """Raise DamagedStream unless all that `tip` adds to `trusted` follows from its events.
+
+    Gives the number of those events.
+    """
     if tip == trusted:
         return 0
     if not repo.objects.has_commit(tip):
         raise DamagedStream(stream.name, tip, "it is not a commit")
-    commits = log.fork(repo, trusted, tip)[1] if trusted else history.first_parents(repo, tip)[::-1]
+    if trusted:
+        _, commits = log.fork(repo, trusted, tip)
+    else:
+        commits = history.first_parents(repo, tip)[::-1]
     if not commits:
         return 0
-    if (stated := repo.objects.info(f"{tip}:FORMAT")) and stated.size > MOST_RECORD_BYTES:
+    _require_known_format(repo, stream, tip)
+    start = repo.objects.first_parent(commits[0])
+    replay = _Replay(repo, stream, start)
+    for commit, changes in _with_changes(repo, start, commits):
+        try:
+            replay.check(commit, changes)
+        except UnknownEvent as unknown:
+            refusal = f"Commit {commit} of the {stream.name} stream is refused: {unknown}."
+            raise Fault("newer_format", f"{refusal} Upgrade git-decapod.") from None
+        except (_Wrong, msgspec.DecodeError, UnicodeError, RecursionError) as wrong:
+            raise DamagedStream(stream.name, commit, str(wrong)) from None
+    return replay.events
+
+
+def _require_known_format(repo: Repo, stream: Stream, tip: str) -> None:
+    stated = repo.objects.info(f"{tip}:FORMAT")
+    if stated and stated.size > MOST_RECORD_BYTES:
         raise DamagedStream(stream.name, tip, "its FORMAT file is oversized")
     require_writable(State(repo.objects, stream.name, tip))
-    start = next(iter(repo.objects.commit(commits[0]).parents), None)
-    state = State(repo.objects, stream.name, start)
-    seen: set[str] = set()
-    older: set[str] = set()
-    latest = max(
-        (
-            str(entry.body.get("at", ""))
-            for entry in log.entries(repo, stream, [start] if start else [])
-        ),
-        default="",
-    )
+
+
+def _with_changes(
+    repo: Repo, start: str | None, commits: Sequence[str]
+) -> Iterator[tuple[str, list[FileChange]]]:
     pairs = list(zip(commits, [start, *commits], strict=False))
     for first in range(0, len(pairs), _COMMITS_AT_A_TIME):
-        for commit, changes in history.changes_by_commit(
-            repo, pairs[first : first + _COMMITS_AT_A_TIME]
-        ).items():
-            try:
-                files = _read(repo, changes)
-                entries = decode_log(files.get(LOG_FILE) or b"")
-                # Only an event that is older than the one before it can be a repeat from the trusted part of the log.
-                times = [str(entry.body["at"]) for entry in entries if "at" in entry.body]
-                if (
-                    start
-                    and not older
-                    and times
-                    and min(times) <= latest
-                    and len(repo.objects.commit(commit).parents) < 2
-                ):
-                    older = {entry.id for entry in log.whole(repo, stream, start)}
-                    seen |= older
-                latest = max([latest, *times])
-                _replay(stream, state, entries, seen)
-                _compare(state, files)
-            except UnknownEvent as unknown:
-                message = f"Commit {commit} of the {stream.name} stream is refused: {unknown}. Upgrade git-decapod."
-                raise Fault("newer_format", message) from None
-            except (_Wrong, msgspec.DecodeError, UnicodeError, RecursionError) as wrong:
-                raise DamagedStream(stream.name, commit, str(wrong)) from None
-    return len(seen) - len(older)
+        batch = pairs[first : first + _COMMITS_AT_A_TIME]
+        yield from history.changes_by_commit(repo, batch).items()
 
 
-def _read(repo: Repo, changes: Sequence[FileChange]) -> dict[str, bytes | None]:
-    """Sizes are checked first, so that an oversized file is never held in memory."""
+class _Replay:
+    """Checks, in order, the commits that follow the trusted commit `start`."""
+
+    def __init__(self, repo: Repo, stream: Stream, start: str | None) -> None:
+        self.events = 0
+        self._repo = repo
+        self._stream = stream
+        self._state = State(repo.objects, stream.name, start)
+        self._seen: set[str] = set()
+        # The trusted log is long, so its ids are read only if an event may repeat one of them.
+        self._unread_tip = start
+        self._latest = ""
+        if start:
+            self._latest = max(_times(log.entries(repo, stream, [start])), default="")
+
+    def check(self, commit: str, changes: Sequence[FileChange]) -> None:
+        _require_plain_and_small(self._repo, changes)
+        files = history.new_contents(self._repo, changes)
+        entries = decode_log(files.get(LOG_FILE) or b"")
+        times = _times(entries)
+        if self._unread_tip and self._may_repeat(commit, times):
+            trusted = log.whole(self._repo, self._stream, self._unread_tip)
+            self._seen.update(entry.id for entry in trusted)
+            self._unread_tip = None
+        self._latest = max([self._latest, *times])
+        _apply(self._stream, self._state, entries, self._seen)
+        _compare(self._state, files)
+        self.events += len(entries)
+
+    def _may_repeat(self, commit: str, times: Sequence[str]) -> bool:
+        """Only an event that is no newer than those before it can be a repeat."""
+        if not times or min(times) > self._latest:
+            return False
+        is_merge = len(self._repo.objects.commit(commit).parents) > 1
+        return not is_merge
+
+
+def _times(entries: Iterable[Entry]) -> list[str]:
+    return [str(entry.body["at"]) for entry in entries if "at" in entry.body]
+
+
+def _require_plain_and_small(repo: Repo, changes: Sequence[FileChange]) -> None:
+    """This comes before reading, so that an oversized file is never held in memory."""
+    for change in changes:
+        if change.new and not change.new.startswith("100644 "):
+            raise _Wrong(f"{change.path} is not a plain file")
     blobs = {change.path: change.blob for change in changes if change.blob}
-    if odd := [
-        change.path for change in changes if change.new and not change.new.startswith("100644 ")
-    ]:
-        raise _Wrong(f"{odd[0]} is not a plain file")
     total = 0
     for path, info in zip(blobs, repo.objects.info_many(list(blobs.values())), strict=True):
         if info is None:
@@ -96,14 +129,11 @@ def _read(repo: Repo, changes: Sequence[FileChange]) -> dict[str, bytes | None]:
         limit = MOST_LOG_BYTES if path == LOG_FILE else MOST_RECORD_BYTES
         total += info.size
         if info.size > limit or total > _MOST_COMMIT_BYTES:
-            raise _Wrong(
-                f"{path} is oversized ({info.size} bytes; the limit is {limit >> 20} MiB, 1 GiB a commit)"
-            )
-    contents = dict(zip(blobs, repo.objects.read_many(list(blobs.values())), strict=True))
-    return {change.path: contents.get(change.path) for change in changes}
+            limits = f"the limit is {limit // MIB} MiB, 1 GiB a commit"
+            raise _Wrong(f"{path} is oversized ({info.size} bytes; {limits})")
 
 
-def _replay(stream: Stream, state: State, entries: Sequence[Entry], seen: set[str]) -> None:
+def _apply(stream: Stream, state: State, entries: Sequence[Entry], seen: set[str]) -> None:
     if not entries:
         raise _Wrong(f"it adds no events in {LOG_FILE}")
     for entry in entries:
@@ -112,23 +142,26 @@ def _replay(stream: Stream, state: State, entries: Sequence[Entry], seen: set[st
         if entry.id in seen:
             raise _Wrong(f"the event {entry.id[:12]} is in the log twice")
         seen.add(entry.id)
-        if (reason := stream.judge(state, entry).rejected) and not entry.rejected:
+        reason = stream.judge(state, entry).rejected
+        if reason and not entry.rejected:
             raise _Wrong(
                 f"the event {entry.id[:12]} is given as accepted but does not apply ({reason})"
             )
 
 
 def _compare(state: State, files: Mapping[str, bytes | None]) -> None:
+    """Check that the files which a commit changes are just those that its events change."""
     expected = state.take_changes()
-    for path in sorted((files.keys() - _BESIDE_THE_STATE) | expected.keys()):
+    paths = (files.keys() - _BESIDE_THE_STATE) | expected.keys()
+    for path in sorted(paths):
         content = files[path] if path in files else state.stored(path)
-        record = expected.get(path)
-        # Records are compared in the fields that this release knows, so that a newer one may add more.
-        found = (
-            msgspec.json.decode(content, type=type(record))
-            if content and isinstance(record, msgspec.Struct)
-            else content
-        )
-        if path not in expected or found != record:
+        if path not in expected or not _holds(content, expected[path]):
             raise _Wrong(f"{path} does not follow from its events")
         state.committed(path, content)
+
+
+def _holds(content: bytes | None, record: msgspec.Struct | bytes | None) -> bool:
+    if content and isinstance(record, msgspec.Struct):
+        # Only the fields that this release knows are compared, so that a newer one may add more.
+        return msgspec.json.decode(content, type=type(record)) == record
+    return content == record
