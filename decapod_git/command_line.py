@@ -1,4 +1,4 @@
-"""What may stand among a command's words. The router skips these, so the agents' shell hook has to skip the same."""
+"""What may stand among a command's words. The router and the agents' shell hook both skip these."""
 
 # Users of DecapodLabs' Rust decapod type these before some commands.
 PREFIXES = ("auto", "govern", "data")

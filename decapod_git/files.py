@@ -18,14 +18,17 @@ def _open_lock(path: Path) -> int:
     except OSError as error:
         if error.errno not in (errno.EROFS, errno.EACCES, errno.EPERM):
             raise
-        # Our own folder is of no use without the git folder around it.
-        folder = next(
-            (parent.parent for parent in list(path.parents)[:2] if parent.name == "decapod"),
-            path.parent,
-        )
-        raise Fault(
-            "read_only", f"Cannot write to {folder}: {error.strerror}. Allow writes to that folder."
-        ) from None
+        folder = _folder_to_allow(path)
+        message = f"Cannot write to {folder}: {error.strerror}. Allow writes to that folder."
+        raise Fault("read_only", message) from None
+
+
+def _folder_to_allow(lock: Path) -> Path:
+    for parent in lock.parents[:2]:
+        if parent.name == "decapod":
+            # Our own folder is of no use without the git folder around it.
+            return parent.parent
+    return lock.parent
 
 
 @contextmanager
@@ -41,7 +44,7 @@ def locked(path: Path) -> Iterator[int]:
 
 @contextmanager
 def free_slot(folder: Path) -> Iterator[tuple[int, int]]:
-    """Take the lowest number that no live process holds, without waiting. Gives it and the lock's descriptor."""
+    """Lock the lowest number that no live process holds. Gives it, and the lock's descriptor."""
     for number in count():
         descriptor = _open_lock(folder / f"{number}.lock")
         try:
@@ -56,6 +59,7 @@ def free_slot(folder: Path) -> Iterator[tuple[int, int]]:
 
 
 def replace_file(path: Path, content: bytes, mode: int | None = None) -> None:
+    """Write a file in one step, making its folder if need be."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
@@ -68,21 +72,22 @@ def replace_file(path: Path, content: bytes, mode: int | None = None) -> None:
 
 
 def shipped(folder: str) -> Path:
-    """A wheel carries our data inside the package; a checkout has it beside."""
+    """A folder of our data. A wheel carries it inside the package; a checkout has it beside."""
     package = Path(__file__).parent
-    return package / folder if (package / folder).is_dir() else package.parent / folder
+    if (package / folder).is_dir():
+        return package / folder
+    return package.parent / folder
 
 
 def write_output(path: Path, content: bytes) -> None:
-    """A file that the user named, which may be a link or a device."""
-    if path.is_dir() or not path.parent.is_dir():
-        raise BadInput(
-            "bad_output",
-            f"Cannot write {path}: {'it is a folder' if path.is_dir() else 'no such folder'}.",
-        )
+    """Write to a file that the user named, in place, since it may be a link or a device."""
+    if path.is_dir():
+        raise BadInput("bad_output", f"Cannot write {path}: it is a folder.")
+    if not path.parent.is_dir():
+        raise BadInput("bad_output", f"Cannot write {path}: no such folder.")
     path.write_bytes(content)
 
 
 def user_folder(variable: str, default: str) -> Path:
-    """Ours, under one of the XDG base folders that git itself uses."""
+    """Our folder under one of the XDG base folders that git itself uses."""
     return Path(os.environ.get(variable) or os.path.expanduser(default), "git-decapod")

@@ -1,4 +1,7 @@
-"""Cutting a document into headed passages, each a verbatim slice of it. It reads Markdown, reST and numbered text."""
+"""Cutting a document into headed passages, each a verbatim slice of it.
+
+It reads Markdown, reST, and plain text with numbered headings.
+"""
 
 import codecs
 import re
@@ -9,10 +12,20 @@ from decapod_git.errors import BadInput
 
 _RULE = re.compile(r"([=\-~^*+#\"])\1{2,}")
 _NUMBERED = r"((?:\d+|Appendix [A-Z]|[A-Z](?=\.\d))(?:\.\d+)*)\.?\s+[A-Z\"].{0,90}[^.,:;]"
+_LONGEST_NUMBERED_HEADING = 120
+_FENCE = r"`{3,}(?=[^`]*$)|~~~(?!~)"
+_HASH_MARKS = r" {0,3}(#(?=\s)|#{2,6}(?=[^#]))"
+# Where to cut a text, best first: before a list item, after a sentence, a line or a word.
+_BOUNDARIES = (r"\n(?=\s*(?:[-*+]|\d+[.)]) )", r"(?<=[.!?])\s|(?<=。)", r"\n", r"\s")
+# How many characters past a cut it takes to recognise one of those.
+_LOOKAHEAD = 4
 
 
 class Block(NamedTuple):
-    """A heading has a `level`. `start` and `end` are offsets in the text, and `line` is the first one's number."""
+    """A paragraph, a fenced piece of code, or a heading, which has a `level`.
+
+    `start` and `end` are offsets in the text, and `line` is the number of its first line.
+    """
 
     start: int
     end: int
@@ -23,7 +36,7 @@ class Block(NamedTuple):
 
 
 class Passage(NamedTuple):
-    """`headings` lead to it, outermost first."""
+    """Text that begins on line `first`, with the headings that lead to it, outermost first."""
 
     headings: tuple[str, ...]
     text: str
@@ -35,127 +48,177 @@ class Passage(NamedTuple):
 
     @property
     def lines(self) -> str:
-        return f"L{self.first}" + f"-L{self.last}" * (self.last > self.first)
+        if self.last > self.first:
+            return f"L{self.first}-L{self.last}"
+        return f"L{self.first}"
 
 
 def decoded(content: bytes, name: str) -> str:
-    """The same text however the file was saved."""
+    """A file's text, the same whatever line ends and byte-order mark it was saved with."""
     try:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
+        text = None
+    if text is None or "\0" in text:
         raise BadInput("bad_file", f"{name} is binary, or not UTF-8 text. Save it as UTF-8 text.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def encoded(text: str, like: bytes) -> bytes:
-    """With the line ends and the byte-order mark that the file had."""
-    mark = "\ufeff" * like.startswith(codecs.BOM_UTF8)
-    return (mark + (text.replace("\n", "\r\n") if b"\r\n" in like else text)).encode(
-        errors="backslashreplace"
-    )
+    """The text as a file, with the line ends and the byte-order mark that `like` has."""
+    if b"\r\n" in like:
+        text = text.replace("\n", "\r\n")
+    content = text.encode(errors="backslashreplace")
+    if like.startswith(codecs.BOM_UTF8):
+        return codecs.BOM_UTF8 + content
+    return content
 
 
 def anchor(heading: str) -> str:
+    """What follows the `#` in a link to that heading."""
     return re.sub(r"[^\w\- ]", "", heading.lower()).strip().replace(" ", "-")
 
 
 def blocks(text: str) -> list[Block]:
     """Headings, paragraphs and fenced code. Comments that begin a line are left out."""
-    found: list[Block] = []
-    underlines = ["=", "-"]
-    closer, is_open, offset = "", False, 0
+    reader = _BlockReader(text)
+    start = 0
     for number, line in enumerate(text.split("\n"), 1):
-        start, end, bare = offset, offset + len(line), line.strip()
-        offset = end + 1
-        if closer == "-->" or (not closer and bare.startswith("<!--")):
-            closer, is_open = "" if "-->" in line else "-->", False
-        elif closer:
-            found[-1] = found[-1]._replace(end=end)
-            closer = "" if bare.startswith(closer) and not bare.strip(closer[0]) else closer
-        elif _RULE.fullmatch(line.rstrip()) and is_open and found[-1].line == number - 1:
-            underlines += [bare[0]] * (bare[0] not in underlines)
-            title = text[found[-1].start : found[-1].end].strip()
-            found[-1] = found[-1]._replace(
-                end=end, level=underlines.index(bare[0]) + 1, title=title
-            )
-            is_open = False
-        elif fence := re.match(r"`{3,}(?=[^`]*$)|~~~(?!~)", bare):
-            found.append(Block(start, end, number, is_code=True))
-            closer, is_open = fence[0], False
-        elif marks := re.match(r" {0,3}(#(?=\s)|#{2,6}(?=[^#]))", line.rstrip()):
-            title = line[marks.end() :].strip()
-            title = title.rstrip("#").rstrip() if title.rstrip("#").endswith(" ") else title
-            found.append(Block(start, end, number, len(marks[1]), title))
-            is_open = False
-        elif not bare or _RULE.fullmatch(bare):
-            is_open = False
-        elif is_open:
-            found[-1] = Block(found[-1].start, end, found[-1].line)
-        else:
-            found.append(Block(start, end, number))
-            is_open = True
-    return (
-        found
-        if any(block.level for block in found)
-        else [_as_numbered_heading(text, block) for block in found]
-    )
+        end = start + len(line)
+        reader.read(line, Block(start, end, number))
+        start = end + 1
+    if any(block.level for block in reader.blocks):
+        return reader.blocks
+    return [_as_numbered_heading(text, block) for block in reader.blocks]
+
+
+class _BlockReader:
+    """Gathers blocks from a text's lines, given in order."""
+
+    def __init__(self, text: str) -> None:
+        self.blocks: list[Block] = []
+        self._text = text
+        # In reST, a heading's level is the order in which its kind of underline was first seen.
+        self._underlines = ["=", "-"]
+        self._open_fence = ""
+        self._in_comment = False
+        self._in_paragraph = False
+
+    def read(self, line: str, place: Block) -> None:
+        """`place` is the line as a block of its own."""
+        bare = line.strip()
+        follows_paragraph = self._in_paragraph
+        self._in_paragraph = False
+        if self._open_fence:
+            self._extend_to(place.end)
+            if bare.startswith(self._open_fence) and not bare.strip(self._open_fence[0]):
+                self._open_fence = ""
+        elif self._in_comment or bare.startswith("<!--"):
+            self._in_comment = "-->" not in line
+        elif follows_paragraph and self._is_underline(line, place):
+            self._make_heading(bare[0], place.end)
+        elif fence := re.match(_FENCE, bare):
+            self.blocks.append(place._replace(is_code=True))
+            self._open_fence = fence[0]
+        elif marks := re.match(_HASH_MARKS, line.rstrip()):
+            title = _without_closing_marks(line[marks.end() :].strip())
+            self.blocks.append(place._replace(level=len(marks[1]), title=title))
+        elif bare and not _RULE.fullmatch(bare):
+            self._in_paragraph = True
+            if follows_paragraph:
+                self._extend_to(place.end)
+            else:
+                self.blocks.append(place)
+
+    def _extend_to(self, end: int) -> None:
+        last = self.blocks[-1]
+        self.blocks[-1] = Block(last.start, end, last.line, is_code=last.is_code)
+
+    def _is_underline(self, line: str, place: Block) -> bool:
+        """Only a paragraph of one line can be underlined."""
+        return self.blocks[-1].line == place.line - 1 and bool(_RULE.fullmatch(line.rstrip()))
+
+    def _make_heading(self, underline: str, end: int) -> None:
+        if underline not in self._underlines:
+            self._underlines.append(underline)
+        level = self._underlines.index(underline) + 1
+        paragraph = self.blocks[-1]
+        title = self._text[paragraph.start : paragraph.end].strip()
+        self.blocks[-1] = paragraph._replace(end=end, level=level, title=title)
+
+
+def _without_closing_marks(title: str) -> str:
+    """`Title ##` is `Title`, but `C#` stays."""
+    unmarked = title.rstrip("#")
+    if unmarked.endswith(" "):
+        return unmarked.rstrip()
+    return title
 
 
 def _as_numbered_heading(text: str, block: Block) -> Block:
-    numbered = block.end - block.start < 120 and re.fullmatch(
-        _NUMBERED, text[block.start : block.end].rstrip()
-    )
-    return (
-        block._replace(level=numbered[1].count(".") + 1, title=" ".join(numbered[0].split()))
-        if numbered
-        else block
-    )
+    """The block as a heading if it reads like `2.1 Title`, or else as it is."""
+    if block.end - block.start >= _LONGEST_NUMBERED_HEADING:
+        return block
+    numbered = re.fullmatch(_NUMBERED, text[block.start : block.end].rstrip())
+    if not numbered:
+        return block
+    level = numbered[1].count(".") + 1
+    return block._replace(level=level, title=" ".join(numbered[0].split()))
 
 
 def shortened(text: str, most: int) -> str:
-    """A beginning of the text, which ends at a list item, a sentence, a line or a word if one is near."""
+    """The start of the text. It ends at a list item, sentence, line or word if one is near."""
     if len(text) <= most:
         return text
-    for boundary in (r"\n(?=\s*(?:[-*+]|\d+[.)]) )", r"(?<=[.!?])\s|(?<=。)", r"\n", r"\s"):
-        ends = [
-            found.start()
-            for found in re.finditer(boundary, text[: most + 4])
-            if most / 3 < found.start() <= most
-        ]
-        if ends:
-            return text[: ends[-1]]
+    least = most / 3
+    for boundary in _BOUNDARIES:
+        cuts = [found.start() for found in re.finditer(boundary, text[: most + _LOOKAHEAD])]
+        near = [cut for cut in cuts if least < cut <= most]
+        if near:
+            return text[: near[-1]]
     return text[:most]
 
 
 def passages(
     text: str, parts: Sequence[Block], most: int, *, join: bool = True
 ) -> Iterator[Passage]:
-    """None is longer than `most`. With `join`, neighbouring paragraphs of a section stay together while they fit."""
+    """The blocks as passages, none longer than `most`.
+
+    With `join`, neighbouring paragraphs of a section stay together while they fit.
+    """
     merged: list[Block] = []
     for block in parts:
-        last = merged[-1] if merged else None
-        fits = last and not (last.level or block.level) and block.end - last.start <= most
-        # What follows a colon is the list or the example that it announces.
-        if (
-            last
-            and fits
-            and (join or text[last.end - 1] == ":")
-            and not text[last.end : block.start].strip()
-        ):
-            merged[-1] = last._replace(end=block.end)
+        if merged and _belong_together(text, merged[-1], block, most, join):
+            merged[-1] = merged[-1]._replace(end=block.end)
         else:
             merged.append(block)
     trail: list[Block] = []
     for block in merged:
         if block.level:
-            trail = [*(outer for outer in trail if outer.level < block.level), block]
-            continue
-        headings, start, line = tuple(heading.title for heading in trail), block.start, block.line
-        while start < block.end:
-            piece = shortened(text[start : min(block.end, start + most + 4)], most)
-            if piece.strip():
-                lead = piece[: len(piece) - len(piece.lstrip())]
-                yield Passage(headings, piece.strip(), line + lead.count("\n"))
-            start, line = start + len(piece), line + piece.count("\n")
+            trail = [outer for outer in trail if outer.level < block.level]
+            trail.append(block)
+        else:
+            headings = tuple(heading.title for heading in trail)
+            yield from _cut_up(text, block, headings, most)
+
+
+def _belong_together(text: str, first: Block, second: Block, most: int, join: bool) -> bool:
+    if first.level or second.level or second.end - first.start > most:
+        return False
+    if text[first.end : second.start].strip():
+        return False
+    # What follows a colon is the list or the example that it announces.
+    return join or text[first.end - 1] == ":"
+
+
+def _cut_up(text: str, block: Block, headings: tuple[str, ...], most: int) -> Iterator[Passage]:
+    start = block.start
+    line = block.line
+    while start < block.end:
+        end = min(block.end, start + most + _LOOKAHEAD)
+        piece = shortened(text[start:end], most)
+        if piece.strip():
+            leading_space = piece.removesuffix(piece.lstrip())
+            yield Passage(headings, piece.strip(), line + leading_space.count("\n"))
+        start += len(piece)
+        line += piece.count("\n")

@@ -5,26 +5,28 @@ from collections.abc import Sequence
 
 from decapod_git.errors import BadInput, Step
 
-# Control characters, the overrides that reorder a line on screen, and the surrogates of undecodable file names.
+# Control characters, overrides that reorder a line on screen, and undecodable bytes of file names.
 _UNSAFE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 
 
 def printable(text: str) -> str:
     """Spell out whatever a terminal would obey instead of showing."""
-    if text.replace(
-        "\n", ""
-    ).isprintable():  # and then the pattern, which is slow to compile, is not needed
+    # Most text needs nothing, and the pattern is slow to compile.
+    if text.replace("\n", "").isprintable():
         return text
-    return re.sub(
-        _UNSAFE,
-        lambda found: found[0].encode("unicode_escape").decode(),
-        text.replace("\r\n", "\n"),
-    )
+    return re.sub(_UNSAFE, _spelled_out, text.replace("\r\n", "\n"))
+
+
+def _spelled_out(found: re.Match[str]) -> str:
+    return found[0].encode("unicode_escape").decode()
 
 
 def one_line(text: str, width: int = 100) -> str:
+    """The text on one printable line, cut to `width`."""
     line = printable(" ".join(text.split()))
-    return line if len(line) <= width else line[: width - 1] + "…"
+    if len(line) <= width:
+        return line
+    return line[: width - 1] + "…"
 
 
 def indented(text: str) -> str:
@@ -33,27 +35,38 @@ def indented(text: str) -> str:
 
 def slug(text: str, width: int = 32) -> str:
     """A piece of a branch or folder name. Empty if the text has no ASCII letter or digit."""
-    return "-".join(re.findall("[a-z0-9]+", text.lower()))[:width].strip("-")
+    words = re.findall("[a-z0-9]+", text.lower())
+    return "-".join(words)[:width].strip("-")
 
 
 def some(items: Sequence[str], most: int = 8) -> str:
+    """The first items with commas between them, and the number of the rest."""
     shown = ", ".join(one_line(item) for item in items[:most])
-    return shown if len(items) <= most else f"{shown} and {len(items) - most} more"
+    if len(items) <= most:
+        return shown
+    return f"{shown} and {len(items) - most} more"
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+    """As in "1 task" and "2 tasks"."""
+    if number == 1:
+        return f"{number} {noun}"
+    return f"{number} {noun}s"
 
 
 def suggestion(word: str, known: Sequence[str]) -> str:
+    """A sentence to add to an error, which offers the nearest known word. Empty if none is near."""
     from difflib import get_close_matches
 
     by_lower_case = {one.lower(): one for one in known}
     nearest = get_close_matches(word.lower(), by_lower_case, n=1, cutoff=0.5)
-    return f" Did you mean `{by_lower_case[nearest[0]]}`?" if nearest else ""
+    if not nearest:
+        return ""
+    return f" Did you mean `{by_lower_case[nearest[0]]}`?"
 
 
 def required(text: str, what: str) -> str:
+    """The text, unless it is blank."""
     if not text.strip():
         raise BadInput("bad_params", f"{what} is empty.")
     return text
@@ -71,12 +84,17 @@ def the_one(
 
 
 def json_line(encoded: bytes) -> bytes:
-    """With escapes for the other characters that some readers split lines at."""
+    """Encoded JSON, with escapes for the other characters that some readers split lines at."""
     for separator in "\x85\u2028\u2029":
         encoded = encoded.replace(separator.encode(), b"\\u%04x" % ord(separator))
     return encoded
 
 
 def listing(rows: Sequence[str], total: int, nothing: str) -> str:
-    more = f"; --limit 0 shows all {total}" if total > len(rows) else ""
-    return "\n".join([*rows, f"{len(rows)} of {total}{more}"]) if rows else nothing
+    """The rows, then a line that says how many of the total they are; or `nothing`."""
+    if not rows:
+        return nothing
+    footer = f"{len(rows)} of {total}"
+    if total > len(rows):
+        footer += f"; --limit 0 shows all {total}"
+    return "\n".join([*rows, footer])
