@@ -16,6 +16,7 @@ DECAPOD_OVERRIDE: who, when, what and why.
     git log --first-parent refs/decapod/audit
     git grep -h '"reason"' refs/decapod/audit -- overrides
 """
+_REASON_WIDTH = 200
 
 
 class Overridden(Event, tag="override", frozen=True):
@@ -24,7 +25,8 @@ class Overridden(Event, tag="override", frozen=True):
     reason: str
 
     def sentence(self, event_id: str) -> str:
-        return f"Override {one_line(self.gate)}: {one_line(self.reason, 200)} ({one_line(self.subject)})"
+        reason = one_line(self.reason, _REASON_WIDTH)
+        return f"Override {one_line(self.gate)}: {reason} ({one_line(self.subject)})"
 
 
 class Override(Struct, frozen=True):

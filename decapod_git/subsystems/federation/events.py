@@ -37,7 +37,7 @@ class NodeEvent(Event, frozen=True):
 
 
 class Edited(NodeEvent, tag="edited", frozen=True):
-    """`was` holds the values that the author saw in the fields being set. `pins` go with `sources`."""
+    """`was` holds what the author saw in the fields being set. `pins` go with `sources`."""
 
     title: str | None = None
     body: str | None = None
@@ -79,9 +79,10 @@ class StatusSet(NodeEvent, tag="status_set", frozen=True):
     reason: str = ""
 
     def sentence(self, event_id: str) -> str:
-        return f"Mark {self.node} as {self.status}" + f": {one_line(self.reason)}" * bool(
-            self.reason
-        )
+        sentence = f"Mark {self.node} as {self.status}"
+        if self.reason:
+            sentence += f": {one_line(self.reason)}"
+        return sentence
 
 
 EVENTS = (Added, Edited, Linked, Superseded, StatusSet)

@@ -34,7 +34,8 @@ def is_fixed(node_type: str, priority: str) -> bool:
 class Pin(Struct, frozen=True, omit_defaults=True):
     """The text that a file source cited, by hash alone. `lines` is None for a whole file.
 
-    `since` is a commit from before the text could have moved. `repository` is set for a personal node.
+    `since` is a commit from before the text could have moved. `repository` is set for a personal
+    node.
     """
 
     source: str

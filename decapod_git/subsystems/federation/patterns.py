@@ -1,4 +1,4 @@
-"""A decision's forbidden patterns. RE2 matches in linear time, so that no pattern can hang a hook."""
+"""A decision's forbidden patterns. RE2 matches in linear time, so none can hang a hook."""
 
 import re
 from collections.abc import Callable
@@ -8,11 +8,20 @@ from decapod_git.text import one_line
 
 # Linear, but in the size of the pattern too.
 _MOST_INSTRUCTIONS = 1000
-# A plain character, a simple escape, a set or a group with nothing nested in it; and what repeats it.
-_PIECE = r"(\\\W|\\[bBsSdDwW]|\[\^?(?:\\\W|\\[sdw]|[^\[\]\\])+\]|\((?!\?)(?:\\\W|[^()\[\\])*\)|[^\\()\[\]{}*+?])([*+?]*)"
+_ATOM = "|".join(
+    [
+        r"\\\W",  # escaped punctuation
+        r"\\[bBsSdDwW]",  # a boundary or a class
+        r"\[\^?(?:\\\W|\\[sdw]|[^\[\]\\])+\]",  # a set, with nothing nested in it
+        r"\((?!\?)(?:\\\W|[^()\[\\])*\)",  # a group, with no flags and nothing nested in it
+        r"[^\\()\[\]{}*+?]",  # a plain character
+    ]
+)
+_ATOM_AND_REPEAT = f"({_ATOM})([*+?]*)"
 
 
 def compiled(pattern: str) -> Callable[[bytes], object]:
+    """The pattern's search function. Raises BadInput for a pattern that cannot be used."""
     import re2
 
     options = re2.Options()
@@ -21,8 +30,11 @@ def compiled(pattern: str) -> Callable[[bytes], object]:
         program = re2.compile(pattern.encode(), options)
     except re2.error as error:
         reason = error.args[0].decode(errors="replace")
-        message = f"`{one_line(pattern)}` cannot be used: {reason}. Patterns are RE2's: no lookaround, no backreference."
-        raise BadInput("bad_pattern", message) from None
+        raise BadInput(
+            "bad_pattern",
+            f"`{one_line(pattern)}` cannot be used: {reason}. "
+            "Patterns are RE2's: no lookaround, no backreference.",
+        ) from None
     if program.programsize > _MOST_INSTRUCTIONS:
         raise BadInput(
             "bad_pattern",
@@ -33,15 +45,26 @@ def compiled(pattern: str) -> Callable[[bytes], object]:
 
 
 def telltales(pattern: str) -> list[str]:
-    """Words of which every matching line has one, for git to search for. Empty if the pattern is not that simple."""
-    pieces = re.findall(_PIECE, pattern, re.ASCII)
-    if "".join(piece + repeat for piece, repeat in pieces) != pattern:
+    """Words for git to search for: every matching line has one of them.
+
+    Empty if the pattern is not simple enough to tell.
+    """
+    pieces = re.findall(_ATOM_AND_REPEAT, pattern, re.ASCII)
+    if "".join(atom + repeat for atom, repeat in pieces) != pattern:
         return []
-    plain = "".join(
-        piece if re.fullmatch(r"[\w|]", piece + repeat, re.ASCII) else " "
-        for piece, repeat in pieces
-    )
-    words = [max(branch.split(), key=len, default="") for branch in plain.split("|")]
-    return (
-        words if all(words) and not any(piece == "|" and repeat for piece, repeat in pieces) else []
-    )
+    # The pattern with a blank for all that a matching line need not have literally.
+    literal = ""
+    for atom, repeat in pieces:
+        if atom == "|" and repeat:
+            return []
+        if not repeat and re.fullmatch(r"[\w|]", atom, re.ASCII):
+            literal += atom
+        else:
+            literal += " "
+    longest = []
+    for alternative in literal.split("|"):
+        words = alternative.split()
+        if not words:
+            return []
+        longest.append(max(words, key=len))
+    return longest

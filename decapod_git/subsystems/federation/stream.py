@@ -17,15 +17,19 @@ if TYPE_CHECKING:
 _README = """\
 # Decisions
 
-This ref is written by `git decapod`. It is a graph of decisions, lessons and other things worth remembering.
+This ref is written by `git decapod`. It is a graph of decisions, lessons and other things worth \
+remembering.
 
     git log --first-parent refs/decapod/federation
-    git show refs/decapod/federation:nodes/3f/n-3f0123456789.json  # one node, with the edges that leave it
+    git show refs/decapod/federation:nodes/3f/n-3f0123456789.json  \
+# one node, with the edges that leave it
     git grep -l '"node_type": "decision"' refs/decapod/federation -- nodes
 """
-# `scopes` has the nodes that may bear on a change. A `rule` forbids something, or did until an agent retired it.
+# `scopes` has the nodes that may bear on a change. A `rule` forbids something, or did until an
+# agent retired it.
 _SCHEMA = (
-    "CREATE TABLE nodes (id PRIMARY KEY, type, status, rank, created_at, task, sourced, superseded_by) WITHOUT ROWID",
+    "CREATE TABLE nodes (id PRIMARY KEY, type, status, rank, created_at, task, sourced, "
+    "superseded_by) WITHOUT ROWID",
     "CREATE TABLE edges (id, type, target, PRIMARY KEY (id, type, target)) WITHOUT ROWID",
     "CREATE TABLE scopes (id, glob, first, rule, PRIMARY KEY (id, glob)) WITHOUT ROWID",
     "CREATE TABLE tags (id, tag, PRIMARY KEY (id, tag)) WITHOUT ROWID",
@@ -36,62 +40,59 @@ _SCHEMA = (
 )
 
 
-def _scopes(node: Node) -> list[tuple[object, ...]]:
-    binding = node.node_type in ("decision", "commitment")
-    rule = bool(node.forbid) and (
-        node.status == "active" or bool(node.retirement and node.retirement.by_agent)
+def _node_row(node: Node) -> tuple[object, ...]:
+    return (
+        node.id,
+        node.node_type,
+        node.status,
+        PRIORITIES.index(node.priority),
+        node.created_at,
+        node.task,
+        bool(node.sources),
+        node.superseded_by,
     )
-    if not rule and node.status not in ("active", "disputed"):
+
+
+def _is_rule(node: Node) -> bool:
+    if not node.forbid:
+        return False
+    if node.status == "active":
+        return True
+    return node.retirement is not None and node.retirement.by_agent
+
+
+def _scope_rows(node: Node) -> list[tuple[object, ...]]:
+    is_rule = _is_rule(node)
+    if not is_rule and node.status not in ("active", "disputed"):
         return []
-    return [
-        (node.id, glob, globs.first_folder(glob), rule) for glob in node.scope or ["**"] * binding
-    ]
+    scope = node.scope
+    if not scope and node.node_type in ("decision", "commitment"):
+        scope = ["**"]
+    return [(node.id, glob, globs.first_folder(glob), is_rule) for glob in scope]
 
 
 def _update(db: "Connection", files: Mapping[str, bytes | None]) -> None:
     decoder = msgspec.json.Decoder(Node)
     nodes = [decoder.decode(content) for content in files.values() if content is not None]
+    ids = fulltext.ids_of(files)
     for table in ("nodes", "edges", "scopes", "tags"):
-        db.executemany(f"DELETE FROM {table} WHERE id = ?", fulltext.ids_of(files))
-    rows = [
-        (
-            n.id,
-            n.node_type,
-            n.status,
-            PRIORITIES.index(n.priority),
-            n.created_at,
-            n.task,
-            bool(n.sources),
-            n.superseded_by,
-        )
-        for n in nodes
-    ]
+        db.executemany(f"DELETE FROM {table} WHERE id = ?", ids)
+    rows = [_node_row(node) for node in nodes]
+    edges = [(node.id, edge.type, edge.target) for node in nodes for edge in node.edges]
+    scopes = [row for node in nodes for row in _scope_rows(node)]
+    tags = [(node.id, tag) for node in nodes for tag in node.tags]
     db.executemany("INSERT OR REPLACE INTO nodes VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
-    db.executemany(
-        "INSERT OR IGNORE INTO edges VALUES (?, ?, ?)",
-        [(n.id, e.type, e.target) for n in nodes for e in n.edges],
-    )
-    db.executemany(
-        "INSERT OR IGNORE INTO scopes VALUES (?, ?, ?, ?)",
-        [row for node in nodes for row in _scopes(node)],
-    )
-    db.executemany(
-        "INSERT OR IGNORE INTO tags VALUES (?, ?)",
-        [(node.id, tag) for node in nodes for tag in node.tags],
-    )
+    db.executemany("INSERT OR IGNORE INTO edges VALUES (?, ?, ?)", edges)
+    db.executemany("INSERT OR IGNORE INTO scopes VALUES (?, ?, ?, ?)", scopes)
+    db.executemany("INSERT OR IGNORE INTO tags VALUES (?, ?)", tags)
 
 
 def _document(content: bytes) -> fulltext.Document:
     node = msgspec.json.decode(content, type=Node)
     more = [node.body, *node.tags, *node.scope, *node.forbid]
-    return fulltext.Document(
-        node.id,
-        node.status != "active",
-        PRIORITIES.index(node.priority),
-        node.created_at,
-        node.title,
-        more,
-    )
+    retired = node.status != "active"
+    rank = PRIORITIES.index(node.priority)
+    return fulltext.Document(node.id, retired, rank, node.created_at, node.title, more)
 
 
 @cache

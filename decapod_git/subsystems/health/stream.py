@@ -12,7 +12,8 @@ from decapod_git.text import one_line
 _README = """\
 # Health claims
 
-This ref is written by `git decapod`. Each file under `claims/` is a statement about the trunk, and the gate that backs
+This ref is written by `git decapod`. Each file under `claims/` is a statement about the trunk, \
+and the gate that backs
 it. Whether it holds is not stored: the newest run of that gate in refs/decapod/proofs says so.
 
     git grep -h -e '"subject"' -e '"gate"' refs/decapod/health -- claims
@@ -51,12 +52,11 @@ def path_of(claim_id: str) -> str:
 
 
 def _apply(state: State, _event_id: str, event: Claimed | Removed) -> None:
-    claim = (
-        Claim(event.claim, event.subject, event.gate, event.actor, event.at)
-        if isinstance(event, Claimed)
-        else None
-    )
-    state.put(path_of(event.claim), claim)
+    path = path_of(event.claim)
+    if isinstance(event, Claimed):
+        state.put(path, Claim(event.claim, event.subject, event.gate, event.actor, event.at))
+    else:
+        state.put(path, None)
 
 
 HEALTH = Stream("health", _README, lambda: Grammar((Claimed, Removed), _apply))

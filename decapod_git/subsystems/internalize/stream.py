@@ -13,7 +13,8 @@ from decapod_git.text import one_line
 _README = """\
 # Artifacts
 
-This ref is written by `git decapod`. Each file under `artifacts/` is an extract of a long document, and `mounts/`
+This ref is written by `git decapod`. Each file under `artifacts/` is an extract of a long \
+document, and `mounts/`
 says which agent has which attached, and until when.
 
     git log --first-parent refs/decapod/internalize
@@ -98,29 +99,39 @@ class Detached(Event, tag="detached", frozen=True):
 
 def _apply(state: State, _event_id: str, event: Created | Attached | Detached) -> None:
     if isinstance(event, Created):
-        fields = {name: getattr(event.extract, name) for name in Extract.__struct_fields__}
-        new = Artifact(
-            **fields,
-            id=id_of(event.extract),
-            source="",
-            created_by=event.actor,
-            created_at=event.at,
-        )
-        state.put(
-            path_of(new.id),
-            replace(state.get(path_of(new.id), Artifact) or new, source=event.source),
-        )
+        _create(state, event)
+    else:
+        _attach_or_detach(state, event)
+
+
+def _create(state: State, event: Created) -> None:
+    artifact_id = id_of(event.extract)
+    path = path_of(artifact_id)
+    known = state.get(path, Artifact)
+    if known:
+        state.put(path, replace(known, source=event.source))
         return
+    fields = {name: getattr(event.extract, name) for name in Extract.__struct_fields__}
+    artifact = Artifact(
+        **fields, id=artifact_id, source=event.source, created_by=event.actor, created_at=event.at
+    )
+    state.put(path, artifact)
+
+
+def _attach_or_detach(state: State, event: Attached | Detached) -> None:
+    """Change the actor's mounts, and drop those that have expired."""
     if state.get(path_of(event.artifact), Artifact) is None:
         raise Rejected(f"There is no artifact {event.artifact}.", "unknown_id")
-    before = state.get(mounts_path(event.actor), Mounts) or Mounts(event.actor)
-    leases = {
-        key: end
-        for key, end in before.expires_at.items()
-        if key != event.artifact and end > event.at
-    }
-    leases |= {event.artifact: event.expires_at} if isinstance(event, Attached) else {}
-    state.put(mounts_path(event.actor), Mounts(event.actor, leases) if leases else None)
+    path = mounts_path(event.actor)
+    before = state.get(path, Mounts) or Mounts(event.actor)
+    leases = {artifact: end for artifact, end in before.expires_at.items() if end > event.at}
+    leases.pop(event.artifact, None)
+    if isinstance(event, Attached):
+        leases[event.artifact] = event.expires_at
+    if leases:
+        state.put(path, Mounts(event.actor, leases))
+    else:
+        state.put(path, None)
 
 
 INTERNALIZE = Stream("internalize", _README, lambda: Grammar((Created, Attached, Detached), _apply))

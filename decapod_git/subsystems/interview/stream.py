@@ -12,7 +12,8 @@ from decapod_git.text import one_line
 _README = """\
 # Interview
 
-This ref is written by `git decapod`. Each file under `answers/` has every answer given to one question, oldest first.
+This ref is written by `git decapod`. Each file under `answers/` has every answer given to one \
+question, oldest first.
 
     git log --first-parent refs/decapod/interview
     git show refs/decapod/interview:answers/purpose.json
@@ -30,11 +31,9 @@ class Answered(Event, tag="answered", frozen=True):
     follows: str | None = None
 
     def sentence(self, event_id: str) -> str:
-        return (
-            f"Leave {self.question} open"
-            if self.value is None
-            else f"Answer {self.question}: {one_line(str(self.value))}"
-        )
+        if self.value is None:
+            return f"Leave {self.question} open"
+        return f"Answer {self.question}: {one_line(str(self.value))}"
 
 
 class Answer(Struct, frozen=True):
@@ -55,16 +54,18 @@ def path_of(question: str) -> str:
 
 
 def _apply(state: State, event_id: str, event: Answered) -> dict[str, Any] | None:
-    known = state.get(path_of(event.question), Answers)
-    earlier = known.history if known else []
+    """Add the answer. Gives the one before it, if that differs and the author had not seen it."""
+    path = path_of(event.question)
     answer = Answer(event.value, event.reason, event.actor, event.at, event_id)
-    state.put(path_of(event.question), Answers(event.question, [*earlier, answer]))
-    unseen = (
-        earlier
-        and earlier[-1].event != event.follows
-        and earlier[-1].value not in (None, event.value)
-    )
-    return {event.question: earlier[-1].value} if unseen else None
+    known = state.get(path, Answers)
+    if known is None:
+        state.put(path, Answers(event.question, [answer]))
+        return None
+    state.put(path, Answers(event.question, [*known.history, answer]))
+    previous = known.history[-1]
+    if previous.event == event.follows or previous.value in (None, event.value):
+        return None
+    return {event.question: previous.value}
 
 
 INTERVIEW = Stream("interview", _README, lambda: Grammar((Answered,), _apply))

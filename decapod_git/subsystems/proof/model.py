@@ -1,4 +1,4 @@
-"""Runs and approvals, the in-toto statements that they are stored as, and how a gate's result is reported."""
+"""Runs and approvals, the in-toto statements that store them, and a gate's result as reported."""
 
 from typing import Generic, Literal, TypeVar
 
@@ -21,7 +21,8 @@ class Counts(Struct, frozen=True):
 class Run(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """What the runner saw. `tested` is `tree` with the files that `overlay` digests laid over it.
 
-    No output of the gate is kept here, only its hash, so nothing that a gate prints can reach the ledger.
+    No output of the gate is kept here, only its hash, so nothing that a gate prints can reach the
+    ledger.
     """
 
     gate: str
@@ -91,10 +92,11 @@ class ApprovalStatement(Statement[Approval], frozen=True):
 
 def statement_of_run(run: Run) -> RunStatement:
     configuration = [Resource(run.gate, {"blake3": run.definition})]
+    result: Literal["PASSED", "FAILED"] = "PASSED" if run.outcome == "passed" else "FAILED"
     return RunStatement(
         subject=[Resource("tree", {"gitTree": run.tested})],
         predicate_type="https://in-toto.io/attestation/test-result/v0.1",
-        predicate=TestResult("PASSED" if run.outcome == "passed" else "FAILED", configuration, run),
+        predicate=TestResult(result, configuration, run),
     )
 
 
@@ -125,7 +127,10 @@ class Pointer(Struct, frozen=True):
 
 
 class ProvenCommit(Struct, frozen=True):
-    """`bases` are the trunk commits that it was proven against. They only say where a judge should look."""
+    """`bases` are the trunk commits that it was proven against.
+
+    They only say where a judge should look.
+    """
 
     bases: list[ObjectId] = []
     tasks: list[str] = []

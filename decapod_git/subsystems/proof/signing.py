@@ -13,6 +13,7 @@ from decapod_git.subsystems.proof.stream import PAYLOAD_TYPE
 from decapod_git.text import one_line
 
 NAMESPACE = "git-decapod"
+_ERROR_WIDTH = 600
 
 
 def _signed_bytes(payload: bytes) -> bytes:
@@ -34,9 +35,11 @@ def _ssh_keygen(payload: bytes, *args: str | Path) -> "subprocess.CompletedProce
 
 
 def sign(key: Path, statement: object) -> str:
+    """The key's signature of the statement, as ssh-keygen prints it."""
     done = _ssh_keygen(canonical(statement), "sign", "-f", key)
     if done.returncode:
-        raise BadInput("bad_key", f"Cannot sign with {key}: {one_line(text_of(done.stderr), 600)}")
+        reason = one_line(text_of(done.stderr), _ERROR_WIDTH)
+        raise BadInput("bad_key", f"Cannot sign with {key}: {reason}")
     return done.stdout.decode()
 
 
@@ -47,19 +50,20 @@ def signer_of(envelope: Envelope, signers: Sequence[Signer]) -> Signer | None:
     if not signers or not envelope.signatures or envelope.payload_type != PAYLOAD_TYPE:
         return None
     with TemporaryDirectory() as folder:
-        allowed, signature = Path(folder, "allowed"), Path(folder, "signature")
+        allowed = Path(folder, "allowed")
+        signature = Path(folder, "signature")
         signature.write_bytes(envelope.signatures[0].sig)
         for signer in signers:
             allowed.write_text(f"signer {signer.public_key}\n")
-            if not _ssh_keygen(
+            verified = _ssh_keygen(
                 envelope.payload, "verify", "-f", allowed, "-I", "signer", "-s", signature
-            ).returncode:
+            )
+            if verified.returncode == 0:
                 return signer
     return None
 
 
 def holder_of(key: Path, signers: Sequence[Signer]) -> Signer | None:
-    """Try the key out, so that a bad one is found before any long run."""
-    return signer_of(
-        Envelope(canonical(None), PAYLOAD_TYPE, [Signature(sign(key, None).encode())]), signers
-    )
+    """The listed signer whose key this is. It signs once, so a bad key is found before any run."""
+    signature = Signature(sign(key, None).encode())
+    return signer_of(Envelope(canonical(None), PAYLOAD_TYPE, [signature]), signers)

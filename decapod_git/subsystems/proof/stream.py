@@ -20,9 +20,12 @@ PAYLOAD_TYPE = "application/vnd.in-toto+json"
 _README = """\
 # Proofs
 
-This ref is written by `git decapod`. Each file under `trees/` is an in-toto statement: a run of a gate on that
-tree (`<number>-<id>.json`; the highest number is the newest), or a person's approval. A signed one has a
-`.dsse.json` beside it. `inputs/`, `approvals/` and `commits/` only point there; `notes/` is refs/notes/decapod.
+This ref is written by `git decapod`. Each file under `trees/` is an in-toto statement: a run of \
+a gate on that
+tree (`<number>-<id>.json`; the highest number is the newest), or a person's approval. A signed \
+one has a
+`.dsse.json` beside it. `inputs/`, `approvals/` and `commits/` only point there; `notes/` is \
+refs/notes/decapod.
 
     tree=$(git rev-parse 'HEAD^{tree}')
     git grep -h -e '"gate"' -e '"outcome"' refs/decapod/proofs -- "trees/*/$tree/*"
@@ -36,9 +39,13 @@ class Attested(Event, tag="attested", frozen=True):
 
     def sentence(self, event_id: str) -> str:
         run = self.run
-        kind = "" if run.kind == "plain" else f" ({run.kind.replace('_', ' ')})"
-        signed = ", signed" if self.signature else ""
-        return f"Attest {one_line(run.gate)}{kind} on tree {run.tree[:12]}: {run.outcome}{signed}"
+        gate = one_line(run.gate)
+        if run.kind != "plain":
+            gate += f" ({run.kind.replace('_', ' ')})"
+        sentence = f"Attest {gate} on tree {run.tree[:12]}: {run.outcome}"
+        if self.signature:
+            sentence += ", signed"
+        return sentence
 
 
 class Approved(Event, tag="approved", frozen=True):
@@ -47,7 +54,8 @@ class Approved(Event, tag="approved", frozen=True):
 
     def sentence(self, event_id: str) -> str:
         approval = self.approval
-        return f"Approve {count(len(approval.files), 'file')} of {approval.commit[:12]}: {one_line(approval.reason)}"
+        files = count(len(approval.files), "file")
+        return f"Approve {files} of {approval.commit[:12]}: {one_line(approval.reason)}"
 
 
 class Summarised(Event, tag="summarised", frozen=True):
@@ -60,7 +68,8 @@ class Summarised(Event, tag="summarised", frozen=True):
     landed: bool = False
 
     def sentence(self, event_id: str) -> str:
-        return f"Note the {'landing' if self.landed else 'proof'} of {self.commit[:12]}"
+        what = "landing" if self.landed else "proof"
+        return f"Note the {what} of {self.commit[:12]}"
 
 
 def tree_folder(tree: str) -> str:
@@ -85,54 +94,68 @@ def note_path(commit: str) -> str:
 
 
 def run_names(state: State, tree: str) -> list[str]:
-    """Oldest first, and without `.json`."""
-    names = [
-        name
-        for name in state.names(tree_folder(tree))
-        if name[0].isdigit() and not name.endswith(".dsse.json")
-    ]
-    return [name.removesuffix(".json") for name in names]
+    """The file names of the runs on a tree, oldest first, and without `.json`."""
+    runs = []
+    for name in state.names(tree_folder(tree)):
+        if name[0].isdigit() and not name.endswith(".dsse.json"):
+            runs.append(name.removesuffix(".json"))
+    return runs
+
+
+def _apply(state: State, event_id: str, event: Attested | Approved | Summarised) -> None:
+    match event:
+        case Attested():
+            _attest(state, event_id, event)
+        case Approved():
+            _approve(state, event_id, event)
+        case Summarised():
+            _summarise(state, event)
+
+
+def _attest(state: State, event_id: str, event: Attested) -> None:
+    run = event.run
+    number = len(run_names(state, run.tree)) + 1
+    stem = f"{tree_folder(run.tree)}/{number:06}-{event_id}"
+    _store(state, stem, model.statement_of_run(run), event.signature)
+    if run.inputs:
+        state.put(inputs_path(run.inputs), Pointer(run.tree, event_id))
+
+
+def _approve(state: State, event_id: str, event: Approved) -> None:
+    approval = event.approval
+    stem = f"{tree_folder(approval.tree)}/approval-{event_id}"
+    _store(state, stem, model.statement_of_approval(approval), event.signature)
+    for file in approval.files:
+        folder = approvals_folder(file.path, file.new)
+        state.put(f"{folder}/{event_id}.json", Pointer(approval.tree, event_id))
+
+
+def _summarise(state: State, event: Summarised) -> None:
+    path = commit_path(event.commit)
+    known = state.get(path, ProvenCommit) or ProvenCommit()
+    bases = _including(known.bases, event.base)
+    tasks = _including(known.tasks, event.task)
+    state.put(path, ProvenCommit(bases, tasks, landed=known.landed or event.landed))
+    # A later run without the task must not take its name off the note.
+    if event.task or not known.tasks:
+        state.put(note_path(event.commit), event.note.encode())
+
+
+def _including(items: list[str], new: str | None) -> list[str]:
+    if not new or new in items:
+        return items
+    return [*items, new]
 
 
 def _store(
     state: State, stem: str, statement: Statement[model.Predicate], signature: str | None
 ) -> None:
+    """Write the statement, and beside it the envelope if it is signed."""
     state.put(f"{stem}.json", statement)
     if signature:
-        state.put(
-            f"{stem}.dsse.json",
-            Envelope(canonical(statement), PAYLOAD_TYPE, [Signature(signature.encode())]),
-        )
+        envelope = Envelope(canonical(statement), PAYLOAD_TYPE, [Signature(signature.encode())])
+        state.put(f"{stem}.dsse.json", envelope)
 
 
-def _apply(state: State, event_id: str, event: Attested | Approved | Summarised) -> None:
-    match event:
-        case Attested(run=run):
-            stem = f"{tree_folder(run.tree)}/{len(run_names(state, run.tree)) + 1:06}-{event_id}"
-            _store(state, stem, model.statement_of_run(run), event.signature)
-            if run.inputs:
-                state.put(inputs_path(run.inputs), Pointer(run.tree, event_id))
-        case Approved(approval=approval):
-            stem = f"{tree_folder(approval.tree)}/approval-{event_id}"
-            _store(state, stem, model.statement_of_approval(approval), event.signature)
-            for file in approval.files:
-                state.put(
-                    f"{approvals_folder(file.path, file.new)}/{event_id}.json",
-                    Pointer(approval.tree, event_id),
-                )
-        case Summarised():
-            known = state.get(commit_path(event.commit), ProvenCommit) or ProvenCommit()
-            bases = list(dict.fromkeys(filter(None, [*known.bases, event.base])))
-            tasks = list(dict.fromkeys(filter(None, [*known.tasks, event.task])))
-            state.put(
-                commit_path(event.commit), ProvenCommit(bases, tasks, known.landed or event.landed)
-            )
-            if (
-                event.task or not known.tasks
-            ):  # a later run without the task must not take its name off the note
-                state.put(note_path(event.commit), event.note.encode())
-
-
-PROOFS = Stream(
-    "proofs", _README, lambda: Grammar((Attested, Approved, Summarised), _apply), notes="notes"
-)
+_EVENTS = (Attested, Approved, Summarised)
+PROOFS = Stream("proofs", _README, lambda: Grammar(_EVENTS, _apply), notes="notes")

@@ -13,7 +13,8 @@ from decapod_git.text import one_line
 _README = """\
 # Reflexes
 
-This ref is written by `git decapod`. Each file under `reflexes/` is a rule, and the log has each time that one fired.
+This ref is written by `git decapod`. Each file under `reflexes/` is a rule, and the log has each \
+time that one fired.
 
     git log --first-parent refs/decapod/reflex
     git grep -h -e '"name"' -e '_type"' refs/decapod/reflex -- reflexes
@@ -21,10 +22,14 @@ This ref is written by `git decapod`. Each file under `reflexes/` is a rule, and
 
 Id = Annotated[str, Meta(pattern=r"^r-[0-9a-f]{12}\Z")]
 Status = Literal["active", "paused"]
+# A change to one of these fields of a rule sets anew when it is due.
+_SCHEDULE_FIELDS = {"trigger_type", "trigger_config", "status"}
 
 
 class Rule(Struct, frozen=True, kw_only=True):
-    """The types are plain text here, so that a release which does not know one can still sync the stream."""
+    """The types are plain text here, so that a release which does not know one can still sync the
+    stream.
+    """
 
     name: str
     description: str = ""
@@ -38,7 +43,10 @@ class Rule(Struct, frozen=True, kw_only=True):
 
 
 class Reflex(Rule, frozen=True, kw_only=True):
-    """`seen` has, for each health claim, the run that last set it off. `firing` is its last `reflex.trigger` event."""
+    """`seen` has, for each health claim, the run that last set it off.
+
+    `firing` is its last `reflex.trigger` event.
+    """
 
     id: str
     created_by: str
@@ -111,70 +119,71 @@ class Ran(ReflexEvent, tag="reflex.run", frozen=True):
     actions: list[Caused] = []
 
     def sentence(self, event_id: str) -> str:
-        return f"Run the reflex {self.reflex} ({one_line(self.action_type)}): {self.outcome}. {one_line(self.message)}"
+        action = one_line(self.action_type)
+        message = one_line(self.message)
+        return f"Run the reflex {self.reflex} ({action}): {self.outcome}. {message}"
 
 
 def _apply(state: State, event_id: str, event: Added | ReflexEvent) -> None:
     if isinstance(event, Added):
-        fields = {name: getattr(event.rule, name) for name in Rule.__struct_fields__}
-        times: dict[str, Any] = {
-            "created_by": event.actor,
-            "created_at": event.at,
-            "updated_at": event.at,
-        }
-        state.put(
-            path_of(id_from(event_id)),
-            Reflex(**fields, **times, id=id_from(event_id), due_at=event.due_at),
-        )
+        added = _new_reflex(id_from(event_id), event)
+        state.put(path_of(added.id), added)
         return
     path = path_of(event.reflex)
     reflex = state.get(path, Reflex)
+    if reflex is None:
+        if not isinstance(event, Ran):
+            raise Rejected(f"There is no reflex {event.reflex}.", "unknown_id")
+        state.put(path, None)  # it was deleted while it ran, and the log still records the run
+        return
     match event:
         case Ran():
-            state.put(
-                path, reflex and replace(reflex, last_run_at=event.at, last_outcome=event.outcome)
-            )
-        case _ if reflex is None:
-            raise Rejected(f"There is no reflex {event.reflex}.", "unknown_id")
+            state.put(path, replace(reflex, last_run_at=event.at, last_outcome=event.outcome))
         case Updated():
-            values = {
-                name: getattr(event.rule, name)
-                for name in Rule.__struct_fields__
-                if name in event.changed
-            }
-            rescheduled = {"trigger_type", "trigger_config", "status"} & values.keys()
-            state.put(
-                path,
-                replace(
-                    reflex,
-                    **values,
-                    updated_at=event.at,
-                    due_at=event.due_at if rescheduled else reflex.due_at,
-                ),
-            )
+            state.put(path, _updated(reflex, event))
         case Triggered():
-            if event.follows != reflex.firing:
-                raise Rejected(f"{reflex.id} has been triggered meanwhile.")
-            state.put(
-                path,
-                replace(
-                    reflex, firing=event_id, due_at=event.due_at, seen=reflex.seen | event.seen
-                ),
-            )
+            state.put(path, _triggered(reflex, event_id, event))
         case Deleted():
             state.put(path, None)
 
 
-REFLEX = Stream(
-    "reflex", _README, lambda: Grammar((Added, Updated, Deleted, Triggered, Ran), _apply)
-)
+def _rule_fields(rule: Rule) -> dict[str, Any]:
+    return {name: getattr(rule, name) for name in Rule.__struct_fields__}
+
+
+def _new_reflex(reflex_id: str, event: Added) -> Reflex:
+    return Reflex(
+        **_rule_fields(event.rule),
+        id=reflex_id,
+        created_by=event.actor,
+        created_at=event.at,
+        updated_at=event.at,
+        due_at=event.due_at,
+    )
+
+
+def _updated(reflex: Reflex, event: Updated) -> Reflex:
+    fields = _rule_fields(event.rule)
+    values = {name: value for name, value in fields.items() if name in event.changed}
+    if _SCHEDULE_FIELDS.intersection(values):
+        values["due_at"] = event.due_at
+    return replace(reflex, **values, updated_at=event.at)
+
+
+def _triggered(reflex: Reflex, event_id: str, event: Triggered) -> Reflex:
+    if event.follows != reflex.firing:
+        raise Rejected(f"{reflex.id} has been triggered meanwhile.")
+    return replace(reflex, firing=event_id, due_at=event.due_at, seen=reflex.seen | event.seen)
+
+
+_EVENTS = (Added, Updated, Deleted, Triggered, Ran)
+REFLEX = Stream("reflex", _README, lambda: Grammar(_EVENTS, _apply))
 
 
 def every(state: State) -> list[Reflex]:
-    """Oldest first."""
+    """All the reflexes, oldest first."""
     paths = [f"reflexes/{name}" for name in state.names("reflexes")]
     state.preload(paths)
-    return sorted(
-        filter(None, (state.get(path, Reflex) for path in paths)),
-        key=lambda one: (one.created_at, one.id),
-    )
+    records = [state.get(path, Reflex) for path in paths]
+    reflexes = [record for record in records if record is not None]
+    return sorted(reflexes, key=lambda reflex: (reflex.created_at, reflex.id))

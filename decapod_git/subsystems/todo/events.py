@@ -1,4 +1,7 @@
-"""What can happen to a task. An event that depends on a claim names it, and is rejected once that is not current."""
+"""What can happen to a task.
+
+An event that depends on a claim names it, and is rejected once that claim is not current.
+"""
 
 from typing import Annotated
 
@@ -38,7 +41,10 @@ class Added(Event, tag="added", frozen=True):
 
 
 class Imported(Added, tag="imported", frozen=True, kw_only=True):
-    """A task with a past elsewhere. `children` came in before it. `imported` has fields that we have no place for."""
+    """A task with a past elsewhere.
+
+    `children` came in before it. `imported` has fields that we have no place for.
+    """
 
     children: list[Id] = []
     aliases: list[str] = []
@@ -56,7 +62,7 @@ class Imported(Added, tag="imported", frozen=True, kw_only=True):
 
 
 class ImportEnded(Event, tag="import_ended", frozen=True):
-    """Says who imported the tasks before it and when, which their own events, being repeatable, do not."""
+    """Says who imported the tasks before it, and when. Their repeatable events do not."""
 
     file: str
     tasks: int
@@ -79,7 +85,8 @@ class TaskEvent(Event, frozen=True):
 class Edited(TaskEvent, tag="edited", frozen=True):
     """Lists change by additions and removals, so that two clones' edits both survive.
 
-    An empty `parent` or `ref` clears it. `was` holds the values that the author saw in the fields being set.
+    An empty `parent` or `ref` clears it. `was` holds the values that the author saw in the fields
+    being set.
     """
 
     title: str | None = None
@@ -101,13 +108,14 @@ class Edited(TaskEvent, tag="edited", frozen=True):
     override: str | None = None
 
     def sentence(self, event_id: str) -> str:
-        lists = [
-            name
-            for name in ("tags", "depends_on", "gates", "specs", "nodes")
-            if getattr(self, f"add_{name}") or getattr(self, f"remove_{name}")
-        ]
-        override = f" (override: {one_line(self.override)})" if self.override else ""
-        return f"Edit {self.task}: {one_line(', '.join([*self.was, *lists]))}{override}"
+        fields = list(self.was)
+        for name in ("tags", "depends_on", "gates", "specs", "nodes"):
+            if getattr(self, f"add_{name}") or getattr(self, f"remove_{name}"):
+                fields.append(name)
+        sentence = f"Edit {self.task}: {one_line(', '.join(fields))}"
+        if self.override:
+            sentence += f" (override: {one_line(self.override)})"
+        return sentence
 
 
 class Commented(TaskEvent, tag="commented", frozen=True):
@@ -127,9 +135,8 @@ class Claimed(TaskEvent, tag="claimed", frozen=True):
     replaces: str | None = None
 
     def sentence(self, event_id: str) -> str:
-        return (
-            f"{'Take over' if self.replaces else 'Claim'} {self.task} for {one_line(self.holder)}"
-        )
+        verb = "Take over" if self.replaces else "Claim"
+        return f"{verb} {self.task} for {one_line(self.holder)}"
 
 
 class HolderEvent(TaskEvent, frozen=True):
@@ -137,7 +144,10 @@ class HolderEvent(TaskEvent, frozen=True):
 
 
 class Started(HolderEvent, tag="started", frozen=True):
-    """The claim gets a branch. `holder` is set when an e-mail claim passes to the identity of a new workspace."""
+    """The claim gets a branch.
+
+    `holder` is set when an e-mail claim passes to the identity of a new workspace.
+    """
 
     attempt: Attempt
     holder: str | None = None
@@ -178,7 +188,8 @@ class Verified(HolderEvent, tag="verified", frozen=True):
     intent: dict[str, str] = {}
 
     def sentence(self, event_id: str) -> str:
-        return f"Verify {self.task}: {one_line(', '.join(proof.gate for proof in self.proofs))}"
+        gates = ", ".join(proof.gate for proof in self.proofs)
+        return f"Verify {self.task}: {one_line(gates)}"
 
 
 class Landed(TaskEvent, tag="landed", frozen=True):

@@ -40,7 +40,7 @@ class Comment(Struct, frozen=True):
 
 
 class Claim(Struct, frozen=True):
-    """`id` and `renewal` are events: the one that began the claim, and the one that last extended it."""
+    """`id` and `renewal` are the events that began the claim and that last extended it."""
 
     id: str
     renewal: str
@@ -52,7 +52,10 @@ class Claim(Struct, frozen=True):
 
 
 class Work(Struct, frozen=True):
-    """A commit that was said to be done. The patch ids let a clone without it see it land by squash or rebase."""
+    """A commit that was said to be done.
+
+    The patch ids let a clone without it see it land by squash or rebase.
+    """
 
     commit: ObjectId
     tree: ObjectId
@@ -62,7 +65,10 @@ class Work(Struct, frozen=True):
 
 
 class Citation(Struct, frozen=True):
-    """A run that a verification rests on. `tree` is the folder of the proofs stream that holds it."""
+    """A run that a verification rests on.
+
+    `tree` is the folder of the proofs stream that holds it.
+    """
 
     gate: str
     definition: Digest

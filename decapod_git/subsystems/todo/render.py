@@ -8,6 +8,10 @@ from decapod_git import clock
 from decapod_git.subsystems.todo.model import Task
 from decapod_git.text import indented, listing, one_line
 
+_HOLDER_WIDTH = 40
+_TITLE_WIDTH = 1000
+_VALUE_WIDTH = 2000
+
 
 class OneTask(Struct):
     task: Task
@@ -19,33 +23,58 @@ class Tasks(Struct):
 
 
 def standing(task: Task) -> str:
+    """The task's state, and whether it is escalated or its lease has lapsed."""
     if task.landed:
         return "landed"
-    return task.state + (
-        ", escalated" if task.escalation else ", lapsed" if task.lapsed(clock.now()) else ""
-    )
+    if task.escalation:
+        return f"{task.state}, escalated"
+    if task.lapsed(clock.now()):
+        return f"{task.state}, lapsed"
+    return task.state
 
 
 def row(task: Task) -> str:
-    holder = f"  ({one_line(task.holder, 40)})" if task.holder and not task.landed else ""
-    return f"{task.id}  {task.priority:<8}  {standing(task):<9}  {one_line(task.title)}{holder}"
+    line = f"{task.id}  {task.priority:<8}  {standing(task):<9}  {one_line(task.title)}"
+    if task.holder and not task.landed:
+        line += f"  ({one_line(task.holder, _HOLDER_WIDTH)})"
+    return line
 
 
 def table(tasks: Sequence[Task], total: int, nothing: str) -> str:
-    return listing(list(map(row, tasks)), total, nothing)
+    return listing([row(task) for task in tasks], total, nothing)
 
 
 def detail(task: Task, not_ready: Sequence[str] | None) -> str:
-    facts = {
-        "state": f"{task.state}, landed in {task.landed_commit[:12]}"
-        if task.landed_commit
-        else standing(task),
+    """All about one task. `not_ready` has why it cannot begin, or is None to leave that out."""
+    lines = [f"{task.id}  {one_line(task.title, _TITLE_WIDTH)}"]
+    for name, value in _facts(task, not_ready).items():
+        if value:
+            label = f"{name}:"
+            lines.append(f"  {label:<12}{one_line(value, _VALUE_WIDTH)}")
+    for gate in task.gates:
+        label = f"gate {gate.name}"
+        if gate.fails_first:
+            label += " (fails first)"
+        lines.append(f"  {label}: {one_line(gate.run, _VALUE_WIDTH)}")
+    if task.description:
+        lines += ["", indented(task.description)]
+    for comment in task.comments:
+        heading = f"  {comment.kind} by {one_line(comment.author)}, {clock.brief(comment.at)}"
+        lines += ["", heading, indented(comment.text)]
+    return "\n".join(lines)
+
+
+def _facts(task: Task, not_ready: Sequence[str] | None) -> dict[str, str | None]:
+    state = standing(task)
+    if task.landed_commit:
+        state = f"{task.state}, landed in {task.landed_commit[:12]}"
+    created = clock.brief(task.created_at)
+    if task.created_by:
+        created += f" by {task.created_by}"
+    return {
+        "state": state,
         "priority": task.priority,
-        "ready": f"no: {'; '.join(not_ready)}"
-        if not_ready
-        else None
-        if not_ready is None
-        else "yes",
+        "ready": _readiness(not_ready),
         "holder": task.holder,
         "branch": task.branch,
         "tags": ", ".join(task.tags),
@@ -58,22 +87,13 @@ def detail(task: Task, not_ready: Sequence[str] | None) -> str:
         "imported": ", ".join(f"{name} {value}" for name, value in task.imported.items()),
         "closed": task.close_reason,
         "proven by": ", ".join(proof.gate for proof in task.proofs),
-        "created": f"{clock.brief(task.created_at)} by {task.created_by}".removesuffix(" by "),
+        "created": created,
     }
-    lines = [f"{task.id}  {one_line(task.title, 1000)}"]
-    lines += [
-        f"  {name + ':':<12}{one_line(value, 2000)}" for name, value in facts.items() if value
-    ]
-    lines += [
-        f"  gate {g.name}{' (fails first)' * g.fails_first}: {one_line(g.run, 2000)}"
-        for g in task.gates
-    ]
-    if task.description:
-        lines += ["", indented(task.description)]
-    for comment in task.comments:
-        lines += [
-            "",
-            f"  {comment.kind} by {one_line(comment.author)}, {clock.brief(comment.at)}",
-            indented(comment.text),
-        ]
-    return "\n".join(lines)
+
+
+def _readiness(not_ready: Sequence[str] | None) -> str | None:
+    if not_ready is None:
+        return None
+    if not_ready:
+        return f"no: {'; '.join(not_ready)}"
+    return "yes"

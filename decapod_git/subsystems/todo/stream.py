@@ -12,7 +12,8 @@ This ref is written by `git decapod`. Read it with git; change it only through t
 
     git log --first-parent refs/decapod/todo                 # what happened, newest first
     git ls-tree -r --name-only refs/decapod/todo tasks       # every task
-    git show refs/decapod/todo:tasks/3f/t-3f0123456789.json  # one task; the folder is the id's first two digits
+    git show refs/decapod/todo:tasks/3f/t-3f0123456789.json  \
+# one task; the folder is the id's first two digits
     git grep -l '"state": "verified"' refs/decapod/todo -- tasks
 
 Each commit holds the events that it adds, in `events.jsonl`, and the tasks as they are after them.
