@@ -13,37 +13,42 @@ from decapod_git.subsystems.policy.model import Gate, WorkspacePolicy
 
 _REPORT = "decapod-junit.xml"
 _PYTEST_PINS = [
-    *("**/tests/**", "**/test/**", "**/test_*.py", "**/*_test.py", "**/conftest.py"),
-    *(
-        "pyproject.toml",
-        "setup.cfg",
-        "tox.ini",
-        "**/pytest.ini",
-        "**/.pytest.ini",
-        "**/pytest.toml",
-        "**/.pytest.toml",
-    ),
+    "**/tests/**",
+    "**/test/**",
+    "**/test_*.py",
+    "**/*_test.py",
+    "**/conftest.py",
+    "pyproject.toml",
+    "setup.cfg",
+    "tox.ini",
+    "**/pytest.ini",
+    "**/.pytest.ini",
+    "**/pytest.toml",
+    "**/.pytest.toml",
     # Python or pytest would load any of these before the first test.
-    *(
-        "**/sitecustomize.py",
-        "**/usercustomize.py",
-        "**/pytest.py",
-        "**/pytest/**",
-        "**/_pytest/**",
-    ),
-    *("**/*.dist-info/**", "**/*.egg-info/**"),
+    "**/sitecustomize.py",
+    "**/usercustomize.py",
+    "**/pytest.py",
+    "**/pytest/**",
+    "**/_pytest/**",
+    "**/*.dist-info/**",
+    "**/*.egg-info/**",
 ]
 _NODE_PINS = [
-    *(
-        "**/test/**",
-        "**/tests/**",
-        "**/__tests__/**",
-        "**/__snapshots__/**",
-        "**/*.test.*",
-        "**/*.spec.*",
-    ),
-    *("package.json", ".npmrc", "jest.config.*", "vitest.config.*", "vite.config.*", ".mocharc*"),
+    "**/test/**",
+    "**/tests/**",
+    "**/__tests__/**",
+    "**/__snapshots__/**",
+    "**/*.test.*",
+    "**/*.spec.*",
+    "package.json",
+    ".npmrc",
+    "jest.config.*",
+    "vitest.config.*",
+    "vite.config.*",
+    ".mocharc*",
 ]
+# Lockfile -> its tool, and the command that installs from it.
 _NODE_LOCKS = {
     "package-lock.json": ("npm", "npm ci"),
     "npm-shrinkwrap.json": ("npm", "npm ci"),
@@ -57,6 +62,11 @@ _PYTHON_LOCKS = {
         "env -u VIRTUAL_ENV POETRY_VIRTUALENVS_IN_PROJECT=true poetry install --no-interaction",
     ),
 }
+_PYTHON_PROJECT_FILES = {"pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "conftest.py"}
+_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+_INSTALLED_FILE = r"(^|/)(\.?venv|node_modules|site-packages)/"
+_PYTEST_FILE = r"(^|/)(test_[^/]*|[^/]*_test|conftest)\.py$"
+_MOST_PACKAGE_DEPTH = 4
 
 
 class Detected(NamedTuple):
@@ -66,85 +76,99 @@ class Detected(NamedTuple):
 
 
 def detect(repo: Repo) -> Detected | None:
-    names = repo.git_fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    names = [
-        name for name in names if not re.search(r"(^|/)(\.?venv|node_modules|site-packages)/", name)
-    ]
-    detectors = [_pytest, _node, _cargo, _go, _make]
-    if not {"pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "conftest.py"} & set(names):
-        detectors.insert(
-            4, detectors.pop(0)
-        )  # a stray test script does not make it a Python project
-    return next(filter(None, (detector(repo.path, names) for detector in detectors)), None)
+    """The gate and setup that suit the project, if its kind is known."""
+    listed = repo.git_fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    names = [name for name in listed if not re.search(_INSTALLED_FILE, name)]
+    if _PYTHON_PROJECT_FILES.intersection(names):
+        detectors = [_pytest, _node, _cargo, _go, _make]
+    else:
+        # A stray test script does not make it a Python project.
+        detectors = [_node, _cargo, _go, _make, _pytest]
+    for detector in detectors:
+        if found := detector(repo.path, names):
+            return found
+    return None
 
 
 def _text(path: Path) -> str:
-    return path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
+    if not path.is_file():
+        return ""
+    return path.read_text(encoding="utf-8-sig", errors="replace")
 
 
 def _source_roots(names: Sequence[str]) -> list[str]:
-    """The folders that hold the project's packages, so that the tests find them without an install."""
+    """The folders that hold the project's packages, so that tests find them with no install."""
     packages = {PurePosixPath(name).parent for name in names if name.endswith("/__init__.py")}
-    roots = {
-        str(package.parent)
-        for package in packages
-        if not packages & set(package.parents) and len(package.parts) <= 4
-    }
-    roots |= (
-        {"src"}
-        if any(name.startswith("src/") and name.endswith(".py") for name in names)
-        else set()
-    )
-    plain = [
-        root
-        for root in roots
-        if re.fullmatch(r"[\w/-]+", root) and not re.search("test|doc|example|bench", root)
-    ]
-    return sorted(
-        root for root in plain if not any(root.startswith(f"{other}/") for other in plain)
-    )
+    roots = set()
+    for package in packages:
+        is_outermost = packages.isdisjoint(package.parents)
+        if is_outermost and len(package.parts) <= _MOST_PACKAGE_DEPTH:
+            roots.add(str(package.parent))
+    if any(name.startswith("src/") and name.endswith(".py") for name in names):
+        roots.add("src")
+    usable = [root for root in roots if _can_hold_source(root)]
+    return sorted(root for root in usable if not _is_inside_any(root, usable))
+
+
+def _can_hold_source(folder: str) -> bool:
+    if not re.fullmatch(r"[\w/-]+", folder):  # it goes into a shell command unquoted
+        return False
+    return not re.search("test|doc|example|bench", folder)
+
+
+def _is_inside_any(folder: str, others: Sequence[str]) -> bool:
+    return any(folder.startswith(f"{other}/") for other in others)
 
 
 def _pytest(top: Path, names: Sequence[str]) -> Detected | None:
-    configured = "pytest.ini" in names or any(
-        "pytest" in _text(top / name) for name in ("pyproject.toml", "setup.cfg", "tox.ini")
-    )
-    if not configured and not any(
-        re.search(r"(^|/)(test_[^/]*|[^/]*_test|conftest)\.py$", name) for name in names
-    ):
+    if not _uses_pytest(top, names):
         return None
-    path = (
-        'PYTHONPATH="'
-        + ":".join(["$PWD", *(f"$PWD/{root}" for root in _source_roots(names)), "$PYTHONPATH"])
-        + '"'
-    )
-    lock = next(
-        (name for name, (tool, _) in _PYTHON_LOCKS.items() if name in names and shutil.which(tool)),
-        None,
-    )
-    venv = next(
-        (name for name in (".venv", "venv") if (top / name / "bin" / "python").exists()), None
-    )
-    if lock:
-        start, because = f"{path} .venv/bin/python -m pytest", f"pytest, set up from {lock}"
+    python_path = _python_path(names)
+    for lockfile, (tool, setup) in _PYTHON_LOCKS.items():
+        if lockfile in names and shutil.which(tool):
+            gate = _pytest_gate(f"{python_path} .venv/bin/python -m pytest")
+            return Detected(gate, WorkspacePolicy(setup), f"pytest, set up from {lockfile}")
+    program = "python3 -m pytest"
+    if venv := _virtualenv(top):
+        because = f"pytest, from the project's {venv}"
     else:
-        program = (
-            "pytest"
-            if not venv and shutil.which("pytest") and not _python_has_pytest()
-            else "python3 -m pytest"
-        )
-        start = f'PATH="$DECAPOD_PRIMARY/{venv or ".venv"}/bin:$PATH" {path} {program}'
-        because = f"pytest, from the project's {venv}" if venv else "pytest, from PATH"
-    gate = Gate(
-        "tests", f"{start} -q --junitxml={_REPORT}", junit=_REPORT, pinned=list(_PYTEST_PINS)
-    )
-    return Detected(gate, WorkspacePolicy(_PYTHON_LOCKS[lock][1] if lock else None), because)
+        venv = ".venv"
+        because = "pytest, from PATH"
+        if shutil.which("pytest") and not _python_has_pytest():
+            program = "pytest"
+    gate = _pytest_gate(f'PATH="$DECAPOD_PRIMARY/{venv}/bin:$PATH" {python_path} {program}')
+    return Detected(gate, WorkspacePolicy(), because)
+
+
+def _uses_pytest(top: Path, names: Sequence[str]) -> bool:
+    if "pytest.ini" in names:
+        return True
+    if any("pytest" in _text(top / name) for name in ("pyproject.toml", "setup.cfg", "tox.ini")):
+        return True
+    return any(re.search(_PYTEST_FILE, name) for name in names)
+
+
+def _python_path(names: Sequence[str]) -> str:
+    roots = [f"$PWD/{root}" for root in _source_roots(names)]
+    folders = ":".join(["$PWD", *roots, "$PYTHONPATH"])
+    return f'PYTHONPATH="{folders}"'
+
+
+def _pytest_gate(command: str) -> Gate:
+    run = f"{command} -q --junitxml={_REPORT}"
+    return Gate("tests", run, junit=_REPORT, pinned=list(_PYTEST_PINS))
+
+
+def _virtualenv(top: Path) -> str | None:
+    for name in (".venv", "venv"):
+        if (top / name / "bin" / "python").exists():
+            return name
+    return None
 
 
 def _python_has_pytest() -> bool:
-    return not subprocess.run(
-        ["/bin/sh", "-c", "python3 -c 'import pytest'"], cwd="/", capture_output=True
-    ).returncode
+    command = ["/bin/sh", "-c", "python3 -c 'import pytest'"]
+    return subprocess.run(command, cwd="/", capture_output=True).returncode == 0
 
 
 def _node(top: Path, names: Sequence[str]) -> Detected | None:
@@ -155,56 +179,45 @@ def _node(top: Path, names: Sequence[str]) -> Detected | None:
         return None
     if "no test specified" in str(script):
         return None
-    lock = next((name for name in _NODE_LOCKS if name in names), None)
-    needs = package.get("dependencies") or package.get("devDependencies")
-    tool, setup = (
-        _NODE_LOCKS[lock] if lock else ("npm", "npm install --no-package-lock" if needs else None)
-    )
-    # Installing runs these too, but only when a lockfile changes, and what they build must be this commit's.
-    builds = [
-        f"{tool} run {name} && "
-        for name in ("postinstall", "prepare")
-        if name in package["scripts"]
-    ]
-    because = "the test script of package.json" + (f", set up from {lock}" if lock else "")
-    return Detected(
-        Gate("tests", f"{''.join(builds)}{tool} test", env={"CI": "true"}, pinned=list(_NODE_PINS)),
-        WorkspacePolicy(setup),
-        because,
-    )
+    tool = "npm"
+    setup = None
+    because = "the test script of package.json"
+    if lockfiles := [name for name in _NODE_LOCKS if name in names]:
+        tool, setup = _NODE_LOCKS[lockfiles[0]]
+        because += f", set up from {lockfiles[0]}"
+    elif package.get("dependencies") or package.get("devDependencies"):
+        setup = "npm install --no-package-lock"
+    # Installing runs these too, but only when a lockfile changes, and what they build must be
+    # this commit's.
+    builds = [name for name in ("postinstall", "prepare") if name in package["scripts"]]
+    commands = [f"{tool} run {name}" for name in builds]
+    commands.append(f"{tool} test")
+    gate = Gate("tests", " && ".join(commands), env={"CI": "true"}, pinned=list(_NODE_PINS))
+    return Detected(gate, WorkspacePolicy(setup), because)
 
 
 def _cargo(_top: Path, names: Sequence[str]) -> Detected | None:
+    if "Cargo.toml" not in names:
+        return None
     # Cargo.toml is not pinned: code that needs a new dependency would not build with the old one.
     gate = Gate("tests", "cargo test", pinned=["**/tests/**", ".cargo/**"])
-    return (
-        Detected(gate, WorkspacePolicy(keep=["target"]), "Cargo.toml")
-        if "Cargo.toml" in names
-        else None
-    )
+    return Detected(gate, WorkspacePolicy(keep=["target"]), "Cargo.toml")
 
 
 def _go(_top: Path, names: Sequence[str]) -> Detected | None:
+    if "go.mod" not in names:
+        return None
     gate = Gate("tests", "go test ./...", pinned=["**/*_test.go", "**/testdata/**"])
-    return Detected(gate, WorkspacePolicy(), "go.mod") if "go.mod" in names else None
+    return Detected(gate, WorkspacePolicy(), "go.mod")
 
 
 def _make(top: Path, names: Sequence[str]) -> Detected | None:
-    makefiles = [
-        "GNUmakefile",
-        "makefile",
-        "Makefile",
-    ]  # make reads the first that exists, so all are pinned
+    texts = [_text(top / name) for name in _MAKEFILES if name in names]
+    # make reads the first makefile that exists, so all are pinned.
+    pinned = [*_MAKEFILES, "**/*.mk", "**/tests/**", "**/test/**"]
     for target in ("test", "check"):
-        if any(
-            re.search(rf"^{target}\s*:(?!=)", _text(top / name), re.MULTILINE)
-            for name in makefiles
-            if name in names
-        ):
-            gate = Gate(
-                "tests",
-                f"make {target}",
-                pinned=[*makefiles, "**/*.mk", "**/tests/**", "**/test/**"],
-            )
+        rule = rf"^{target}\s*:(?!=)"
+        if any(re.search(rule, text, re.MULTILINE) for text in texts):
+            gate = Gate("tests", f"make {target}", pinned=pinned)
             return Detected(gate, WorkspacePolicy(), f"the Makefile's {target} target")
     return None

@@ -1,0 +1,169 @@
+"""The files of `init`: working out what they should hold, writing them, and committing them."""
+
+import re
+from pathlib import Path
+
+import msgspec
+
+from decapod_git.errors import BadInput
+from decapod_git.git import checkouts
+from decapod_git.git.repo import Repo
+from decapod_git.reports import Report
+from decapod_git.subsystems.caller.identity import Caller
+from decapod_git.subsystems.policy.model import POLICY_FILE, Gate, Policy, parse
+from decapod_git.subsystems.policy.trunk import has_policy
+from decapod_git.subsystems.setup import hooks, project_files
+from decapod_git.subsystems.setup.detect import detect
+from decapod_git.subsystems.workspace import worktrees
+from decapod_git.text import some
+
+
+class Plan(msgspec.Struct):
+    """What each file should hold, by its name. `choices` says what was guessed."""
+
+    contents: dict[str, bytes] = {}
+    choices: list[str] = []
+
+
+def plan(caller: Caller, gates: list[Gate], report: Report) -> Plan:
+    """Work every file out, so that a refusal comes before anything is written."""
+    repo = caller.clone.repo
+    trunk = caller.clone.trunk
+    policy_path = repo.path / POLICY_FILE
+    if policy_path.exists():
+        planned = Plan({POLICY_FILE: _with_gates(caller, policy_path.read_bytes(), gates, report)})
+    elif not trunk.rules.commit:
+        planned = _new_policy(caller, gates)
+    elif gates:
+        message = f"{trunk.name} has a policy that this branch lacks. Merge {trunk.name} first."
+        raise BadInput("bad_params", message)
+    else:
+        return Plan()
+    # A project that has adopted the tool has the files that it wants.
+    if not has_policy(repo, trunk.remote):
+        planned.contents |= _guidance_files(repo.path, report)
+    return planned
+
+
+def _read(path: Path) -> bytes:
+    return path.read_bytes() if path.exists() else b""
+
+
+def _guidance_files(top: Path, report: Report) -> dict[str, bytes]:
+    contents = {}
+    for name, text in project_files.WHOLE_FILES.items():
+        contents[name] = _read(top / name) or text.encode()
+    agents_file = (top / "AGENTS.md").resolve()
+    for name in project_files.BLOCKS:
+        target = (top / name).resolve()
+        if not target.is_relative_to(top):
+            note = f"{name} is a link that leaves the repository, so it was left alone."
+            report.notes.append(note)
+        elif name == "AGENTS.md" or target != agents_file:
+            contents[str(target.relative_to(top))] = project_files.with_block(name, _read(target))
+    return contents
+
+
+def _with_gates(caller: Caller, content: bytes, gates: list[Gate], report: Report) -> bytes:
+    """An existing policy, with the gates that it lacks added."""
+    commands = {gate.name: gate.run for gate in parse(content, POLICY_FILE).gate}
+    differing = [gate.name for gate in gates if commands.get(gate.name, gate.run) != gate.run]
+    if differing:
+        report.notes.append(
+            f"{POLICY_FILE} keeps its own command for {some(differing)}. "
+            "Edit the file to change it."
+        )
+    new = [gate for gate in gates if gate.name not in commands]
+    if not new:
+        return content
+    if not caller.clone.trunk.is_adopting:
+        worktrees.require_own_worktree(caller)
+        report.notes.append(
+            "The new gate is in force once a person has approved this change and it has landed."
+        )
+    content = project_files.appended(content, project_files.gate_tables(new).encode())
+    parse(content, POLICY_FILE)
+    return content
+
+
+def _is_hosted(repo: Repo) -> bool:
+    url = repo.config.get(f"remote.{repo.default_remote}.url", "")
+    return bool(re.match(r"(?!file:)[^/]+:", url))
+
+
+def _new_policy(caller: Caller, gates: list[Gate]) -> Plan:
+    repo = caller.clone.repo
+    trunk = caller.clone.trunk
+    policy = Policy(gate=gates, land="local")
+    if _is_hosted(repo):
+        policy = msgspec.structs.replace(policy, land="pr")
+    choices = []
+    found = None if gates else detect(repo)
+    if found:
+        policy = msgspec.structs.replace(policy, gate=[found.gate], workspace=found.workspace)
+        choices.append(f"chose the gate `{found.gate.run}` ({found.because})")
+        if found.workspace.setup:
+            choices.append(f"chose the setup `{found.workspace.setup}`")
+    branch = trunk.name
+    if not trunk.tips and caller.branch:
+        branch = caller.branch
+    if branch not in policy.protected:
+        policy.protected.insert(0, branch)
+    content = project_files.policy_text(policy).encode()
+    parse(content, "The gates given")
+    if branch != trunk.name:  # else no rule would find it once the policy is only in commits
+        repo.set_config("decapod.trunk", branch)
+    return Plan({POLICY_FILE: content}, choices)
+
+
+def write(path: Path, content: bytes) -> str | None:
+    """Give the file this content. Says `wrote` or `updated`, or None if it had it already."""
+    verb = "wrote"
+    if path.exists():
+        if path.read_bytes() == content:
+            return None
+        verb = "updated"
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(content)
+    return verb
+
+
+def commit(caller: Caller, names: list[str], report: Report) -> list[str]:
+    """Commit those of the files that differ from HEAD, and give their names."""
+    repo = caller.clone.repo
+    head = repo.commit_of("HEAD")
+    changed = _changed_by_init(repo, head, names, report)
+    if not changed:
+        return []
+    if not caller.clone.trunk.is_adopting and hooks.are_installed(repo):
+        worktrees.require_own_worktree(caller)
+    subject = "Adopt git decapod"
+    if has_policy(repo, head):
+        subject = "Update git decapod's files"
+    checkouts.commit(repo.path, subject, only=changed)
+    return changed
+
+
+def _changed_by_init(repo: Repo, head: str | None, names: list[str], report: Report) -> list[str]:
+    changed = []
+    for name in names:
+        committed = _committed(repo, head, name).replace(b"\r\n", b"\n")
+        present = (repo.path / name).read_bytes().replace(b"\r\n", b"\n")
+        if _has_users_text(name, present, committed):
+            note = f"{name} has uncommitted text of yours, so it was left out of the commit."
+            report.notes.append(note)
+        elif present != committed:
+            changed.append(name)
+    return changed
+
+
+def _committed(repo: Repo, head: str | None, name: str) -> bytes:
+    if head is None:
+        return b""
+    return repo.objects.read(f"{head}:{name}") or b""
+
+
+def _has_users_text(name: str, present: bytes, committed: bytes) -> bool:
+    if name not in project_files.BLOCKS:
+        return False
+    return present not in (committed, project_files.with_block(name, committed))
