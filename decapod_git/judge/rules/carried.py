@@ -74,6 +74,8 @@ def unproven_task(case: Case) -> Finding | None:
     # Two tasks may come upon the same fix, so a change that has a task is no squash of another.
     carried = carried_work.among(change, _tasks_in_flight(case), squashes=case.task is None)
     for task, commit in carried:
+        if case.task and case.task.id != task.id and commit == change.commit:
+            continue  # the same fix, down to the second
         work = carried_work.as_its_own_change(change, task, commit)
         if not _is_proven(case, task, work):
             return _finding(case, task, work)
