@@ -8,6 +8,7 @@ import pytest
 
 from support import Project, podman, programs, tool
 from support.place import POLICY
+from support.released import Installation, export
 
 GIT_VERSION = tuple(
     map(int, subprocess.check_output(["git", "version"], text=True).split()[2].split(".")[:2])
@@ -31,7 +32,7 @@ tool.preload()
 
 @pytest.fixture(autouse=True)
 def private_home(tmp_path, monkeypatch):
-    """No test sees the user's config, caches or identity, or the repository that the tests are in."""
+    """No test sees the user's config, caches or identity, or this project's repository."""
     home = tmp_path / "home"
     home.mkdir()
     (home / ".gitconfig").write_text(GIT_CONFIG)
@@ -44,7 +45,7 @@ def private_home(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path))
-    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("PATH", programs.path_with(Path(sys.executable).parent))
     return home
 
 
@@ -120,6 +121,19 @@ def make_key(tmp_path):
         return key, f'\n[[signer]]\nname = "{name}"\nkey = "{public}"\nroles = ["{role}"]\n'
 
     return make
+
+
+@pytest.fixture(scope="session")
+def released(tmp_path_factory):
+    """The released program: `released(place).ok("done")`. Its files are in `released.source`."""
+    source = export(tmp_path_factory.mktemp("released-source"))
+    return Installation(tmp_path_factory.mktemp("released"), source)
+
+
+@pytest.fixture
+def upgradable(released, tmp_path):
+    """`released`, for this test alone, which may call its `upgrade()`."""
+    return Installation(tmp_path / "installation", released.source)
 
 
 @pytest.fixture(scope="session")

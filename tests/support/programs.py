@@ -13,3 +13,8 @@ def lacking(reason):
 
 def need(program):
     return shutil.which(program) or lacking(f"{program} is not installed")
+
+
+def path_with(folder):
+    """A PATH on which the folder's programs are found first."""
+    return f"{folder}{os.pathsep}{os.environ['PATH']}"
