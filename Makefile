@@ -14,7 +14,11 @@ stress: .venv/installed
 	"$(BIN)/pytest" -q -s -o python_files='stress_*.py' tests/stress $(ARGS)
 
 bench: .venv/installed
+ifdef AGAINST
+	"$(BIN)/python" tests/bench/compare.py "$(AGAINST)"
+else
 	"$(BIN)/python" tests/bench/run.py
+endif
 
 lint: .venv/installed
 	"$(BIN)/ruff" check .

@@ -1,8 +1,8 @@
-"""What is timed. A case is (work, store) -> a function that does it once and gives the milliseconds."""
+"""What is timed: (work, store) -> a function that does it once and gives the milliseconds."""
 
 import json
 import shutil
-import sys
+import statistics
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -61,14 +61,14 @@ def graph_commands(node):
         "federation list": ["federation", "list"],
         "federation search": ["federation", "search", stores.NEEDLE],
     }
-    return own | {work: reads[work] for work in ("agent.init", "context")}, {
-        "federation add": writes["federation add"]
-    }
+    own |= {work: reads[work] for work in ("agent.init", "context")}
+    return own, {"federation add": writes["federation add"]}
 
 
 def _commit(path, call_of="print"):
     """The file is in the scope of a decision which forbids `eval(`."""
-    (file := path / "lib/1/a.py").parent.mkdir(parents=True, exist_ok=True)
+    file = path / "lib/1/a.py"
+    file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(f"{call_of}({next(_numbers)})\n")
     run(path, "git", "add", ".")
     return milliseconds(path, "git", "commit", "--quiet", "-m", "Change")
@@ -100,11 +100,24 @@ def _join(bare, path):
     return milliseconds(path, "git-decapod", "init")
 
 
+def _under_way(server, message):
+    """The middle of five in a row, as in a session that is under way."""
+    return statistics.median(server.milliseconds(message) for _ in range(5))
+
+
+def _done(workspace):
+    _commit(workspace)
+    return milliseconds(workspace, "git-decapod", "done")
+
+
+def done(path):
+    """`done` on a new commit each time, so that the gate, which is `true`, has to run."""
+    return partial(_done, Path(call(path, "start")["workspace"]["path"]))
+
+
 def _served(path, task):
-    rpc, mcp = (
-        Server(path, "git-decapod", "rpc", "--stdin"),
-        Server(path, Path(sys.executable).with_name("git-decapod"), "mcp"),
-    )
+    rpc = Server(path, "git-decapod", "rpc", "--stdin")
+    mcp = Server(path, "git-decapod", "mcp")
     hello = {
         "protocolVersion": "2025-06-18",
         "capabilities": {},
@@ -126,16 +139,10 @@ def _served(path, task):
             ("rpc", rpc, {"op": op, "params": params}),
             ("MCP", mcp, tool),
         ):
-            # The middle of five in a row, as in a session that is under way.
-            yield (
-                f"{name} {kind}",
-                lambda server=server, message=message: sorted(
-                    server.milliseconds(message) for _ in range(5)
-                )[2],
-            )
+            yield f"{name} {kind}", partial(_under_way, server, message)
 
 
-def of_store(folder, name, bare):
+def of_store(folder, name, bare, *, with_slow=True):
     folder.mkdir()
     home = shutil.copytree(bare, folder / "home.git")
     path = clone(home, folder / "clone")
@@ -145,7 +152,7 @@ def of_store(folder, name, bare):
         work: partial(milliseconds, path, "git-decapod", *args)
         for work, args in (reads | writes).items()
     }
-    if name in (MIDDLE, "100,000"):
+    if with_slow and name in (MIDDLE, "100,000"):
         fresh = shutil.copytree(path, folder / "fresh")
         cases |= {
             "first query": partial(_first, fresh, "todo", "ready"),
@@ -170,6 +177,7 @@ def of_store(folder, name, bare):
             "validate": partial(milliseconds, proven, "git-decapod", "validate"),
             **dict(_served(path, task)),
         }
+    if with_slow and name == MIDDLE:
         cases["joining"] = partial(_join, bare, folder / "joined")
     return {(work, name): case for work, case in cases.items()}, path, reads | writes
 

@@ -1,4 +1,4 @@
-"""Timing whole processes. Each round runs every case once, in a shuffled order, so that noise falls on all alike."""
+"""Timing whole processes, and printing the figures."""
 
 import json
 import random
@@ -54,13 +54,23 @@ class Server:
         return elapsed
 
 
-def medians(cases, floor, rounds, slow):
-    """`cases` give milliseconds. Those named in `slow` run in every fifth round. A first round only warms up.
+def table(heading, rows):
+    print()
+    for row in [heading, ["---"] * len(heading), *rows]:
+        print(f"| {' | '.join(row)} |")
 
-    A shared machine changes speed from one second to the next, by more than the targets allow. So each sample is
-    divided by the `floor` case's time just before and after it, and the median of that is given at the median floor.
+
+def medians(cases, floor, rounds, slow):
+    """Time the `cases`, which give milliseconds. Those named in `slow` run in every fifth round.
+
+    Each round runs the cases in a shuffled order, and a first round only warms up. A shared
+    machine changes speed from one second to the next, by more than the targets allow. So each
+    sample is divided by the `floor` case's time just before and after it, and the median of that
+    is given at the median floor.
     """
-    shares, floors, chance = defaultdict(list), [cases[floor]()], random.Random(1)
+    shares = defaultdict(list)
+    floors = [cases[floor]()]
+    chance = random.Random(1)
     for number in range(rounds + 1):
         print(f"Round {number} of {rounds}", file=sys.stderr, flush=True)
         due = [key for key in cases if key != floor and (key[0] not in slow or number % 5 == 1)]

@@ -28,6 +28,7 @@ priority: {priority}
 
 def install(folder):
     """Gives the native programs, so that neither pays for a start of Node."""
+    folder.mkdir(exist_ok=True)
     if not (folder / "node_modules").exists():
         run(folder, "npm", "install", "--prefix", folder, *_PACKAGES)
     return [

@@ -1,54 +1,29 @@
-"""`make bench`: install the package afresh, time it beside its peers, and print the tables of docs/performance.md."""
+"""`make bench`: time a fresh install beside its peers, for the tables of docs/performance.md."""
 
 import os
 import shutil
-import sys
-from pathlib import Path
 
 import cases
+import install
 import peers
 import stores
 from cases import MIDDLE
-from measure import medians, megabytes
+from install import FOLDER
+from measure import medians, megabytes, table
 from stores import GRAPH, LONG, run
 
-ROOT = Path(__file__).parents[2]
-FOLDER = Path(os.environ.get("BENCH_DIR", ROOT / ".bench")).resolve()
 ROUNDS = int(os.environ.get("BENCH_ROUNDS", 25))
 STORES = [*stores.SIZES, LONG]
 
 
-def prepare():
-    """Gives the installed Python and the peers' programs, and leaves a private home in the environment."""
-    for name in ("stores", "peers", "home"):
-        (FOLDER / name).mkdir(parents=True, exist_ok=True)
-    python, programs = FOLDER / "venv/bin/python", peers.install(FOLDER / "peers")
-    if not python.exists():
-        run(FOLDER, sys.executable, "-m", "venv", "venv")
-    run(FOLDER, python, "-m", "pip", "install", "--quiet", ROOT)
-    (FOLDER / "home/.gitconfig").write_text(
-        "[user]\nname = Bench\nemail = bench@example.test\n[init]\ndefaultBranch = main\n"
-    )
-    for name in [
-        name for name in os.environ if name.startswith(("GIT_", "DECAPOD_", "XDG_", "PYTHON"))
-    ]:
-        del os.environ[name]
-    path = os.pathsep.join([str(python.parent), str(programs[1].parent), os.environ["PATH"]])
-    os.environ.update(HOME=str(FOLDER / "home"), GIT_CONFIG_NOSYSTEM="1", PATH=path)
-    return python, programs
-
-
-def table(heading, rows):
-    print(
-        "\n"
-        + "\n".join(
-            "| " + " | ".join(row) + " |" for row in [heading, ["---"] * len(heading), *rows]
-        )
-    )
+def marked(text, missed):
+    if missed:
+        return f"{text} **miss**"
+    return text
 
 
 def against(value, limit, unit="x", digits=2):
-    return f"{value:.{digits}f}{unit}" + " **miss**" * (value > limit)
+    return marked(f"{value:.{digits}f}{unit}", value > limit)
 
 
 def against_floors(heading, works):
@@ -61,9 +36,8 @@ def against_floors(heading, works):
 
 def report(ms, peaks, disk):
     read, write = ms["read floor", ""], ms["write floor", ""]
-    print(
-        f"Read floor {read:.0f} ms, write floor {write:.0f} ms; {run(FOLDER, 'git', 'version')}; {ROUNDS} rounds."
-    )
+    git = run(FOLDER, "git", "version")
+    print(f"Read floor {read:.0f} ms, write floor {write:.0f} ms; {git}; {ROUNDS} rounds.")
     rows = []
     for works, floor, memory in zip(cases.commands(""), (read, write), (60, 80), strict=True):
         for work in works:
@@ -120,10 +94,8 @@ def report(ms, peaks, disk):
     graph.append(("Added to a commit by our hook", ms["commit", GRAPH] - bare, read, 0.75))
     against_floors("At 10,000 nodes", graph)
 
-    first, growth = (
-        ms["first query", "100,000"],
-        ms["first query", "100,000"] / ms["first query", MIDDLE],
-    )
+    first = ms["first query", "100,000"]
+    growth = first / ms["first query", MIDDLE]
     small, large = ms["sync", "1,000"], ms["sync", "100,000"]
     rows = [
         [
@@ -150,19 +122,17 @@ def report(ms, peaks, disk):
         rows.append(
             [
                 f"Backlog.md's `{work}` at 10,000 (40 times ours)",
-                f"{theirs / 1000:.1f} s, {times:.0f} times ours" + " **miss**" * (times < 40),
+                marked(f"{theirs / 1000:.1f} s, {times:.0f} times ours", times < 40),
             ]
         )
     table(["Measure", "Result"], rows)
 
 
-def main():
-    python, programs = prepare()
+def measure_all(python, programs):
     bare = {name: stores.build(FOLDER / "stores", name) for name in (*STORES, GRAPH)}
-    work = FOLDER / "work"
-    shutil.rmtree(work, ignore_errors=True)
-    work.mkdir()
-    timed, peaks = cases.of_peers(work, programs, python), {}
+    work = install.fresh_folder("work")
+    timed = cases.of_peers(work, programs, python)
+    peaks = {}
     for name in STORES:
         own, path, commands = cases.of_store(work / bare[name].stem, name, bare[name])
         timed |= own
@@ -177,6 +147,14 @@ def main():
         for name, number in events.items()
     }
     report(medians(timed, ("read floor", ""), ROUNDS, cases.SLOW), peaks, disk)
+
+
+def main():
+    python = install.package(install.ROOT, "venv")
+    backlog, lefthook = peers.install(FOLDER / "peers")
+    install.private_home()
+    with install.on_path(python, lefthook):
+        measure_all(python, (backlog, lefthook))
 
 
 if __name__ == "__main__":

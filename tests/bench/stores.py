@@ -34,12 +34,15 @@ def call(cwd, *args):
 
 
 def tasks(number):
-    """(title, description, priority, the position of what it depends on or None). Three in ten depend on another."""
+    """(title, description, priority, the position of what it depends on or None).
+
+    Three in ten depend on another.
+    """
     chance = random.Random(1)
     for place in range(number):
-        title = " ".join(
-            [*chance.sample(_WORDS, 4), str(place), *[NEEDLE] * (place % (number // 20) == 0)]
-        )
+        title = " ".join([*chance.sample(_WORDS, 4), str(place)])
+        if place % (number // 20) == 0:
+            title += f" {NEEDLE}"
         needs = chance.randrange(place) if place and chance.random() < 0.3 else None
         yield title, " ".join(chance.choices(_WORDS, k=20)), chance.randrange(4), needs
 
@@ -94,16 +97,13 @@ def _write_nodes(path):
 
     def emit(transaction):
         for place, (title, body, _, _) in enumerate(tasks(GRAPH_NODES)):
-            rule = {
-                "sources": ["cmd:true"],
-                "scope": [f"part{place}/**"],
-                "forbid": [r"exec\("] * (place % 100 == 0),
-            }
-            transaction.emit(
-                NodeAdded("lesson", title, body)
-                if place % 10
-                else NodeAdded("decision", title, body, **rule)
-            )
+            if place % 10:
+                transaction.emit(NodeAdded("lesson", title, body))
+                continue
+            rule = {"sources": ["cmd:true"], "scope": [f"part{place}/**"]}
+            if place % 100 == 0:
+                rule["forbid"] = [r"exec\("]
+            transaction.emit(NodeAdded("decision", title, body, **rule))
 
     ledger = Ledger(Repo(path))
     ledger.write(FEDERATION, "bench", emit)
@@ -115,14 +115,17 @@ def build(folder: Path, name):
     bare = folder / f"{name.replace(' ', '-')}.git"
     if not bare.exists():
         print(f"Building the store: {name}", flush=True)
+        folder.mkdir(exist_ok=True)
         run(folder, "rm", "-rf", "building", "building.git")
         path = project(folder / "building")
         call(path, "init", "--gate", "tests=true", "--commit")
-        _write_history(path) if name == LONG else _import(
-            path, GRAPH_TASKS if name == GRAPH else SIZES[name]
-        )
-        if name == GRAPH:
+        if name == LONG:
+            _write_history(path)
+        elif name == GRAPH:
+            _import(path, GRAPH_TASKS)
             _write_nodes(path)
+        else:
+            _import(path, SIZES[name])
         for number in range(20):
             rule = [
                 f"--title=Use one {_WORDS[number % 12]} module",
@@ -131,16 +134,8 @@ def build(folder: Path, name):
             ]
             call(path, "federation", "add", "--type", "decision", "--sources", "cmd:true", *rule)
         run(folder, "git", "init", "--quiet", "--bare", "building.git")
-        run(
-            path,
-            "git",
-            "push",
-            "--quiet",
-            "--no-verify",
-            folder / "building.git",
-            "main",
-            "refs/decapod/*",
-        )
+        refs = ["main", "refs/decapod/*"]
+        run(path, "git", "push", "--quiet", "--no-verify", folder / "building.git", *refs)
         run(folder / "building.git", "git", "gc", "--quiet")
         (folder / "building.git").rename(bare)
     return bare
