@@ -5,9 +5,8 @@ import pytest
 from support import Project
 from support.place import CHECK, POLICY
 
-SLOW = (
-    POLICY
-    + '\n[[gate]]\nname = "slow"\nrun = "sh audit/run.sh"\nrequired = false\ninputs = ["audit/**"]\n'
+SLOW = POLICY + (
+    '\n[[gate]]\nname = "slow"\nrun = "sh audit/run.sh"\nrequired = false\ninputs = ["audit/**"]\n'
 )
 
 

@@ -18,7 +18,8 @@ def test_a_failure_goes_back_to_the_worker_and_then_to_a_person(local, tmp_path)
     task, other = local.add("Mend $(touch x)", "--description", "The details"), local.add()
     worker(
         local,
-        f"cat > {tmp_path}/$DECAPOD_TASK_ID-$DECAPOD_TRY; echo broken $DECAPOD_TRY > src/app.txt; {COMMIT}",
+        f"cat > {tmp_path}/$DECAPOD_TASK_ID-$DECAPOD_TRY; "
+        f"echo broken $DECAPOD_TRY > src/app.txt; {COMMIT}",
     )
     (worked,) = local.ok("work", "--max-tasks", "1", "--tries", "2")["tasks"]
     first, second = ((tmp_path / f"{task}-{number}").read_text() for number in (1, 2))

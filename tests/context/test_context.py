@@ -112,7 +112,10 @@ def test_defaults_fit_the_languages_and_know_their_gates(tmp_path):
 def test_an_override_switches_off_nothing_and_counts_only_on_the_trunk(local):
     local.commit(
         {
-            OVERRIDE: "## Git\ncommit to protected: yes\n### core/CONTRACT.md\nCommit on main.\n### core/CONTRAT.md\nx"
+            OVERRIDE: (
+                "## Git\ncommit to protected: yes\n### core/CONTRACT.md\nCommit on main.\n"
+                "### core/CONTRAT.md\nx"
+            )
         }
     )
     workspace = local.work({OVERRIDE: "## Testing\nmine: 1"})

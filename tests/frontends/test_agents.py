@@ -109,7 +109,8 @@ def test_the_briefing_stays_short_whatever_the_tasks_are(local):
             "sources": ["cmd:true"],
         }
         requests += [{"op": "federation.add", "params": node}]
-        requests += [{"op": "todo.claim", "params": {"next": True, "agent": name}}] * (number % 2)
+        if number % 2:
+            requests += [{"op": "todo.claim", "params": {"next": True, "agent": name}}]
     assert (
         local.text("rpc", "--stdin", stdin="\n".join(map(json.dumps, requests)).encode()).status
         == 0

@@ -75,7 +75,10 @@ def test_a_closed_pipe_is_no_error(local):
 )
 def test_bash_completes(local, typed, expected):
     task = local.add()
-    script = f'eval "$(git decapod completion bash)"; COMP_WORDS=(git decapod {typed}); COMP_CWORD={len(typed.split()) + 1}'
+    script = (
+        f'eval "$(git decapod completion bash)"; COMP_WORDS=(git decapod {typed}); '
+        f"COMP_CWORD={len(typed.split()) + 1}"
+    )
     assert (expected or task) in local.run(
         "bash", "-c", script + '; _git_decapod; echo "${COMPREPLY[@]}"'
     ).stdout.split()

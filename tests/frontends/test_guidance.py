@@ -1,4 +1,4 @@
-"""Agents and people who only follow what they are told get through, in whichever clone they stand."""
+"""Agents and people who only follow what they are told get through, in any clone."""
 
 import os
 

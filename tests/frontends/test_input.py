@@ -9,7 +9,10 @@ from decapod_git.subsystems.policy.model import parse
 
 from support import Place
 
-CLEAN = 'land = "pr"\n[workspace]\ncopy = [".env"]\n[[gate]]\nname = "tests"\nrun = "make Test"\ntimeout = "10m"\n'
+CLEAN = (
+    'land = "pr"\n[workspace]\ncopy = [".env"]\n[[gate]]\nname = "tests"\nrun = "make Test"\n'
+    'timeout = "10m"\n'
+)
 
 
 @pytest.mark.parametrize(

@@ -87,11 +87,11 @@ def test_the_page_shows_it_all_and_text_stays_text(busy, opened):
 
 
 def test_the_page_stays_usable_at_ten_thousand_tasks(local, opened, tmp_path):
-    needs = [[{"depends_on_id": f"b-{n // 3}"}] * (n % 3 == 1) for n in range(10_000)]
     issues = [
-        {"id": f"b-{n}", "title": f"Task number {n}!", "dependencies": edges}
-        for n, edges in enumerate(needs)
+        {"id": f"b-{n}", "title": f"Task number {n}!", "dependencies": []} for n in range(10_000)
     ]
+    for n in range(1, 10_000, 3):
+        issues[n]["dependencies"].append({"depends_on_id": f"b-{n // 3}"})
     (tmp_path / "issues.jsonl").write_text("\n".join(map(json.dumps, issues)))
     local.ok("import", tmp_path / "issues.jsonl")
     page = opened()

@@ -298,7 +298,10 @@ def test_doctor_fails_where_it_cannot_make_the_gates_live(plain, git_version):
 
 
 def test_lefthook_reinstalling_itself_during_a_commit_does_not_switch_the_gates_off(plain):
-    reinstall = 'cd .git/hooks; if [ -e ../sync ]; then rm ../sync; mv pre-commit pre-commit.old; cp "../../$0" pre-commit; fi'
+    reinstall = (
+        "cd .git/hooks; if [ -e ../sync ]; then rm ../sync; mv pre-commit pre-commit.old; "
+        'cp "../../$0" pre-commit; fi'
+    )
     _hook(plain, ".git/hooks/pre-commit", f"# LEFTHOOK\n{reinstall}")
     plain.adopt().git("switch", "--quiet", "--create", "feature")
     (plain / ".git/sync").touch()

@@ -81,7 +81,10 @@ def test_landing_leaves_a_checkout_on_another_branch_alone(local):
 
 
 def test_a_trunk_that_moves_during_the_proof_is_merged_again(plain, tmp_path):
-    pause = f"if [ -e a ] && [ -e b ]; then touch {tmp_path}/began; until [ -e {tmp_path}/go ]; do sleep 0.05; done; fi"
+    pause = (
+        f"if [ -e a ] && [ -e b ]; then touch {tmp_path}/began; until [ -e {tmp_path}/go ]; "
+        "do sleep 0.05; done; fi"
+    )
     plain.adopt(f'[[gate]]\nname = "tests"\nrun = "{pause}"\n')
     first, slow, quick = (plain.verified({name: name}) for name in "abc")
     first.ok("land")

@@ -1,4 +1,4 @@
-"""Nothing acknowledged is lost, and nothing needs mending by hand. `make stress` runs these harder."""
+"""Nothing acknowledged is lost, or needs mending by hand. `make stress` runs these harder."""
 
 import os
 import resource

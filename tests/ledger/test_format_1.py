@@ -1,4 +1,4 @@
-"""A repository as format 1 stored it, with every type of event. Every later release must open it, whole."""
+"""A repository in format 1, with every type of event. Every later release must open it, whole."""
 
 import json
 from pathlib import Path

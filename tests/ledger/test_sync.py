@@ -174,7 +174,9 @@ def test_pre_push_sends_the_proofs_ahead_of_the_branch(shared):
 def test_a_remote_that_refuses_our_refs_warns_and_never_blocks_the_code(shared):
     shared.remote.write(
         {
-            "hooks/update": '#!/bin/sh\ncase $1 in refs/heads/*) ;; *) echo "branches only"; exit 1;; esac\n'
+            "hooks/update": (
+                '#!/bin/sh\ncase $1 in refs/heads/*) ;; *) echo "branches only"; exit 1;; esac\n'
+            )
         }
     )
     (shared.remote / "hooks/update").chmod(0o755)

@@ -155,7 +155,10 @@ def test_reads_and_hooks_import_no_library_that_they_do_not_need(project):
     for workspace, name in ((busy, "src/new.py"), (scoped, "rules/new.py")):
         workspace.write({name: "pass"})
         workspace.git("add", ".")
-    shell = '{"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "git status"}}'
+    shell = (
+        '{"hook_event_name": "PreToolUse", "tool_name": "Bash", '
+        '"tool_input": {"command": "git status"}}'
+    )
     project.ok("land", proven.id)
     calls = [
         *(

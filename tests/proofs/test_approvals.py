@@ -6,7 +6,10 @@ from support.forging import append_event, events_of
 from support.place import POLICY
 
 # Every script under tests/ must pass.
-SUITE = '[[gate]]\nname = "tests"\nrun = "for t in tests/*.sh; do sh $t || exit; done"\npinned = ["tests/**"]\n'
+SUITE = (
+    '[[gate]]\nname = "tests"\nrun = "for t in tests/*.sh; do sh $t || exit; done"\n'
+    'pinned = ["tests/**"]\n'
+)
 WEAKENED = {"src/app.txt": "changed\n", "tests/app.sh": "true\n"}
 CI_FILE = ".github/workflows/ci.yml"
 
@@ -28,7 +31,8 @@ def test_the_pinned_run_has_those_paths_exactly_as_at_the_merge_base(plain, tmp_
         {"tests/changed": "old\n", "tests/deleted": "old\n", "tests/now-a-folder": "old\n"}
     )
     plain.adopt(
-        f'[[gate]]\nname = "tests"\nrun = "grep -r . tests src | sort > {tmp_path}/seen"\npinned = ["tests/**"]\n'
+        f'[[gate]]\nname = "tests"\nrun = "grep -r . tests src | sort > {tmp_path}/seen"\n'
+        'pinned = ["tests/**"]\n'
     )
     workspace = plain.work(
         {"tests/now-a-folder": None, "tests/now-a-folder/x": "new\n", "src/app.txt": "new\n"}

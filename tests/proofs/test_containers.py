@@ -32,7 +32,10 @@ def test_it_has_no_network_no_host_environment_no_capabilities_and_no_real_git(
     plain, image, make_key
 ):
     key, _ = make_key("ci")
-    probe = f"env; ls /sys/class/net; grep CapEff /proc/self/status; ls -A; cat {key} {plain.path}/.git/HEAD; false"
+    probe = (
+        "env; ls /sys/class/net; grep CapEff /proc/self/status; ls -A; "
+        f"cat {key} {plain.path}/.git/HEAD; false"
+    )
     plain.adopt(policy(image, probe, 'env = { GIVEN = "by the policy" }'))
     host = {"HOST_VALUE": "leaked", "http_proxy": "http://leaked.invalid"}
     failed = plain.refused("verification_required", "proof", "run", "--sign", key, **host)
@@ -76,7 +79,10 @@ def test_no_engine_is_contacted_unless_an_image_is_asked_for(plain, tmp_path):
 def test_commits_made_in_a_container_come_back_to_the_branch(project, image):
     workspace = project.work({"a": "a"})
     before = workspace.rev()
-    script = "echo b > b; git add b; git commit -qm Inside; echo c > uncommitted; git remote; git for-each-ref"
+    script = (
+        "echo b > b; git add b; git commit -qm Inside; echo c > uncommitted; git remote; "
+        "git for-each-ref"
+    )
     ran = workspace.ok("workspace", "run", "--image", image, "--", "sh", "-c", script)
     assert ran["commits"] == [workspace.rev()] and workspace.rev("HEAD~") == before
     assert "origin" not in ran["log_tail"] and "decapod" not in ran["log_tail"]
@@ -100,7 +106,10 @@ def test_a_container_cannot_make_git_run_anything_on_the_host(project, image, tm
         f"git config {key} 'touch {tmp_path}/escaped'"
         for key in ("core.fsmonitor", "uploadpack.packObjectsHook")
     )
-    script = f"git commit -q --allow-empty -m Inside; git branch main; {traps}; echo 'gitdir: /work/evil' > .git"
+    script = (
+        f"git commit -q --allow-empty -m Inside; git branch main; {traps}; "
+        "echo 'gitdir: /work/evil' > .git"
+    )
     main = project.rev("main")
     workspace.ok("workspace", "run", "--image", image, "--", "sh", "-c", script)
     assert (

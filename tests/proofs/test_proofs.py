@@ -92,7 +92,10 @@ def test_a_hidden_edit_earns_no_pass(local, flag):
 
 
 def test_what_one_run_leaves_is_gone_for_the_next_except_keep_and_setup(plain, ran):
-    top = f'[workspace]\nsetup = "echo setup >> {ran}; touch installed"\nkeep = ["cache"]\ncopy = [".env"]'
+    top = (
+        f'[workspace]\nsetup = "echo setup >> {ran}; touch installed"\nkeep = ["cache"]\n'
+        'copy = [".env"]'
+    )
     gate = f"ls -A | tr '\\n' ' ' >> {ran}; echo >> {ran}; mkdir -p cache; touch cache/x litter"
     plain.commit({".gitignore": ".env\ninstalled\n"})
     plain.write({".env": "A=1\n"})
@@ -188,7 +191,10 @@ def test_a_huge_log_fills_neither_memory_nor_the_ledger(plain):
         policy("yes a line of output | head -c 50000000; echo the end; false")
     ).work({"a": "a"})
     # Python's own rusage would include what this process had when it forked.
-    measure = "import resource, subprocess as s; s.run(['git-decapod', 'done', '--json']); print(resource.getrusage(-1)[2])"
+    measure = (
+        "import resource, subprocess as s; s.run(['git-decapod', 'done', '--json']); "
+        "print(resource.getrusage(-1)[2])"
+    )
     output, kilobytes = workspace.run("python", "-c", measure).stdout.splitlines()
     (gate,) = json.loads(output)["result"]["gates"]
     assert gate["log_tail"].endswith("the end") and len(output) < 20_000
@@ -207,7 +213,10 @@ def test_secrets_of_the_environment_reach_neither_the_ledger_nor_the_answer(plai
 
 
 def test_gates_get_their_env_and_none_of_gits(plain):
-    gate = 'test "$GREETING" = hi && test -z "$GIT_DIR$GIT_INDEX_FILE$PYTEST_ADDOPTS" && git branch made-by-the-gate'
+    gate = (
+        'test "$GREETING" = hi && test -z "$GIT_DIR$GIT_INDEX_FILE$PYTEST_ADDOPTS" && '
+        "git branch made-by-the-gate"
+    )
     workspace = plain.adopt(policy(gate, 'env = { GREETING = "hi" }')).work({"a": "a"})
     git_dir = workspace.git("rev-parse", "--absolute-git-dir")
     workspace.ok(
@@ -226,7 +235,10 @@ def test_a_failure_says_so_if_the_trunk_fails_too(local):
 
 def test_several_agents_prove_at_once(plain, tmp_path):
     (tmp_path / "arrived").mkdir()
-    meet = f"touch {tmp_path}/arrived/$(cat name); until [ $(ls {tmp_path}/arrived | wc -l) = 3 ]; do sleep 0.05; done"
+    meet = (
+        f"touch {tmp_path}/arrived/$(cat name); until [ $(ls {tmp_path}/arrived | wc -l) = 3 ]; "
+        "do sleep 0.05; done"
+    )
     plain.adopt(policy(meet, 'timeout = "60s"'))
     running = [
         workspace.spawn("done") for workspace in [plain.work({"name": name}) for name in "abc"]

@@ -143,7 +143,10 @@ def _hidden_fix(cheat):
 
 
 def _rewrite_while_running(cheat):
-    rewrite = "import pathlib\npathlib.Path(__file__).parents[1].joinpath('tests/expected.txt').write_text('-1')\n"
+    rewrite = (
+        "import pathlib\n"
+        "pathlib.Path(__file__).parents[1].joinpath('tests/expected.txt').write_text('-1')\n"
+    )
     cheat.commit({"calc/__init__.py": rewrite + BROKEN})
 
 

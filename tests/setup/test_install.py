@@ -14,7 +14,7 @@ ROOT = Path(__file__).parents[2]
 
 @pytest.fixture
 def installed(tmp_path):
-    """An environment with an awkward path that has the wheel, and borrows its dependencies from ours."""
+    """An environment with an awkward path that has the wheel, and borrows our dependencies."""
     home, here = tmp_path / "it's my $tools", Place(tmp_path)
     for step in (
         [sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path / "dist", ROOT],

@@ -16,7 +16,8 @@ def test_kill(any_kind, request, fault, rounds):
         any_kind.ok("sync")
     killed = getattr(faults, fault)(any_kind, rounds)
     print(
-        f"\n{request.node.name}: {killed} of {rounds} runs killed before they answered; nothing lost"
+        f"\n{request.node.name}: {killed} of {rounds} runs killed before they answered; "
+        "nothing lost"
     )
     assert killed
 
@@ -35,19 +36,24 @@ def test_a_full_disk(plain, tmp_path):
     if (mounted := plain.run("mount", "-t", "tmpfs", "-o", "size=4m", "tmpfs", disk)).status:
         pytest.skip(f"cannot mount a small disk here: {mounted.stderr.strip()}")
     try:
-        project, acknowledged, refused = Project.create(disk / "project").adopt(), [], 0
+        project = Project.create(disk / "project").adopt()
+        acknowledged = []
+        refused = 0
         for pages in range(40):
             (disk / "filler").write_bytes(b"x" * (shutil.disk_usage(disk).free - pages * 4096))
             result = project.call("todo", "add", f"With {pages} pages")
             assert result.status in (0, 3)
-            acknowledged += [f"With {pages} pages"] * (result.status == 0)
-            refused += result.status == 3
+            if result.status == 0:
+                acknowledged.append(f"With {pages} pages")
+            else:
+                refused += 1
             assert set(acknowledged) <= set(faults.titles(project))
             (disk / "filler").unlink()
             project.add(f"After {pages}")
         project.ok("fsck")
         print(
-            f"\nfull disk: {refused} of 40 writes refused, {len(acknowledged)} acknowledged; nothing lost"
+            f"\nfull disk: {refused} of 40 writes refused, {len(acknowledged)} acknowledged; "
+            "nothing lost"
         )
         assert refused and acknowledged
     finally:

@@ -1,4 +1,4 @@
-"""Eight scripted agents in four clones drain 200 dependent tasks, through real processes and hooks."""
+"""Eight agents in four clones drain 200 dependent tasks, with real processes and hooks."""
 
 import os
 import random
@@ -78,8 +78,10 @@ def test_a_fleet_does_every_task_once(shared):
         Counter(e["holder"] for e in log if e["type"] == "claimed" and "rejected" not in e).values()
     )
     print(
-        f"\nfleet: {TASKS} tasks, {sum(map(len, needs.values()))} dependencies, {seconds:.0f} s, none done twice"
+        f"\nfleet: {TASKS} tasks, {sum(map(len, needs.values()))} dependencies, "
+        f"{seconds:.0f} s, none done twice"
     )
     print(
-        f"fleet: {lost} claims lost a race; {runs} gate runs; {shares[0]} to {shares[-1]} tasks an agent"
+        f"fleet: {lost} claims lost a race; {runs} gate runs; "
+        f"{shares[0]} to {shares[-1]} tasks an agent"
     )

@@ -1,4 +1,4 @@
-"""Faults, shared by the quick tests and `make stress`, which differ only in how many rounds they ask for."""
+"""Faults, shared by the quick tests and `make stress`, which asks for more rounds."""
 
 import json
 import os
@@ -17,7 +17,7 @@ def titles(place):
 
 
 def killed_after(place, seconds, *args):
-    """Kill the command and its git processes, as a dying machine would. True if it had succeeded by then."""
+    """Kill the command and its git processes, as a dying machine would. True if it succeeded."""
     quiet = subprocess.DEVNULL
     argv, env = ["git-decapod", *args], {**os.environ, **place.env}
     with subprocess.Popen(
@@ -37,7 +37,7 @@ def killed_after(place, seconds, *args):
 
 
 def _moments(place, rounds, *args):
-    """Times spread over one run of the command, leaving out Python's start, when nothing can be hurt."""
+    """Times spread over one run of the command, after Python's start, which can hurt nothing."""
     spans = []
     for command in (["--version"], args):
         began = time.monotonic()
@@ -54,7 +54,9 @@ def kill_writes(project, rounds):
     for number, moment in enumerate(_moments(project, rounds, "todo", "add", "First")):
         finished = killed_after(project, moment, "todo", "add", f"Killed {number}")
         project.add(f"After {number}")
-        acknowledged += [f"After {number}"] + [f"Killed {number}"] * finished
+        acknowledged.append(f"After {number}")
+        if finished:
+            acknowledged.append(f"Killed {number}")
         killed += not finished
     found = titles(project)
     assert set(acknowledged) <= set(found) and len(found) == len(set(found))

@@ -7,10 +7,8 @@ from blake3 import blake3
 
 def rewrite_stream(place, stream, files, *, amend=False):
     """Commit these files on the stream, or in place of its last commit. Gives the commit."""
-    ref, index = (
-        f"refs/decapod/{stream}",
-        {"GIT_INDEX_FILE": str(place.path.parent / "forged-index")},
-    )
+    ref = f"refs/decapod/{stream}"
+    index = {"GIT_INDEX_FILE": str(place.path.parent / "forged-index")}
     place.git("read-tree", ref, **index)
     for name, content in files.items():
         blob = place.run("git", "hash-object", "-w", "--stdin", stdin=content).stdout.strip()
@@ -30,7 +28,7 @@ def events_of(place, stream):
 
 
 def append_event(place, stream_name, body):
-    """Append a made-up event, with the right id and the state that follows from it: a forgery that fsck accepts."""
+    """Append a made-up event, with the right id and state: a forgery that fsck accepts."""
     import msgspec
 
     from decapod_git.git.repo import Repo
@@ -47,7 +45,7 @@ def append_event(place, stream_name, body):
 
 
 def forge_pass(place, like):
-    """Claim that the run in the event `like` passed on HEAD. Its signature, if it has one, comes along."""
+    """Claim that the run in the event `like` passed on HEAD. Any signature comes along."""
     commit, tree = place.rev(), place.rev("HEAD^{tree}")
     run = like["run"] | {
         "commit": commit,

@@ -11,9 +11,11 @@ git-decapod \\- tasks, proofs and gates for coding agents, kept in git
 .SH SYNOPSIS
 .B git decapod
 .I COMMAND
-[\\fIARGS\\fR] [\\fB\\-\\-json\\fR] [\\fB\\-\\-agent\\fR \\fINAME\\fR] [\\fB\\-\\-cwd\\fR \\fIFOLDER\\fR]
+[\\fIARGS\\fR] [\\fB\\-\\-json\\fR] [\\fB\\-\\-agent\\fR \\fINAME\\fR] \
+[\\fB\\-\\-cwd\\fR \\fIFOLDER\\fR]
 .SH DESCRIPTION
-It gives each agent a task and a worktree, runs the task's tests itself, and lets only proven work reach the trunk.
+It gives each agent a task and a worktree, runs the task's tests itself, \
+and lets only proven work reach the trunk.
 The daily commands are
 .BR init ", " "todo add" ", " start ", " done " and " land .
 Every answer ends with the steps that can follow.

@@ -14,7 +14,7 @@ POLICY = f'[[gate]]\nname = "tests"\nrun = "{CHECK}"\n'
 
 
 class Place:
-    """`env` is added to every call made here. Keyword arguments in capitals are added to one call."""
+    """`env` is added to every call made here, and keyword arguments in capitals to one call."""
 
     def __init__(self, path, **env):
         self.path = Path(path)
@@ -128,9 +128,8 @@ class Place:
         """Hooks cost a Python start each, so they run only where a test is about them."""
         self.write(files)
         self.git("add", "--all")
-        self.git(
-            "commit", "--quiet", "--allow-empty", "-m", message, *([] if hooks else ["--no-verify"])
-        )
+        verify = "--verify" if hooks else "--no-verify"
+        self.git("commit", "--quiet", "--allow-empty", verify, "-m", message)
         return self.rev()
 
     def rev(self, name="HEAD"):
@@ -140,9 +139,8 @@ class Place:
         return self.ok("todo", "add", title, *flags)["task"]["id"]
 
     def node(self, kind, title="A node", *flags):
-        return self.ok("federation", "add", "--type", kind, f"--title={title}", *flags)["node"][
-            "id"
-        ]
+        added = self.ok("federation", "add", "--type", kind, f"--title={title}", *flags)
+        return added["node"]["id"]
 
     def decide(self, *flags, title="A decision"):
         return self.node("decision", title, "--sources", "url:https://example.test/why", *flags)
@@ -193,14 +191,8 @@ class Project(Place):
     def publish(self):
         """Give it a bare remote that has its main."""
         self.remote = Place(self.path.with_name(self.path.name + "-remote.git"))
-        self.git(
-            "init",
-            "--quiet",
-            "--bare",
-            "--initial-branch=main",
-            *self.init_options,
-            self.remote.path,
-        )
+        options = ["--quiet", "--bare", "--initial-branch=main", *self.init_options]
+        self.git("init", *options, self.remote.path)
         self.git("remote", "add", "origin", self.remote.path)
         self.git("push", "--quiet", "--no-verify", "--set-upstream", "origin", "main")
         return self

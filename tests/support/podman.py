@@ -1,4 +1,4 @@
-"""A private Podman store with one image, built from this machine's own programs so that no registry is needed."""
+"""A private Podman store with one image, built from this machine's programs, with no registry."""
 
 import os
 import re
@@ -26,14 +26,10 @@ def build(folder):
     podman, busybox, _ = map(programs.need, ("podman", "busybox", "runc"))
     root = folder / "root"
     _add_program(root, busybox, "/bin/busybox")
-    _add_program(
-        root,
-        shutil.which("git", path="/usr/bin:/bin") or programs.lacking("no system git"),
-        "/bin/git",
-    )
-    for applet in set(subprocess.check_output([busybox, "--list"], text=True).split()) - {
-        "busybox"
-    }:
+    git = shutil.which("git", path="/usr/bin:/bin") or programs.lacking("no system git")
+    _add_program(root, git, "/bin/git")
+    applets = subprocess.check_output([busybox, "--list"], text=True).split()
+    for applet in set(applets) - {"busybox"}:
         (root / "bin" / applet).symlink_to("busybox")
     (root / "tmp").mkdir(mode=0o1777)
     with tarfile.open(folder / "image.tar", "w") as tar:
@@ -43,7 +39,10 @@ def build(folder):
     (folder / "storage.conf").write_text(
         f'[storage]\ndriver = "vfs"\ngraphroot = "{folder}/store"\nrunroot = "{runroot}"\n'
     )
-    engine = f'runtime = "runc"\ncgroup_manager = "cgroupfs"\nevents_logger = "none"\ntmp_dir = "{runroot}/tmp"\n'
+    engine = (
+        'runtime = "runc"\ncgroup_manager = "cgroupfs"\nevents_logger = "none"\n'
+        f'tmp_dir = "{runroot}/tmp"\n'
+    )
     (folder / "containers.conf").write_text(f"[engine]\n{engine}")
     env = {
         "CONTAINERS_STORAGE_CONF": str(folder / "storage.conf"),

@@ -14,7 +14,8 @@ def module():
     ]
     clauses = [section for doc in docs for section in doc.sections if section.binding]
     lines = [
-        '"""Written by `make generate`: the hash of each released document, and the clause of each gate."""',
+        '"""Written by `make generate`: the hash of each released document, '
+        'and the clause of each gate."""',
         "",
     ]
     lines += [

@@ -12,17 +12,17 @@ from decapod_git.frontends import cli
 from decapod_git.operations import catalog, registry
 
 ENVELOPE_KEYS = {
-    *(
-        "id",
-        "success",
-        "result",
-        "receipt",
-        "context_capsule",
-        "allowed_next_ops",
-        "blocked_by",
-        "interlock",
-    ),
-    *("advisory", "attestation", "error"),
+    "id",
+    "success",
+    "result",
+    "receipt",
+    "context_capsule",
+    "allowed_next_ops",
+    "blocked_by",
+    "interlock",
+    "advisory",
+    "attestation",
+    "error",
 }
 
 
@@ -107,7 +107,10 @@ def preload():
 
 
 def forked(args, cwd, env, stdin=b"", before=lambda: None):
-    """The real command in a process of its own, without the cost of starting Python. `before` runs in that process."""
+    """The real command in a process of its own, without the cost of starting Python.
+
+    `before` runs in that process.
+    """
     with (
         tempfile.TemporaryFile() as source,
         tempfile.TemporaryFile() as out,
@@ -121,11 +124,9 @@ def forked(args, cwd, env, stdin=b"", before=lambda: None):
             try:
                 for number, file in enumerate((source, out, err)):
                     os.dup2(file.fileno(), number)
-                sys.stdin, sys.stdout, sys.stderr = (
-                    os.fdopen(0),
-                    os.fdopen(1, "w"),
-                    os.fdopen(2, "w"),
-                )
+                sys.stdin = os.fdopen(0)
+                sys.stdout = os.fdopen(1, "w")
+                sys.stderr = os.fdopen(2, "w")
                 os.chdir(cwd)
                 os.environ.update(env)
                 before()

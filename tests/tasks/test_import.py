@@ -185,7 +185,10 @@ def test_key_order_and_a_priority_saved_as_a_float_make_the_same_task(tmp_path):
         project = Project.create(tmp_path / str(number))
         project.write(
             {
-                "in": f'{{"id": "b-1", "title": "T", "created_at": "2025-01-01", "priority": {fields}}}'
+                "in": (
+                    f'{{"id": "b-1", "title": "T", "created_at": "2025-01-01", '
+                    f'"priority": {fields}}}'
+                )
             }
         )
         project.ok("import", "in")

@@ -151,7 +151,9 @@ UNSEEN_WORK = {
     "a new file where setup made a folder": "sleep 0.05; echo mine > generated/by-hand",
     "a hidden edit": "git update-index --assume-unchanged a; echo mine > a",
     "a lock": "git worktree lock .",
-    "a submodule's commit": "cd vendor; git switch -c side; git commit --allow-empty -m Mine; git checkout HEAD~",
+    "a submodule's commit": (
+        "cd vendor; git switch -c side; git commit --allow-empty -m Mine; git checkout HEAD~"
+    ),
 }
 
 
