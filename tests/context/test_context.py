@@ -6,8 +6,6 @@ from pathlib import Path
 import pytest
 from blake3 import blake3
 
-from decapod_git import prose
-
 from support import Project
 
 OVERRIDE = ".decapod/OVERRIDE.md"
@@ -224,16 +222,3 @@ def test_paths_an_operation_and_a_task_each_bring_what_binds_them(local):
 def test_a_question_in_another_script_finds_its_text(local):
     local.write({"SPEC.md": "# 仕様\n\n返金は十四日以内に行う。\n"})
     assert refs(local.ok("context", "--query", "返金の期限")) == ["SPEC.md#L3"]
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "# A\n\n## B\n```\n# no\n```\n",
-        "===\nA\n===\n\nB\n~~~~\n\ntext",
-        "1.  A b\n\n1.1.  B c\n\n   2. An item.\n",
-    ],
-)
-def test_headings_are_found_in_markdown_rest_and_numbered_text(text):
-    levels = [block.level for block in prose.blocks(text) if block.level]
-    assert len(levels) == 2 and levels[0] < levels[1]

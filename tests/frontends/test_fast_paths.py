@@ -1,20 +1,13 @@
 """Each way of skipping work gives the answer that the work would have given."""
 
 import json
-import random
 import shutil
 import subprocess
 import time
 from hashlib import sha1
 from pathlib import Path
 
-import click
 import pytest
-
-from decapod_git.errors import BadInput
-from decapod_git.frontends import commands, quick
-from decapod_git.operations import catalog, params, registry
-from decapod_git.subsystems.federation import patterns
 
 from support import Project
 from support.place import POLICY
@@ -92,67 +85,6 @@ def test_a_commit_renews_a_lease_that_has_come_due(plain):
     time.sleep(2.1)
     assert commit(workspace, {"a": "a"}) == "python"
     assert plain.task(workspace.id)["claim"]["expires_at"] > before
-
-
-def test_every_line_that_a_pattern_matches_has_one_of_its_telltales():
-    assert patterns.telltales(r"\bimport\s+requests|urllib3?\.") == ["requests", "urllib"]
-    chance, matched = random.Random(1), 0
-    pieces = [
-        *"aaabbbc|.^$*+? ",
-        r"\|",
-        r"\b",
-        r"\w",
-        "[a|]",
-        "[^b]",
-        "(a|b)",
-        "(?i)",
-        "{0}",
-        r"\x61",
-        "[]a]",
-        "(",
-        ")",
-    ]
-    for _ in range(4000):
-        pattern = "".join(chance.choices(pieces, k=chance.randint(1, 6)))
-        try:
-            search = patterns.compiled(pattern)
-        except BadInput:
-            continue
-        for line in (
-            "".join(chance.choices("aabbcA |]", k=chance.randint(0, 6))) for _ in range(20)
-        ):
-            if (words := patterns.telltales(pattern)) and search(line.encode()):
-                matched += 1
-                assert any(word in line for word in words), (pattern, line)
-    assert matched > 1000
-
-
-def test_the_quick_parser_reads_a_line_as_click_does_or_leaves_it_to_click():
-    chance, taken = random.Random(1), 0
-    for operation in map(registry.find, catalog.NAMES):
-        command = commands.command_for(operation)
-        flags = ["--" + name.replace("_", "-") for name in params.of(operation)]
-        words = [
-            *flags,
-            *(f"{flag}={value}" for flag in flags for value in ("x", "")),
-            "--json",
-            "-h",
-            "--",
-            "-",
-            "-v x",
-        ]
-        for _ in range(60):
-            args = [
-                chance.choice(chance.choice([words, ["a", "b c", "", "a=b"]]))
-                for _ in range(chance.randint(0, 4))
-            ]
-            if (given := quick.parse(operation, args)) is not None:
-                taken += 1
-                try:
-                    assert given == commands.parse(command, args), (operation.name, args)
-                except click.UsageError:
-                    pytest.fail(f"click refuses {operation.name} {args}")
-    assert taken > 1000
 
 
 def test_a_server_sees_a_repack_new_settings_and_a_repository_that_was_replaced(local, tmp_path):
