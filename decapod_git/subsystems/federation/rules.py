@@ -1,7 +1,6 @@
 """Which nodes apply to a set of paths, and which lines of a change break a decision."""
 
 import os
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -16,8 +15,15 @@ from decapod_git.reports import Notes
 from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.federation import patterns
 from decapod_git.subsystems.federation.model import Node
+from decapod_git.subsystems.federation.new_lines import Line, Versions, new_lines, text_lines
 from decapod_git.subsystems.federation.stores import Store
 from decapod_git.text import one_line
+
+_SCOPES = """SELECT id, glob, first FROM scopes JOIN nodes USING (id)
+    WHERE rule IN (1, ?) AND first IN (SELECT value FROM json_each(?))
+    ORDER BY glob = '**', rank, created_at DESC, id"""
+# The modes of files, executable or not, begin with this. Those of links and submodules do not.
+_FILE_MODE = "100"
 
 
 class Breach(NamedTuple):
@@ -27,7 +33,8 @@ class Breach(NamedTuple):
     line: int
 
     def __str__(self) -> str:
-        return f"{one_line(self.path, 300)}:{self.line} breaks {self.decision.id} ({one_line(self.decision.title)})"
+        where = f"{one_line(self.path, 300)}:{self.line}"
+        return f"{where} breaks {self.decision.id} ({one_line(self.decision.title)})"
 
 
 def has_rules(store: Store) -> bool:
@@ -37,93 +44,65 @@ def has_rules(store: Store) -> bool:
 def in_scope(
     store: Store, paths: Sequence[str], *, only_rules: bool = False
 ) -> dict[str, list[str]]:
-    """Node id -> those of the paths that it applies to. Those with a scope first, then by priority and age."""
+    """Node id -> those of the paths that it applies to.
+
+    Nodes with a scope come first, then by priority and age. Rules are asked about a change's
+    files. Advice is asked about what someone named, so there a path may also be a folder.
+    """
     if not paths:
         return {}
     by_folder: dict[str, list[str]] = {"": list(paths)}
     for path in paths:
         by_folder.setdefault(path.partition("/")[0], []).append(path)
-    sql = """SELECT id, glob, first FROM scopes JOIN nodes USING (id)
-        WHERE rule IN (1, ?) AND first IN (SELECT value FROM json_each(?))
-        ORDER BY glob = '**', rank, created_at DESC, id"""
+    names = [os.fsencode(name).decode(errors="replace") for name in by_folder]
+    folders = msgspec.json.encode(names).decode()
+
     matched: dict[str, list[str]] = {}
     found: dict[str, list[str]] = {}
-    folders = msgspec.json.encode(
-        [os.fsencode(name).decode(errors="replace") for name in by_folder]
-    ).decode()
-    for node_id, glob, first in store.rows(sql, only_rules, folders):
+    for node_id, glob, first in store.rows(_SCOPES, only_rules, folders):
         if glob not in matched:
-            matched[glob] = [path for path in by_folder.get(first, ()) if globs.matches(glob, path)]
-        if matched[glob]:
-            found[node_id] = (
-                list(dict.fromkeys([*found[node_id], *matched[glob]]))
-                if node_id in found
-                else matched[glob]
-            )
+            candidates = by_folder.get(first, [])
+            matched[glob] = _covered(glob, candidates, may_be_folders=not only_rules)
+        if not matched[glob]:
+            continue
+        if node_id in found:
+            found[node_id] = list(dict.fromkeys([*found[node_id], *matched[glob]]))
+        else:
+            found[node_id] = matched[glob]
     return found
 
 
+def _covered(glob: str, paths: Sequence[str], *, may_be_folders: bool) -> list[str]:
+    if may_be_folders:
+        # Whatever matches a name as a file also matches it as a folder.
+        return [path for path in paths if globs.matches(glob, f"{path}/")]
+    return [path for path in paths if globs.matches(glob, path)]
+
+
 def _lines(repo: Repo, entry: str | None) -> list[bytes]:
-    """Of a text file, numbered as git numbers them. As for git, a NUL near the start means that it is not one."""
-    content = (
-        repo.objects.read(entry.partition(" ")[2]) if entry and entry.startswith("100") else None
-    )
-    if not content or b"\0" in content[:8000]:
+    """The lines of a tree's entry, given as its mode and its id."""
+    if not entry or not entry.startswith(_FILE_MODE):
         return []
-    return [
-        line.removesuffix(b"\r")
-        for line in content.decode("utf-8-sig", "replace").encode().split(b"\n")
-    ]
+    oid = entry.partition(" ")[2]
+    return text_lines(repo.objects.read(oid) or b"")
 
 
-def _with_neighbours(lines: Sequence[bytes], index: int) -> tuple[bytes, ...]:
-    return tuple(lines[max(0, index - 1) : index + 2])
+def _versions(repo: Repo, file: FileChange) -> Versions:
+    return Versions(file.path, _lines(repo, file.old), _lines(repo, file.new))
 
 
-class _Side(NamedTuple):
-    path: str
-    old: list[bytes]
-    new: list[bytes]
-
-
-def _new_lines(sides: Sequence[_Side]) -> Iterator[tuple[str, int, bytes]]:
-    """A line that was already there is not new for having been moved or indented, within these files."""
-    surplus = Counter(line.strip() for side in sides for line in side.new)
-    surplus.subtract(line.strip() for side in sides for line in side.old)
-    candidates = []
-    for path, old, new in sides:
-        settled = {
-            _with_neighbours(old, index)
-            for index, line in enumerate(old)
-            if surplus[line.strip()] > 0
-        }
-        had = set(old)
-        candidates += [
-            (_with_neighbours(new, index) in settled, line in had, path, index + 1, line)
-            for index, line in enumerate(new)
-            if surplus[line.strip()] > 0
-        ]
-    # Of several equal lines, the new ones are those in new surroundings.
-    for _, _, path, number, line in sorted(candidates):
-        if surplus[line.strip()] > 0:
-            surplus[line.strip()] -= 1
-            yield path, number, line
-
-
-def matching(
-    decision: Node, lines: Sequence[tuple[str, int, bytes]], notes: Notes
-) -> Iterator[Breach]:
+def matching(decision: Node, lines: Sequence[Line], notes: Notes) -> Iterator[Breach]:
+    """The lines that hold something which the decision forbids."""
     for pattern in decision.forbid:
         try:
             search = patterns.compiled(pattern)
-        except (
-            BadInput
-        ) as error:  # it came from elsewhere; refusing every commit over it would trap everyone
+        except BadInput as error:
+            # It came from another clone. Refusing every commit over it would trap everyone.
             notes.add(f"Warning: a pattern of {decision.id} is ignored. {error.message}")
             continue
-        yield from (
-            Breach(decision, pattern, path, number) for path, number, line in lines if search(line)
-        )
+        for path, number, line in lines:
+            if search(line):
+                yield Breach(decision, pattern, path, number)
 
 
 def _is_prose(path: str) -> bool:
@@ -131,44 +110,37 @@ def _is_prose(path: str) -> bool:
 
 
 def breaches(repo: Repo, store: Store, files: Sequence[FileChange], notes: Notes) -> list[Breach]:
-    """Of the active decisions, and of those that an agent has retired."""
-    applying = in_scope(store, [file.path for file in files], only_rules=True)
+    """The new lines that break an active decision, or one that an agent has retired."""
     by_path = {file.path: file for file in files}
-    added: dict[tuple[str, ...], list[tuple[str, int, bytes]]] = {}
+    applying = in_scope(store, list(by_path), only_rules=True)
+    added: dict[tuple[str, ...], list[Line]] = {}
     found: list[Breach] = []
     for decision in store.load(list(applying)):
         # The document that states a decision may name what it forbids.
-        paths = tuple(
-            path
-            for path in applying[decision.id]
-            if not any(_is_prose(pin.path) and pin.path == path for pin in decision.pins)
-        )
+        stating = {pin.path for pin in decision.pins if _is_prose(pin.path)}
+        paths = tuple(path for path in applying[decision.id] if path not in stating)
         if paths not in added:
-            sides = [
-                _Side(
-                    path,
-                    _lines(repo, by_path[path].old),
-                    _lines(repo, by_path[path].new),
-                )
-                for path in paths
-            ]
-            added[paths] = sorted(_new_lines(sides))
+            added[paths] = new_lines([_versions(repo, by_path[path]) for path in paths])
         found += matching(decision, added[paths], notes)
     return found
 
 
 def in_staged(clone: Clone, notes: Notes) -> list[Breach]:
-    """New since the last commit, and also since the branch began: putting back a line of the trunk's is no breach."""
-    store, repo = Store(clone.ledger), clone.repo
+    """The staged breaches that are new since the last commit, and also since the branch began.
+
+    So putting back a line of the trunk's is no breach.
+    """
+    store = Store(clone.ledger)
     if not has_rules(store):
         return []
+    repo = clone.repo
     head = repo.commit_of("HEAD")
     found = breaches(repo, store, history.staged(repo, head), notes)
-    base = clone.trunk.base_of(head) if found and head else None
+    if not found or not head:
+        return found
+    base = clone.trunk.base_of(head)
     if base in (None, head):
         return found
-    since_base = {
-        (one.decision.id, one.path)
-        for one in breaches(repo, store, history.staged(repo, base), notes)
-    }
-    return [one for one in found if (one.decision.id, one.path) in since_base]
+    since_base = breaches(repo, store, history.staged(repo, base), notes)
+    broken = {(one.decision.id, one.path) for one in since_base}
+    return [one for one in found if (one.decision.id, one.path) in broken]
