@@ -2,6 +2,7 @@ import pytest
 
 from decapod_git.errors import BadInput
 from decapod_git.git.repo import Repo
+from decapod_git.subsystems.policy.trunk import Trunk
 
 
 def repo_with(project, settings):
@@ -45,3 +46,11 @@ def test_land_signs_its_merge_when_gpgsign_is_yes(local, make_key):
     local.ok("land", workspace.id)
     assert local.rev("HEAD^") == before
     assert "BEGIN SSH SIGNATURE" in local.git("cat-file", "commit", "HEAD")
+
+
+def test_a_bare_repository_may_say_so_with_yes(local, tmp_path):
+    bare = tmp_path / "bare.git"
+    local.git("init", "--bare", "--initial-branch=stable", str(bare))
+    local.git("-C", str(bare), "fetch", str(local.path), "main:main", "main:stable")
+    local.git("-C", str(bare), "config", "core.bare", "yes")
+    assert Trunk(Repo(bare)).name == "stable"

@@ -1,4 +1,7 @@
-"""Which branch is the trunk, and which policy is in force. Neither is ever taken from the branch under judgement."""
+"""Which branch is the trunk, and which policy is in force.
+
+Neither is ever taken from the branch under judgement.
+"""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -9,11 +12,18 @@ from decapod_git.git import branches, history
 from decapod_git.git.repo import Repo
 from decapod_git.subsystems.policy.model import MOST_POLICY_BYTES, POLICY_FILE, Policy, parse
 
-_REPAIR = " To repair it, commit a correct file on a branch, have a person `git decapod approve` it, and land it."
+_REPAIR = (
+    " To repair it, commit a correct file on a branch, have a person `git decapod approve` it,"
+    " and land it."
+)
+_WILDCARDS = frozenset("*?[")
 
 
 class Rules(NamedTuple):
-    """A policy and where it was found. If the file is unreadable, `policy` is the last one that was not."""
+    """A policy and where it was found.
+
+    If the file is unreadable, `policy` is the last one that was not.
+    """
 
     policy: Policy
     commit: str | None = None
@@ -22,7 +32,9 @@ class Rules(NamedTuple):
 
     @property
     def anchor(self) -> str:
-        return POLICY_FILE + f"@{self.commit}" * bool(self.commit)
+        if self.commit:
+            return f"{POLICY_FILE}@{self.commit}"
+        return POLICY_FILE
 
     def readable(self) -> Policy:
         if self.problem:
@@ -48,80 +60,94 @@ def policy_at(repo: Repo, commit: str, where: str) -> Policy | None:
 
 
 def rules_at(repo: Repo, commit: str | None, branch: str) -> Rules | None:
-    """None if that commit has no policy."""
+    """The rules in a commit, or None if it has no policy."""
     if commit is None:
         return None
     try:
         policy = policy_at(repo, commit, f"on {branch}")
-        return Rules(policy, commit, True) if policy else None
     except BadInput as problem:
         problem.message += _REPAIR
         # Breaking the file must not be a way to be rid of its approvers.
-        for earlier in history.commits(repo, commit, first_parent=True, paths=[POLICY_FILE]):
-            try:
-                return Rules(policy_at(repo, earlier, "") or Policy(), commit, True, problem)
-            except BadInput:
-                continue
-        return Rules(Policy(), commit, True, problem)
+        return Rules(_last_readable(repo, commit), commit, exists=True, problem=problem)
+    if policy is None:
+        return None
+    return Rules(policy, commit, exists=True)
+
+
+def _last_readable(repo: Repo, commit: str) -> Policy:
+    for earlier in history.commits(repo, commit, first_parent=True, paths=[POLICY_FILE]):
+        try:
+            return policy_at(repo, earlier, "") or Policy()
+        except BadInput:
+            continue
+    return Policy()
+
+
+def _name_to_come(protected: list[str]) -> str:
+    """What a trunk that does not exist yet will be called."""
+    for glob in protected:
+        if _WILDCARDS.isdisjoint(glob):
+            return glob
+    return "main"
 
 
 class Trunk:
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
         self.branches = branches.read(repo)
-        is_bare = repo.config.get("core.bare") == "true" and not repo.is_linked
-        self._default_of_bare = branches.current(repo) if is_bare else None
+        self._default_of_bare: str | None = None
+        if repo.config_is_true("core.bare") and not repo.is_linked:
+            self._default_of_bare = branches.current(repo)
         self.name = self._find_name()
         self.local = self.branches.local.get(self.name)
         self.remote = self.branches.remote.get(self.name)
 
     def _find_name(self) -> str:
-        repo, known = self._repo, self.branches
-        if known.remote_default:
-            return known.remote_default
-        existing = sorted({*known.local, *known.remote})
+        if self.branches.remote_default:
+            return self.branches.remote_default
+        existing = sorted({*self.branches.local, *self.branches.remote})
         if self._default_of_bare in existing:
             return self._default_of_bare
-        usual = [
-            name
-            for name in (repo.config.get("decapod.trunk"), "main", "master")
-            if name in existing
-        ]
-        rules = (
-            next(filter(None, map(self._committed_rules, usual)), None) or self._uncommitted_rules()
-        )
-        listed = [
-            name
-            for glob in rules.policy.protected
-            for name in existing
-            if globs.matches_name(glob, name)
-        ]
-        chosen = next(iter(listed + usual), None)
-        if chosen is None and not existing:
-            chosen = branches.current(repo)
-        return chosen or next(
-            (glob for glob in rules.policy.protected if not set("*?[") & set(glob)), "main"
-        )
+        candidates = (self._repo.config.get("decapod.trunk"), "main", "master")
+        usual = [name for name in candidates if name in existing]
+        protected = self._first_rules(usual).policy.protected
+        for glob in protected:
+            for name in existing:
+                if globs.matches_name(glob, name):
+                    return name
+        if usual:
+            return usual[0]
+        if not existing:
+            return branches.current(self._repo) or _name_to_come(protected)
+        return _name_to_come(protected)
+
+    def _first_rules(self, names: list[str]) -> Rules:
+        """The rules of the first of these branches that has any, or else the uncommitted ones."""
+        for name in names:
+            if rules := self._committed_rules(name):
+                return rules
+        return self._uncommitted_rules()
 
     def _committed_rules(self, name: str) -> Rules | None:
-        remote, local = self.branches.remote.get(name), self.branches.local.get(name)
-        return rules_at(self._repo, remote, f"{self._repo.default_remote}/{name}") or rules_at(
-            self._repo, local, name
-        )
+        remote_name = f"{self._repo.default_remote}/{name}"
+        if published := rules_at(self._repo, self.branches.remote.get(name), remote_name):
+            return published
+        return rules_at(self._repo, self.branches.local.get(name), name)
 
     def _uncommitted_rules(self) -> Rules:
-        path = self._repo.primary / POLICY_FILE if self._repo.primary else None
-        if path is None or not path.is_file():
+        primary = self._repo.primary
+        if primary is None or not (primary / POLICY_FILE).is_file():
             return Rules(Policy())
+        with (primary / POLICY_FILE).open("rb") as file:
+            content = file.read(MOST_POLICY_BYTES + 1)
         try:
-            with path.open("rb") as file:
-                return Rules(parse(file.read(MOST_POLICY_BYTES + 1), POLICY_FILE), None, True)
+            return Rules(parse(content, POLICY_FILE), exists=True)
         except BadInput as problem:
-            return Rules(Policy(), None, True, problem)
+            return Rules(Policy(), exists=True, problem=problem)
 
     @cached_property
     def rules(self) -> Rules:
-        return self._committed_rules(self.name) or self._uncommitted_rules()
+        return self._first_rules([self.name])
 
     @property
     def policy(self) -> Policy:
@@ -130,27 +156,43 @@ class Trunk:
 
     @property
     def is_adopting(self) -> bool:
-        """Until a policy is committed that checks something, or is published, it may be committed on the trunk."""
+        """Whether the policy may still be committed straight on the trunk.
+
+        It may until one is committed that checks something, or is published.
+        """
         rules = self.rules
-        empty = not (
-            rules.problem
-            or rules.policy.gate
-            or rules.policy.signer
-            or has_policy(self._repo, self.remote)
-        )
-        return rules.commit is None or empty
+        if rules.commit is None:
+            return True
+        if rules.problem or rules.policy.gate or rules.policy.signer:
+            return False
+        return not has_policy(self._repo, self.remote)
 
     def protects(self, branch: str | None) -> bool:
-        """A bare repository's default branch counts even while it is missing, since pushing it makes it the trunk."""
-        named = branch in (self.name, self._default_of_bare)
-        return branch is not None and (named or is_among(branch, self.rules.policy.protected))
+        """Whether the branch is protected.
+
+        A bare repository's default branch is, even while missing: a push makes it the trunk.
+        """
+        if branch is None:
+            return False
+        if branch in (self.name, self._default_of_bare):
+            return True
+        return is_among(branch, self.rules.policy.protected)
 
     def rules_for(self, commit: str, name: str) -> Rules:
-        """That commit's, if a protected branch has it. Any other commit could have chosen its own judge."""
-        sides = (self.branches.remote, self.branches.local)
-        tips = [tip for side in sides for branch, tip in side.items() if self.protects(branch)]
-        trusted = not tips or any(history.is_ancestor(self._repo, commit, tip) for tip in tips)
-        return (rules_at(self._repo, commit, name) if trusted else None) or self.rules
+        """That commit's rules if a protected branch has it, and otherwise the trunk's.
+
+        Any other commit could have chosen its own judge.
+        """
+        if not self._is_trusted(commit):
+            return self.rules
+        return rules_at(self._repo, commit, name) or self.rules
+
+    def _is_trusted(self, commit: str) -> bool:
+        every_branch = [*self.branches.remote.items(), *self.branches.local.items()]
+        tips = [tip for branch, tip in every_branch if self.protects(branch)]
+        if not tips:
+            return True
+        return any(history.is_ancestor(self._repo, commit, tip) for tip in tips)
 
     @property
     def tips(self) -> list[str]:
@@ -158,7 +200,7 @@ class Trunk:
 
     @cached_property
     def newest_tips(self) -> list[str]:
-        """The tip that contains the other; or, if they have diverged, the remote's and then the local one."""
+        """The tip that contains the other. If they have diverged, both, the remote's first."""
         tips = self.tips
         if len(tips) < 2:
             return tips
@@ -168,9 +210,8 @@ class Trunk:
     def newest(self) -> str:
         """Where new work begins."""
         if not self.tips:
-            steps = [
-                Step("init", "Commit the policy, which gives the trunk a commit.", {"commit": True})
-            ]
+            why = "Commit the policy, which gives the trunk a commit."
+            steps = [Step("init", why, {"commit": True})]
             raise BadInput("no_trunk", f"The trunk, {self.name}, has no commit yet.", steps)
         return self.newest_tips[0]
 
