@@ -32,22 +32,21 @@ class Document(NamedTuple):
         return self.text.partition("\n")[0].removeprefix("# ")
 
     def states(self, key: str) -> str:
+        """The value of a `Key: value` line."""
         stated = re.search(f"^{key}: (.*)", self.text, re.MULTILINE)
-        return stated[1] if stated else ""
+        if not stated:
+            return ""
+        return stated[1]
 
     @property
     def sections(self) -> list[Fragment]:
-        parts = [section.partition("\n") for section in self.text.split("\n## ")[1:]]
-        return [
-            fragment(
-                "constitution",
-                f"{self.ref}#{prose.anchor(title)}",
-                title,
-                body.strip(),
-                bool(gate_of(body)),
-            )
-            for title, _, body in parts
-        ]
+        found = []
+        for section in self.text.split("\n## ")[1:]:
+            title, _, body = section.partition("\n")
+            ref = f"{self.ref}#{prose.anchor(title)}"
+            binding = gate_of(body) is not None
+            found.append(fragment("constitution", ref, title, body.strip(), binding))
+        return found
 
 
 def gate_of(clause: str) -> str | None:
@@ -55,9 +54,11 @@ def gate_of(clause: str) -> str | None:
 
 
 def read(ref: str) -> Document:
-    """A missing one is empty."""
+    """An installed document. A missing one is empty."""
     path = FOLDER / ref
-    return Document(ref, path.read_text("utf-8-sig", "replace") if path.is_file() else "")
+    if not path.is_file():
+        return Document(ref, "")
+    return Document(ref, path.read_text("utf-8-sig", "replace"))
 
 
 @cache
@@ -65,16 +66,23 @@ def sections() -> list[Fragment]:
     return [section for ref in sealed.DOCUMENTS for section in read(ref).sections]
 
 
+def _topics() -> dict[str, str]:
+    """A section's ref -> the words that people use for its subject."""
+    topics = {}
+    for line in read("topics.txt").text.splitlines():
+        ref, _, words = line.partition(": ")
+        topics[ref] = words
+    return topics
+
+
 def scores(pool: Sequence[Fragment], words: Sequence[str]) -> dict[int, float]:
-    """Our sections are also found by the words that people use for their subjects, which topics.txt lists."""
-    topics = dict(line.partition(": ")[::2] for line in read("topics.txt").text.splitlines())
-    found = ranking.scores(
-        ((f"{one.title}\n{topics.get(one.ref, '')}", one.excerpt) for one in pool), words
-    )
-    weighted = {
-        place: score * (1 if pool[place].ref in topics else _OWN_WEIGHT)
-        for place, score in found.items()
-    }
+    """Index in the pool -> how well that fragment matches the words, the best first."""
+    topics = _topics()
+    texts = [(f"{one.title}\n{topics.get(one.ref, '')}", one.excerpt) for one in pool]
+    weighted = {}
+    for index, score in ranking.scores(texts, words).items():
+        weight = 1 if pool[index].ref in topics else _OWN_WEIGHT
+        weighted[index] = score * weight
     return dict(sorted(weighted.items(), key=lambda pair: -pair[1]))
 
 
@@ -84,14 +92,15 @@ def clause(gate: str) -> list[Fragment]:
 
 
 def named(given: str) -> list[str]:
-    """The documents that a person may mean: in any letter case, with or without the family and the suffix."""
-    wanted = (
-        given.strip().lower().replace("\\", "/").removeprefix("constitution/").removesuffix(".md")
-        + ".md"
-    )
-    return [
-        ref for ref in sealed.DOCUMENTS if wanted in (ref.lower(), ref.lower().partition("/")[2])
-    ]
+    """The documents that a person may mean. Letter case, the family and the suffix are optional."""
+    typed = given.strip().lower().replace("\\", "/")
+    wanted = typed.removeprefix("constitution/").removesuffix(".md") + ".md"
+    found = []
+    for ref in sealed.DOCUMENTS:
+        file_name = ref.partition("/")[2]
+        if wanted in (ref.lower(), file_name.lower()):
+            found.append(ref)
+    return found
 
 
 def installed() -> list[str]:
@@ -99,16 +108,15 @@ def installed() -> list[str]:
 
 
 def require_unaltered() -> None:
-    if altered := [
-        ref
-        for ref in {*installed(), *sealed.DOCUMENTS}
-        if read(ref).hash != sealed.DOCUMENTS.get(ref)
-    ]:
+    refs = sorted({*installed(), *sealed.DOCUMENTS})
+    altered = [ref for ref in refs if read(ref).hash != sealed.DOCUMENTS.get(ref)]
+    if altered:
         raise Refusal(
             "store_boundary_violation",
-            f"The installed constitution is not the one that was released: {some(sorted(altered))}, in {FOLDER}.",
+            "The installed constitution is not the one that was released: "
+            f"{some(altered)}, in {FOLDER}.",
             "Install git-decapod again. A project's own rules go in .decapod/OVERRIDE.md.",
             [Step("docs.list", "See the documents as they are installed.")],
             kind="validation_failed",
-            evidence={"documents": sorted(altered)},
+            evidence={"documents": altered},
         )

@@ -1,4 +1,7 @@
-"""The built-in gates by name: how each refuses, and which operations ask it. Receipts cite their clauses from here."""
+"""The built-in gates by name: how each refuses, and which operations ask it.
+
+Receipts cite their clauses from here.
+"""
 
 from typing import NamedTuple
 
@@ -7,7 +10,10 @@ from decapod_git.subsystems.constitution.sealed import CLAUSES
 
 
 class BuiltIn(NamedTuple):
-    """Of the gates that share an interlock `code`, `evidence` is a key that only this one's refusals have."""
+    """A built-in gate. `ops` are the operations that ask it, with spaces between.
+
+    Of the gates that share an interlock `code`, only this one's refusals have the key `evidence`.
+    """
 
     code: str
     ops: str
@@ -18,8 +24,8 @@ _JUDGING = "done validate.run land proof.check"
 GATES = {
     "Workspace Protection Gate": BuiltIn(
         "workspace_required",
-        "agent.init start done validate.run workspace.commit workspace.ensure workspace.status workspace.update "
-        "scaffold.generate_artifacts",
+        "agent.init start done validate.run workspace.commit workspace.ensure workspace.status "
+        "workspace.update scaffold.generate_artifacts",
     ),
     "Proof Gate": BuiltIn(
         "verification_required", f"agent.init start {_JUDGING} proof.run workspace.publish"
@@ -58,7 +64,10 @@ GATES = {
         "verification_required", "internalize.attach internalize.replay", "artifact"
     ),
 }
-_UNGATED = "edit init status sync context docs standards health reflex work audit import export report doctor fsck"
+_UNGATED = (
+    "edit init status sync context docs standards health reflex work audit import export report "
+    "doctor fsck"
+)
 _OTHER_NAMES = {
     "validate": "validate.run",
     "todo.done": "done",
@@ -71,10 +80,12 @@ def operation_named(typed: str) -> str | None:
     """Only its group has to be known, since most operations meet no gate."""
     name = typed.strip().lower().replace(" ", ".")
     name = _OTHER_NAMES.get(name, name)
-    groups = {op.partition(".")[0] for gate in GATES.values() for op in gate.ops.split()} | set(
-        _UNGATED.split()
-    )
-    return name if name.partition(".")[0] in groups else None
+    groups = set(_UNGATED.split())
+    for gate in GATES.values():
+        groups.update(op.partition(".")[0] for op in gate.ops.split())
+    if name.partition(".")[0] not in groups:
+        return None
+    return name
 
 
 def checked_by(op: str) -> list[str]:
@@ -82,9 +93,12 @@ def checked_by(op: str) -> list[str]:
 
 
 def behind(refusal: Refusal) -> list[str]:
+    """The gates that a refusal comes from."""
     candidates = {name: gate.evidence for name, gate in GATES.items() if gate.code == refusal.code}
     particular = [name for name, key in candidates.items() if key in refusal.evidence]
-    return particular or [name for name, key in candidates.items() if key is None]
+    if particular:
+        return particular
+    return [name for name, key in candidates.items() if key is None]
 
 
 def clause_of(gate: str) -> str:

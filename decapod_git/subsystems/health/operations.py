@@ -12,8 +12,8 @@ from decapod_git.subsystems.declare import Reply, about
 from decapod_git.subsystems.health import standing
 from decapod_git.subsystems.health.standing import DEGRADED, HealthState, SeenClaim
 from decapod_git.subsystems.health.stream import HEALTH, ID_PATTERN, Claim, Claimed, Removed
+from decapod_git.subsystems.policy.model import Policy
 from decapod_git.subsystems.proof import proving, remarks, render
-from decapod_git.subsystems.proof.change import Change
 from decapod_git.subsystems.proof.checks import Check
 from decapod_git.subsystems.proof.model import GateResult
 from decapod_git.subsystems.proof.proving import Prover
@@ -25,6 +25,7 @@ ClaimId = Annotated[
     str, about("The claim's name: letters, digits, `.`, `_`, `:` and `-`.", most=100)
 ]
 _ADD = Step("health.claim", "Make a claim about the trunk.", required=["id", "subject", "gate"])
+_SUMMARY = Step("health.summary", "See the claims.")
 
 
 class OneClaim(Struct):
@@ -46,23 +47,35 @@ class Checked(Struct):
 
 
 def _find(ledger: Ledger, given: str) -> Claim:
-    known, typed = (
-        {claim.id.lower(): claim for claim in standing.claims(ledger)},
-        given.strip().lower(),
-    )
-    names = (
-        [typed] if typed in known else [name for name in known if typed and name.startswith(typed)]
-    )
-    steps = [Step("health.summary", "See the claims.")]
-    return known[the_one(names, given, "health claim", steps, suggestion(given, list(known)))]
+    """The claim with that name, or the only one whose name begins so."""
+    by_name = {claim.id.lower(): claim for claim in standing.claims(ledger)}
+    typed = given.strip().lower()
+    if typed in by_name:
+        return by_name[typed]
+    names = [name for name in by_name if typed and name.startswith(typed)]
+    hint = suggestion(given, list(by_name))
+    return by_name[the_one(names, given, "health claim", [_SUMMARY], hint)]
+
+
+def _gate_named(policy: Policy, given: str) -> str:
+    names = [gate.name for gate in policy.gate]
+    if given in names:
+        return given
+    for name in names:
+        if name.lower() == given.strip().lower():
+            return name
+    listed = some(names) or "none"
+    message = f"The trunk's policy has no gate `{one_line(given)}`. It has: {listed}."
+    raise BadInput("bad_params", message)
 
 
 def get(session: Session, id: ClaimId) -> Reply[OneClaim]:
     """Show a health claim, its state, and the run that the state rests on."""
-    seen = standing.episode(standing.trunk_as_it_is(session.clone), _find(session.ledger, id)).claim
-    steps = [Step("health.check", "Run its gate on the trunk.", {"id": seen.id})] * (
-        seen.state != "VERIFIED"
-    )
+    trunk = standing.trunk_as_it_is(session.clone)
+    seen = standing.episode(trunk, _find(session.ledger, id)).claim
+    steps = []
+    if seen.state != "VERIFIED":
+        steps.append(Step("health.check", "Run its gate on the trunk.", {"id": seen.id}))
     return Reply(OneClaim(seen), standing.row(seen), steps)
 
 
@@ -73,26 +86,17 @@ def claim(
     subject: Annotated[str, about("What is said to be true of the trunk.", most=900)],
     gate: Annotated[str, about("The name of the policy's gate that shows it.", most=200)],
 ) -> Reply[OneClaim]:
-    """State something about the trunk that a gate can show. Its state is computed, and cannot be set."""
+    """State something about the trunk that a gate can show. Its state is computed, and cannot be
+    set.
+    """
     if not re.match(ID_PATTERN, id):
-        raise BadInput(
-            "bad_params",
-            f"A claim's id is letters, digits, `.`, `_`, `:` and `-`; not `{one_line(id)}`.",
-        )
-    names = [one.name for one in session.trunk.policy.gate]
-    if not (
-        matching := [gate] * (gate in names)
-        or [name for name in names if name.lower() == gate.strip().lower()]
-    ):
-        raise BadInput(
-            "bad_params",
-            f"The trunk's policy has no gate `{one_line(gate)}`. It has: {some(names) or 'none'}.",
-        )
-    session.trunk.newest()
-    event = Claimed(id, required(subject, "The subject"), matching[0])
-    if (id, subject, event.gate) not in [
-        (one.id, one.subject, one.gate) for one in standing.claims(session.ledger)
-    ]:
+        message = f"A claim's id is letters, digits, `.`, `_`, `:` and `-`; not `{one_line(id)}`."
+        raise BadInput("bad_params", message)
+    gate_name = _gate_named(session.trunk.policy, gate)
+    session.trunk.newest()  # refuses a trunk that has no commit
+    event = Claimed(id, required(subject, "The subject"), gate_name)
+    claimed = [(one.id, one.subject, one.gate) for one in standing.claims(session.ledger)]
+    if (id, subject, gate_name) not in claimed:
         session.ledger.append(HEALTH, session.actor, event)
     return get(session, id)
 
@@ -107,20 +111,29 @@ def remove(session: Session, id: ClaimId) -> Reply[OneClaim]:
 def summary(session: Session) -> Reply[Summary]:
     """Show every health claim and its state. Runs nothing."""
     seen = [episode.claim for episode in standing.episodes(session.clone)]
-    counts = {state: sum(one.state == state for one in seen) for state in get_args(HealthState)}
-    steps = (
-        [Step("health.check", "Run the gates on the trunk.")] * (counts["VERIFIED"] < len(seen))
-        if seen
-        else [_ADD]
-    )
-    result = Summary(seen, counts, not any(counts[state] for state in DEGRADED))
-    return Reply(result, "\n".join(map(standing.row, seen)) or "No health claims.", steps)
+    states = [one.state for one in seen]
+    counts = {state: states.count(state) for state in get_args(HealthState)}
+    healthy = not any(state in DEGRADED for state in states)
+    result = Summary(seen, counts, healthy)
+    if not seen:
+        return Reply(result, "No health claims.", [_ADD])
+    steps = []
+    if counts["VERIFIED"] < len(seen):
+        steps.append(Step("health.check", "Run the gates on the trunk."))
+    return Reply(result, _table(seen), steps)
+
+
+def _table(claims: list[SeenClaim]) -> str:
+    return "\n".join(map(standing.row, claims))
 
 
 def check(session: Session, id: ClaimId | None = None) -> Reply[Checked]:
     """Run the gates of the health claims on the trunk, afresh. Exits 1 if one fails."""
     session.home.pull(trunk=True)
-    asked = standing.claims(session.ledger) if id is None else [_find(session.ledger, id)]
+    if id is None:
+        asked = standing.claims(session.ledger)
+    else:
+        asked = [_find(session.ledger, id)]
     if not asked:
         return Reply(Checked(None, [], []), "No health claims.", [_ADD])
     trunk = standing.trunk_as_it_is(session.clone)
@@ -132,49 +145,40 @@ def check(session: Session, id: ClaimId | None = None) -> Reply[Checked]:
     report = Report(notes=remarks.flags(trunk, runnable, results))
     render.add_results(report, results)
     with reporting(report):
-        return _checked(session, trunk, asked, checks, results, report)
+        session.home.push()
+        seen = [standing.episode(trunk, one).claim for one in asked]
+        only = seen[0] if len(seen) == 1 else None
+        result = Checked(only, seen, results)
+        _require_passed(result)
+        _require_gates(checks, result)
+    return Reply(result, _table(seen), report=report)
 
 
-def _checked(
-    session: Session,
-    trunk: Change,
-    asked: list[Claim],
-    checks: dict[str, Check | None],
-    results: list[GateResult],
-    report: Report,
-) -> Reply[Checked]:
-    session.home.push()
-    seen = [standing.episode(trunk, one).claim for one in asked]
-    result, text = (
-        Checked(seen[0] if len(seen) == 1 else None, seen, results),
-        "\n".join(map(standing.row, seen)),
+def _require_passed(result: Checked) -> None:
+    failures = [one for one in result.gates if one.outcome != "passed"]
+    if not failures:
+        return
+    failed = failures[0]
+    steps = [
+        Step(
+            "reflex.run", "Let the health reflexes queue the repair.", {"trigger": "health_state"}
+        ),
+        Step("reflex.add-health-trigger", "If there is none: add one."),
+    ]
+    raise Refusal(
+        "verification_required",
+        f"The trunk is not healthy.\n{_table(result.claims)}",
+        f"Mend it in a task. Log: {failed.log_path}",
+        steps,
+        kind="validation_failed",
+        evidence={"gate": failed.name, "log_path": failed.log_path, "log_tail": failed.log_tail},
+        result=result,
     )
-    if failed := next((one for one in results if one.outcome != "passed"), None):
-        raise Refusal(
-            "verification_required",
-            f"The trunk is not healthy.\n{text}",
-            f"Mend it in a task. Log: {failed.log_path}",
-            [
-                Step(
-                    "reflex.run",
-                    "Let the health reflexes queue the repair.",
-                    {"trigger": "health_state"},
-                ),
-                Step("reflex.add-health-trigger", "If there is none: add one."),
-            ],
-            kind="validation_failed",
-            evidence={
-                "gate": failed.name,
-                "log_path": failed.log_path,
-                "log_tail": failed.log_tail,
-            },
-            result=result,
-        )
-    if missing := [gate for gate, one in checks.items() if one is None]:
-        steps = [Step("health.summary", "See the claims.")]
-        message, hint = (
-            f"The policy no longer has the gate {some(missing)}.",
-            "Claim it anew with another gate, or remove it.",
-        )
-        raise Refusal("no_gates", message, hint, steps, result=result)
-    return Reply(result, text, report=report)
+
+
+def _require_gates(checks: dict[str, Check | None], result: Checked) -> None:
+    missing = [gate for gate, one in checks.items() if one is None]
+    if missing:
+        message = f"The policy no longer has the gate {some(missing)}."
+        hint = "Claim it anew with another gate, or remove it."
+        raise Refusal("no_gates", message, hint, [_SUMMARY], result=result)

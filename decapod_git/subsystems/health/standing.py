@@ -21,6 +21,9 @@ from decapod_git.text import one_line
 
 HealthState = Literal["ASSERTED", "VERIFIED", "STALE", "CONTRADICTED"]
 DEGRADED = ("STALE", "CONTRADICTED")
+# The run that is looked for is usually recent, so the trunk is read in growing pages of commits.
+_FIRST_PAGE = 16
+_PAGE_GROWTH = 8
 
 
 class Evidence(Struct, frozen=True):
@@ -39,7 +42,7 @@ class SeenClaim(Claim, frozen=True):
 
 
 class Episode(NamedTuple):
-    """`runs` are the failures since the last pass, and that pass: all that belongs to one spell of bad health."""
+    """A claim, and the runs of one spell of bad health: the last pass and the failures since."""
 
     claim: SeenClaim
     runs: list[Attestation]
@@ -47,86 +50,110 @@ class Episode(NamedTuple):
 
 def claims(ledger: Ledger) -> list[Claim]:
     state = ledger.state(HEALTH)
-    return [
-        claim for name in state.names("claims") if (claim := state.get(f"claims/{name}", Claim))
-    ]
+    stored = [state.get(f"claims/{name}", Claim) for name in state.names("claims")]
+    return [claim for claim in stored if claim]
 
 
 def trunk_as_it_is(clone: Clone) -> Change:
-    return Change(clone, clone.trunk.newest(), clone.trunk.newest())
+    tip = clone.trunk.newest()
+    return Change(clone, tip, tip)
 
 
 def check_for(trunk: Change, claim: Claim) -> Check | None:
-    return next(
-        (plan.check_for(trunk, gate) for gate in trunk.policy.gate if gate.name == claim.gate), None
-    )
+    for gate in trunk.policy.gate:
+        if gate.name == claim.gate:
+            return plan.check_for(trunk, gate)
+    return None
+
+
+def _proven_trees(trunk: Change) -> Iterator[str]:
+    """The trunk's trees that have runs, newest first, as far back as it has had a policy."""
+    repo = trunk.repo
+    proofs = trunk.clone.ledger.tip(PROOFS)
+    if not proofs:
+        return
+    skip = 0
+    page = _FIRST_PAGE
+    while commits := history.with_trees(repo, trunk.commit, skip, page):
+        trees = [tree for _, tree in commits]
+        folders = repo.objects.info_many([f"{proofs}:{tree_folder(tree)}" for tree in trees])
+        for tree, folder in zip(trees, folders, strict=True):
+            if folder:
+                yield tree
+        oldest, _ = commits[-1]
+        if len(commits) < page or not has_policy(repo, oldest):
+            return
+        skip += page
+        page *= _PAGE_GROWTH
 
 
 def _runs_back_from(trunk: Change, gate: str) -> Iterator[Attestation]:
-    """Newest first, as far as the trunk has had a policy."""
-    clone, skip, page, seen = trunk.clone, 0, 16, set()
-    proofs = clone.ledger.tip(PROOFS)
-    while proofs and (commits := history.with_trees(clone.repo, trunk.commit, skip, page)):
-        folders = clone.repo.objects.info_many(
-            [f"{proofs}:{tree_folder(tree)}" for _, tree in commits]
-        )
-        for tree in [tree for (_, tree), folder in zip(commits, folders, strict=True) if folder]:
-            found = [] if tree in seen else lookup.attestations(clone.ledger, tree)
-            yield from (
-                one for one in reversed(found) if (one.run.gate, one.run.kind) == (gate, "plain")
-            )
-            seen.add(tree)
-        if len(commits) < page or not has_policy(clone.repo, commits[-1][0]):
-            return
-        skip, page = skip + page, page * 8
+    """The gate's runs on the trunk, newest first."""
+    seen = set()
+    for tree in _proven_trees(trunk):
+        if tree in seen:
+            continue
+        seen.add(tree)
+        for one in reversed(lookup.attestations(trunk.clone.ledger, tree)):
+            if one.run.gate == gate and one.run.kind == "plain":
+                yield one
+
+
+def _runs_of_episode(trunk: Change, gate: str, present: list[Attestation]) -> list[Attestation]:
+    """Newest first, back to the passes on the last tree that passed."""
+    runs: list[Attestation] = []
+    for one in chain(reversed(present), _runs_back_from(trunk, gate)):
+        if runs and runs[-1].run.outcome == "passed":
+            is_same_pass = one.run.outcome == "passed" and one.run.tree == runs[-1].run.tree
+            if not is_same_pass:
+                break
+        if one not in runs:
+            runs.append(one)
+        if present and runs[0].run.outcome == "passed":
+            break
+    return runs
+
+
+def _state(newest: Attestation, *, is_present: bool, has_gate: bool) -> tuple[HealthState, str]:
+    """The state that the newest run gives a claim, and the reason."""
+    run = newest.run
+    commit = run.commit[:12]
+    if run.outcome != "passed":
+        return "CONTRADICTED", f"on {commit} its gate {run.reason or run.outcome}"
+    if is_present:
+        return "VERIFIED", "its gate passed on the trunk's present content"
+    passed = f"its gate passed on {commit}"
+    if has_gate:
+        return "STALE", f"{passed}, but its inputs or its definition have changed"
+    return "STALE", f"{passed}, but the policy no longer has it"
 
 
 def episode(trunk: Change, claim: Claim) -> Episode:
     check = check_for(trunk, claim)
-    present = lookup.on_the_same_content(trunk, check) if check else []
-    runs: list[Attestation] = []
-    for one in chain(reversed(present), _runs_back_from(trunk, claim.gate)):
-        if (
-            runs
-            and runs[-1].run.outcome == "passed"
-            and (one.run.outcome, one.run.tree) != ("passed", runs[-1].run.tree)
-        ):
-            break
-        runs += [one] * (one not in runs)
-        if present and runs[0].run.outcome == "passed":
-            break
-    state: HealthState
+    present = []
+    if check:
+        present = lookup.on_the_same_content(trunk, check)
+    runs = _runs_of_episode(trunk, claim.gate, present)
     if not runs:
-        return Episode(
-            SeenClaim(
-                **asdict(claim),
-                state="ASSERTED",
-                reason="its gate has never run on the trunk",
-                evidence=None,
-            ),
-            [],
-        )
-    run = runs[0].run
-    if run.outcome != "passed":
-        state, reason = "CONTRADICTED", f"on {run.commit[:12]} its gate {run.reason or run.outcome}"
-    elif present:
-        state, reason = "VERIFIED", "its gate passed on the trunk's present content"
-    else:
-        changed = (
-            "its inputs or its definition have changed" if check else "the policy no longer has it"
-        )
-        state, reason = "STALE", f"its gate passed on {run.commit[:12]}, but {changed}"
-    evidence = Evidence(runs[0].id, run.outcome, run.commit, run.tree, run.finished_at, run.runner)
-    return Episode(SeenClaim(**asdict(claim), state=state, reason=reason, evidence=evidence), runs)
+        reason = "its gate has never run on the trunk"
+        seen = SeenClaim(**asdict(claim), state="ASSERTED", reason=reason, evidence=None)
+        return Episode(seen, [])
+    newest = runs[0]
+    state, reason = _state(newest, is_present=bool(present), has_gate=check is not None)
+    run = newest.run
+    evidence = Evidence(newest.id, run.outcome, run.commit, run.tree, run.finished_at, run.runner)
+    seen = SeenClaim(**asdict(claim), state=state, reason=reason, evidence=evidence)
+    return Episode(seen, runs)
 
 
 def episodes(clone: Clone) -> list[Episode]:
     found = claims(clone.ledger)
-    trunk = trunk_as_it_is(clone) if found else None
-    return [episode(trunk, claim) for claim in found if trunk]
+    if not found:
+        return []
+    trunk = trunk_as_it_is(clone)
+    return [episode(trunk, claim) for claim in found]
 
 
 def row(claim: SeenClaim) -> str:
-    return (
-        f"{claim.state:<12}  {claim.id}  {one_line(claim.subject)} ({one_line(claim.reason, 200)})"
-    )
+    reason = one_line(claim.reason, 200)
+    return f"{claim.state:<12}  {claim.id}  {one_line(claim.subject)} ({reason})"
