@@ -1,3 +1,3 @@
 """Tasks, proofs and gates for coding agents, kept in git."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

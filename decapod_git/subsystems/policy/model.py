@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from decapod_git import clock
+from decapod_git import __version__, clock
 from decapod_git.errors import BadInput
 from decapod_git.subsystems.policy import limits
 from decapod_git.text import suggestion
@@ -15,6 +15,7 @@ from decapod_git.text import suggestion
 POLICY_FILE = ".decapod/config.toml"
 MOST_POLICY_BYTES = 1 << 20
 _MOST_WITNESSES = 1000
+_VERSION = r"^\d{1,9}(\.\d{1,9}){0,2}\Z"
 _PUBLIC_KEY = r"\s*(ssh|ecdsa|sk)-[\w@.-]+\s+[A-Za-z0-9+/]+=*(\s|\Z)"
 # A message quotes what it refuses, which can be nearly the whole file.
 _MOST_MESSAGE_CHARACTERS = 500
@@ -52,9 +53,12 @@ class Gate(Struct, frozen=True, omit_defaults=True):
     image: Annotated[str, Meta(pattern=r"^\w\S*\Z")] | None = None
     witnesses: Annotated[int, Meta(ge=0, le=_MOST_WITNESSES)] = 0
     required: bool = True
+    select: Word | None = None
 
     def __post_init__(self) -> None:
         clock.seconds(self.timeout)
+        if self.select and "{files}" not in self.select and "{dirs}" not in self.select:
+            raise ValueError("`select` needs {files} or {dirs}, where the tests to run are put")
         _check_paths("inputs", self.inputs)
         _check_paths("pinned", self.pinned)
         if self.junit:
@@ -97,6 +101,10 @@ class Policy(Struct, frozen=True):
     lease: str = "1h"
     land: Literal["local", "pr"] = "local"
     allow_override: bool = True
+    evidence: Literal["report", "required"] = "report"
+    allow_action_bumps: bool = False
+    # A release that is too old to know this key names it in its error, which says what to do.
+    upgrade_if_older_than: Annotated[str, Meta(pattern=_VERSION)] | None = None
     workspace: WorkspacePolicy = msgspec.field(default_factory=WorkspacePolicy)
     gate: list[Gate] = []
     signer: list[Signer] = []
@@ -118,14 +126,15 @@ class Policy(Struct, frozen=True):
 
 
 _TABLES: dict[str, type[Struct]] = {"workspace": WorkspacePolicy, "gate": Gate, "signer": Signer}
-_KEYWORDS = ("land", "roles")
+_KEYWORDS = ("land", "evidence", "roles")
 
 
 def parse(content: bytes, where: str) -> Policy:
     """Read a policy file, or raise BadInput. `where` names the file in a message."""
     try:
-        table = _known_keys(_read_toml(content), Policy, "")
-        return msgspec.convert(table, Policy)
+        table = _read_toml(content)
+        _require_new_enough(table.get("upgrade_if_older_than"))
+        return msgspec.convert(_known_keys(table, Policy, ""), Policy)
     except UnicodeDecodeError:
         message = f"{where} is not UTF-8 text. Save it as UTF-8."
     except (ValueError, msgspec.ValidationError) as error:
@@ -141,6 +150,18 @@ def _read_toml(content: bytes) -> dict[str, Any]:
     text = content.decode("utf-8-sig")
     limits.check(text)
     return tomllib.loads(text)
+
+
+def _as_numbers(version: str) -> list[int]:
+    return [int(part) for part in version.split(".")]
+
+
+def _require_new_enough(needed: object) -> None:
+    """Before the keys are checked, since a later release may have added some."""
+    if not isinstance(needed, str) or not re.match(_VERSION, needed):
+        return
+    if _as_numbers(needed) > _as_numbers(__version__):
+        raise ValueError(f"it needs git-decapod {needed}, and this is {__version__}. Upgrade it")
 
 
 def _as_sentence(problem: str) -> str:

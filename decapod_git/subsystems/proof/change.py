@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from decapod_git import globs
 from decapod_git.errors import BadInput
 from decapod_git.git import history
 from decapod_git.git.history import FileChange
@@ -64,8 +63,7 @@ class Change:
         """The changed files that match any of those globs."""
         if not patterns:
             return []
-        matched = set(globs.select(patterns, self.paths))
-        return [file for file in self.files if file.path in matched]
+        return history.matching(self.files, patterns)
 
     def unapproved(self, files: Sequence[FileChange]) -> list[FileChange]:
         return [file for file in files if not self._approvals.cover(file)]

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from decapod_git import globs
 from decapod_git.git import history
 from decapod_git.git.history import FileChange
@@ -28,7 +30,9 @@ _INTERPRETER = r"(.*/)?(\w*sh|python[\d.]*|pytest|node|ruby|perl|uv|npx)"
 def check_for(
     change: Change, gate: Gate, kind: Kind = "plain", overlay: Sequence[FileChange] = ()
 ) -> Check:
-    return Check(gate, digest([gate, change.policy.workspace]), kind, overlay)
+    # `select` plays no part in a run of the gate, so adding it keeps the gate's proofs.
+    as_run = replace(gate, select=None)
+    return Check(gate, digest([as_run, change.policy.workspace]), kind, overlay)
 
 
 def policy_checks(change: Change) -> list[Check]:
@@ -146,10 +150,9 @@ def inputs_key(change: Change, check: Check) -> str | None:
     if not gate.inputs:
         return None
     every_file = history.changes(change.repo, None, change.commit)
-    paths = [file.path for file in every_file]
-    inputs = set(globs.select(gate.inputs, paths))
+    inputs = set(history.matching(every_file, gate.inputs))
     if not inputs:
         return None
-    inputs.update(globs.select(gate.pinned, paths))
-    listing = [file for file in every_file if file.path in inputs or "/" not in file.path]
+    inputs.update(history.matching(every_file, gate.pinned))
+    listing = [file for file in every_file if file in inputs or "/" not in file.path]
     return digest([check.definition, check.kind, digest_of(listing), check.overlay_digest])

@@ -53,9 +53,9 @@ def copy_files(repo: Repo, policy: WorkspacePolicy, target: Path) -> list[str]:
     copied = []
     for glob in policy.copy:
         for name in globs.existing(repo.primary, glob):
-            if not _may_copy_to(target, name):
-                continue
             source = repo.primary / name
+            if not source.exists() or not _may_copy_to(target, name):
+                continue
             destination = target / name
             destination.parent.mkdir(parents=True, exist_ok=True)
             if source.is_dir():
