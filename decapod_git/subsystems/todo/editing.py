@@ -3,8 +3,12 @@
 from collections.abc import Sequence
 from typing import Annotated, Any
 
+from msgspec.structs import replace
+
 from decapod_git.errors import BadInput, Refusal, Step
 from decapod_git.ledger.store import Ledger
+from decapod_git.reports import Report
+from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.declare import MOST_TEXT, Reply, TaskId, about
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import intent, lookup
@@ -54,6 +58,19 @@ def _ids(ledger: Ledger, given: Sequence[str] | None) -> list[str]:
     return list(dict.fromkeys(lookup.find(ledger, one).id for one in given or ()))
 
 
+def _parent_id(ledger: Ledger, given: str | None) -> str | None:
+    """The parent's whole id. An empty text, which means no parent, stays empty."""
+    if not given:
+        return given
+    return lookup.find(ledger, given).id
+
+
+def _node_ids(caller: Caller, given: Sequence[str] | None) -> list[str]:
+    if not given:
+        return []  # without importing the decision graph
+    return intent.node_ids(caller, given)
+
+
 def add(
     session: Session,
     title: Title,
@@ -79,20 +96,21 @@ def add(
         priority=priority,
         tags=list(dict.fromkeys(tags or ())),
         depends_on=_ids(session.ledger, depends_on),
-        parent=lookup.find(session.ledger, parent).id if parent else None,
+        parent=_parent_id(session.ledger, parent or None),
         gates=_gates(gate, fails_first),
         ref=ref or None,
         specs=intent.spec_names(session.caller, specs or ()),
-        nodes=intent.node_ids(session.caller, nodes) if nodes else [],
+        nodes=_node_ids(session.caller, nodes),
     )
-    (task,) = lookup.load(
-        session.ledger, [id_from(session.ledger.append(TODO, session.actor, event))]
-    )
-    step = Step("start", "Claim it and make its workspace.", {"id": task.id})
+    event_id = session.ledger.append(TODO, session.actor, event)
+    (task,) = lookup.load(session.ledger, [id_from(event_id)])
     if lookup.why_not_ready(session.ledger, task):
-        step = Step("todo.ready", "See what can be started before it.")
-    share = [Step("sync", "Let the other clones know.")] if session.repo.home else []
-    return Reply(OneTask(task), f"Added {task.id}: {one_line(task.title)}", [step, *share])
+        steps = [Step("todo.ready", "See what can be started before it.")]
+    else:
+        steps = [Step("start", "Claim it and make its workspace.", {"id": task.id})]
+    if session.repo.home:
+        steps.append(Step("sync", "Let the other clones know."))
+    return Reply(OneTask(task), f"Added {task.id}: {one_line(task.title)}", steps)
 
 
 def edit(
@@ -125,81 +143,80 @@ def edit(
     | None = None,
 ) -> Reply[OneTask]:
     """Change a task. Gates can be added at any time."""
-    if all(
-        value is None
-        for value in (
-            title,
-            description,
-            priority,
-            tags,
-            depends_on,
-            parent,
-            ref,
-            specs,
-            nodes,
-            gate,
-            remove_gate,
-        )
-    ):
-        raise BadInput(
-            "bad_params",
-            "Say what to change, with --title, --priority, --depends-on or another flag.",
-        )
-    task = lookup.find(session.ledger, id)
-    title = title if title is None else required(title, "The title")
-    parent = parent and lookup.find(session.ledger, parent).id
-    wanted = {
-        "tags": tags and list(dict.fromkeys(tags)),
-        "depends_on": depends_on and _ids(session.ledger, depends_on),
-        "specs": specs and intent.spec_names(session.caller, specs),
-        "nodes": nodes and intent.node_ids(session.caller, nodes),
-    }
-    amendments: dict[str, Any] = {}
-    for name, items in wanted.items():
-        if items is not None:
-            amendments[f"add_{name}"] = [item for item in items if item not in getattr(task, name)]
-            amendments[f"remove_{name}"] = [
-                item for item in getattr(task, name) if item not in items
-            ]
-    added_gates = [new for new in _gates(gate, fails_first) if new not in task.gates]
-    removed_gates = [_gate_name(task, given) for given in remove_gate or ()]
-    given = {
-        "title": title,
-        "description": description,
-        "priority": priority,
-        "parent": parent,
-        "ref": ref,
-    }
-    values = {
-        name: new
-        for name, new in given.items()
-        if new is not None and new != (getattr(task, name) or "")
-    }
-    if added_gates and task.landed:
-        steps = [Step("todo.reopen", "Reopen it, so that the gate can be run.", {"id": task.id})]
-        raise BadInput(
-            "not_applicable", f"{task.id} has landed, so a new gate would never run.", steps
-        )
-    event = Edited(
-        task.id,
-        **values,  # type: ignore[arg-type]
-        was={name: getattr(task, name) for name in values},
-        **amendments,
-        add_gates=added_gates,
-        remove_gates=removed_gates,
-        override=_override(session, task, removed_gates)
-        if removed_gates and task.first_claimed_at
-        else None,
+    texts = (title, description, priority, parent, ref)
+    lists = (tags, depends_on, specs, nodes, gate, remove_gate)
+    if all(value is None for value in (*texts, *lists)):
+        message = "Say what to change, with --title, --priority, --depends-on or another flag."
+        raise BadInput("bad_params", message)
+    ledger = session.ledger
+    task = lookup.find(ledger, id)
+    if title is not None:
+        required(title, "The title")
+    values = _changed_values(
+        task,
+        title=title,
+        description=description,
+        priority=priority,
+        parent=_parent_id(ledger, parent),
+        ref=ref,
     )
+    event = Edited(task.id, **values, was={name: getattr(task, name) for name in values})
+    if tags is not None:
+        event = _with_list(event, task, "tags", list(dict.fromkeys(tags)))
+    if depends_on is not None:
+        event = _with_list(event, task, "depends_on", _ids(ledger, depends_on))
+    if specs is not None:
+        event = _with_list(event, task, "specs", intent.spec_names(session.caller, specs))
+    if nodes is not None:
+        event = _with_list(event, task, "nodes", _node_ids(session.caller, nodes))
+    event = _with_gates(session, event, task, _gates(gate, fails_first), remove_gate or ())
     if event == Edited(task.id):
         return Reply(OneTask(task), f"{task.id} is already so.")
-    session.ledger.append(TODO, session.actor, event)
-    if added_gates and task.state == "verified":
-        session.notes.add(f"{task.id} has a gate that has not passed, so it needs `done` again.")
-    task = lookup.find(session.ledger, task.id)
-    if drifted := intent.drift(session.clone, task):
-        session.notes.add(intent.sentence(task, drifted))
-    return Reply(OneTask(task), f"Edited {task.id}.")
+
+    ledger.append(TODO, session.actor, event)
+    notes = []
+    if event.add_gates and task.state == "verified":
+        notes.append(f"{task.id} has a gate that has not passed, so it needs `done` again.")
+    edited = lookup.find(ledger, task.id)
+    if drifted := intent.drift(session.clone, edited):
+        notes.append(intent.sentence(edited, drifted))
+    return Reply(OneTask(edited), f"Edited {task.id}.", report=Report(notes=notes))
+
+
+def _changed_values(task: Task, **given: str | None) -> dict[str, Any]:
+    """Of the given fields, those that differ from the task's."""
+    changed = {}
+    for name, new in given.items():
+        old = getattr(task, name) or ""
+        if new is not None and new != old:
+            changed[name] = new
+    return changed
+
+
+def _with_list(event: Edited, task: Task, name: str, wanted: list[str]) -> Edited:
+    """Add to the event what turns the task's list of that name into `wanted`."""
+    present = getattr(task, name)
+    difference: dict[str, Any] = {
+        f"add_{name}": [item for item in wanted if item not in present],
+        f"remove_{name}": [item for item in present if item not in wanted],
+    }
+    return replace(event, **difference)
+
+
+def _with_gates(
+    session: Session, event: Edited, task: Task, wanted: list[TaskGate], unwanted: Sequence[str]
+) -> Edited:
+    """Add the changes of gates to the event, if the task's state allows them."""
+    added = [gate for gate in wanted if gate not in task.gates]
+    removed = [_gate_name(task, given) for given in unwanted]
+    if added and task.landed:
+        steps = [Step("todo.reopen", "Reopen it, so that the gate can be run.", {"id": task.id})]
+        message = f"{task.id} has landed, so a new gate would never run."
+        raise BadInput("not_applicable", message, steps)
+    override = None
+    if removed and task.first_claimed_at:
+        override = _override(session, task, removed)
+    return replace(event, add_gates=added, remove_gates=removed, override=override)
 
 
 def _gate_name(task: Task, given: str) -> str:

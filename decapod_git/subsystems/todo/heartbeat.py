@@ -10,7 +10,7 @@ from decapod_git import clock, files
 from decapod_git.errors import DecapodError, Refusal, Step
 from decapod_git.git.repo import Repo
 from decapod_git.ledger.events import digest
-from decapod_git.ledger.store import Transaction
+from decapod_git.ledger.store import Ledger, Transaction
 from decapod_git.progress import Watch
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.session import Session
@@ -20,6 +20,9 @@ from decapod_git.subsystems.todo.stream import TODO
 from decapod_git.text import one_line
 
 _MOST_PAUSE_SECONDS = 30
+_CHECKS_PER_LEASE = 8
+# These deal with a damaged stream themselves.
+_REPAIRING_OPS = ("doctor", "fsck", "sync")
 
 
 class Beat(msgspec.Struct):
@@ -42,13 +45,18 @@ def _path(caller: Caller) -> Path:
 
 def commits_file(caller: Caller) -> Path:
     """The pre-commit script adds a byte to it for each commit that it passes on its own."""
-    if not _path(caller).exists():
-        files.replace_file(_path(caller), msgspec.json.encode(Beat(caller.name, clock.now())))
-    return _path(caller).with_suffix(".commits")
+    path = _path(caller)
+    if not path.exists():
+        _write(path, Beat(caller.name, clock.now()))
+    return path.with_suffix(".commits")
+
+
+def _write(path: Path, beat: Beat) -> None:
+    files.replace_file(path, msgspec.json.encode(beat))
 
 
 def _read(path: Path) -> Beat | None:
-    """With the commits that were made since it was written."""
+    """Read a heartbeat, counting in the commits that were made since it was written."""
     try:
         beat = msgspec.json.decode(path.read_bytes(), type=Beat)
     except (OSError, msgspec.DecodeError):
@@ -56,59 +64,84 @@ def _read(path: Path) -> Beat | None:
     with suppress(OSError):
         commits = path.with_suffix(".commits").stat()
         if commits.st_size > beat.commits:
-            beat.at, beat.op = max(beat.at, clock.of(commits.st_mtime)), "commit"
-            beat.count, beat.commits = beat.count + commits.st_size - beat.commits, commits.st_size
+            beat.at = max(beat.at, clock.of(commits.st_mtime))
+            beat.op = "commit"
+            beat.count += commits.st_size - beat.commits
+            beat.commits = commits.st_size
     return beat
 
 
 def all_beats(repo: Repo) -> list[Beat]:
-    return [beat for path in _folder(repo).glob("*.json") if (beat := _read(path))]
+    beats = [_read(path) for path in _folder(repo).glob("*.json")]
+    return [beat for beat in beats if beat]
 
 
 def record(session: Session, op: str) -> None:
-    """Never fails: a read must be answered even where nothing can be written."""
+    """Record that the caller is alive, and renew their leases.
+
+    It never fails: a read must be answered even where nothing can be written.
+    """
     with suppress(DecapodError, OSError):
         name = session.actor
         path = _path(session.caller)
         if not session.ledger.refs and not session.repo.private_dir.exists():
             return  # the tool is not in use here
-        beat = _read(path) or Beat(name)
-        if op not in ("doctor", "fsck", "sync") and (moved := session.ledger.cut_short()):
-            session.notes.add(
-                f"Warning: {', '.join(moved)} was moved by hand and lacks events. `git decapod doctor` restores them."
-            )
+        last = _read(path) or Beat(name)
+        if op not in _REPAIRING_OPS:
+            session.notes.extend(_warnings_of_damage(session.ledger))
         keep_leases(session)
         told = []
         for task in lookup.taken_from(session.ledger, name):
-            if task.claim:
-                told.append(task.claim.id)
-                if task.claim.id not in beat.told:
-                    session.notes.add(taken_over(task.id, task.holder))
-        files.replace_file(
-            path,
-            msgspec.json.encode(Beat(name, clock.now(), op, beat.count + 1, told, beat.commits)),
-        )
+            if task.claim is None:
+                continue
+            told.append(task.claim.id)
+            if task.claim.id not in last.told:
+                session.notes.add(taken_over(task.id, task.holder))
+        _write(path, Beat(name, clock.now(), op, last.count + 1, told, last.commits))
+
+
+def _warnings_of_damage(ledger: Ledger) -> list[str]:
+    moved = ledger.cut_short()
+    if not moved:
+        return []
+    return [
+        f"Warning: {', '.join(moved)} was moved by hand and lacks events. "
+        "`git decapod doctor` restores them."
+    ]
+
+
+def _lacks_lease(name: str, task: Task) -> bool:
+    if task.settled:
+        return False
+    return task.holder != name or task.lapsed(clock.now())
 
 
 def require_alive(caller: Caller, task: Task | None) -> None:
-    """The built-in gate: this call's heartbeat is on record, and the task in hand is still the caller's."""
+    """The built-in gate: this call's heartbeat is on record, and the task is still the caller's."""
+    repo = caller.clone.repo
     beat = _read(_path(caller))
-    if caller.clone.repo.private_dir.exists() and (beat is None or beat.at < caller.called_at):
-        message = f"Your heartbeat could not be recorded in {_folder(caller.clone.repo)}, so others will take you for dead."
-        hint, steps = "Make that folder writable.", [Step("todo.heartbeat", "Try again.")]
-    elif task and not task.settled and (task.holder != caller.name or task.lapsed(clock.now())):
-        message = f"You have no live lease on {task.id}: {one_line(task.holder or 'nobody')} has the claim."
-        hint, steps = (
-            "Start it again if it is free. If not, tell the holder about your work.",
-            [Step("todo.show", "See it.", {"id": task.id})],
+    last_at = beat.at if beat else None
+    is_recorded = last_at is not None and last_at >= caller.called_at
+    if repo.private_dir.exists() and not is_recorded:
+        message = (
+            f"Your heartbeat could not be recorded in {_folder(repo)}, "
+            "so others will take you for dead."
         )
+        hint = "Make that folder writable."
+        step = Step("todo.heartbeat", "Try again.")
+    elif task and _lacks_lease(caller.name, task):
+        holder = one_line(task.holder or "nobody")
+        message = f"You have no live lease on {task.id}: {holder} has the claim."
+        hint = "Start it again if it is free. If not, tell the holder about your work."
+        step = Step("todo.show", "See it.", {"id": task.id})
     else:
         return
-    raise Refusal("claim_required", message, hint, steps, evidence={"heartbeat": beat and beat.at})
+    raise Refusal("claim_required", message, hint, [step], evidence={"heartbeat": last_at})
 
 
 def taken_over(task_id: str, holder: str | None) -> str:
-    return f"Your lease on {task_id} lapsed, and {one_line(holder or '')} took it over. Your branch is kept."
+    name = one_line(holder or "")
+    return f"Your lease on {task_id} lapsed, and {name} took it over. Your branch is kept."
 
 
 def keep_leases(session: Session) -> None:
@@ -129,7 +162,8 @@ def keep_leases(session: Session) -> None:
 
 def watch(session: Session) -> Watch:
     """For long work: it shows progress, heeds a stop, and keeps the caller's leases alive."""
-    pause = min(_MOST_PAUSE_SECONDS, clock.seconds(session.trunk.rules.policy.lease) / 8)
+    lease = clock.seconds(session.trunk.rules.policy.lease)
+    pause = min(_MOST_PAUSE_SECONDS, lease / _CHECKS_PER_LEASE)
     due = time.monotonic() + pause
 
     def tick() -> None:

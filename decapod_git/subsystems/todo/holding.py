@@ -8,6 +8,7 @@ from msgspec import Struct
 from decapod_git import clock
 from decapod_git.errors import BadInput, Step
 from decapod_git.ledger.events import Event
+from decapod_git.ledger.store import Transaction
 from decapod_git.subsystems.caller.identity import MOST_NAME_LENGTH, Caller
 from decapod_git.subsystems.declare import MOST_TEXT, Reason, Reply, TaskId, about
 from decapod_git.subsystems.session import Session
@@ -33,14 +34,18 @@ def claim(
     if (id is not None) == next:
         raise BadInput("bad_params", "Give a task's id, or --next, but not both.")
     claims.catch_up(session)
-    won = claims.take(
-        session, None if id is None else lookup.find(session.ledger, id).id, session.caller.identity
-    )
+    task_id = None
+    if id is not None:
+        task_id = lookup.find(session.ledger, id).id
+    won = claims.take(session, task_id, session.caller.identity)
     if won is None:
         raise claims.nothing_ready(session.ledger)
     task = won.task
-    text = f"Claimed {task.id}{' (provisional)' * won.provisional}: {one_line(task.title)}"
-    return Reply(ClaimResult(*won), text, [Step("start", "Make its workspace.", {"id": task.id})])
+    heading = f"Claimed {task.id}"
+    if won.provisional:
+        heading += " (provisional)"
+    steps = [Step("start", "Make its workspace.", {"id": task.id})]
+    return Reply(ClaimResult(task, won.provisional), f"{heading}: {one_line(task.title)}", steps)
 
 
 def change(
@@ -49,31 +54,33 @@ def change(
     event_for: Callable[[Task], Event],
     then: Callable[[Task, str], None] = lambda *_: None,
 ) -> Task:
-    """Decide on the newest state, and tell the home remote at once, since others act on who holds what."""
+    """Write one event about a task, decided on its newest state.
+
+    The home remote is told at once, since others act on who holds what.
+    """
     session.home.pull()
-    task_id = lookup.find(session.ledger, given).id
-    event_id = session.ledger.write(
-        TODO,
-        session.actor,
-        lambda transaction: transaction.emit(event_for(lookup.find(session.ledger, task_id))),
-    )
-    then(lookup.find(session.ledger, task_id), event_id)
+    ledger = session.ledger
+    task_id = lookup.find(ledger, given).id
+
+    def emit(transaction: Transaction) -> str:
+        return transaction.emit(event_for(lookup.find(ledger, task_id)))
+
+    event_id = ledger.write(TODO, session.actor, emit)
+    then(lookup.find(ledger, task_id), event_id)
     session.home.push()
-    return lookup.find(session.ledger, task_id)
+    return lookup.find(ledger, task_id)
 
 
 def release(session: Session, id: TaskId) -> Reply[OneTask]:
     """Give up a task that you hold. It returns to draft, and its branch is kept."""
-    task = change(
-        session,
-        id,
-        lambda task: events.Released(
-            task.id, claims.require_holder(session.caller, task, "todo.release")
-        ),
-    )
-    return Reply(
-        OneTask(task), f"Released {task.id}.", [Step("todo.ready", "See what can be started.")]
-    )
+
+    def event(task: Task) -> Event:
+        claim_id = claims.require_holder(session.caller, task, "todo.release")
+        return events.Released(task.id, claim_id)
+
+    task = change(session, id, event)
+    steps = [Step("todo.ready", "See what can be started.")]
+    return Reply(OneTask(task), f"Released {task.id}.", steps)
 
 
 def handoff(
@@ -86,30 +93,26 @@ def handoff(
     """Pass a task that you hold, with its branch, to another agent."""
     from decapod_git.subsystems.todo import lessons
 
-    to, summary = required(to, "--to").strip(), required(summary, "The summary")
-    task = change(
-        session,
-        id,
-        lambda task: events.HandedOff(
-            task.id, claims.require_holder(session.caller, task, "todo.handoff"), to, summary
-        ),
-        lambda task, event_id: lessons.handoff(session.caller, task, summary, event_id),
-    )
-    return Reply(
-        OneTask(task),
-        f"Handed {task.id} to {one_line(to)}, who continues with `git decapod start {task.id}`.",
-    )
+    to = required(to, "--to").strip()
+    required(summary, "The summary")
+
+    def event(task: Task) -> Event:
+        claim_id = claims.require_holder(session.caller, task, "todo.handoff")
+        return events.HandedOff(task.id, claim_id, to, summary)
+
+    def record_summary(task: Task, event_id: str) -> None:
+        lessons.handoff(session.caller, task, summary, event_id)
+
+    task = change(session, id, event, record_summary)
+    text = f"Handed {task.id} to {one_line(to)}, who continues with `git decapod start {task.id}`."
+    return Reply(OneTask(task), text)
 
 
 def _leave_verified_work_to_its_holder(caller: Caller, task: Task, op: str) -> None:
-    """A person may undo it; another agent only once the lease has run out."""
-    waiting = task.state == "verified" and not task.landed and not task.escalation
-    if (
-        waiting
-        and task.claim
-        and task.claim.expires_at > clock.now()
-        and not caller.identity.anonymous
-    ):
+    """Refuse another agent while the holder's lease lasts. A person may undo the work."""
+    waits_to_land = task.state == "verified" and not task.landed and not task.escalation
+    is_leased = task.claim is not None and task.claim.expires_at > clock.now()
+    if waits_to_land and is_leased and not caller.identity.anonymous:
         claims.require_holder(caller, task, op)
 
 
@@ -119,19 +122,17 @@ def close(session: Session, id: TaskId, *, reason: Reason) -> Reply[OneTask]:
 
     def event(task: Task) -> Event:
         _leave_verified_work_to_its_holder(session.caller, task, "todo.close")
+        if task.claim is None:
+            return events.Closed(task.id, reason, None)
         # Verified and escalated tasks wait for someone other than their holder.
-        if task.claim and (task.lapsed(clock.now()) or task.escalation or task.state == "verified"):
+        if task.lapsed(clock.now()) or task.escalation or task.state == "verified":
             return events.Closed(task.id, reason, replaces=task.claim.renewal)
-        return events.Closed(
-            task.id,
-            reason,
-            claims.require_holder(session.caller, task, "todo.close") if task.claim else None,
-        )
+        claim_id = claims.require_holder(session.caller, task, "todo.close")
+        return events.Closed(task.id, reason, claim_id)
 
     task = change(session, id, event)
-    return Reply(
-        OneTask(task), f"Closed {task.id}, without proof.", [claims.other_work(session.ledger)]
-    )
+    steps = [claims.other_work(session.ledger)]
+    return Reply(OneTask(task), f"Closed {task.id}, without proof.", steps)
 
 
 def reopen(session: Session, id: TaskId) -> Reply[OneTask]:
@@ -139,15 +140,12 @@ def reopen(session: Session, id: TaskId) -> Reply[OneTask]:
 
     def event(task: Task) -> Event:
         if task.state not in FINISHED and not task.escalation:
-            raise BadInput(
-                "not_applicable", f"{task.id} is {task.state}; there is nothing to reopen."
-            )
+            message = f"{task.id} is {task.state}; there is nothing to reopen."
+            raise BadInput("not_applicable", message)
         _leave_verified_work_to_its_holder(session.caller, task, "todo.reopen")
-        return events.Reopened(task.id, task.claim.id if task.claim else None)
+        claim_id = task.claim.id if task.claim else None
+        return events.Reopened(task.id, claim_id)
 
     task = change(session, id, event)
-    return Reply(
-        OneTask(task),
-        f"Reopened {task.id}.",
-        [Step("todo.show", "See whether it is ready.", {"id": task.id})],
-    )
+    steps = [Step("todo.show", "See whether it is ready.", {"id": task.id})]
+    return Reply(OneTask(task), f"Reopened {task.id}.", steps)

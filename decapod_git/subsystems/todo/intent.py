@@ -1,4 +1,4 @@
-"""What a task was asked to do, by hash: its own text, and the spec files and nodes that it cites."""
+"""What a task was asked to do, by hash: its own text, and the specs and nodes that it cites."""
 
 from collections.abc import Sequence
 
@@ -12,40 +12,46 @@ from decapod_git.subsystems.todo.model import Task
 from decapod_git.text import one_line
 
 _OWN_TEXT = "the task's text"
-_ABSENT, _UNCOMMITTED = "absent", "uncommitted:"
+_ABSENT = "absent"
+_UNCOMMITTED = "uncommitted:"
 
 
 def _hash(content: bytes) -> str:
     return blake3(content.replace(b"\r\n", b"\n")).hexdigest()
 
 
-def _spec(clone: Clone, name: str) -> str:
-    """Of the trunk's version, since the branch's own is in the tree that is proven; else of the primary checkout's."""
-    repo, tips = clone.repo, clone.trunk.newest_tips
+def _spec_hash(clone: Clone, name: str) -> str:
+    """Hash the trunk's version of a spec, or else the primary checkout's.
+
+    The branch's own version is in the tree that is proven.
+    """
+    repo = clone.repo
     if not name.isprintable() or ".." in name.split("/") or name.startswith("/"):
         return _ABSENT
-    if versions := [
-        content for tip in tips if (content := repo.objects.read(f"{tip}:{name}")) is not None
-    ]:
+    contents = [repo.objects.read(f"{tip}:{name}") for tip in clone.trunk.newest_tips]
+    versions = [content for content in contents if content is not None]
+    if versions:
         return _hash(b"\0".join(dict.fromkeys(versions)))
-    path = repo.primary / name if repo.primary else None
-    return (
-        _UNCOMMITTED + _hash(path.read_bytes())
-        if path and path.is_file() and not path.is_symlink()
-        else _ABSENT
-    )
+    if repo.primary is None:
+        return _ABSENT
+    path = repo.primary / name
+    if not path.is_file() or path.is_symlink():
+        return _ABSENT
+    return _UNCOMMITTED + _hash(path.read_bytes())
+
+
+def _spec_exists(clone: Clone, name: str) -> bool:
+    return _spec_hash(clone, name) != _ABSENT or (clone.repo.path / name).is_file()
 
 
 def spec_names(caller: Caller, given: Sequence[str]) -> list[str]:
+    """The paths, from the top of the repository, of the specs that a user named."""
     names = []
     for text in given:
         name = caller.name_in_repository(text)
-        if name is None or not (
-            _spec(caller.clone, name) != _ABSENT or (caller.clone.repo.path / name).is_file()
-        ):
-            raise BadInput(
-                "bad_source", f"The spec `{one_line(text)}` is not a file of this repository."
-            )
+        if name is None or not _spec_exists(caller.clone, name):
+            message = f"The spec `{one_line(text)}` is not a file of this repository."
+            raise BadInput("bad_source", message)
         names.append(name)
     return list(dict.fromkeys(names))
 
@@ -64,7 +70,7 @@ def node_ids(caller: Caller, given: Sequence[str]) -> list[str]:
 
 def of(clone: Clone, task: Task) -> dict[str, str]:
     hashes = {_OWN_TEXT: digest([task.title, task.description])}
-    hashes |= {f"file:{name}": _spec(clone, name) for name in task.specs}
+    hashes |= {f"file:{name}": _spec_hash(clone, name) for name in task.specs}
     if task.nodes:
         from decapod_git.subsystems.federation.stores import Store
 
@@ -74,9 +80,10 @@ def of(clone: Clone, task: Task) -> dict[str, str]:
 
 
 def _differ(then: str, now: str) -> bool:
-    """Other clones never had an uncommitted spec, so its absence says nothing."""
-    unknown_here = then.startswith(_UNCOMMITTED) and now == _ABSENT
-    return not unknown_here and then.removeprefix(_UNCOMMITTED) != now.removeprefix(_UNCOMMITTED)
+    """Whether two hashes stand for different content."""
+    if then.startswith(_UNCOMMITTED) and now == _ABSENT:
+        return False  # other clones never had an uncommitted spec, so its absence says nothing
+    return then.removeprefix(_UNCOMMITTED) != now.removeprefix(_UNCOMMITTED)
 
 
 def drift(clone: Clone, task: Task) -> list[str]:
@@ -84,11 +91,9 @@ def drift(clone: Clone, task: Task) -> list[str]:
     if task.state != "verified" or task.landed or not task.intent:
         return []
     now = of(clone, task)
-    return sorted(
-        name
-        for name in now.keys() | task.intent.keys()
-        if _differ(task.intent.get(name, ""), now.get(name, ""))
-    )
+    then = task.intent
+    names = sorted(now.keys() | then.keys())
+    return [name for name in names if _differ(then.get(name, ""), now.get(name, ""))]
 
 
 def sentence(task: Task, drifted: Sequence[str]) -> str:

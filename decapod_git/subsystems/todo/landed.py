@@ -20,54 +20,67 @@ _MOST_PATCH_IDS = 100
 
 
 def describe(repo: Repo, commit: str, base: str | None) -> Work:
+    """What is needed to recognise a change after it is rebased or squashed."""
     if base is None:
         return Work(commit, repo.tree_of(commit))
-    own = history.with_parents(repo, history.commits(repo, commit, [base]))
-    each = list(history.patch_ids(repo, own).values()) if 1 < len(own) <= _MOST_PATCH_IDS else []
-    return Work(
-        commit,
-        repo.tree_of(commit),
-        base,
-        history.patch_ids(repo, [(commit, base)]).get(commit),
-        each,
-    )
+    commits = history.with_parents(repo, history.commits(repo, commit, [base]))
+    commit_patch_ids = []
+    if 1 < len(commits) <= _MOST_PATCH_IDS:
+        commit_patch_ids = list(history.patch_ids(repo, commits).values())
+    squashed_patch_id = history.patch_ids(repo, [(commit, base)]).get(commit)
+    return Work(commit, repo.tree_of(commit), base, squashed_patch_id, commit_patch_ids)
 
 
 def carrier(repo: Repo, work: Work, tip: str) -> str | None:
     """The commit at or before `tip` that is seen to have the work in it."""
-    here = repo.objects.has_commit(work.commit)
-    if here and history.is_ancestor(repo, work.commit, tip):
-        return tip
-    paths = (
-        [change.path for change in history.changes(repo, work.base, work.commit)] if here else []
-    )
-    since = history.commits(repo, tip, [work.base], paths=paths)[:_MOST_COMMITS_SEARCHED][::-1]
-    by_patch = {
-        patch: oid
-        for oid, patch in history.patch_ids(repo, history.with_parents(repo, since)).items()
-    }
+    has_commit = repo.objects.has_commit(work.commit)
+    paths = []
+    if has_commit:
+        if history.is_ancestor(repo, work.commit, tip):
+            return tip
+        paths = [change.path for change in history.changes(repo, work.base, work.commit)]
+    newest_first = history.commits(repo, tip, [work.base], paths=paths)[:_MOST_COMMITS_SEARCHED]
+    candidates = list(reversed(newest_first))
+    if commit := _with_same_patch(repo, work, candidates):
+        return commit
+    for commit in candidates:
+        if repo.tree_of(commit) == work.tree:
+            return commit
+        if has_commit and history.contains_change(repo, commit, work.commit):
+            return commit
+    return None
+
+
+def _with_same_patch(repo: Repo, work: Work, oldest_first: list[str]) -> str | None:
+    """The work's squashed commit, or the last of its rebased commits."""
+    patch_ids = history.patch_ids(repo, history.with_parents(repo, oldest_first))
+    by_patch = {patch: commit for commit, patch in patch_ids.items()}
     if work.patch_id in by_patch:
         return by_patch[work.patch_id]
     if work.commit_patch_ids and all(patch in by_patch for patch in work.commit_patch_ids):
-        return max((by_patch[patch] for patch in work.commit_patch_ids), key=since.index)
-    for commit in since:
-        if repo.tree_of(commit) == work.tree or (
-            here and history.contains_change(repo, commit, work.commit)
-        ):
+        rebased = [by_patch[patch] for patch in work.commit_patch_ids]
+        return max(rebased, key=oldest_first.index)
+    return None
+
+
+def _carrier_on_trunk(clone: Clone, work: Work) -> str | None:
+    for tip in clone.trunk.newest_tips:
+        if commit := carrier(clone.repo, work, tip):
             return commit
     return None
 
 
 def still_is(clone: Clone, task: Task) -> bool:
-    """A landing that was only local is gone once someone resets the trunk."""
+    """Whether a landed task is still on the trunk. A reset undoes a landing that was only local."""
     if task.landed_commit and clone.trunk.contains(task.landed_commit):
         return True
-    return task.work is not None and any(
-        carrier(clone.repo, task.work, tip) for tip in clone.trunk.newest_tips
-    )
+    if task.work is None:
+        return False
+    return _carrier_on_trunk(clone, task.work) is not None
 
 
 def _memo(repo: Repo) -> Path:
+    """The file that lists the searches that found nothing, so that they are not repeated."""
     return repo.private_dir / "cache" / "not-landed"
 
 
@@ -78,53 +91,70 @@ def forget(repo: Repo) -> None:
 def record(caller: Caller, landings: list[tuple[Task, str]]) -> None:
     from decapod_git.subsystems.todo.events import Landed
 
+    ledger = caller.clone.ledger
+
     def emit(transaction: Transaction) -> None:
         for task, commit in landings:
-            current = lookup.get(caller.clone.ledger, task.id)
+            current = lookup.get(ledger, task.id)
             if task.work and current and not current.landed:
                 with suppress(Rejected):  # it was reopened or redone meanwhile
                     transaction.emit(Landed(task.id, task.work.commit, commit))
 
-    caller.clone.ledger.write(TODO, caller.name, emit)
+    ledger.write(TODO, caller.name, emit)
+
+
+def _read_memo(repo: Repo) -> list[bytes]:
+    try:
+        return _memo(repo).read_bytes().split()
+    except OSError:
+        return []
+
+
+def _shallow_boundary(repo: Repo) -> str:
+    path = repo.common_dir / "shallow"
+    if not path.exists():
+        return ""
+    return path.read_text()
+
+
+def _search_key(clone: Clone, work: Work | None, shallow_boundary: str) -> bytes:
+    """A hash of everything that the outcome of a search depends on."""
+    has_commit = None
+    if work:
+        has_commit = clone.repo.objects.has_commit(work.commit)
+    return digest([work, clone.trunk.tips, shallow_boundary, has_commit]).encode()
 
 
 def notice(caller: Caller) -> set[str]:
-    """Record the landings that nobody has yet. Gives the tasks for which that failed, as in a read-only sandbox."""
+    """Record the landings that nobody has yet.
+
+    Gives the tasks for which that failed, as in a read-only sandbox.
+    """
+    clone = caller.clone
     waiting = lookup.rows(
-        caller.clone.ledger, "SELECT id FROM tasks WHERE state = 'verified' AND landed = 0"
+        clone.ledger, "SELECT id FROM tasks WHERE state = 'verified' AND landed = 0"
     )
     if not waiting:
         return set()
-    repo, tips = caller.clone.repo, caller.clone.trunk.tips
-    memo, shallow = _memo(caller.clone.repo), repo.common_dir / "shallow"
-    depth = shallow.read_text() if shallow.exists() else ""
-    known: list[bytes] = []
-    with suppress(OSError):
-        known = memo.read_bytes().split()
-    absent, landings = [], []
-    for task in lookup.load(caller.clone.ledger, [task_id for (task_id,) in waiting]):
-        key = digest(
-            [task.work, tips, depth, task.work and repo.objects.has_commit(task.work.commit)]
-        ).encode()
-        found = None
-        if task.work and key not in known:
+    shallow_boundary = _shallow_boundary(clone.repo)
+    earlier_misses = _read_memo(clone.repo)
+    misses = []
+    landings = []
+    for task in lookup.load(clone.ledger, [task_id for (task_id,) in waiting]):
+        key = _search_key(clone, task.work, shallow_boundary)
+        commit = None
+        if task.work and key not in earlier_misses:
             with suppress(DecapodError):  # trying a merge needs to write objects
-                found = next(
-                    filter(
-                        None,
-                        (carrier(repo, task.work, tip) for tip in caller.clone.trunk.newest_tips),
-                    ),
-                    None,
-                )
-        if found:
-            landings.append((task, found))
+                commit = _carrier_on_trunk(clone, task.work)
+        if commit:
+            landings.append((task, commit))
         else:
-            absent.append(key)
+            misses.append(key)
     try:
         if landings:
             record(caller, landings)
-        if absent != known:
-            files.replace_file(memo, b"\n".join(absent))
+        if misses != earlier_misses:
+            files.replace_file(_memo(clone.repo), b"\n".join(misses))
     except (DecapodError, OSError):
         return {task.id for task, _ in landings}
     return set()

@@ -10,6 +10,8 @@ from decapod_git.subsystems.federation.stream import FEDERATION
 from decapod_git.subsystems.todo.model import Task
 from decapod_git.text import one_line
 
+_MOST_TITLE = 200
+
 
 def handoff(caller: Caller, task: Task, summary: str, event_id: str) -> None:
     title = f"Handoff of {task.id} to {one_line(task.holder or '', 40)}: {one_line(task.title)}"
@@ -22,23 +24,15 @@ def handoff(caller: Caller, task: Task, summary: str, event_id: str) -> None:
 def lesson(
     caller: Caller, task: Task, text: str, commit: str | None, attestations: Sequence[str]
 ) -> str:
-    """Gives its id. Saying `done` twice teaches it once."""
-    if known := [
-        node
-        for node in Store(caller.clone.ledger).where("task = ? AND type = 'lesson'", task.id)
-        if node.body == text
-    ]:
-        return known[0].id
-    sources = [
-        *(f"event:{event_id}" for event_id in attestations),
-        *([f"commit:{commit}"] if commit else []),
-    ]
-    node = Added(
-        "lesson",
-        one_line(text.strip().partition("\n")[0], 200),
-        text,
-        tags=task.tags,
-        sources=sources,
-        task=task.id,
-    )
-    return id_from(caller.clone.ledger.append(FEDERATION, caller.name, node))
+    """Record what a task taught, and give the node's id. Saying `done` twice records it once."""
+    ledger = caller.clone.ledger
+    for earlier in Store(ledger).where("task = ? AND type = 'lesson'", task.id):
+        if earlier.body == text:
+            return earlier.id
+    sources = [f"event:{event_id}" for event_id in attestations]
+    if commit:
+        sources.append(f"commit:{commit}")
+    first_line = text.strip().partition("\n")[0]
+    title = one_line(first_line, _MOST_TITLE)
+    node = Added("lesson", title, text, tags=task.tags, sources=sources, task=task.id)
+    return id_from(ledger.append(FEDERATION, caller.name, node))

@@ -13,6 +13,11 @@ from decapod_git.text import one_line, the_one
 
 _IN_ORDER = "ORDER BY rank, created_at, id"
 _READY = "blockers = 0 AND free_at IS NOT NULL AND free_at < ?"
+# A `+` keeps SQLite from choosing that column's index.
+_LAPSED = "state IN ('executing', 'claimed') AND +blockers = 0 AND +free_at < ?"
+_COUNT_READY_DRAFTS = "SELECT total(number) FROM tally WHERE state = 'draft' AND NOT waits"
+_NAMED = "SELECT task, ref = ?1 FROM names JOIN tasks ON id = task WHERE name = ?1"
+_NO_LIMIT = -1
 
 
 def rows(ledger: Ledger, sql: str, *params: object) -> list[Any]:
@@ -25,38 +30,53 @@ def get(ledger: Ledger, task_id: str) -> Task | None:
 
 def load(ledger: Ledger, ids: Sequence[str]) -> list[Task]:
     ledger.state(TODO).preload([path_of(task_id) for task_id in ids])
-    return [task for task_id in ids if (task := get(ledger, task_id))]
+    found = [get(ledger, task_id) for task_id in ids]
+    return [task for task in found if task]
 
 
 def where(ledger: Ledger, condition: str, *params: object, limit: int = 0) -> list[Task]:
-    """By priority, then age."""
-    found = rows(
-        ledger, f"SELECT id FROM tasks WHERE {condition} {_IN_ORDER} LIMIT ?", *params, limit or -1
-    )
+    """The tasks that meet an SQL condition, by priority, then age."""
+    sql = f"SELECT id FROM tasks WHERE {condition} {_IN_ORDER} LIMIT ?"
+    found = rows(ledger, sql, *params, limit or _NO_LIMIT)
     return load(ledger, [task_id for (task_id,) in found])
 
 
+def _number(ledger: Ledger, sql: str, *params: object) -> int:
+    return int(rows(ledger, sql, *params)[0][0])
+
+
+def _placeholders(values: Collection[str]) -> str:
+    return ", ".join("?" for _ in values)
+
+
 def total(ledger: Ledger, condition: str, *params: object) -> int:
-    return int(rows(ledger, f"SELECT count(*) FROM tasks WHERE {condition}", *params)[0][0])
+    return _number(ledger, f"SELECT count(*) FROM tasks WHERE {condition}", *params)
 
 
 def matching(ledger: Ledger, given: str) -> list[str]:
-    """The ids that begin with `given`, with or without its `t-`. A whole `ref` or alias outranks a part of an id."""
-    ids = ledger.state(TODO).ids_from_prefix("tasks", "t-", given)
-    if ids == [given.strip().lower()]:
-        return ids
-    named = rows(
-        ledger, "SELECT task, ref = ?1 FROM names JOIN tasks ON id = task WHERE name = ?1", given
-    )
-    return (
-        [task_id for task_id, is_ref in named if is_ref] or [task_id for task_id, _ in named] or ids
-    )
+    """The ids that begin with `given`, with or without its `t-`.
+
+    A whole `ref` or alias outranks a part of an id.
+    """
+    by_prefix = ledger.state(TODO).ids_from_prefix("tasks", "t-", given)
+    if by_prefix == [given.strip().lower()]:
+        return by_prefix
+    named = rows(ledger, _NAMED, given)
+    if by_ref := [task_id for task_id, is_ref in named if is_ref]:
+        return by_ref
+    if named:
+        return [task_id for task_id, _ in named]
+    return by_prefix
 
 
 def find(ledger: Ledger, given: str) -> Task:
-    steps = [Step("sync", "Fetch other clones' tasks.")] if ledger.repo.home else []
+    """The one task that a user means by an id, a part of one, a ref or an alias."""
+    steps = []
+    if ledger.repo.home:
+        steps.append(Step("sync", "Fetch other clones' tasks."))
     steps.append(Step("todo.list", "See the tasks.", {"all": True}))
-    return load(ledger, [the_one(matching(ledger, given), given, "task", steps)])[0]
+    task_id = the_one(matching(ledger, given), given, "task", steps)
+    return load(ledger, [task_id])[0]
 
 
 def taken_from(ledger: Ledger, name: str) -> list[Task]:
@@ -70,34 +90,33 @@ def held_by(ledger: Ledger, name: str) -> list[Task]:
 
 
 def next_ready(ledger: Ledger, passing: Collection[str] = ()) -> Task | None:
-    condition = f"{_READY} AND id NOT IN ({', '.join('?' * len(passing))})"
-    return next(iter(where(ledger, condition, clock.now(), *passing, limit=1)), None)
+    condition = f"{_READY} AND id NOT IN ({_placeholders(passing)})"
+    found = where(ledger, condition, clock.now(), *passing, limit=1)
+    return found[0] if found else None
 
 
 def ready(ledger: Ledger, limit: int, also_landed: Collection[str] = ()) -> tuple[list[Task], int]:
-    """`also_landed` names tasks whose landing could not be recorded."""
+    """The first ready tasks, and how many there are in all.
+
+    `also_landed` names tasks whose landing could not be recorded.
+    """
     now = clock.now()
     if also_landed:
-        marks = ", ".join("?" * len(also_landed))
-        condition = f"free_at < ? AND blockers = (SELECT count(*) FROM needs WHERE task = id AND needed IN ({marks}))"
-        return where(ledger, condition, now, *also_landed, limit=limit), total(
-            ledger, condition, now, *also_landed
-        )
-    drafts = rows(ledger, "SELECT total(number) FROM tally WHERE state = 'draft' AND NOT waits")[0][
-        0
-    ]
-    lapsed = total(
-        ledger, "state IN ('executing', 'claimed') AND +blockers = 0 AND +free_at < ?", now
-    )
-    return where(ledger, _READY, now, limit=limit), int(drafts) + lapsed
+        marks = _placeholders(also_landed)
+        met = f"SELECT count(*) FROM needs WHERE task = id AND needed IN ({marks})"
+        condition = f"free_at < ? AND blockers = ({met})"
+        tasks = where(ledger, condition, now, *also_landed, limit=limit)
+        return tasks, total(ledger, condition, now, *also_landed)
+    drafts = _number(ledger, _COUNT_READY_DRAFTS)
+    lapsed = total(ledger, _LAPSED, now)
+    return where(ledger, _READY, now, limit=limit), drafts + lapsed
 
 
 def awaited(ledger: Ledger, task: Task) -> tuple[list[Task], list[Task]]:
     """The dependencies that are neither landed nor closed, and the children that are still open."""
     dependencies = [other for other in load(ledger, task.depends_on) if not other.settled]
-    return dependencies, [
-        child for child in load(ledger, task.children) if child.state not in FINISHED
-    ]
+    children = [child for child in load(ledger, task.children) if child.state not in FINISHED]
+    return dependencies, children
 
 
 def why_not_ready(ledger: Ledger, task: Task, also_landed: Collection[str] = ()) -> list[str]:
@@ -105,17 +124,21 @@ def why_not_ready(ledger: Ledger, task: Task, also_landed: Collection[str] = ())
         return [f"it is {task.state}"]
     reasons = []
     if task.state in HELD and task.claim and not task.lapsed(clock.now()):
-        reasons.append(
-            f"{one_line(task.holder or '')} holds it until {clock.brief(task.claim.expires_at)}"
-        )
+        holder = one_line(task.holder or "")
+        reasons.append(f"{holder} holds it until {clock.brief(task.claim.expires_at)}")
     if task.escalation:
         reasons.append(f"it is escalated: {one_line(task.escalation)}")
     dependencies, children = awaited(ledger, task)
     for other in dependencies:
-        if other.id not in also_landed:
-            standing = "verified but not landed" if other.state == "verified" else other.state
-            reasons.append(f"it depends on {other.id}, which is {standing}")
-    return reasons + [f"its child {child.id} is {child.state}" for child in children]
+        if other.id in also_landed:
+            continue
+        standing: str = other.state
+        if other.state == "verified":
+            standing = "verified but not landed"
+        reasons.append(f"it depends on {other.id}, which is {standing}")
+    for child in children:
+        reasons.append(f"its child {child.id} is {child.state}")
+    return reasons
 
 
 def unblocked_by(ledger: Ledger, task_id: str) -> list[str]:

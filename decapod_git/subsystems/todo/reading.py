@@ -9,11 +9,12 @@ from msgspec.structs import replace
 from decapod_git import clock
 from decapod_git.errors import Step
 from decapod_git.ledger import fulltext
+from decapod_git.reports import Report
 from decapod_git.subsystems.declare import Limit, Reply, TaskId, about
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import intent, landed, lookup, render
 from decapod_git.subsystems.todo.index import SEARCH
-from decapod_git.subsystems.todo.model import PRIORITIES, Priority, Task, TaskState
+from decapod_git.subsystems.todo.model import PRIORITIES, Priority, Task, TaskState, id_from
 from decapod_git.subsystems.todo.render import Tasks
 from decapod_git.subsystems.todo.stream import TODO
 from decapod_git.text import one_line
@@ -34,7 +35,14 @@ class Log(Struct):
 
 
 def _as_it_is(tasks: Sequence[Task], unrecorded: Collection[str]) -> list[Task]:
-    return [replace(task, landed=True) if task.id in unrecorded else task for task in tasks]
+    """Mark as landed the tasks whose landing could not be recorded."""
+    shown = []
+    for task in tasks:
+        if task.id in unrecorded:
+            shown.append(replace(task, landed=True))
+        else:
+            shown.append(task)
+    return shown
 
 
 def show(session: Session, id: TaskId) -> Reply[Shown]:
@@ -42,12 +50,17 @@ def show(session: Session, id: TaskId) -> Reply[Shown]:
     unrecorded = landed.notice(session.caller)
     (task,) = _as_it_is([lookup.find(session.ledger, id)], unrecorded)
     reasons = lookup.why_not_ready(session.ledger, task, unrecorded)
-    steps = [] if reasons else [Step("start", "Claim it and make its workspace.", {"id": task.id})]
-    if drifted := intent.drift(session.clone, task):
-        session.notes.add(intent.sentence(task, drifted))
+    steps = []
+    if not reasons:
+        steps.append(Step("start", "Claim it and make its workspace.", {"id": task.id}))
+    report = Report()
+    drifted = intent.drift(session.clone, task)
+    if drifted:
+        report.notes.append(intent.sentence(task, drifted))
     elif task.state == "verified" and not task.landed:
         steps.append(Step("land", "Merge it into the trunk.", {"id": task.id}))
-    return Reply(Shown(task, not reasons, reasons, drifted), render.detail(task, reasons), steps)
+    shown = Shown(task, not reasons, reasons, drifted)
+    return Reply(shown, render.detail(task, reasons), steps, report=report)
 
 
 def list_tasks(
@@ -67,36 +80,38 @@ def list_tasks(
 ) -> Reply[Tasks]:
     """List tasks by priority, then age. Verified and closed ones are left out unless asked for."""
     unrecorded = landed.notice(session.caller)
-    filters: list[tuple[str, object]] = [
-        ("landed = ?", 1) if state == "landed" else ("state = ?", state),
-        ("holder = ?", holder),
-        ("escalated = ?", escalated or None),
-    ]
-    filters += [
-        ("rank = ?", priority and PRIORITIES.index(priority)),
-        ("finished = ?", None if all or state or escalated else 0),
-    ]
-    filters += [("id IN (SELECT task FROM tags WHERE tag = ?)", tag) for tag in tags or ()]
-    condition = " AND ".join(clause for clause, value in filters if value is not None) or "1"
-    params = [value for _, value in filters if value is not None]
+    filters: list[tuple[str, object]] = []
+    if state == "landed":
+        filters.append(("landed = ?", 1))
+    elif state:
+        filters.append(("state = ?", state))
+    if holder is not None:
+        filters.append(("holder = ?", holder))
+    if escalated:
+        filters.append(("escalated = ?", 1))
+    if priority:
+        filters.append(("rank = ?", PRIORITIES.index(priority)))
+    if not (all or state or escalated):
+        filters.append(("finished = ?", 0))
+    for tag in tags or ():
+        filters.append(("id IN (SELECT task FROM tags WHERE tag = ?)", tag))
+    condition = " AND ".join(clause for clause, _ in filters) or "1"
+    params = [value for _, value in filters]
+
     tasks = _as_it_is(lookup.where(session.ledger, condition, *params, limit=limit), unrecorded)
     total = lookup.total(session.ledger, condition, *params)
-    return Reply(
-        Tasks(tasks, total),
-        render.table(tasks, total, "No tasks."),
-        [SEE_READY if tasks else ADD_A_TASK],
-    )
+    step = SEE_READY if tasks else ADD_A_TASK
+    return Reply(Tasks(tasks, total), render.table(tasks, total, "No tasks."), [step])
 
 
 def ready(session: Session, *, limit: Limit = 50) -> Reply[Tasks]:
     """List the tasks that can be started now, by priority, then age."""
     tasks, total = lookup.ready(session.ledger, limit, landed.notice(session.caller))
     behind = session.home.if_behind()
-    steps = (
-        [Step("start", "Claim the first and make its workspace."), *behind]
-        if tasks
-        else [*behind, ADD_A_TASK]
-    )
+    if tasks:
+        steps = [Step("start", "Claim the first and make its workspace."), *behind]
+    else:
+        steps = [*behind, ADD_A_TASK]
     return Reply(Tasks(tasks, total), render.table(tasks, total, "No task is ready."), steps)
 
 
@@ -111,21 +126,25 @@ def search(
     """Search titles, descriptions, comments, tags and refs."""
     ids, total = fulltext.with_all(session.ledger, TODO, SEARCH, text, limit)
     tasks = lookup.load(session.ledger, ids)
-    steps = [Step("todo.show", "Read the best match.", {"id": tasks[0].id})] if tasks else []
+    steps = []
+    if tasks:
+        steps.append(Step("todo.show", "Read the best match.", {"id": tasks[0].id}))
     return Reply(Tasks(tasks, total), render.table(tasks, total, "No task matches."), steps)
 
 
 def log(session: Session, id: TaskId) -> Reply[Log]:
     """Show a task's events, oldest first, with any that were rejected."""
     task = lookup.find(session.ledger, id)
-    entries = [
-        e
-        for e in session.ledger.log(TODO, task.id)
-        if task.id in (e.body.get("task"), f"t-{e.id[:12]}")
-    ]
-    lines = [
-        f"{clock.brief(entry.body.get('at', ''))}  {one_line(entry.body.get('actor', ''), 40)}  {TODO.sentence(entry)}"
-        + (f" ({one_line(entry.rejected)})" if entry.rejected else "")
-        for entry in entries
-    ]
-    return Reply(Log([entry.flat() for entry in entries]), "\n".join(lines))
+    events = []
+    lines = []
+    for entry in session.ledger.log(TODO, task.id):
+        if task.id not in (entry.body.get("task"), id_from(entry.id)):
+            continue  # it only mentions the task
+        at = clock.brief(entry.body.get("at", ""))
+        actor = one_line(entry.body.get("actor", ""), 40)
+        line = f"{at}  {actor}  {TODO.sentence(entry)}"
+        if entry.rejected:
+            line += f" ({one_line(entry.rejected)})"
+        events.append(entry.flat())
+        lines.append(line)
+    return Reply(Log(events), "\n".join(lines))
