@@ -2,7 +2,14 @@
 
 from msgspec import Struct
 
-from decapod_git.commands.transfer.incoming import Batch, Incoming, Line, facts_of, shaped
+from decapod_git.commands.transfer.incoming import (
+    MOST_TYPE_NAME,
+    Batch,
+    Incoming,
+    Line,
+    facts_of,
+    shaped,
+)
 from decapod_git.subsystems.todo.model import Comment, Priority
 
 _PRIORITIES: dict[str, Priority] = {
@@ -46,7 +53,9 @@ class _Issue(Struct):
 
 
 def take(batch: Batch, line: Line) -> None:
-    if line.get("_type", "issue") != "issue" or not {"id", "title"} & line.keys():
+    """Add one line's issue to the batch, or count why it is skipped."""
+    has_id_or_title = "id" in line or "title" in line
+    if line.get("_type", "issue") != "issue" or not has_id_or_title:
         batch.skipped["not an issue"] += 1
         return
     status = str(line.get("status") or "open").lower()
@@ -54,48 +63,82 @@ def take(batch: Batch, line: Line) -> None:
         batch.skipped["deleted"] += 1
         return
     issue = shaped(line, _Issue)
-    texts = [
-        issue.description,
-        *(
-            f"## {title}\n\n{text}"
-            for key, title in _TEXTS.items()
-            if (text := getattr(issue, key))
-        ),
-    ]
-    priority = _PRIORITIES.get(str(issue.priority).upper().removeprefix("P").removesuffix(".0"))
-    batch.dropped["unknown priority"] += priority is None
-    comments = [shaped(comment, _Comment) for comment in issue.comments]
     task = Incoming(
         id=issue.id,
         title=issue.title,
-        description="\n\n".join(filter(None, texts)),
-        priority=priority or "medium",
+        description=_description(issue),
+        priority=_priority(batch, issue),
         tags=issue.labels,
-        aliases=[line["external_ref"]]
-        if isinstance(line.get("external_ref"), str) and line["external_ref"]
-        else [],
-        comments=[Comment(one.author, batch.time(one.created_at), one.text) for one in comments],
-        facts=facts_of(
-            {key: line[key] for key in line if key not in (*_Issue.__struct_fields__, *_DERIVED)}
-        ),
+        aliases=_aliases(line),
+        comments=[_comment(batch, comment) for comment in issue.comments],
+        facts=_other_fields(line),
         created_by=issue.created_by,
         created_at=batch.time(issue.created_at),
         updated_at=batch.time(issue.updated_at),
     )
-    if status in ("closed", "done") or (issue.closed_at and status not in ("open", "in_progress")):
-        task.closed_at, task.close_reason = (
-            batch.time(issue.closed_at),
-            issue.close_reason or "Closed in beads",
-        )
-    for edge in (shaped(dependency, _Edge) for dependency in issue.dependencies):
-        kind = edge.type.lower()
-        if kind in ("blocks", "waits-for", ""):
-            task.depends_on.append(edge.depends_on_id)
-        elif kind == "parent-child" and task.parent in (None, edge.depends_on_id):
-            task.parent = edge.depends_on_id
-        else:
-            batch.dropped[
-                "second parent" if kind == "parent-child" else f"edge of type {kind[:40]}"
-            ] += 1
-            task.facts[kind] = f"{task.facts.get(kind, '')} {edge.depends_on_id}".strip()
+    if _is_closed(issue, status):
+        task.closed_at = batch.time(issue.closed_at)
+        task.close_reason = issue.close_reason or "Closed in beads"
+    for dependency in issue.dependencies:
+        _link(batch, task, shaped(dependency, _Edge))
     batch.add(task)
+
+
+def _description(issue: _Issue) -> str:
+    sections = []
+    if issue.description:
+        sections.append(issue.description)
+    for field, heading in _TEXTS.items():
+        if text := getattr(issue, field):
+            sections.append(f"## {heading}\n\n{text}")
+    return "\n\n".join(sections)
+
+
+def _priority(batch: Batch, issue: _Issue) -> Priority:
+    """beads writes one as 1, 1.0 or P1."""
+    digit = str(issue.priority).upper().removeprefix("P").removesuffix(".0")
+    if digit not in _PRIORITIES:
+        batch.dropped["unknown priority"] += 1
+        return "medium"
+    return _PRIORITIES[digit]
+
+
+def _aliases(line: Line) -> list[str]:
+    external_ref = line.get("external_ref")
+    if external_ref and isinstance(external_ref, str):
+        return [external_ref]
+    return []
+
+
+def _comment(batch: Batch, line: Line) -> Comment:
+    comment = shaped(line, _Comment)
+    return Comment(comment.author, batch.time(comment.created_at), comment.text)
+
+
+def _other_fields(line: Line) -> dict[str, str]:
+    not_facts = {*_Issue.__struct_fields__, *_DERIVED}
+    return facts_of({key: value for key, value in line.items() if key not in not_facts})
+
+
+def _is_closed(issue: _Issue, status: str) -> bool:
+    if status in ("closed", "done"):
+        return True
+    return bool(issue.closed_at) and status not in ("open", "in_progress")
+
+
+def _link(batch: Batch, task: Incoming, edge: _Edge) -> None:
+    """Make the edge a dependency or the parent. Any other is kept only as a fact."""
+    kind = edge.type.lower()
+    target = edge.depends_on_id
+    if kind in ("blocks", "waits-for", ""):
+        task.depends_on.append(target)
+        return
+    if kind == "parent-child":
+        if task.parent in (None, target):
+            task.parent = target
+            return
+        batch.dropped["second parent"] += 1
+    else:
+        batch.dropped[f"edge of type {kind[:MOST_TYPE_NAME]}"] += 1
+    earlier_targets = task.facts.get(kind, "")
+    task.facts[kind] = f"{earlier_targets} {target}".strip()

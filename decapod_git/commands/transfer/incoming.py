@@ -1,4 +1,4 @@
-"""Tasks as a file has them, whichever tracker wrote it, and the count of all that was left behind."""
+"""Tasks as a file has them, whichever tracker wrote it, and counts of what was left behind."""
 
 from collections import Counter
 from typing import Any, TypeVar
@@ -12,6 +12,8 @@ from decapod_git.subsystems.todo.model import Comment, Priority, TaskGate
 
 Record = TypeVar("Record")
 Line = dict[str, Any]
+# How much of an unknown type's name goes into a reason for leaving something out.
+MOST_TYPE_NAME = 40
 
 
 class Incoming(Struct, kw_only=True):
@@ -39,9 +41,10 @@ class Incoming(Struct, kw_only=True):
 
     @property
     def is_held_back(self) -> bool:
-        return not self.close_reason and (
-            self.facts.get("status") in ("blocked", "deferred") or "defer_until" in self.facts
-        )
+        """Whether the other tracker had it as blocked or deferred."""
+        if self.close_reason:
+            return False
+        return self.facts.get("status") in ("blocked", "deferred") or "defer_until" in self.facts
 
 
 class Batch:
@@ -58,25 +61,34 @@ class Batch:
             return
         if earlier := self.tasks.get(task.id):
             self.skipped["an older record of the same id"] += 1
-            task = earlier if earlier.updated_at > task.updated_at else task
+            if earlier.updated_at > task.updated_at:
+                return
         self.tasks[task.id] = task
 
     def time(self, written: str | None) -> str:
+        """A time in our own form. It is empty if there is none, or it cannot be read."""
+        if not written:
+            return ""
         try:
-            return clock.parsed(written) if written else ""
+            return clock.parsed(written)
         except (ValueError, OverflowError, OSError):
             self.dropped["unreadable time"] += 1
             return ""
 
 
 def shaped(line: Line, kind: type[Record]) -> Record:
-    """A null is a field that was left out."""
+    """Convert a line to a struct. A null counts as a field that was left out."""
     return msgspec.convert({key: value for key, value in line.items() if value is not None}, kind)
 
 
 def facts_of(values: Line) -> dict[str, str]:
-    return {
-        key: value if isinstance(value, str) else canonical(value).decode()
-        for key, value in values.items()
-        if value
-    }
+    """Keep, as text, the values that a task has no field for."""
+    facts = {}
+    for key, value in values.items():
+        if not value:
+            continue
+        if isinstance(value, str):
+            facts[key] = value
+        else:
+            facts[key] = canonical(value).decode()
+    return facts

@@ -2,10 +2,19 @@
 
 from msgspec import Struct
 
-from decapod_git.commands.transfer.incoming import Batch, Incoming, Line, facts_of, shaped
+from decapod_git.commands.transfer.incoming import (
+    MOST_TYPE_NAME,
+    Batch,
+    Incoming,
+    Line,
+    facts_of,
+    shaped,
+)
 from decapod_git.subsystems.todo.model import PRIORITIES, Comment
 
 _KEPT_AS_FACTS = ("task_type", "category", "owner", "due", "assigned_to", "blocks")
+_CLOSE_REASONS = {"task.done": "Done in decapod", "task.archive": "Archived in decapod"}
+_CHANGES = ("task.edit", "task.claim", "task.comment", "task.delete", *_CLOSE_REASONS)
 
 
 class _Event(Struct):
@@ -29,72 +38,81 @@ class _Fields(Struct):
 
 
 def _items(value: str | list[str]) -> list[str]:
-    return [
-        item.strip()
-        for item in (value.split(",") if isinstance(value, str) else value)
-        if item.strip()
-    ]
+    """Read a list, which may be written as one text with commas."""
+    if isinstance(value, str):
+        value = value.split(",")
+    return [item.strip() for item in value if item.strip()]
 
 
-def _set(batch: Batch, task: Incoming, payload: Line) -> None:
+def _set_priority(batch: Batch, task: Incoming, given: str) -> None:
+    for priority in PRIORITIES:
+        if priority == given.lower():
+            task.priority = priority
+            return
+    batch.dropped["unknown priority"] += 1
+
+
+def _set_fields(batch: Batch, task: Incoming, payload: Line) -> None:
     given = shaped(payload, _Fields)
-    task.title = given.title or task.title
-    task.description = task.description if given.description is None else given.description
-    task.tags = task.tags if given.tags is None else _items(given.tags)
-    task.depends_on = task.depends_on if given.depends_on is None else _items(given.depends_on)
-    task.parent = given.parent_task_id or task.parent
-    task.aliases = [given.ref] if given.ref else task.aliases
+    if given.title:
+        task.title = given.title
+    if given.description is not None:
+        task.description = given.description
+    if given.tags is not None:
+        task.tags = _items(given.tags)
+    if given.depends_on is not None:
+        task.depends_on = _items(given.depends_on)
+    if given.parent_task_id:
+        task.parent = given.parent_task_id
+    if given.ref:
+        task.aliases = [given.ref]
     if given.priority:
-        batch.dropped["unknown priority"] += given.priority.lower() not in PRIORITIES
-        task.priority = next(
-            (one for one in PRIORITIES if one == given.priority.lower()), task.priority
-        )
+        _set_priority(batch, task, given.priority)
     task.facts |= facts_of({key: payload.get(key) for key in _KEPT_AS_FACTS})
 
 
 def take(batch: Batch, line: Line) -> None:
+    """Play one event on the batch, or count why it is skipped."""
     event = shaped(line, _Event)
-    kind, task = event.event_type, batch.tasks.get(event.task_id)
+    kind = event.event_type
     if event.status != "success":
         batch.skipped["an event that did not succeed"] += 1
     elif kind == "task.add":
-        at = batch.time(event.ts)
-        task = Incoming(
-            id=event.task_id, title="", created_by=event.actor, created_at=at, updated_at=at
-        )
-        _set(batch, task, event.payload)
-        batch.add(task)
-    elif kind not in (
-        "task.edit",
-        "task.claim",
-        "task.comment",
-        "task.done",
-        "task.archive",
-        "task.delete",
-    ):
-        batch.skipped[f"event of type {kind[:40]}"] += 1
-    elif task is None:
+        _add(batch, event)
+    elif kind not in _CHANGES:
+        batch.skipped[f"event of type {kind[:MOST_TYPE_NAME]}"] += 1
+    elif event.task_id not in batch.tasks:
         batch.skipped["an event of an unknown task"] += 1
     elif kind == "task.delete":
-        del batch.tasks[task.id]
+        del batch.tasks[event.task_id]
         batch.skipped["deleted"] += 1
     else:
-        task.updated_at = batch.time(event.ts) or task.updated_at
-        if kind == "task.comment":
-            task.comments.append(
-                Comment(event.actor, task.updated_at, shaped(event.payload, _Fields).comment)
-            )
-        elif kind in ("task.edit", "task.claim"):
-            _set(batch, task, event.payload)
-        elif not task.close_reason:
-            task.closed_at, task.close_reason = (
-                task.updated_at,
-                f"{'Done' if kind == 'task.done' else 'Archived'} in decapod",
-            )
+        _update(batch, batch.tasks[event.task_id], event)
+
+
+def _add(batch: Batch, event: _Event) -> None:
+    at = batch.time(event.ts)
+    task = Incoming(
+        id=event.task_id, title="", created_by=event.actor, created_at=at, updated_at=at
+    )
+    _set_fields(batch, task, event.payload)
+    batch.add(task)
+
+
+def _update(batch: Batch, task: Incoming, event: _Event) -> None:
+    task.updated_at = batch.time(event.ts) or task.updated_at
+    if event.event_type == "task.comment":
+        text = shaped(event.payload, _Fields).comment
+        task.comments.append(Comment(event.actor, task.updated_at, text))
+    elif event.event_type in ("task.edit", "task.claim"):
+        _set_fields(batch, task, event.payload)
+    elif not task.close_reason:
+        task.closed_at = task.updated_at
+        task.close_reason = _CLOSE_REASONS[event.event_type]
 
 
 def finish(batch: Batch) -> None:
-    """`blocks` names the other end of a dependency, which may have been added later."""
+    """Turn `blocks` into dependencies. It comes last, since it may name a task added later."""
     for task in batch.tasks.values():
         for blocked in _items(task.facts.pop("blocks", "")):
             if blocked in batch.tasks:

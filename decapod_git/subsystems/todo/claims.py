@@ -66,6 +66,12 @@ def catch_up(session: Session) -> None:
     landed.notice(session.caller)
 
 
+def _wanted(ledger: Ledger, task_id: str | None, passing: Collection[str]) -> Task | None:
+    if task_id:
+        return lookup.get(ledger, task_id)
+    return lookup.next_ready(ledger, passing)
+
+
 def take(
     session: Session,
     task_id: str | None,
@@ -84,10 +90,7 @@ def take(
 
     def claim(transaction: Transaction) -> tuple[str, str] | None:
         """Gives the ids of the task and of the claim on it."""
-        if task_id:
-            task = lookup.get(ledger, task_id)
-        else:
-            task = lookup.next_ready(ledger, passing)
+        task = _wanted(ledger, task_id, passing)
         if task is None:
             return None
         is_own = _is_own(session.caller, who, task)
