@@ -1,6 +1,7 @@
-"""Each task's proof trail: what it was said to be done at, every run and approval of that, and how it ended."""
+"""Each task's proof trail: the commits said to be done, their runs and approvals, and its end."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from decapod_git.ledger.store import Ledger
 from decapod_git.subsystems.proof.stream import PROOFS, Approved, Attested
@@ -28,37 +29,58 @@ class Moment(NamedTuple):
 
 
 def of_every_task(ledger: Ledger) -> dict[str, list[Moment]]:
+    """Each task's moments, oldest first."""
     trails: dict[str, list[Moment]] = {}
-    tasks_at: dict[str, set[str]] = {}
+    tasks_by_hash: dict[str, set[str]] = {}
     for entry in ledger.log(TODO):
         body = entry.body
-        if body["type"] in _TOLD and not entry.rejected:
-            sentence = TODO.sentence(entry).replace(f" {body['task']}", "")
-            trails.setdefault(body["task"], []).append(Moment(body["at"], body["actor"], sentence))
-            # A run is found by its tree or its commit, and a reused one by the citation.
-            keys = [body["work"]["tree"]] if body["type"] == "done" else [body.get("commit")]
-            for key in filter(
-                None, [*keys, *(proof["attestation"] for proof in body.get("proofs", ()))]
-            ):
-                tasks_at.setdefault(key, set()).add(body["task"])
-    for entry in ledger.log(PROOFS):
-        match event := PROOFS.event(entry):
-            case Attested(run=run):
-                tests = f", {count(run.counts.tests, 'test')}" if run.counts else ""
-                kind = f" ({run.kind.replace('_', ' ')})" * (run.kind != "plain")
-                text = f"{run.gate}{kind} on {run.commit[:12]}{tests}"
-                text += f"{', signed' * bool(event.signature)}: attestation {entry.id[:12]}"
-                keys, moment = (
-                    [run.tree, run.commit, entry.id],
-                    Moment(event.at, event.actor, text, run.outcome),
-                )
-            case Approved(approval=approval):
-                keys, moment = (
-                    [approval.tree],
-                    Moment(event.at, event.actor, event.sentence(entry.id), "approved"),
-                )
-            case _:
-                continue
-        for task_id in set().union(*(tasks_at.get(key or "", ()) for key in keys)):
+        if body["type"] not in _TOLD or entry.rejected:
+            continue
+        task_id = body["task"]
+        sentence = TODO.sentence(entry).replace(f" {task_id}", "")
+        trails.setdefault(task_id, []).append(Moment(body["at"], body["actor"], sentence))
+        for cited in _hashes_cited(body):
+            tasks_by_hash.setdefault(cited, set()).add(task_id)
+    for moment, hashes in _runs_and_approvals(ledger):
+        task_ids: set[str] = set()
+        for cited in hashes:
+            task_ids.update(tasks_by_hash.get(cited, ()))
+        for task_id in task_ids:
             trails[task_id].append(moment)
     return {task_id: sorted(moments) for task_id, moments in trails.items()}
+
+
+def _hashes_cited(body: dict[str, Any]) -> list[str]:
+    """What leads from a task's event to runs: a tree, a commit, or a reused run's own id."""
+    hashes = [proof["attestation"] for proof in body.get("proofs", ())]
+    if body["type"] == "done":
+        hashes.append(body["work"]["tree"])
+    elif body.get("commit"):
+        hashes.append(body["commit"])
+    return hashes
+
+
+def _runs_and_approvals(ledger: Ledger) -> Iterator[tuple[Moment, list[str]]]:
+    """Each one, with the hashes by which a task may cite it."""
+    for entry in ledger.log(PROOFS):
+        event = PROOFS.event(entry)
+        if isinstance(event, Attested):
+            run = event.run
+            moment = Moment(event.at, event.actor, _describe_run(event, entry.id), run.outcome)
+            yield moment, [run.tree, run.commit, entry.id]
+        elif isinstance(event, Approved):
+            moment = Moment(event.at, event.actor, event.sentence(entry.id), "approved")
+            yield moment, [event.approval.tree]
+
+
+def _describe_run(event: Attested, event_id: str) -> str:
+    run = event.run
+    text = run.gate
+    if run.kind != "plain":
+        text += f" ({run.kind.replace('_', ' ')})"
+    text += f" on {run.commit[:12]}"
+    if run.counts:
+        text += f", {count(run.counts.tests, 'test')}"
+    if event.signature:
+        text += ", signed"
+    return f"{text}: attestation {event_id[:12]}"
