@@ -112,7 +112,7 @@ def has_a_tests_name(path: str) -> bool:
     return any(globs.matches_name(pattern, name) for pattern in _TEST_NAMES)
 
 
-def _scripts_run_by(gate: Gate, added: set[str]) -> set[str]:
+def scripts_run_by(gate: Gate, added: set[str]) -> set[str]:
     """The files that the gate's command runs, as far as its words show."""
     scripts: set[str] = set()
     for command in re.split(r"[;&|()\n]", gate.run):
@@ -133,7 +133,7 @@ def _without_the_fix(change: Change, gate: Gate) -> list[FileChange]:
     tests.update(filter(has_a_tests_name, change.paths))
     # A script that the gate runs is a test wherever it lives. Else its absence would be a failure.
     added = {file.path for file in change.files if file.old is None}
-    tests.update(_scripts_run_by(gate, added))
+    tests.update(scripts_run_by(gate, added))
     return undoing([file for file in change.files if file.path not in tests])
 
 
