@@ -26,6 +26,13 @@ autoDetach = false
 [protocol "file"]
 allow = always
 """
+# Without this, git starts a process after each commit, fetch and push to find nothing to pack.
+NO_HOUSEKEEPING = """\
+[maintenance]
+auto = false
+[receive]
+autogc = false
+"""
 
 tool.preload()
 
@@ -49,6 +56,14 @@ def private_home(tmp_path, monkeypatch):
     return home
 
 
+@pytest.fixture(autouse=True)
+def quick_git(private_home, monkeypatch):
+    """Spare git work that no test can see. A flush matters only when the machine itself stops."""
+    with (private_home / ".gitconfig").open("a") as config:
+        config.write(NO_HOUSEKEEPING)
+    monkeypatch.setenv("GIT_TEST_FSYNC", "0")
+
+
 @pytest.fixture
 def git_version():
     return GIT_VERSION
@@ -59,7 +74,8 @@ def copy_of(tmp_path, tmp_path_factory):
     """A project that many tests begin with is built once, and copied after that."""
 
     def get(name, build):
-        original, path = tmp_path_factory.getbasetemp() / f"original-{name}", tmp_path / "project"
+        original = tmp_path_factory.getbasetemp() / f"original-{name}"
+        path = tmp_path / "project"
         if not original.exists():
             shutil.copytree(build(path).path, original, symlinks=True)
         else:
@@ -71,9 +87,9 @@ def copy_of(tmp_path, tmp_path_factory):
 
 
 @pytest.fixture
-def plain(tmp_path):
+def plain(copy_of):
     """A repository that has never seen the tool."""
-    return Project.create(tmp_path / "project")
+    return copy_of("plain", Project.create)
 
 
 @pytest.fixture
@@ -100,10 +116,9 @@ def any_kind(request, tmp_path):
     refs, hashes = request.param.split("-")
     if refs == "reftable" and GIT_VERSION < (2, 45):
         pytest.skip("reftable needs git 2.45")
-    options = [
-        f"--object-format={hashes}",
-        *(["--ref-format=reftable"] if refs == "reftable" else []),
-    ]
+    options = [f"--object-format={hashes}"]
+    if refs == "reftable":
+        options.append("--ref-format=reftable")
     return Project.create(tmp_path / "project", None, *options).adopt(POLICY).publish()
 
 

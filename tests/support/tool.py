@@ -1,5 +1,6 @@
 """Running the command line."""
 
+import gc
 import json
 import os
 import sys
@@ -10,6 +11,7 @@ from functools import cached_property
 
 from decapod_git.frontends import cli
 from decapod_git.operations import catalog, registry
+from decapod_git.subsystems.streams import STREAMS
 
 ENVELOPE_KEYS = {
     "id",
@@ -97,13 +99,19 @@ class Result:
 
 def preload():
     """Import once what each forked call would otherwise import again."""
+    import decapod_git.frontends.commands
+    import decapod_git.frontends.quick
+    import decapod_git.frontends.terminal
     import decapod_git.git.writer
     import decapod_git.ledger.index
     import decapod_git.ledger.sync
+    import decapod_git.operations.dispatch
     import decapod_git.subsystems.proof.runner  # noqa: F401
 
     for name in catalog.NAMES:
         registry.find(name)
+    for stream in STREAMS:
+        stream.grammar()
 
 
 def forked(args, cwd, env, stdin=b"", before=lambda: None):
@@ -122,6 +130,7 @@ def forked(args, cwd, env, stdin=b"", before=lambda: None):
         if pid == 0:
             status = 70
             try:
+                gc.disable()  # As `cli.main` does. A collection would copy all of pytest's memory.
                 for number, file in enumerate((source, out, err)):
                     os.dup2(file.fileno(), number)
                 sys.stdin = os.fdopen(0)
