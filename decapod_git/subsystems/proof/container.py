@@ -1,4 +1,7 @@
-"""Commands in Podman or Docker: no network, no capabilities, and nothing of the host but the folders given."""
+"""Commands in Podman or Docker.
+
+They get no network, no capabilities, and nothing of the host but the folders given.
+"""
 
 import os
 import resource
@@ -21,7 +24,10 @@ WORK = "/work"
 ENGINE_FAILED = 125
 # Podman lowers its own limit on processes to the kernel's pid_max, which is seldom less than this.
 _MOST_OF_A_LIMIT = 32768
-_INSPECT_SECONDS, _PULL_SECONDS = 60, 1800
+_INSPECT_SECONDS = 60
+_PULL_SECONDS = 1800
+_LIMITS = {"nofile": resource.RLIMIT_NOFILE, "nproc": resource.RLIMIT_NPROC}
+_PROXIES = ("http_proxy", "https_proxy", "ftp_proxy", "all_proxy", "no_proxy")
 
 
 class _Inspected(msgspec.Struct, rename="pascal"):
@@ -51,28 +57,17 @@ class Image(NamedTuple):
             "--security-opt=no-new-privileges",
             f"--workdir={WORK}",
         ]
-        options += [] if network else ["--network=none"]
+        if not network:
+            options.append("--network=none")
         env = {"HOME": "/tmp", **env}
         remove = [self.engine, "rm", "--force", name]
         if Path(self.engine).name == "podman":
             remove.append("--time=0")
-            options += ["--http-proxy=false", "--env-host=false", "--security-opt=label=disable"]
-            options += ["--userns=keep-id"] if os.getuid() else []
-            # Podman asks for higher limits than its own by default, which fails where it may not raise them.
-            for limit, kind in (
-                ("nofile", resource.RLIMIT_NOFILE),
-                ("nproc", resource.RLIMIT_NPROC),
-            ):
-                hard = resource.getrlimit(kind)[1]
-                most = hard if 0 < hard < _MOST_OF_A_LIMIT else _MOST_OF_A_LIMIT
-                options.append(f"--ulimit={limit}={most}:{most}")
-        else:
-            # Docker copies the proxies in its client's config, credentials and all, unless they are given.
-            proxies = [f"{kind}_proxy" for kind in ("http", "https", "ftp", "all", "no")]
-            env = {
-                **dict.fromkeys([] if network else [*proxies, *map(str.upper, proxies)], ""),
-                **env,
-            }
+            options += _podman_options()
+        elif not network:
+            # Docker copies its client's proxies, credentials and all, unless they are given.
+            proxies = [*_PROXIES, *map(str.upper, _PROXIES)]
+            env = dict.fromkeys(proxies, "") | env
         options.append(f"--user={os.getuid()}:{os.getgid()}")
         options += [f"--env={key}={value}" for key, value in env.items()]
         for target, source in mounts.items():
@@ -83,45 +78,65 @@ class Image(NamedTuple):
         return Command(run, dict(os.environ), remove)
 
 
+def _podman_options() -> list[str]:
+    options = ["--http-proxy=false", "--env-host=false", "--security-opt=label=disable"]
+    if os.getuid() != 0:
+        options.append("--userns=keep-id")
+    # By default Podman asks for higher limits than its own, and fails if it may not raise them.
+    for name, kind in _LIMITS.items():
+        _, hard = resource.getrlimit(kind)
+        most = hard if 0 < hard < _MOST_OF_A_LIMIT else _MOST_OF_A_LIMIT
+        options.append(f"--ulimit={name}={most}:{most}")
+    return options
+
+
 def _ask(engine: str, seconds: int, *args: str) -> "subprocess.CompletedProcess[bytes]":
     try:
         return subprocess.run(
             [engine, *args], stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds
         )
     except subprocess.TimeoutExpired:
-        raise Fault(
-            "container_failed", f"`{engine} {args[0]}` gave no answer in {seconds} s."
-        ) from None
+        message = f"`{engine} {args[0]}` gave no answer in {seconds} s."
+        raise Fault("container_failed", message) from None
 
 
 def engines(repo: Repo) -> list[str]:
-    chosen = repo.config.get("decapod.engine")
-    return [chosen] if chosen else ["podman", "docker"]
+    if chosen := repo.config.get("decapod.engine"):
+        return [chosen]
+    return ["podman", "docker"]
+
+
+def _engine_for(repo: Repo, image: str) -> str:
+    candidates = engines(repo)
+    for candidate in candidates:
+        if path := shutil.which(candidate):
+            return path
+    missing = " or ".join(candidates)
+    message = f"The image {image} needs a container engine, and {missing} is not on PATH."
+    raise Fault("engine_missing", message)
 
 
 def find(repo: Repo, name: str, say: Callable[[str], None]) -> Image:
     """The image, pulled if it is not here."""
     if not name or name.startswith("-"):
         raise BadInput("bad_params", f"`{one_line(name)}` is not the name of an image.")
-    candidates = engines(repo)
-    engine = next(filter(None, map(shutil.which, candidates)), None)
-    if engine is None:
-        raise Fault(
-            "engine_missing",
-            f"The image {name} needs a container engine, and {' or '.join(candidates)} is not on PATH.",
-        )
-    found = _ask(engine, _INSPECT_SECONDS, "image", "inspect", name)
-    if found.returncode:
+    engine = _engine_for(repo, name)
+    answer = _ask(engine, _INSPECT_SECONDS, "image", "inspect", name)
+    if answer.returncode != 0:
         say(f"Pulling {name}")
-        found = _ask(engine, _PULL_SECONDS, "pull", name)
-        found = (
-            found if found.returncode else _ask(engine, _INSPECT_SECONDS, "image", "inspect", name)
-        )
-    if found.returncode:
-        raise Fault(
-            "container_failed",
-            f"{Path(engine).name} cannot get {name}: {one_line(text_of(found.stderr), 600)}",
-        )
-    image = msgspec.json.decode(found.stdout, type=list[_Inspected])[0]
-    listed = [entry.partition("@")[2] for entry in image.repo_digests or ()]
-    return Image(engine, image.id, image.digest or next(iter(listed), image.id))
+        answer = _ask(engine, _PULL_SECONDS, "pull", name)
+        if answer.returncode == 0:
+            answer = _ask(engine, _INSPECT_SECONDS, "image", "inspect", name)
+    if answer.returncode != 0:
+        cause = one_line(text_of(answer.stderr), 600)
+        raise Fault("container_failed", f"{Path(engine).name} cannot get {name}: {cause}")
+    image = msgspec.json.decode(answer.stdout, type=list[_Inspected])[0]
+    return Image(engine, image.id, _digest_of(image))
+
+
+def _digest_of(image: _Inspected) -> str:
+    if image.digest:
+        return image.digest
+    if image.repo_digests:
+        return image.repo_digests[0].partition("@")[2]
+    return image.id
