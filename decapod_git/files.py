@@ -91,3 +91,18 @@ def write_output(path: Path, content: bytes) -> None:
 def user_folder(variable: str, default: str) -> Path:
     """Our folder under one of the XDG base folders that git itself uses."""
     return Path(os.environ.get(variable) or os.path.expanduser(default), "git-decapod")
+
+
+@contextmanager
+def locked_if_free(path: Path) -> Iterator[bool]:
+    """Take the lock at `path` without waiting. False if it is held, or its holder deleted it."""
+    descriptor = _open_lock(path)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            is_taken = os.fstat(descriptor).st_nlink > 0
+        except BlockingIOError:
+            is_taken = False
+        yield is_taken
+    finally:
+        os.close(descriptor)

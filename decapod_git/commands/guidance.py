@@ -1,4 +1,4 @@
-"""What the caller should do next, worked out from the present state. The first step is the best one."""
+"""What the caller should do next, given the present state. The first step is the best one."""
 
 from decapod_git.errors import Step
 from decapod_git.subsystems.caller.identity import Caller
@@ -8,154 +8,137 @@ from decapod_git.subsystems.setup import hooks
 from decapod_git.subsystems.todo import intent, lookup
 from decapod_git.subsystems.todo.model import HELD, Task
 from decapod_git.subsystems.workspace import worktrees
+from decapod_git.subsystems.workspace.worktrees import LinkedWorktree
+
+_MOST_OWN_TASKS = 3
+_MOST_OTHERS_TASKS = 2
 
 
 def after_verifying(clone: Clone, task: Task | None) -> list[Step]:
-    params: dict[str, object] = {"id": task.id} if task else {}
-    land = Step("land", "Merge it into the trunk.", params)
+    params: dict[str, object] = {}
+    if task:
+        params["id"] = task.id
     if clone.trunk.rules.policy.land == "pr" and clone.repo.default_remote:
         return [Step("workspace.publish", "Push the branch for a pull request.", params)]
-    # A landing that stays local can come to conflict with another clone's, and then stops everyone here.
-    return (
-        [Step("land", "Merge it into the trunk, and push.", params | {"push": True}), land]
-        if clone.repo.home
-        else [land]
-    )
+    land = Step("land", "Merge it into the trunk.", params)
+    if not clone.repo.home:
+        return [land]
+    # A landing that stays local can come to conflict with another clone's, and stop everyone here.
+    return [Step("land", "Merge it into the trunk, and push.", params | {"push": True}), land]
 
 
 def _push_the_trunk(clone: Clone, task: Task | None) -> list[Step]:
     trunk = clone.trunk
-    if (
-        clone.repo.default_remote
-        and trunk.local != trunk.remote
-        and trunk.local in trunk.newest_tips
-    ):
-        return [
-            Step(
-                "land", f"Push {trunk.name}.", {"id": task.id if task else trunk.name, "push": True}
-            )
-        ]
-    return []
+    if not clone.repo.default_remote:
+        return []
+    if trunk.local == trunk.remote or trunk.local not in trunk.newest_tips:
+        return []
+    name = task.id if task else trunk.name
+    return [Step("land", f"Push {trunk.name}.", {"id": name, "push": True})]
 
 
 def after_landing(session: Session, task: Task | None) -> list[Step]:
-    tidy = [Step("workspace.prune", "Remove the workspaces of landed tasks.")] if task else []
-    return [*_push_the_trunk(session.clone, task), *_new_work(session), *tidy]
+    steps = [*_push_the_trunk(session.clone, task), *_new_work(session)]
+    if task:
+        steps.append(Step("workspace.prune", "Remove the workspaces of landed tasks."))
+    return steps
 
 
 def _new_work(session: Session) -> list[Step]:
     if lookup.next_ready(session.ledger):
-        return [
-            Step("start", "Claim the next ready task and make its workspace."),
-            *session.home.if_behind(),
-        ]
-    return [
-        *session.home.if_behind(),
-        Step("todo.add", "No task is ready; add one.", required=["title"]),
-    ]
+        start = Step("start", "Claim the next ready task and make its workspace.")
+        return [start, *session.home.if_behind()]
+    add = Step("todo.add", "No task is ready; add one.", required=["title"])
+    return [*session.home.if_behind(), add]
 
 
 def _for_own_workspace(caller: Caller, task: Task) -> list[Step]:
-    head = caller.clone.repo.commit_of("HEAD")
+    clone = caller.clone
+    head = clone.repo.commit_of("HEAD")
     finish = Step("done", "Once the work is committed: prove it.", {"id": task.id})
     if worktrees.uncommitted_here(caller):
         return [Step("workspace.commit", "Commit the work."), finish]
-    unchanged = task.work and head and task.work.tree == caller.clone.repo.tree_of(head)
-    if task.state == "verified" and unchanged and not intent.drift(caller.clone, task):
-        return _once_verified(caller.clone, task)
+    unchanged = task.work and head and task.work.tree == clone.repo.tree_of(head)
+    if task.state == "verified" and unchanged and not intent.drift(clone, task):
+        return _once_verified(clone, task)
     return [finish]
 
 
 def _once_verified(clone: Clone, task: Task) -> list[Step]:
-    published = task.work and clone.trunk.branches.remote.get(task.branch or "") == task.work.commit
-    return (
-        [] if published and clone.trunk.rules.policy.land == "pr" else after_verifying(clone, task)
-    )
+    pushed = clone.trunk.branches.remote.get(task.branch or "")
+    is_published = task.work and pushed == task.work.commit
+    if is_published and clone.trunk.rules.policy.land == "pr":
+        return []
+    return after_verifying(clone, task)
 
 
-def maybe_own(caller: Caller, most: int = 3) -> list[worktrees.LinkedWorktree]:
-    """`start` gives a nameless caller a name that only the workspace knows, so outside it any could be theirs."""
+def maybe_own(caller: Caller, most: int = _MOST_OWN_TASKS) -> list[LinkedWorktree]:
+    """The workspaces that a nameless caller may have started.
+
+    `start` gives such a caller a name that only the workspace knows, so any could be theirs.
+    """
     if not caller.identity.anonymous or caller.marker:
         return []
-    found = [
-        place
-        for place in worktrees.everywhere(caller.clone.repo)
-        if place.task and (place.owner or "").startswith("agent-")
-    ]
-    tasks = {
-        task.id: task
-        for task in lookup.load(caller.clone.ledger, [place.task or "" for place in found])
-    }
-    return [
-        p
-        for p in found
-        if p.task in tasks and tasks[p.task].state in HELD and tasks[p.task].holder == p.owner
-    ][:most]
+    nameless = []
+    for linked in worktrees.everywhere(caller.clone.repo):
+        if linked.task and (linked.owner or "").startswith("agent-"):
+            nameless.append(linked)
+    tasks = lookup.load(caller.clone.ledger, [linked.task or "" for linked in nameless])
+    held = {(task.id, task.holder) for task in tasks if task.state in HELD}
+    return [linked for linked in nameless if (linked.task, linked.owner) in held][:most]
+
+
+def _set_up(clone: Clone) -> list[Step]:
+    repo = clone.repo
+    if not clone.trunk.rules.exists and repo.has_worktree:
+        return [Step("init", "Set this repository up.", {"commit": True})]
+    is_fresh_clone = repo.has_worktree and repo.default_remote and not clone.ledger.refs
+    if is_fresh_clone and not hooks.are_installed(repo):
+        return [Step("init", "Install the hooks, and fetch the tasks if they are shared.")]
+    return []
+
+
+def _for_held_task(caller: Caller, task: Task) -> list[Step]:
+    if task.state not in HELD and not intent.drift(caller.clone, task):
+        return _once_verified(caller.clone, task)
+    linked = worktrees.of_task(caller.clone.repo, task)
+    if linked is None:
+        return [Step("start", "Make the workspace of the task that you hold.", {"id": task.id})]
+    cwd = caller.elsewhere(linked.path)
+    go_on = Step("status", f"Go on with {task.id} in its workspace.", cwd=cwd)
+    if task.state == "claimed" and task.comments and task.comments[-1].kind == "approval":
+        return [Step("done", "It is approved: prove it.", {"id": task.id}, cwd=cwd), go_on]
+    return [go_on]
+
+
+def _land_for_others(clone: Clone, name: str) -> list[Step]:
+    if clone.trunk.rules.policy.land != "local":
+        return []
+    condition = "state = 'verified' AND landed = 0 AND holder != ?"
+    others = lookup.where(clone.ledger, condition, name, limit=_MOST_OTHERS_TASKS)
+    return [after_verifying(clone, task)[0] for task in others]
 
 
 def next_steps(session: Session) -> list[Step]:
-    if not session.trunk.rules.exists and session.repo.has_worktree:
-        return [Step("init", "Set this repository up.", {"commit": True})]
-    repo = session.repo
-    if (
-        repo.has_worktree
-        and repo.default_remote
-        and not session.ledger.refs
-        and not hooks.are_installed(repo)
-    ):
-        return [Step("init", "Install the hooks, and fetch the tasks if they are shared.")]
-    here = worktrees.task_here(session.caller)
-    if (
-        here
-        and here.holder == session.actor
-        and not here.landed
-        and (steps := _for_own_workspace(session.caller, here))
-    ):
+    clone = session.clone
+    caller = session.caller
+    if steps := _set_up(clone):
         return steps
-    steps = _push_the_trunk(session.clone, here) if here and here.landed else []
-    for task in lookup.where(
-        session.ledger, "holder = ? AND NOT landed AND NOT escalated", session.actor, limit=3
-    ):
-        if task.state not in HELD and not intent.drift(session.clone, task):
-            steps += _once_verified(session.clone, task)
-        elif place := worktrees.of_task(session.repo, task):
-            if task.state == "claimed" and task.comments and task.comments[-1].kind == "approval":
-                steps.append(
-                    Step(
-                        "done",
-                        "It is approved: prove it.",
-                        {"id": task.id},
-                        cwd=session.caller.elsewhere(place.path),
-                    )
-                )
-            steps.append(
-                Step(
-                    "status",
-                    f"Go on with {task.id} in its workspace.",
-                    cwd=session.caller.elsewhere(place.path),
-                )
-            )
-        else:
-            steps.append(
-                Step("start", "Make the workspace of the task that you hold.", {"id": task.id})
-            )
+    here = worktrees.task_here(caller)
+    if here and here.landed:
+        steps = _push_the_trunk(clone, here)
+    elif here and here.holder == caller.name:
+        steps = _for_own_workspace(caller, here)
+        if steps:
+            return steps
+    condition = "holder = ? AND NOT landed AND NOT escalated"
+    for task in lookup.where(clone.ledger, condition, caller.name, limit=_MOST_OWN_TASKS):
+        steps += _for_held_task(caller, task)
     steps += _new_work(session)
-    if session.trunk.rules.policy.land == "local":
-        others = lookup.where(
-            session.ledger,
-            "state = 'verified' AND landed = 0 AND holder != ?",
-            session.actor,
-            limit=2,
-        )
-        steps += [after_verifying(session.clone, task)[0] for task in others]
-    steps += [
-        Step("status", f"If you started {place.task}: go on with it.", cwd=str(place.path))
-        for place in maybe_own(session.caller)
-    ]
-    if (
-        session.repo.has_worktree
-        and session.trunk.tips
-        and worktrees.commit_refusal(session.caller)
-    ):
+    steps += _land_for_others(clone, caller.name)
+    for linked in maybe_own(caller):
+        reason = f"If you started {linked.task}: go on with it."
+        steps.append(Step("status", reason, cwd=str(linked.path)))
+    if clone.repo.has_worktree and clone.trunk.tips and worktrees.commit_refusal(caller):
         steps.append(Step("workspace.ensure", "Or get a workspace for work that has no task."))
     return steps

@@ -77,7 +77,10 @@ def call(
     except (Exception, KeyboardInterrupt) as error:
         if os.environ.get("DECAPOD_DEBUG") and not isinstance(error, DecapodError):
             raise
+        from decapod_git.subsystems.workspace import moved
+
         outcome = as_decapod_error(error)
+        moved.explain(session.clone, outcome)
     finally:
         session.close()
     return answer(session, name, given, outcome, request_id)

@@ -47,6 +47,10 @@ class Clone:
 
         return Trunk(self.repo)
 
+    @property
+    def is_open(self) -> bool:
+        return "repo" in vars(self)
+
     def reread_trunk(self) -> None:
         self.repo.drop_answers()
         vars(self).pop("trunk", None)

@@ -7,7 +7,7 @@ from typing import Annotated
 from msgspec import Struct
 
 from decapod_git.commands import guidance
-from decapod_git.commands.landing import attempt, verified
+from decapod_git.commands.landing import attempt, trunk_move, verified
 from decapod_git.commands.landing import work as landing_work
 from decapod_git.commands.landing.attempt import Landed
 from decapod_git.commands.landing.work import Work
@@ -61,7 +61,7 @@ def land(
 ) -> Reply[Landing]:
     """Merge into the trunk. The merged tree is proven first."""
     hooks.reinstate(session.repo, session.notes)
-    report = Report()
+    report = Report(notes=trunk_move.mend(session.repo, wait=True))
     remote = session.repo.default_remote if push else None
     if push and remote is None:
         report.notes.append("There is no remote, so nothing was pushed.")

@@ -6,43 +6,60 @@ from pathlib import Path
 
 from decapod_git import clock
 from decapod_git.commands import guidance
+from decapod_git.git.repo import Repo
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.todo import lookup
-from decapod_git.subsystems.todo.model import HELD
+from decapod_git.subsystems.todo.model import HELD, Task
 from decapod_git.subsystems.workspace import worktrees
+from decapod_git.subsystems.workspace.worktrees import LinkedWorktree
 from decapod_git.text import one_line
+
+_MOST_WORKSPACES = 50
+_MOST_REMINDERS = 5
+_TITLE_WIDTH = 80
+_WAYS_OUT = (
+    "Before you stop, do one of these in the task's workspace: prove it with `git decapod done`, "
+    "give it up with `git decapod todo release ID`, "
+    'or ask a person with `git decapod todo escalate ID --reason "why"`.'
+)
+
+
+def _read(transcript: str | None) -> bytes:
+    with suppress(OSError, ValueError):
+        if transcript and Path(transcript).is_file():
+            return Path(transcript).read_bytes()
+    return b""
+
+
+def _started_without_a_name(caller: Caller, transcript: str | None) -> list[LinkedWorktree]:
+    """Such a task is known only by its workspace, which this session's transcript would name."""
+    if not caller.identity.anonymous:
+        return []
+    said = _read(transcript)
+    if not said:
+        return guidance.maybe_own(caller, most=_MOST_WORKSPACES)
+    everywhere = worktrees.everywhere(caller.clone.repo)
+    return [linked for linked in everywhere if linked.task and os.fsencode(linked.path) in said]
+
+
+def _sentence(repo: Repo, task: Task) -> str:
+    sentence = f"You hold {task.id} ({one_line(task.title, _TITLE_WIDTH)}), which is not proven."
+    if linked := worktrees.of_task(repo, task):
+        sentence += f" Its workspace is {linked.path}."
+    return sentence
 
 
 def reminder(caller: Caller, transcript: str | None) -> str | None:
     if os.environ.get("DECAPOD_TASK_ID"):  # the worker loop proves the task itself
         return None
-    # A nameless agent's task is known only by its workspace. The transcript tells whether this session started it.
-    started = guidance.maybe_own(caller, most=50)
-    with suppress(OSError, ValueError):
-        if (
-            caller.identity.anonymous
-            and transcript
-            and Path(transcript).is_file()
-            and (said := Path(transcript).read_bytes())
-        ):
-            started = [
-                place
-                for place in worktrees.everywhere(caller.clone.repo)
-                if place.task and os.fsencode(place.path) in said
-            ]
+    ledger = caller.clone.ledger
+    started = _started_without_a_name(caller, transcript)
+    tasks = lookup.held_by(ledger, caller.name)
+    tasks += lookup.load(ledger, [linked.task or "" for linked in started])
     lines = []
-    for task in [
-        *lookup.held_by(caller.clone.ledger, caller.name),
-        *lookup.load(caller.clone.ledger, [place.task or "" for place in started]),
-    ]:
+    for task in tasks:
         if task.state in HELD and not task.escalation and not task.lapsed(clock.now()):
-            place = worktrees.of_task(caller.clone.repo, task)
-            where = f" Its workspace is {place.path}." if place else ""
-            lines.append(
-                f"You hold {task.id} ({one_line(task.title, 80)}), which is not proven.{where}"
-            )
-    ways = (
-        "Before you stop, do one of these in the task's workspace: prove it with `git decapod done`, give it up with "
-        '`git decapod todo release ID`, or ask a person with `git decapod todo escalate ID --reason "why"`.'
-    )
-    return "\n".join([*lines[:5], ways]) if lines else None
+            lines.append(_sentence(caller.clone.repo, task))
+    if not lines:
+        return None
+    return "\n".join([*lines[:_MOST_REMINDERS], _WAYS_OUT])

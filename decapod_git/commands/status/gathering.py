@@ -1,0 +1,183 @@
+"""Collecting the facts that `status` and `agent init` show."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from decapod_git import clock
+from decapod_git.commands.proving import unproven
+from decapod_git.commands.status.model import Agent, Brief, Status
+from decapod_git.errors import Fault, Step
+from decapod_git.git import branch_move, branches
+from decapod_git.git import worktrees as git_worktrees
+from decapod_git.git.repo import Repo
+from decapod_git.ledger.store import Ledger
+from decapod_git.subsystems.caller.identity import Caller
+from decapod_git.subsystems.clone import Clone
+from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.setup import hooks
+from decapod_git.subsystems.sharing import notices
+from decapod_git.subsystems.todo import claims, heartbeat, intent, landed, lookup
+from decapod_git.subsystems.todo.model import Task
+from decapod_git.subsystems.todo.render import standing
+from decapod_git.subsystems.workspace import missing, moved, worktrees
+from decapod_git.text import one_line, some
+
+MOST_LISTED = 50
+_MOST_HELD = 500
+_MOST_READY = 5
+_MOST_FILES = 5
+_MOST_REPAIRS = 3
+_TITLE_WIDTH = 70
+_DETAIL_WIDTH = 300
+
+
+class Gathered(NamedTuple):
+    status: Status
+    notes: list[str]
+    repairs: list[Step]
+
+
+def _brief(task: Task) -> Brief:
+    detail = one_line(task.escalation or task.holder or "", _DETAIL_WIDTH)
+    return Brief(task.id, one_line(task.title, _TITLE_WIDTH), standing(task), detail)
+
+
+def _briefs(tasks: list[Task]) -> list[Brief]:
+    return [_brief(task) for task in tasks]
+
+
+def _approvals(caller: Caller, most: int) -> list[Brief]:
+    said_done = lookup.where(caller.clone.ledger, "state = 'claimed'", limit=most)
+    if not said_done:
+        return []
+    from decapod_git.commands.proving.waiting import files_to_approve
+
+    found = []
+    for task in said_done:
+        if names := files_to_approve(caller, task):
+            title = one_line(task.title, _TITLE_WIDTH)
+            found.append(Brief(task.id, title, task.state, some(names, _MOST_FILES)))
+    return found
+
+
+def _agents(clone: Clone) -> list[Agent]:
+    since = clock.later(clock.now(), -clock.seconds(clone.trunk.policy.lease))
+    found = {}
+    for beat in heartbeat.all_beats(clone.repo):
+        found[beat.agent] = Agent(beat.agent, beat.at > since, beat.at, [], beat.count)
+    in_hand = "holder IS NOT NULL AND NOT landed AND state != 'verified'"
+    for task in lookup.where(clone.ledger, in_hand, limit=_MOST_HELD):
+        if not task.holder or not task.claim:
+            continue
+        agent = found.setdefault(task.holder, Agent(task.holder, False, "", []))
+        agent.tasks.append(task.id)
+        renewed_at = clock.later(task.claim.expires_at, -task.claim.lease_seconds)
+        agent.last_seen = max(agent.last_seen, renewed_at)
+        if not task.lapsed(clock.now()):
+            agent.alive = True
+    listed = [agent for agent in found.values() if agent.alive or agent.tasks]
+    return sorted(listed, key=lambda agent: agent.last_seen, reverse=True)[:MOST_LISTED]
+
+
+def _unhealthy(clone: Clone) -> list[Brief]:
+    if not clone.ledger.has("health"):
+        return []
+    from decapod_git.subsystems.health import standing as health
+
+    found = []
+    for episode in health.episodes(clone):
+        claim = episode.claim
+        if claim.state in health.DEGRADED:
+            subject = one_line(claim.subject, _TITLE_WIDTH)
+            found.append(Brief(claim.id, subject, claim.state, claim.reason))
+    return found
+
+
+def _counts(ledger: Ledger, unrecorded: Collection[str]) -> dict[str, int]:
+    """`unrecorded` are the tasks whose landing could not be written down."""
+    counts = dict.fromkeys(("draft", "executing", "claimed", "verified", "closed", "landed"), 0)
+    for state, is_landed, number in lookup.rows(ledger, "SELECT state, landed, number FROM tally"):
+        name = "landed" if is_landed else state
+        counts[name] += number
+    counts["verified"] -= len(unrecorded)
+    counts["landed"] += len(unrecorded)
+    return counts
+
+
+def _mend_landing(repo: Repo) -> list[str]:
+    if not branch_move.is_unfinished(repo):
+        return []
+    from decapod_git.commands.landing import trunk_move
+
+    try:
+        return trunk_move.mend(repo)
+    except (Fault, OSError) as error:
+        return [f"Warning: an interrupted landing could not be taken back. {error}"]
+
+
+def _warnings(caller: Caller, unlanded: list[Task], most: int) -> list[str]:
+    clone = caller.clone
+    repo = clone.repo
+    notes = []
+    for task in lookup.taken_from(clone.ledger, caller.name)[:most]:
+        notes.append(heartbeat.taken_over(task.id, task.holder))
+    for task in unlanded:
+        if drifted := intent.drift(clone, task):
+            notes.append(intent.sentence(task, drifted))
+    if clone.trunk.rules.exists and repo.has_worktree and hooks.not_live(repo):
+        command = "doctor" if hooks.are_installed(repo) else "init"
+        notes.append(
+            "Warning: the git hooks are not live in this worktree. "
+            f"`git decapod {command}` mends that."
+        )
+    return notes
+
+
+def gather(session: Session, most: int, *, for_a_person: bool = True) -> Gathered:
+    """Approvals and agents take work for every task in hand, and a briefing shows neither."""
+    clone = session.clone
+    caller = session.caller
+    repo = session.repo
+    ledger = session.ledger
+    notes = _mend_landing(repo)
+    repo.ask_ahead(branches.CURRENT, hooks.FOLDER_IN_EFFECT, git_worktrees.LISTING)
+    clone.trunk.rules.readable()
+    unrecorded = landed.notice(caller)
+    ready, ready_total = lookup.ready(ledger, min(most, _MOST_READY), unrecorded)
+    held = lookup.where(ledger, "holder = ? AND NOT landed", caller.name, limit=most)
+    unlanded = lookup.where(ledger, "state = 'verified' AND landed = 0", limit=most)
+    notes += _warnings(caller, unlanded, most)
+    unproven_commits = unproven.on_local_trunk(caller)
+    notes += unproven.notes_on(clone.trunk.name, unproven_commits)
+
+    repairs = moved.steps(repo)
+    if repairs:
+        notes.append(f"Warning: {moved.SENTENCE}")
+    without_workspace = missing.tasks(clone)
+    for task in without_workspace:
+        repairs += missing.steps(caller, task)
+
+    status = Status(
+        agent=caller.name,
+        branch=caller.branch,
+        trunk=clone.trunk.name,
+        can_work=repo.has_worktree and not worktrees.commit_refusal(caller),
+        home=repo.home,
+        task=worktrees.task_here(caller),
+        counts=_counts(ledger, unrecorded) | {"ready": ready_total},
+        held=_briefs(held),
+        provisional=[task.id for task in held if claims.is_provisional(clone, task)],
+        ready=_briefs(ready),
+        escalated=_briefs(lookup.where(ledger, "escalated", limit=most)),
+        approvals=[],
+        unlanded=_briefs([task for task in unlanded if task.id not in unrecorded]),
+        agents=[],
+        conflicts=notices.recent(caller)[:most],
+        unproven_trunk_commits=unproven_commits,
+        unhealthy=_unhealthy(clone)[:most],
+        missing_workspaces=_briefs(without_workspace[:most]),
+    )
+    if for_a_person:
+        status.approvals = _approvals(caller, most)
+        status.agents = _agents(clone)
+    return Gathered(status, notes, repairs[:_MOST_REPAIRS])

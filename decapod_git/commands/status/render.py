@@ -1,0 +1,74 @@
+"""A status as lines of text."""
+
+from decapod_git import clock
+from decapod_git.commands.status.model import Agent, Brief, Status
+from decapod_git.subsystems.sharing import notices
+from decapod_git.text import one_line, some
+
+_NAME_WIDTH = 60
+_LISTED_NAME_WIDTH = 40
+_BRANCH_WIDTH = 80
+_DETAIL_WIDTH = 120
+_CONFLICT_WIDTH = 200
+
+
+def _whereabouts(status: Status) -> str:
+    where = one_line(status.branch or "a detached HEAD", _BRANCH_WIDTH)
+    if not status.can_work:
+        where += ", where you cannot commit"
+    agent = one_line(status.agent, _NAME_WIDTH)
+    return f"You are {agent}, on {where}. The trunk is {one_line(status.trunk, _NAME_WIDTH)}."
+
+
+def _tally(counts: dict[str, int]) -> str:
+    listed = ", ".join(f"{number} {name}" for name, number in counts.items() if number)
+    return f"Tasks: {listed or 'none'}."
+
+
+def _line(brief: Brief, *, is_provisional: bool, show_detail: bool) -> str:
+    state = brief.state
+    if is_provisional:
+        state += ", provisional"
+    line = f"  {brief.id}  {state}  {brief.title}"
+    if show_detail and brief.detail:
+        line += f"  ({one_line(brief.detail, _DETAIL_WIDTH)})"
+    return line
+
+
+def lines(status: Status, most: int, *, for_a_person: bool = False) -> list[str]:
+    sections = {
+        "Waiting for a person": status.escalated,
+        "Waiting for an approval (`git decapod approve ID --reason WHY`)": status.approvals,
+        "Workspace missing (`git decapod start ID` brings it back)": status.missing_workspaces,
+        "Unhealthy": status.unhealthy,
+    }
+    if for_a_person:
+        sections["Proven, not landed"] = status.unlanded
+    sections["Yours"] = status.held
+    sections["Ready"] = status.ready
+
+    found = [_whereabouts(status), _tally(status.counts)]
+    for heading, briefs in sections.items():
+        if briefs:
+            found.append(f"{heading}:")
+        show_detail = for_a_person and heading != "Yours"
+        for brief in briefs[:most]:
+            is_provisional = brief.id in status.provisional
+            found.append(_line(brief, is_provisional=is_provisional, show_detail=show_detail))
+        if len(briefs) > most:
+            found.append("  and more")
+    for conflict in status.conflicts[:most]:
+        found.append(one_line(notices.sentence(conflict), _CONFLICT_WIDTH))
+    return found
+
+
+def agents(listed: list[Agent]) -> list[str]:
+    if not listed:
+        return []
+    found = ["Agents:"]
+    for agent in listed:
+        name = one_line(agent.agent, _LISTED_NAME_WIDTH)
+        state = "alive" if agent.alive else "silent"
+        seen = clock.brief(agent.last_seen)
+        found.append(f"  {name}  {state}, last seen {seen}  {some(agent.tasks)}".rstrip())
+    return found

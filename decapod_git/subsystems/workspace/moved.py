@@ -1,0 +1,51 @@
+"""Pointing to `doctor` when moving the repository has disconnected its worktrees."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from decapod_git.errors import DecapodError, Step
+from decapod_git.git import registrations
+from decapod_git.git.repo import Repo
+from decapod_git.subsystems.clone import Clone
+
+SENTENCE = (
+    "The repository has moved, and its workspaces are disconnected. "
+    "`git decapod doctor`, in the primary checkout, reconnects them."
+)
+
+
+def _doctor(cwd: Path) -> Step:
+    return Step("doctor", "Reconnect the workspaces.", cwd=str(cwd))
+
+
+def steps(repo: Repo) -> list[Step]:
+    """Empty unless a worktree is disconnected."""
+    if registrations.disconnected(repo):
+        return [_doctor(repo.base)]
+    return []
+
+
+def _steps_from_inside(folder: Path) -> list[Step]:
+    """Git cannot open a disconnected worktree, so the repository is looked for above it."""
+    for top in (folder, *folder.parents):
+        target = registrations.link_target(top)
+        if target is None or target.exists():
+            continue
+        for above in top.parents:
+            git_dir = registrations.link_target(above) or above / ".git"
+            if any((one / "worktrees" / target.name).is_dir() for one in (git_dir, above)):
+                return [_doctor(above)]
+    return []
+
+
+def explain(clone: Clone, error: DecapodError) -> None:
+    """If the repository has moved, say so in the error, whatever it is about."""
+    found = []
+    with suppress(DecapodError, OSError):
+        if error.code == "not_a_repository":
+            found = _steps_from_inside((clone.cwd or Path.cwd()).resolve())
+        elif clone.is_open:
+            found = steps(clone.repo)
+    if found:
+        error.message = f"{error.message}\n{SENTENCE}"
+        error.steps[:0] = found
