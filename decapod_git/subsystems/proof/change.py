@@ -90,6 +90,10 @@ class Change:
     def guarded(self) -> list[FileChange]:
         """The changed files that need an approval, whether or not they have one."""
         files = self.matching(self.rules.policy.guarded)
+        if files and self.rules.policy.allow_action_bumps:
+            from decapod_git.subsystems.proof import action_bumps
+
+            files = [file for file in files if not action_bumps.is_bump(self.repo, file)]
         if self.rules.commit is None:
             return [file for file in files if not self._is_adopted(file)]
         if self.rules.problem or not self._own_policy_is_readable():
