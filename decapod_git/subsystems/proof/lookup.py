@@ -88,8 +88,8 @@ def deciding(change: Change, check: Check) -> Attestation | None:
     """The run that decides the check, if there is one."""
     if runs := runs_of(change.ledger, change.tree, check):
         return runs[-1]
-    if check.kind == "pinned":
-        runs = runs_of(change.ledger, change.tree, plan.with_all_restored(change, check))
+    for stricter in plan.stricter(change, check):
+        runs = on_the_same_content(change, stricter)
         if runs and runs[-1].run.outcome == "passed":
             return runs[-1]
     runs = _on_the_same_inputs(change, check)

@@ -10,6 +10,7 @@ from decapod_git.git import history
 from decapod_git.git.history import FileChange
 from decapod_git.ledger.events import digest
 from decapod_git.subsystems.policy.model import Gate
+from decapod_git.subsystems.proof import pinning
 from decapod_git.subsystems.proof.change import Change
 from decapod_git.subsystems.proof.checks import Check, digest_of, undoing
 from decapod_git.subsystems.proof.model import Kind
@@ -66,7 +67,7 @@ def _pinned_checks(change: Change, plain: Sequence[Check]) -> list[Check]:
         return []
     checks = []
     for check in plain:
-        if changed := change.unapproved(change.matching(check.gate.pinned)):
+        if changed := change.unapproved(pinning.altered(change, check.gate)):
             checks.append(check_for(change, check.gate, "pinned", undoing(changed)))
     return checks
 
@@ -102,9 +103,19 @@ def for_merge(change: Change, task: Task) -> list[Check]:
     return [*plain, *_pinned_checks(change, of_policy)]
 
 
-def with_all_restored(change: Change, check: Check) -> Check:
-    """The pinned check as it was before anything was approved. A pass of that one is as good."""
-    return check._replace(overlay=undoing(change.matching(check.gate.pinned)))
+def stricter(change: Change, check: Check) -> list[Check]:
+    """Pinned checks that restore more files than this one. A pass of any of them is as good.
+
+    They were asked for before an approval came, or by a release that pinned only whole files.
+    """
+    if check.kind != "pinned":
+        return []
+    whole_files = change.matching(check.gate.pinned)
+    checks = []
+    for files in (pinning.altered(change, check.gate), whole_files):
+        checks.append(check._replace(overlay=undoing(files)))
+        checks.append(check._replace(overlay=undoing(change.unapproved(files))))
+    return [one for one in _without_repeats(checks) if one != check]
 
 
 def has_a_tests_name(path: str) -> bool:

@@ -16,6 +16,7 @@ from decapod_git.subsystems.proof.change import Change
 from decapod_git.subsystems.proof.checkout import Checkout
 from decapod_git.subsystems.proof.checks import Check
 from decapod_git.subsystems.proof.model import Counts, GateResult, Outcome, Run, statement_of_run
+from decapod_git.subsystems.proof.pinning import files_to_lay
 from decapod_git.subsystems.proof.stream import PROOFS, Attested
 from decapod_git.text import count, some
 
@@ -57,7 +58,8 @@ class Runner(ExitStack):
         change = self._change
         gate = check.gate
         place = self._checkout_for(gate.image)
-        tested = place.prepare(change.commit, check.overlay, change.policy.workspace)
+        overlay = files_to_lay(change.repo, check)
+        tested = place.prepare(change.commit, overlay, change.policy.workspace)
         log = process.new_log(change.repo)
         ended = self._execute(check, place, log)
 

@@ -21,9 +21,7 @@ def of(change: Change, check: Check) -> list[str]:
     signers = change.rules.policy.signers("witness")
     if not signers:
         return []
-    accepted = [check]
-    if check.kind == "pinned":
-        accepted.append(plan.with_all_restored(change, check))
+    accepted = [check, *plan.stricter(change, check)]
     signed = []
     for attestation in lookup.attestations(change.ledger, change.tree):
         envelope = change.ledger.state(PROOFS).get(f"{attestation.stem}.dsse.json", Envelope)
