@@ -98,3 +98,8 @@ def listing(rows: Sequence[str], total: int, nothing: str) -> str:
     if total > len(rows):
         footer += f"; --limit 0 shows all {total}"
     return "\n".join([*rows, footer])
+
+
+def without_colour(text: str) -> str:
+    """The text without a terminal's codes for colours, cursor moves and links."""
+    return re.sub(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\)|\(B)", "", text)

@@ -53,6 +53,7 @@ class Checkout:
     ) -> None:
         self._repo = repo
         self._watch = watch
+        self._slot = slot
         self._memo = slot / "memo.json"
         self.files = scratch.Scratch(repo, slot / "work", slot / "git")
         self.image = image
@@ -72,6 +73,13 @@ class Checkout:
         scratch.remove(self.files.path / ".git")  # it names a folder that the container lacks
         mounts = {container.WORK: self.files.path}
         return self.image.command(["/bin/sh", "-c", script], mounts, env, network=network)
+
+    def new_log(self, name: str) -> Path:
+        """A log outside the repository. It lasts until this checkout's next log of that name."""
+        self._slot.mkdir(parents=True, exist_ok=True)
+        log = self._slot / f"{name}.log"
+        log.unlink(missing_ok=True)
+        return log
 
     def _take_memo(self) -> _Memo:
         """Read it and remove it, so that whatever is interrupted from here on is done again."""
@@ -93,7 +101,9 @@ class Checkout:
         self.files.clean([], policy.keep)
         copied = preparation.copy_files(self._repo, policy, self.files.path)
         command = self.command(script, {}, network=True)
-        preparation.set_up(self._repo, self._watch, script, command, self.files.path, [self.lock])
+        log = self.new_log("setup")
+        top = self.files.path
+        preparation.set_up(self._repo, self._watch, script, command, top, [self.lock], log)
         made = [name for name in self.files.untracked() if name not in copied]
         # Python trusts a cached module whose source has the same size and second, as two may.
         return [name for name in made if not name.endswith("__pycache__")]

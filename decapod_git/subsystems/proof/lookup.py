@@ -133,7 +133,8 @@ def _kept_log(repo: Repo, run: Run) -> str | None:
 def describe(change: Change, check: Check, found: Attestation) -> GateResult:
     run = found.run
     outcome, message = _outcome(check, run)
-    outcomes = {one.run.outcome for one in runs_of(change.ledger, run.tree, check)}
+    runs = [one.run for one in runs_of(change.ledger, run.tree, check)]
+    outcomes = {one.outcome for one in runs if not one.could_not_start}
     return GateResult(
         check.name,
         outcome,

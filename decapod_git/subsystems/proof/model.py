@@ -9,6 +9,10 @@ from decapod_git.ledger.events import Digest, ObjectId, Timestamp
 Outcome = Literal["passed", "failed", "timeout", "error", "skipped"]
 Kind = Literal["plain", "pinned", "fails_first"]
 
+# How a failed run's `reason` ends if no test was to blame. Older releases share the stream, so
+# this cannot be a field.
+NOT_STARTED = "and its tests could not start"
+
 Predicate = TypeVar("Predicate")
 
 
@@ -44,6 +48,10 @@ class Run(Struct, frozen=True, kw_only=True, omit_defaults=True):
     image: str | None = None
     image_digest: str | None = None
     log: Digest | None = None
+
+    @property
+    def could_not_start(self) -> bool:
+        return (self.reason or "").endswith(NOT_STARTED)
 
 
 class ApprovedFile(Struct, frozen=True):

@@ -73,9 +73,11 @@ def set_up(
     command: process.Command,
     where: Path,
     hold: Sequence[int] = (),
+    log: Path | None = None,
 ) -> None:
+    """Without a `log`, one is made among the repository's."""
     watch.say(f"Setting up: {one_line(script)}")
-    log = process.new_log(repo)
+    log = log or process.new_log(repo)
     ended = process.run(command, where, log, _SETUP_SECONDS, watch.tick, hold)
     if ended.status == 0:
         log.unlink()

@@ -14,6 +14,7 @@ from typing import IO, NamedTuple
 
 from decapod_git.git.process import CONFIG_VARIABLES, LOCATION_VARIABLES, environment_without
 from decapod_git.git.repo import Repo
+from decapod_git.text import without_colour
 
 MOST_LOG_BYTES = 1 << 30
 # What a shell exits with when it cannot start, or cannot find, the command.
@@ -23,6 +24,7 @@ _TICK_SECONDS = 0.5
 _LOGS_KEPT = 200
 _TAIL_BYTES = 4000
 _TAIL_LINES = 40
+_END_BYTES = 256 << 10
 _SEARCHED_BYTES = 4 << 20
 _MOST_FAILURES = 8
 # TAP, go and jest name a failure where it happens, and not again at the end.
@@ -163,11 +165,16 @@ def _exit_status(report: int, output: IO[bytes]) -> int:
     return int(status)
 
 
+def end_of(log: Path, most_bytes: int = _END_BYTES) -> str:
+    """The end of a log as plain text. It may hold secrets, so it is not for showing."""
+    with log.open("rb") as file:
+        file.seek(max(0, log.stat().st_size - most_bytes))
+        return without_colour(file.read(most_bytes).decode(errors="replace"))
+
+
 def tail(log: Path) -> str:
     """The end of a log, after any failures that scrolled by, with secrets taken out."""
-    with log.open("rb") as file:
-        file.seek(max(0, log.stat().st_size - _SEARCHED_BYTES))
-        text = file.read(_SEARCHED_BYTES).decode(errors="replace")
+    text = end_of(log, _SEARCHED_BYTES)
     for secret in _secrets_in_environment():
         text = text.replace(secret, "[redacted]")
     lines = text[-_TAIL_BYTES:].splitlines()[-_TAIL_LINES:]

@@ -11,12 +11,21 @@ from msgspec.structs import replace
 from decapod_git import clock
 from decapod_git.errors import Fault
 from decapod_git.progress import Watch
-from decapod_git.subsystems.proof import checkout, container, junit, lookup, plan, process, signing
+from decapod_git.subsystems.proof import checkout, container, lookup, plan, process, signing
 from decapod_git.subsystems.proof.change import Change
 from decapod_git.subsystems.proof.checkout import Checkout
 from decapod_git.subsystems.proof.checks import Check
-from decapod_git.subsystems.proof.model import Counts, GateResult, Outcome, Run, statement_of_run
+from decapod_git.subsystems.proof.model import (
+    NOT_STARTED,
+    Counts,
+    GateResult,
+    Outcome,
+    Run,
+    statement_of_run,
+)
 from decapod_git.subsystems.proof.pinning import files_to_lay
+from decapod_git.subsystems.proof.results import kept, reading, starting
+from decapod_git.subsystems.proof.results.model import TestCase
 from decapod_git.subsystems.proof.stream import PROOFS, Attested
 from decapod_git.text import count, some
 
@@ -43,8 +52,8 @@ class Runner(ExitStack):
 
     def _execute(self, check: Check, place: Checkout, log: Path) -> process.Ended:
         gate = check.gate
-        if report := _report_path(place, check):
-            report.unlink(missing_ok=True)  # one that was committed or kept is not this run's
+        if gate.junit:
+            reading.remove(place.files.path, gate.junit)
         self._watch.say(f"Running {check.name}")
         command = place.command(gate.run, gate.env)
         seconds = clock.seconds(gate.timeout)
@@ -63,11 +72,18 @@ class Runner(ExitStack):
         log = process.new_log(change.repo)
         ended = self._execute(check, place, log)
 
+        cases = None
+        if gate.junit:
+            cases = reading.read(place.files.path, gate.junit, log)
         counts = None
-        if report := _report_path(place, check):
-            counts = junit.counts(report)
-        modified = [name for name in place.files.modified() if name != gate.junit]
+        if cases is not None:
+            counts = reading.counts(cases)
+        modified = [
+            name for name in place.files.modified() if not reading.is_report(gate.junit, name)
+        ]
         outcome, reason = _outcome(change, check, ended, counts, modified)
+        if outcome == "failed" and _could_not_start(check, ended, cases, log):
+            reason = f"{reason}, {NOT_STARTED}"
         with log.open("rb") as file:
             log_digest = hashlib.file_digest(file, blake3).hexdigest()  # type: ignore[type-var]
         log = log.replace(lookup.log_path(change.repo, log_digest))
@@ -92,7 +108,10 @@ class Runner(ExitStack):
             image_digest=place.image.digest if place.image else None,
             log=log_digest,
         )
-        result = lookup.describe(change, check, self._attest(run))
+        attestation = self._attest(run)
+        if cases is not None:
+            kept.keep(change.repo, attestation.id, cases)
+        result = lookup.describe(change, check, attestation)
         if result.outcome == "passed":
             return result
         return replace(result, log_tail=process.tail(log))
@@ -105,14 +124,13 @@ class Runner(ExitStack):
         return lookup.Attestation(event_id, "", run)
 
 
-def _report_path(place: Checkout, check: Check) -> Path | None:
-    """None too if a link in the tree leads out of the checkout."""
-    if check.gate.junit is None:
-        return None
-    path = place.files.path / check.gate.junit
-    if not path.resolve().is_relative_to(place.files.path.resolve()):
-        return None
-    return path
+def _could_not_start(
+    check: Check, ended: process.Ended, cases: Sequence[TestCase] | None, log: Path
+) -> bool:
+    if not ended.status:
+        return False
+    has_junit = check.gate.junit is not None
+    return starting.could_not_start(ended.status, cases, process.end_of(log), has_junit=has_junit)
 
 
 def _outcome(
@@ -138,6 +156,8 @@ def _outcome(
         if check.kind == "fails_first":
             return "error", reason  # it must not pass for the failure that is asked for
         return "failed", reason
+    if gate.junit == reading.OWN_OUTPUT and counts is None:
+        return "failed", "printed no test results as `go test -v`, `cargo test` or `unittest -v` do"
     if gate.junit and counts is None:
         return "failed", f"left no readable test report at {gate.junit}"
     if counts and counts.tests == counts.skipped:
