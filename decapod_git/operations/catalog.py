@@ -1,4 +1,7 @@
-"""Every operation by name. Its command, RPC method, schema and reference entry come from the function named here."""
+"""Every operation by name.
+
+Its command, RPC method, schema and reference entry come from the function named here.
+"""
 
 # Named as text, so that a command imports only what it runs.
 FUNCTIONS = {
@@ -113,15 +116,15 @@ PARAMETER_ALIASES = {
     ("docs.search", "text"): "query",
 }
 FOR_PEOPLE = ("approve",)
+# What a caller does without this tool, and may ask about as if it were an operation.
+OUTSIDE_ACTS = ("edit", "commit", "push")
 
 
 def words_of(name: str) -> str:
     """The operation as a command."""
-    return (
-        name.partition(".")[0]
-        if name in ("validate.run", "context.resolve")
-        else name.replace(".", " ")
-    )
+    if name in ("validate.run", "context.resolve"):
+        return name.partition(".")[0]
+    return name.replace(".", " ")
 
 
 _BY_SPELLING = {name.replace("-", "_"): name for name in NAMES} | ALIASES
@@ -130,3 +133,8 @@ _BY_SPELLING = {name.replace("-", "_"): name for name in NAMES} | ALIASES
 def named(typed: str) -> str | None:
     """The operation meant, in any letter case and with hyphens or underscores."""
     return _BY_SPELLING.get(typed.strip().lower().replace("-", "_").replace(" ", "."))
+
+
+def flag_of(parameter: str) -> str:
+    """The parameter as an option of a command."""
+    return "--" + parameter.replace("_", "-")

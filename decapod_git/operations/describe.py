@@ -44,21 +44,36 @@ def _callable() -> list[str]:
 
 def capabilities(_session: Session) -> Reply[Capabilities]:
     """List the operations and the interlock codes."""
-    ops = [
-        Described(name, registry.find(name).description, f"git decapod {catalog.words_of(name)}")
-        for name in _callable()
-    ]
-    text = "\n".join(
-        [
-            *(f"{op.name:<18} {op.description}" for op in ops),
-            f"Interlock codes: {', '.join(INTERLOCKS)}",
-        ]
-    )
-    return Reply(
-        Capabilities(__version__, FORMAT, ops, list(INTERLOCKS)),
-        text,
-        [Step("agent.init", "Get a briefing.")],
-    )
+    ops = []
+    lines = []
+    for name in _callable():
+        description = registry.find(name).description
+        ops.append(Described(name, description, f"git decapod {catalog.words_of(name)}"))
+        lines.append(f"{name:<18} {description}")
+    lines.append(f"Interlock codes: {', '.join(INTERLOCKS)}")
+    result = Capabilities(__version__, FORMAT, ops, list(INTERLOCKS))
+    return Reply(result, "\n".join(lines), [Step("agent.init", "Get a briefing.")])
+
+
+def _names_in(subsystem: str | None) -> list[str]:
+    if subsystem is None:
+        return _callable()
+    wanted = subsystem.strip().lower()
+    groups = {name: name.partition(".")[0] for name in _callable()}
+    names = [name for name, group in groups.items() if wanted in (group, name)]
+    if not names:
+        known = ", ".join(dict.fromkeys(groups.values()))
+        message = f"There is no subsystem `{one_line(subsystem)}`. There are: {known}."
+        raise BadInput("bad_params", message)
+    return names
+
+
+def _schemas_of(operation: registry.Operation) -> dict[str, Any]:
+    return {
+        "description": operation.description,
+        "params": msgspec.json.schema(operation.params),
+        "result": msgspec.json.schema(operation.result),
+    }
 
 
 def schema(
@@ -67,38 +82,19 @@ def schema(
     subsystem: Annotated[str, about("Only this group of operations, such as todo.", most=100)]
     | None = None,
 ) -> Reply[Schemas]:
-    """Give the JSON Schemas of the operations' parameters and results, of the envelope and of the policy."""
+    """Give the JSON Schemas of the operations' parameters and results, of the envelope and of
+    the policy.
+    """
     from decapod_git.subsystems.policy.model import Policy
 
-    groups = {name: name.partition(".")[0] for name in _callable()}
-    names = [
-        name
-        for name, group in groups.items()
-        if subsystem is None or subsystem.strip().lower() in (group, name)
-    ]
-    if not names:
-        known = ", ".join(dict.fromkeys(groups.values()))
-        raise BadInput(
-            "bad_params",
-            f"There is no subsystem `{one_line(subsystem or '')}`. There are: {known}.",
-        )
-    ops = {
-        op.name: {
-            "description": op.description,
-            "params": msgspec.json.schema(op.params),
-            "result": msgspec.json.schema(op.result),
-        }
-        for op in map(registry.find, names)
-    }
-    result = (
-        Schemas(ops, None, None)
-        if subsystem
-        else Schemas(ops, msgspec.json.schema(Envelope), msgspec.json.schema(Policy))
-    )
+    ops = {name: _schemas_of(registry.find(name)) for name in _names_in(subsystem)}
+    result = Schemas(ops, None, None)
+    if subsystem is None:
+        result.envelope = msgspec.json.schema(Envelope)
+        result.policy = msgspec.json.schema(Policy)
     if "reflex.add" in ops:
         from decapod_git.subsystems.reflex.configs import ACTIONS, TRIGGERS
 
-        result.reflex_configs = {
-            name: msgspec.json.schema(kind) for name, kind in (TRIGGERS | ACTIONS).items()
-        }
+        kinds = TRIGGERS | ACTIONS
+        result.reflex_configs = {name: msgspec.json.schema(kind) for name, kind in kinds.items()}
     return Reply(result, json.dumps(msgspec.to_builtins(result), indent=2))

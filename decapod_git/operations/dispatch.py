@@ -49,7 +49,7 @@ ANYONE = Client()
 
 
 def _session_for(operation: registry.Operation, values: dict[str, Any], client: Client) -> Session:
-    """Takes the parameters that every operation has out of `values`."""
+    """Open the session that `cwd` and `agent` ask for, and take those out of `values`."""
     folder = None
     if cwd := values.pop("cwd") or client.cwd:
         folder = Path(cwd).absolute()

@@ -2,16 +2,21 @@
 
 import shlex
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct, field
 
 from decapod_git.errors import Step
-from decapod_git.operations.catalog import words_of
+from decapod_git.operations.catalog import flag_of, words_of
 from decapod_git.reports import Fragment, Obligation
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.text import json_line, printable
+
+# The parameters that a next step's command gives by position.
+_POSITIONAL = ("id", "rev", "question_id")
+# In these operations `agent` names someone other than the caller.
+_ABOUT_AN_AGENT = ("audit", "reflex.add-")
 
 
 class Receipt(Struct):
@@ -96,9 +101,10 @@ class Envelope(Struct, kw_only=True):
 
 
 def encode(value: object, *, sort_keys: bool = False) -> bytes:
-    """JSON. A byte of a file name that is not UTF-8 comes out as an escape, where msgspec would fail."""
+    """The value as JSON. A byte of a file name that is not UTF-8 comes out as an escape."""
+    order: Literal["sorted"] | None = "sorted" if sort_keys else None
     try:
-        encoded = msgspec.json.encode(value, order="sorted" if sort_keys else None)
+        encoded = msgspec.json.encode(value, order=order)
     except UnicodeEncodeError:
         import json
 
@@ -120,32 +126,36 @@ def _quoted(value: str) -> str:
     return f"\"$(printf '{octal}')\""
 
 
-def _command(op: str, params: Mapping[str, Any], required: list[str]) -> str:
-    words = ["git", *(["-C", _quoted(params["cwd"])] if "cwd" in params else []), "decapod"]
-    words.append(words_of(op))
+def _words_for(name: str, value: Any) -> list[str]:
+    """One parameter, as words of a command."""
+    if name in _POSITIONAL and not value.startswith("-"):
+        return [_quoted(value)]
+    if value is True:
+        return [flag_of(name)]
+    items = value if isinstance(value, list) else [value]
+    return [f"{flag_of(name)}={_quoted(str(item))}" for item in items]
+
+
+def command_line(op: str, params: Mapping[str, Any], required: list[str]) -> str:
+    """The shell command that calls an operation, with a placeholder for each of `required`."""
+    words = ["git"]
+    if "cwd" in params:
+        words += ["-C", _quoted(params["cwd"])]
+    words += ["decapod", words_of(op)]
     for name, value in params.items():
-        flag = "--" + name.replace("_", "-")
-        if name in ("id", "rev", "question_id") and not value.startswith("-"):
-            words.append(_quoted(value))
-        elif name != "cwd":
-            values = value if isinstance(value, list) else [value]
-            words += [flag if one is True else f"{flag}={_quoted(str(one))}" for one in values]
-    return " ".join(words + [f"--{name.replace('_', '-')} {name.upper()}" for name in required])
+        if name != "cwd":
+            words += _words_for(name, value)
+    for name in required:
+        words += [flag_of(name), name.upper()]
+    return " ".join(words)
 
 
 def next_op(caller: Caller, step: Step) -> NextOp:
     """The step as this caller would have to ask for it."""
     params = dict(step.params)
-    if caller.agent_flag and not step.op.startswith(
-        ("audit", "reflex.add-")
-    ):  # where it names someone else
+    if caller.agent_flag and not step.op.startswith(_ABOUT_AN_AGENT):
         params["agent"] = caller.agent_flag
     if cwd := step.cwd or caller.clone.cwd:
         params["cwd"] = str(cwd)
-    return NextOp(
-        step.op,
-        step.reason,
-        params,
-        list(step.required),
-        _command(step.op, params, list(step.required)),
-    )
+    required = list(step.required)
+    return NextOp(step.op, step.reason, params, required, command_line(step.op, params, required))

@@ -12,32 +12,37 @@ from decapod_git.operations.catalog import FOR_PEOPLE, FUNCTIONS, NAMES, named
 from decapod_git.subsystems.declare import Reply, about
 from decapod_git.text import one_line, suggestion
 
+# How much of a mistyped name is compared with the real ones.
+MOST_COMPARED = 100
+ABOUT_AGENT = "Who is calling; by default DECAPOD_AGENT_ID, the workspace's owner, or user.email."
+ABOUT_CWD = "Act as if called from this folder."
+# The parameters that every operation has.
 COMMON = {
-    "agent": Annotated[
-        str,
-        about("Who is calling; by default DECAPOD_AGENT_ID, the workspace's owner, or user.email."),
-    ],
-    "cwd": Annotated[str, about("Act as if called from this folder.", most=4096)],
+    "agent": Annotated[str, about(ABOUT_AGENT)],
+    "cwd": Annotated[str, about(ABOUT_CWD, most=4096)],
 }
 
 
 class Operation:
+    """`arguments` names the parameters that its command takes by position."""
+
     def __init__(self, name: str) -> None:
-        module, _, function = FUNCTIONS[name].partition(":")
+        module_name, _, function_name = FUNCTIONS[name].partition(":")
+        module = import_module(f"decapod_git.{module_name}")
         self.name = name
-        self.function: Callable[..., Reply[Any]] = getattr(
-            import_module(f"decapod_git.{module}"), function
-        )
+        self.function: Callable[..., Reply[Any]] = getattr(module, function_name)
         self.description = " ".join((self.function.__doc__ or "").split())
         # From the function itself, since importing `inspect` costs a tenth of a command.
-        code, defaults = self.function.__code__, self.function.__defaults__ or ()
+        # The first parameter is the session.
+        code = self.function.__code__
+        self.arguments = code.co_varnames[1 : code.co_argcount]
         self._names = code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]
-        self.arguments = self._names[
-            : code.co_argcount - 1
-        ]  # those that the command takes by position
-        self._defaults = dict(zip(self.arguments[::-1], defaults[::-1], strict=False)) | (
-            self.function.__kwdefaults__ or {}
-        )
+
+    def _defaults(self) -> dict[str, Any]:
+        of_last_arguments = self.function.__defaults__ or ()
+        defaults = dict(zip(reversed(self.arguments), reversed(of_last_arguments), strict=False))
+        defaults.update(self.function.__kwdefaults__ or {})
+        return defaults
 
     @property
     def is_about_an_agent(self) -> bool:
@@ -46,24 +51,17 @@ class Operation:
 
     @cached_property
     def params(self) -> type[msgspec.Struct]:
+        """The parameters as a struct, which checks them and gives their schema."""
         kinds = self.function.__annotations__
-        own = [
-            (name, kinds[name], self._defaults.get(name, msgspec.NODEFAULT)) for name in self._names
-        ]
-        fields = [
-            *own,
-            *(
-                (name, kind | None, None)
-                for name, kind in COMMON.items()
-                if name != "agent" or not self.is_about_an_agent
-            ),
-        ]
-        return msgspec.defstruct(
-            self.name.title().replace(".", "").replace("-", "").replace("_", "") + "Params",
-            fields,
-            kw_only=True,
-            forbid_unknown_fields=True,
-        )
+        defaults = self._defaults()
+        fields = []
+        for name in self._names:
+            fields.append((name, kinds[name], defaults.get(name, msgspec.NODEFAULT)))
+        for name, kind in COMMON.items():
+            if name not in self._names:
+                fields.append((name, kind | None, None))
+        title = self.name.title().replace(".", "").replace("-", "").replace("_", "")
+        return msgspec.defstruct(f"{title}Params", fields, kw_only=True, forbid_unknown_fields=True)
 
     @property
     def result(self) -> type:
@@ -73,8 +71,9 @@ class Operation:
 
 @cache
 def find(name: str) -> Operation:
-    if (known := named(name)) is None:
-        hint = suggestion(name[:100], [one for one in NAMES if one not in FOR_PEOPLE])
+    known = named(name)
+    if known is None:
+        hint = suggestion(name[:MOST_COMPARED], [one for one in NAMES if one not in FOR_PEOPLE])
         raise BadInput(
             "unknown_op",
             f"There is no operation `{one_line(name)}`.{hint}",

@@ -1,7 +1,7 @@
 """What an operation is declared with.
 
-An operation is a function of a Session. Its docstring is its description, its parameters before `*` are the
-command's arguments, those after it are the flags, and it returns a Reply.
+An operation is a function of a Session. Its docstring is its description, its parameters before
+`*` are the command's arguments, those after it are the flags, and it returns a Reply.
 """
 
 from collections.abc import Sequence
@@ -37,9 +37,20 @@ class Reply(Generic[Result]):
         self.is_data = is_data
 
 
-def about(description: str, *, most: int | None = None, commas: bool = False) -> Meta:
-    """`most` limits the length. `commas` lets a list be one string."""
-    return Meta(description=description, max_length=most, extra={"commas": commas})
+def about(
+    description: str,
+    *,
+    most: int | None = None,
+    commas: bool = False,
+    names_operation: bool = False,
+) -> Meta:
+    """Describe a parameter.
+
+    `most` limits its length. `commas` lets a list be one string. With `names_operation` the value
+    must be an operation, a group of them, `edit`, `commit` or `push`.
+    """
+    extra = {"commas": commas, "names_operation": names_operation}
+    return Meta(description=description, max_length=most, extra=extra)
 
 
 MOST_TEXT = 100_000

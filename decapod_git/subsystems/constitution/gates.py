@@ -64,31 +64,13 @@ GATES = {
         "verification_required", "internalize.attach internalize.replay", "artifact"
     ),
 }
-_UNGATED = (
-    "edit init status sync context docs standards health reflex work audit import export report "
-    "doctor fsck"
-)
-_OTHER_NAMES = {
-    "validate": "validate.run",
-    "todo.done": "done",
-    "commit": "workspace.commit",
-    "push": "proof.check",
-}
-
-
-def operation_named(typed: str) -> str | None:
-    """Only its group has to be known, since most operations meet no gate."""
-    name = typed.strip().lower().replace(" ", ".")
-    name = _OTHER_NAMES.get(name, name)
-    groups = set(_UNGATED.split())
-    for gate in GATES.values():
-        groups.update(op.partition(".")[0] for op in gate.ops.split())
-    if name.partition(".")[0] not in groups:
-        return None
-    return name
+# Plain git's commands meet the same gates as these operations do.
+_JUDGED_AS = {"commit": "workspace.commit", "push": "proof.check"}
 
 
 def checked_by(op: str) -> list[str]:
+    """The gates that an operation, a commit or a push meets."""
+    op = _JUDGED_AS.get(op, op)
     return [name for name, gate in GATES.items() if op in gate.ops.split()]
 
 

@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 from decapod_git.errors import BadInput, Step
 from decapod_git.reports import Report
 from decapod_git.subsystems import fragments
-from decapod_git.subsystems.constitution import gates
+from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.context import capsule
 from decapod_git.subsystems.declare import Reply, TaskId, about
 from decapod_git.subsystems.session import Session
@@ -34,42 +34,54 @@ def resolve(
     | None = None,
     *,
     query: Annotated[str, about("A question, or what you mean to do.", most=10_000)] = "",
-    op: Annotated[str, about("An operation that you are about to call, such as done.", most=200)]
+    op: Annotated[
+        str,
+        about(
+            "An operation that you are about to call, such as done.", most=200, names_operation=True
+        ),
+    ]
     | None = None,
     task: TaskId | None = None,
     budget: Annotated[
         int, Meta(description="The most characters of titles and excerpts.", ge=0, le=10**7)
     ] = 4000,
 ) -> Reply[Resolved]:
-    """Give the rules, decisions and specs that bear on a question, paths, an operation or a task."""
-    names = {text: session.caller.name_in_repository(text) for text in paths or ()}
-    if outside := [text for text, name in names.items() if name is None]:
-        raise BadInput(
-            "bad_params", f"Not inside the repository: {some(outside)}. A question goes in --query."
-        )
-    query, subject = query.strip(), lookup.find(session.ledger, task) if task else None
-    if not (names or query or op or task):
-        subject, op = worktrees.task_here(session.caller), "agent.init"
-    if op and not (op := gates.operation_named(op)):
-        raise BadInput(
-            "bad_params",
-            "--op takes an operation, such as done, land or todo.claim; or commit or push.",
-        )
-    filled = capsule.fill(
-        session,
-        query=query,
-        paths=list(filter(None, names.values())),
-        op=op,
-        task=subject,
-        budget=budget,
-    )
+    """Give the rules, decisions and specs that bear on a question, paths, an operation or a
+    task.
+    """
+    names = _names_in_repository(session.caller, paths or [])
+    query = query.strip()
+    subject = None
+    if task:
+        subject = lookup.find(session.ledger, task)
+    elif not (names or query or op):
+        subject = worktrees.task_here(session.caller)
+        op = "agent.init"
+    filled = capsule.fill(session, query=query, paths=names, op=op, task=subject, budget=budget)
     used = sum(map(capsule.size_of, filled.fragments))
-    footer = f"{count(len(filled.fragments), 'fragment')}, {used:,} of {budget:,} characters; {filled.left_out} left out."
-    steps = [] if filled.fragments else [Step("docs.list", "See what the constitution covers.")]
     result = Resolved([one.ref for one in filled.fragments], budget, used, filled.left_out)
-    return Reply(
-        result,
-        "\n\n".join([*map(fragments.whole, filled.fragments), footer]),
-        steps,
-        report=Report(fragments=filled.fragments),
-    )
+    text = "\n\n".join([*map(fragments.whole, filled.fragments), _footer(result)])
+    steps = []
+    if not filled.fragments:
+        steps.append(Step("docs.list", "See what the constitution covers."))
+    return Reply(result, text, steps, report=Report(fragments=filled.fragments))
+
+
+def _names_in_repository(caller: Caller, paths: list[str]) -> list[str]:
+    names = []
+    outside = []
+    for path in dict.fromkeys(paths):
+        name = caller.name_in_repository(path)
+        if name is None:
+            outside.append(path)
+        else:
+            names.append(name)
+    if outside:
+        message = f"Not inside the repository: {some(outside)}. A question goes in --query."
+        raise BadInput("bad_params", message)
+    return names
+
+
+def _footer(result: Resolved) -> str:
+    size = f"{result.used:,} of {result.budget:,} characters"
+    return f"{count(len(result.refs), 'fragment')}, {size}; {result.left_out} left out."
