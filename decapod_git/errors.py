@@ -1,4 +1,4 @@
-"""The ways in which an operation ends without doing what was asked, and the steps that lead on from there."""
+"""The ways in which an operation can fail or refuse, and the steps that lead on from there."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     from decapod_git.reports import Report
+
+INTERRUPTED_STATUS = 130
 
 # Interlock code -> the kind of blocker that it usually is.
 INTERLOCKS = {
@@ -25,7 +27,10 @@ INTERLOCKS = {
 
 
 class Step(NamedTuple):
-    """An operation that the caller could run next. `cwd` is set when it must run in another worktree."""
+    """An operation that the caller could run next.
+
+    `cwd` is set when it must run in another worktree.
+    """
 
     op: str
     reason: str
@@ -93,18 +98,17 @@ def reporting(report: "Report") -> Iterator[None]:
 
 
 def as_decapod_error(error: BaseException) -> DecapodError:
-    """Name whatever reached a front end."""
+    """Turn whatever reached a front end into an error that it can show."""
     if isinstance(error, DecapodError):
         return error
     if isinstance(error, KeyboardInterrupt):
         interrupted = Fault("interrupted", "Interrupted.")
-        interrupted.exit_status = 130
+        interrupted.exit_status = INTERRUPTED_STATUS
         return interrupted
     if isinstance(error, OSError):
-        return Fault(
-            "io_error",
-            f"{error.strerror or error}" + (f": {error.filename}" if error.filename else ""),
-        )
-    return Fault(
-        "bug", f"Unexpected {type(error).__name__}: {error}. Set DECAPOD_DEBUG=1 to see where."
-    )
+        message = str(error.strerror or error)
+        if error.filename:
+            message += f": {error.filename}"
+        return Fault("io_error", message)
+    message = f"Unexpected {type(error).__name__}: {error}. Set DECAPOD_DEBUG=1 to see where."
+    return Fault("bug", message)

@@ -1,99 +1,122 @@
 """The command line: find the operation that the words name, call it, and print the answer."""
 
 import gc
-import os
-import sys
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 from decapod_git.command_line import PREFIXES, WITH_A_VALUE
+from decapod_git.errors import BadInput
+from decapod_git.frontends import output
 from decapod_git.operations import catalog
+
+_CODING_AGENTS = ("claude", "codex", "gemini")
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
 
 def route(args: Sequence[str]) -> tuple[str, list[str]]:
-    """The dotted name that the leading words make, and the rest. Common options may stand among those words."""
+    """The dotted name that the leading words make, and the other arguments.
+
+    Common options may stand among those words.
+    """
     words: list[str] = []
-    rest, options = list(args), []
-    while rest and (not words or (len(words) == 1 and words[0] in catalog.GROUPS)):
-        if (
-            words == ["context"] and rest[0] != "resolve"
-        ):  # it is a whole command, and takes arguments
-            break
-        if rest[0] in WITH_A_VALUE:
-            options += rest[:2]
-            del rest[:2]
-        elif rest[0] == "--":
-            break
-        elif rest[0].startswith("-"):
-            options.append(rest.pop(0))
-        elif not words and rest[0] == "help":
+    options: list[str] = []
+    rest = list(args)
+    while rest and _name_goes_on(words, rest[0]):
+        arg = rest.pop(0)
+        if arg in WITH_A_VALUE:
+            options += [arg, *rest[:1]]
+            del rest[:1]
+        elif arg.startswith("-"):
+            options.append(arg)
+        elif arg == "help" and not words:
             options.append("-h")
-            del rest[0]
-        elif (word := rest.pop(0).lower()) not in PREFIXES or words:
-            words.append(word)
+        elif words or arg.lower() not in PREFIXES:
+            words.append(arg.lower())
     return ".".join(words), options + rest
 
 
+def _name_goes_on(words: list[str], following: str) -> bool:
+    if following == "--":
+        return False
+    if not words:
+        return True
+    if words == ["context"]:  # it is a whole command too, and takes arguments
+        return following == "resolve"
+    return len(words) == 1 and words[0] in catalog.GROUPS
+
+
 def _mentions_json(args: Sequence[str]) -> bool:
-    """For a command line that cannot be parsed."""
-    options = [arg.lower() for arg in args[: args.index("--") if "--" in args else None]]
-    return bool({"--json", "--format=json"} & set(options)) or ("--format", "json") in pairwise(
-        options
-    )
+    """Whether a command line that cannot be parsed asks for JSON."""
+    if "--" in args:
+        args = args[: args.index("--")]
+    options = [arg.lower() for arg in args]
+    if "--json" in options or "--format=json" in options:
+        return True
+    return ("--format", "json") in pairwise(options)
 
 
 def _hook(args: Sequence[str]) -> int:
-    if args[:1] in (["claude"], ["codex"], ["gemini"]):
+    if args and args[0] in _CODING_AGENTS:
         from decapod_git.frontends.agenthooks import run
     else:
         from decapod_git.frontends.githooks import run
     return run(args)
 
 
+def _resume_garbage_collection() -> None:
+    gc.freeze()  # what the imports made is never garbage
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    gc.enable()
+
+
 def run(args: Sequence[str]) -> int:
+    """Carry out one command line, and give its exit status."""
     if args[:1] == ["hook"]:
         return _hook(args[1:])
-    from decapod_git.errors import BadInput
     from decapod_git.frontends import quick, terminal
+    from decapod_git.operations import dispatch, registry
+
+    name, rest = route(args)
+    given = None
+    if catalog.named(name):
+        given = quick.parse(registry.find(name), rest)
+    _resume_garbage_collection()
+    if given is not None:
+        return _call(name, given)
+    from decapod_git.frontends import commands
+
+    try:
+        outcome = commands.run(name, rest)
+    except BadInput as error:
+        answer = dispatch.reject(name, error)
+        if name == "rpc" or _mentions_json(args):
+            return terminal.emit(answer)
+        return terminal.show(answer)
+    if isinstance(outcome, int):
+        return outcome
+    return _call(name, outcome)
+
+
+def _call(name: str, given: dict[str, Any]) -> int:
+    from decapod_git.frontends import terminal
     from decapod_git.operations import dispatch, params, registry
     from decapod_git.progress import Progress
 
-    name, rest = route(args)
-    given = quick.parse(registry.find(name), rest) if catalog.named(name) else None
-    gc.freeze()
-    gc.set_threshold(50_000)
-    gc.enable()
-    if given is None:
-        from decapod_git.frontends import commands
-
-        try:
-            if isinstance(outcome := commands.run(name, rest), int):
-                return outcome
-            given = outcome
-        except BadInput as error:
-            return (terminal.emit if name == "rpc" or _mentions_json(args) else terminal.show)(
-                dispatch.reject(name, error)
-            )
-    as_json = given.pop("json", False) | (given.get("format", "").lower() == "json")
+    as_json = given.pop("json", False)
+    if given.get("format", "").lower() == "json":
+        as_json = True
     if "format" not in params.of(registry.find(name)):
         given.pop("format", None)
-    answer = dispatch.call(
-        name,
-        given,
-        dispatch.Client(withheld=(), progress=Progress(terminal.progress, terminal.track)),
-    )
-    return terminal.emit(answer) if as_json else terminal.show(answer)
+    client = dispatch.Client(withheld=(), progress=Progress(terminal.progress, terminal.track))
+    answer = dispatch.call(name, given, client)
+    if as_json:
+        return terminal.emit(answer)
+    return terminal.show(answer)
 
 
 def main() -> None:
-    """Python's own collecting while it imports, and tidying as it exits, would add a fifth to a short command."""
+    """The entry point of the installed commands."""
+    # Collecting while Python imports, and tidying as it exits, would add a fifth to a command.
     gc.disable()
-    try:
-        status = run(sys.argv[1:])
-        sys.stdout.flush()
-        sys.stderr.flush()
-    except KeyboardInterrupt:
-        status = 130
-    except BrokenPipeError:  # the reader has gone, as `head` does
-        status = 0
-    os._exit(status)
+    output.run_and_exit(run)

@@ -16,11 +16,13 @@ from decapod_git.operations import catalog, params, registry
 from decapod_git.operations.params import Parameter
 from decapod_git.text import one_line, suggestion
 
-SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 120}
+_HELP_WIDTH = 120
+_MOST_USAGE_ERROR = 500
+SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": _HELP_WIDTH}
 _BY_POSITION = "argument_"
 # Commands that are no operation. Each is a module here, with a COMMAND and a function `run`.
 FRONT_ENDS = ("interview", "rpc", "mcp", "completion")
-# The last takes the rest.
+# The headings of the help, each with its commands' first words. The last takes the rest.
 _SECTIONS = {
     "Every day": "status agent start done land validate sync context",
     "Tasks": "todo",
@@ -42,62 +44,62 @@ def output_options() -> list[click.Parameter]:
     ]
 
 
+def _metavar(parameter: Parameter) -> str:
+    if parameter.choices:
+        return "|".join(parameter.choices)
+    if isinstance(parameter.type, types.IntType):
+        return "N"
+    if isinstance(parameter.type, types.DictType):
+        return "JSON"
+    return "TEXT"
+
+
 def _option(parameter: Parameter, *, hidden: bool = False) -> click.Option:
-    """Values stay text here: the operation's own types check them, as they do for RPC."""
-    names = ["--" + parameter.name.replace("_", "-"), parameter.name]
-    if isinstance(parameter.type, types.BoolType):
-        return click.Option(names, is_flag=True, default=None, help=parameter.description)
-    metavar = "|".join(parameter.choices) or (
-        "N"
-        if isinstance(parameter.type, types.IntType)
-        else "JSON"
-        if isinstance(parameter.type, types.DictType)
-        else "TEXT"
-    )
-    extra = (
-        " Required."
-        if parameter.required
-        else f" Default: {parameter.default}."
-        if parameter.default
-        else ""
-    )
+    """The parameter as a flag. Values stay text: the operation's types check them, as for RPC."""
+    names = [parameter.flag, parameter.name]
+    text = parameter.description
+    if parameter.is_boolean:
+        return click.Option(names, is_flag=True, default=None, help=text)
+    if parameter.required:
+        text += " Required."
+    elif parameter.default:
+        text += f" Default: {parameter.default}."
     return click.Option(
-        names,
-        multiple=parameter.is_list,
-        metavar=metavar,
-        help=parameter.description + extra,
-        hidden=hidden,
+        names, multiple=parameter.is_list, metavar=_metavar(parameter), help=text, hidden=hidden
     )
+
+
+def _argument(parameter: Parameter) -> click.Argument:
+    metavar = parameter.name.upper()
+    count = 1
+    if parameter.is_list:
+        metavar += "..."
+        count = -1  # any number
+    if not parameter.required:
+        metavar = f"[{metavar}]"
+    names = [_BY_POSITION + parameter.name]
+    return click.Argument(names, required=False, nargs=count, metavar=metavar)
 
 
 def command_for(operation: registry.Operation) -> click.Command:
+    parameters = params.of(operation)
     declared: list[click.Parameter] = []
-    described = []
-    for parameter in params.of(operation).values():
-        positional = parameter.name in operation.arguments
-        if positional:
-            metavar = parameter.name.upper() + "..." * parameter.is_list
-            metavar = metavar if parameter.required else f"[{metavar}]"
-            count = -1 if parameter.is_list else 1
-            declared.append(
-                click.Argument(
-                    [_BY_POSITION + parameter.name], required=False, nargs=count, metavar=metavar
-                )
-            )
-            described.append(f"{parameter.name.upper()}: {parameter.description}")
-        declared.append(_option(parameter, hidden=positional))
-    declared += [option for option in output_options() if option.name not in params.of(operation)]
-    text = "\n\n".join([operation.description, *described])
+    paragraphs = [operation.description]
+    for parameter in parameters.values():
+        is_positional = parameter.name in operation.arguments
+        if is_positional:
+            declared.append(_argument(parameter))
+            paragraphs.append(f"{parameter.name.upper()}: {parameter.description}")
+        declared.append(_option(parameter, hidden=is_positional))
+    declared += [option for option in output_options() if option.name not in parameters]
+    text = "\n\n".join(paragraphs)
     return click.Command(catalog.words_of(operation.name), SETTINGS, params=declared, help=text)
 
 
 def common_options() -> list[click.Parameter]:
     return [
-        click.Option(
-            ["--agent"],
-            help="Who is calling; by default DECAPOD_AGENT_ID, the workspace's owner, or user.email.",
-        ),
-        click.Option(["--cwd"], help="Act as if called from this folder."),
+        click.Option(["--agent"], help=registry.ABOUT_AGENT),
+        click.Option(["--cwd"], help=registry.ABOUT_CWD),
     ]
 
 
@@ -105,58 +107,111 @@ def front_ends() -> list[click.Command]:
     return [import_module(f"decapod_git.frontends.{name}").COMMAND for name in FRONT_ENDS]
 
 
+def names() -> list[str]:
+    """Every command, as it is typed."""
+    return [*map(catalog.words_of, catalog.NAMES), *FRONT_ENDS]
+
+
+def _masked(arg: str) -> str:
+    """Hide from click the dash of text such as "-v prints nothing", which cannot be an option."""
+    if re.match(r"-[^=]*\s", arg):
+        return "\0" + arg  # no real argument can hold a NUL
+    return arg
+
+
+def _unmasked(value: object) -> object:
+    if isinstance(value, tuple):
+        return [_unmasked(item) for item in value]
+    if isinstance(value, str):
+        return value.removeprefix("\0")
+    return value
+
+
 def parse(command: click.Command, args: Sequence[str]) -> dict[str, Any]:
     """The values that were given, by parameter name."""
-    # "-v prints nothing" cannot be an option, so it is text. No real argument can hold a NUL.
-    masked = ["\0" + arg if re.match(r"-[^=]*\s", arg) else arg for arg in args]
+    context = command.make_context(f"git decapod {command.name}", [_masked(arg) for arg in args])
     given: dict[str, Any] = {}
-    for key, value in command.make_context(f"git decapod {command.name}", masked).params.items():
+    for key, value in context.params.items():
         name = key.removeprefix(_BY_POSITION)
         if value in (None, (), False):
             continue
         if name in given:
             raise click.UsageError(f"`{name}` is given twice, as an argument and as --{name}.")
-        if isinstance(value, tuple):
-            given[name] = [item.removeprefix("\0") for item in value]
-        else:
-            given[name] = value.removeprefix("\0") if isinstance(value, str) else value
+        given[name] = _unmasked(value)
     return given
 
 
+def _descriptions(group: str | None) -> dict[str, str]:
+    found = {}
+    for name in catalog.NAMES:
+        if group is None or name.startswith(f"{group}."):
+            found[catalog.words_of(name)] = registry.find(name).description
+    if group is None:
+        for command in front_ends():
+            found[command.name or ""] = command.help or ""
+    return found
+
+
+def _heading_of(command: str) -> str:
+    first_word = command.split()[0]
+    for heading, words in _SECTIONS.items():
+        if first_word in words.split():
+            return heading
+    return list(_SECTIONS)[-1]
+
+
 def overview(group: str | None) -> str:
-    names = [name for name in catalog.NAMES if group is None or name.startswith(f"{group}.")]
-    rows = [(catalog.words_of(name), registry.find(name).description) for name in names]
-    formatter = click.HelpFormatter(max_width=120)
+    """The help that lists a group's commands, or all of them."""
+    sections: dict[str, list[tuple[str, str]]] = {heading: [] for heading in _SECTIONS}
+    for command, description in _descriptions(group).items():
+        sections[_heading_of(command)].append((command, description))
+    formatter = click.HelpFormatter(max_width=_HELP_WIDTH)
     formatter.write_usage("git decapod", "COMMAND [ARGS] [--json] [--agent NAME]")
     formatter.write_paragraph()
     formatter.write_text(
-        "Tasks, proofs and gates for coding agents, kept in git. `git decapod COMMAND -h` says more."
+        "Tasks, proofs and gates for coding agents, kept in git. "
+        "`git decapod COMMAND -h` says more."
     )
-    rows += [] if group else [(one.name or "", one.help or "") for one in front_ends()]
-    for heading, words in _SECTIONS.items():
-        if listed := [row for row in rows if not words or row[0].split()[0] in words.split()]:
+    for heading, rows in sections.items():
+        if rows:
             with formatter.section(heading):
-                formatter.write_dl(listed)
-            rows = [row for row in rows if row not in listed]
+                formatter.write_dl(rows)
     return formatter.getvalue().rstrip()
 
 
 def _unknown(name: str) -> BadInput:
     typed = one_line(name.replace(".", " "))
-    known = [*map(catalog.words_of, catalog.NAMES), *FRONT_ENDS]
-    message = (
-        f"There is no command `{typed}`.{suggestion(typed, known)}"
-        if name
-        else "No command is given."
-    )
-    if name in catalog.GROUPS:
-        verbs = ", ".join(one.partition(" ")[2] for one in known if one.startswith(name + " "))
+    if not name:
+        message = "No command is given."
+    elif name in catalog.GROUPS:
+        prefix = f"{name} "
+        verbs = ", ".join(one.removeprefix(prefix) for one in names() if one.startswith(prefix))
         message = f"`{typed}` is not a whole command. It takes one of: {verbs}."
+    else:
+        message = f"There is no command `{typed}`.{suggestion(typed, names())}"
     return BadInput("bad_usage", message, [Step("capabilities", "See the commands.")])
 
 
+def _bad_usage(error: click.UsageError) -> BadInput:
+    message = error.format_message().replace("\0", "")
+    if isinstance(error, click.NoSuchOption):
+        message += " Text that begins with a dash goes after `--`."
+    return BadInput("bad_usage", one_line(message, _MOST_USAGE_ERROR))
+
+
+def _asks_for_overview(name: str, args: Sequence[str]) -> bool:
+    if not name and not args:
+        return True
+    if name and name not in catalog.GROUPS:
+        return False
+    return "-h" in args or "--help" in args
+
+
 def run(name: str, args: Sequence[str]) -> int | dict[str, Any]:
-    """The values given for an operation. For help, the version or a front end, it does that and gives the status."""
+    """The values given for an operation.
+
+    For help, the version or a front end, it does that and gives the exit status.
+    """
     try:
         if name in FRONT_ENDS:
             front_end = import_module(f"decapod_git.frontends.{name}")
@@ -166,17 +221,10 @@ def run(name: str, args: Sequence[str]) -> int | dict[str, Any]:
     except click.exceptions.Exit as finished:
         return finished.exit_code
     except click.UsageError as error:
-        hint = " Text that begins with a dash goes after `--`." * isinstance(
-            error, click.NoSuchOption
-        )
-        raise BadInput(
-            "bad_usage", one_line(error.format_message().replace("\0", "") + hint, 500)
-        ) from None
+        raise _bad_usage(error) from None
     if name == "version" or (not name and "--version" in args):
         terminal.write(sys.stdout, [f"git-decapod {__version__}"])
-    elif (not name or name in catalog.GROUPS) and (
-        not (name or args) or {"-h", "--help"} & set(args)
-    ):
+    elif _asks_for_overview(name, args):
         terminal.write(sys.stdout, [overview(name or None)])
     else:
         raise _unknown(name)

@@ -1,4 +1,4 @@
-"""The interview at a terminal. Each answer is stored as it is given, so it can be left and taken up again."""
+"""The interview at a terminal. Each answer is stored at once, so it can be taken up again."""
 
 import sys
 from collections.abc import Mapping
@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from decapod_git.frontends import commands, terminal
+from decapod_git.errors import BadInput
+from decapod_git.frontends import commands, output, terminal
 from decapod_git.operations import dispatch
 
 if TYPE_CHECKING:
@@ -18,49 +19,105 @@ COMMAND = click.Command(
     params=commands.common_options(),
     help="Answer questions at a terminal, and get a spec, the architecture and ADRs.",
 )
+_HINTS = {
+    "boolean": "yes or no",
+    "multi_choice": "one or more, with commas",
+    "number": "a number",
+}
+
+
+class _PromptLost(Exception):
+    """Nobody can see the questions, so nothing on stdin is an answer to them."""
 
 
 def _line(prompt: str) -> str:
     sys.stdout.write(prompt)
     sys.stdout.flush()
-    if not (line := sys.stdin.buffer.readline()):
+    if output.stdout_error():
+        raise _PromptLost
+    line = sys.stdin.buffer.readline()
+    if not line:
         raise EOFError
     return line.decode("utf-8-sig", "replace").strip()
 
 
-def _ask(question: "Asked") -> dict[str, object]:
-    several = " a line" in question.text
-    hint = {
-        "boolean": "yes or no",
-        "multi_choice": "one or more, with commas",
-        "number": "a number",
-    }.get(question.answer_type)
-    hints = [
-        hint,
-        "an empty line ends the list" * several,
-        "Enter leaves it open" * (not question.is_blocking),
-    ]
+def _takes_several_lines(question: "Asked") -> bool:
+    return " a line" in question.text
+
+
+def _hints(question: "Asked") -> list[str]:
+    hints = []
+    if question.answer_type in _HINTS:
+        hints.append(_HINTS[question.answer_type])
+    if _takes_several_lines(question):
+        hints.append("an empty line ends the list")
+    if not question.is_blocking:
+        hints.append("Enter leaves it open")
+    return hints
+
+
+def _show(question: "Asked") -> None:
     lines = [f"\n{question.text}", f"  {question.why_it_matters}"]
     lines += [f"  {number}. {option}" for number, option in enumerate(question.options, 1)]
-    lines += ["  or `other: NAME`"] * bool(question.options) + [
-        f"  ({'; '.join(filter(None, hints))})"
-    ] * any(hints)
+    if question.options:
+        lines.append("  or `other: NAME`")
+    if hints := "; ".join(_hints(question)):
+        lines.append(f"  ({hints})")
     terminal.write(sys.stdout, lines)
-    typed = [_line("> ")]
-    while question.is_blocking and not typed[0]:
-        typed = [_line("The documents need this one. > ")]
-    while several and typed[-1]:
-        typed.append(_line("> "))
-    if not (text := "\n".join(typed).strip()):
+
+
+def _read_answer(question: "Asked") -> str:
+    first = _line("> ")
+    while question.is_blocking and not first:
+        first = _line("The documents need this one. > ")
+    lines = [first]
+    while _takes_several_lines(question) and lines[-1]:
+        lines.append(_line("> "))
+    return "\n".join(lines).strip()
+
+
+def _ask(question: "Asked") -> dict[str, object]:
+    """Put a question, and give the parameters that store its answer."""
+    _show(question)
+    text = _read_answer(question)
+    if not text:
         return {"skip": True}
     if question.options:
         by_number = {str(number): option for number, option in enumerate(question.options, 1)}
-        text = ", ".join(by_number.get(part.strip(), part.strip()) for part in text.split(","))
-    wants_a_reason = "ADR" in question.lands_in and sys.stdin.isatty()
-    return {
-        "value": text,
-        "reason": _line("Why? (for the ADR; Enter skips) > ") if wants_a_reason else "",
-    }
+        chosen = [part.strip() for part in text.split(",")]
+        text = ", ".join(by_number.get(part, part) for part in chosen)
+    reason = ""
+    if "ADR" in question.lands_in and sys.stdin.isatty():
+        reason = _line("Why? (for the ADR; Enter skips) > ")
+    return {"value": text, "reason": reason}
+
+
+def _ask_all(question: "Asked | None", common: dict[str, Any]) -> int:
+    """Ask until no question is left. A bad answer is asked for again; other failures end it."""
+    while question:
+        given = {**common, "question_id": question.id, **_ask(question)}
+        answer = dispatch.call("scaffold.apply_answer", given)
+        if not answer.envelope.success:
+            terminal.show(answer)
+            if answer.exit_status != BadInput.exit_status:
+                return answer.exit_status
+        if answer.envelope.result:
+            question = answer.envelope.result.question
+    return 0
+
+
+def _generate(common: dict[str, Any]) -> int:
+    """Write the documents, in a workspace of their own if this is no place for them."""
+    answer = dispatch.call("scaffold.generate_artifacts", common)
+    interlock = answer.envelope.interlock
+    if not interlock or interlock.code != "workspace_required":
+        return terminal.show(answer)
+    ensured = dispatch.call("workspace.ensure", common)
+    if not ensured.envelope.success:
+        return terminal.show(ensured)
+    terminal.write(sys.stdout, [ensured.text])
+    in_workspace = {**common, "cwd": ensured.envelope.result.workspace.path}
+    return terminal.show(dispatch.call("scaffold.generate_artifacts", in_workspace))
 
 
 def run(given: Mapping[str, Any]) -> int:
@@ -69,28 +126,14 @@ def run(given: Mapping[str, Any]) -> int:
     progress = answer.envelope.result
     if progress is None:
         return terminal.show(answer)
-    terminal.write(
-        sys.stdout, [f"From {by}: {key}" for key, by in progress.from_repository.items()]
-    )
+    sources = [f"From {source}: {key}" for key, source in progress.from_repository.items()]
+    terminal.write(sys.stdout, sources)
     try:
-        while question := progress.question:
-            answer = dispatch.call(
-                "scaffold.apply_answer", {**common, "question_id": question.id, **_ask(question)}
-            )
-            if not answer.envelope.success and terminal.show(answer) != 2:
-                return answer.exit_status
-            progress = answer.envelope.result or progress
+        if status := _ask_all(progress.question, common):
+            return status
+    except _PromptLost:
+        return 0
     except EOFError:
-        terminal.write(
-            sys.stdout, ["\nYour answers are kept. `git decapod interview` goes on from here."]
-        )
-    answer = dispatch.call("scaffold.generate_artifacts", common)
-    if answer.envelope.interlock and answer.envelope.interlock.code == "workspace_required":
-        ensured = dispatch.call("workspace.ensure", common)
-        if not ensured.envelope.success:
-            return terminal.show(ensured)
-        terminal.write(sys.stdout, [ensured.text])
-        answer = dispatch.call(
-            "scaffold.generate_artifacts", {**common, "cwd": ensured.envelope.result.workspace.path}
-        )
-    return terminal.show(answer)
+        kept = "\nYour answers are kept. `git decapod interview` goes on from here."
+        terminal.write(sys.stdout, [kept])
+    return _generate(common)

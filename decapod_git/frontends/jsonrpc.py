@@ -2,22 +2,21 @@
 
 from typing import Any
 
+from decapod_git.errors import BadInput
 from decapod_git.operations import dispatch
 
-PARSE_ERROR, _INVALID_REQUEST, _NO_METHOD, _INVALID_PARAMS, _SERVER_ERROR = (
-    -32700,
-    -32600,
-    -32601,
-    -32602,
-    -32000,
-)
+PARSE_ERROR = -32700
+_INVALID_REQUEST = -32600
+_NO_METHOD = -32601
+_INVALID_PARAMS = -32602
+_SERVER_ERROR = -32000
+_FORM = 'A request is {"jsonrpc": "2.0", "method": "name", "params": {...}, "id": ...}.'
 
 
 def is_request(value: object) -> bool:
-    return any(
-        isinstance(one, dict) and "jsonrpc" in one
-        for one in (value if isinstance(value, list) else [value])
-    )
+    """Whether it is meant as JSON-RPC: one request, or a batch."""
+    batch = value if isinstance(value, list) else [value]
+    return any(isinstance(one, dict) and "jsonrpc" in one for one in batch)
 
 
 def failure(
@@ -26,34 +25,43 @@ def failure(
     return {"jsonrpc": "2.0", "id": request_id, "error": {"code": code, "message": message, **more}}
 
 
+def _is_well_formed(request: dict[str, Any]) -> bool:
+    if request.get("jsonrpc") != "2.0" or not isinstance(request.get("method"), str):
+        return False
+    return not isinstance(request.get("id"), bool | list | dict)
+
+
+def _call(request: dict[str, Any], client: dispatch.Client) -> tuple[object, int]:
+    request_id = request.get("id")
+    params = request.get("params") or {}
+    if not isinstance(params, dict):
+        message = "Parameters go by name, in an object."
+        return failure(_INVALID_PARAMS, message, request_id), BadInput.exit_status
+    answer = dispatch.call(request["method"], params, client, request_id)
+    error = answer.envelope.error
+    if error is None:
+        return {"jsonrpc": "2.0", "id": request_id, "result": answer.envelope}, answer.exit_status
+    if error.code == "unknown_op":
+        code = _NO_METHOD
+    elif answer.exit_status == BadInput.exit_status:
+        code = _INVALID_PARAMS
+    else:
+        code = _SERVER_ERROR
+    return failure(code, error.message, request_id, data=answer.envelope), answer.exit_status
+
+
 def _one(request: Any, client: dispatch.Client) -> tuple[object, int]:
-    request = request if isinstance(request, dict) else {}
-    method, params, request_id = request.get("method"), request.get("params"), request.get("id")
-    if (
-        request.get("jsonrpc") != "2.0"
-        or not isinstance(method, str)
-        or isinstance(request_id, bool | list | dict)
-    ):
-        message = 'A request is {"jsonrpc": "2.0", "method": "name", "params": {...}, "id": ...}.'
-        return failure(
-            _INVALID_REQUEST, message, request_id if type(request_id) in (str, int) else None
-        ), 2
-    if params and not isinstance(params, dict):
-        return failure(
-            _INVALID_PARAMS, "Parameters go by name, in an object.", request_id
-        ) if "id" in request else None, 2
-    answer = dispatch.call(method, params or {}, client, request_id)
-    reply: object = {"jsonrpc": "2.0", "id": request_id, "result": answer.envelope}
-    if error := answer.envelope.error:
-        code = (
-            _NO_METHOD
-            if error.code == "unknown_op"
-            else _INVALID_PARAMS
-            if answer.exit_status == 2
-            else _SERVER_ERROR
-        )
-        reply = failure(code, error.message, request_id, data=answer.envelope)
-    return reply if "id" in request else None, answer.exit_status
+    if not isinstance(request, dict):
+        request = {}
+    if not _is_well_formed(request):
+        request_id = request.get("id")
+        if type(request_id) not in (str, int):
+            request_id = None
+        return failure(_INVALID_REQUEST, _FORM, request_id), BadInput.exit_status
+    reply, status = _call(request, client)
+    if "id" not in request:  # a notification
+        return None, status
+    return reply, status
 
 
 def answer(request: object, client: dispatch.Client) -> tuple[object, int]:
@@ -61,4 +69,6 @@ def answer(request: object, client: dispatch.Client) -> tuple[object, int]:
     if not isinstance(request, list):
         return _one(request, client)
     answers = [_one(one, client) for one in request]
-    return [reply for reply, _ in answers if reply] or None, max(status for _, status in answers)
+    replies = [reply for reply, _ in answers if reply]
+    worst = max(status for _, status in answers)
+    return replies or None, worst

@@ -22,7 +22,10 @@ def run(given: Mapping[str, Any]) -> int:
     try:
         from decapod_git.frontends import mcp_server
     except ImportError as error:
-        message = f"This needs the MCP SDK ({error}). Install git-decapod with its extra: `pipx install '.[mcp]'`."
+        message = (
+            f"This needs the MCP SDK ({error}). "
+            "Install git-decapod with its extra: `pipx install '.[mcp]'`."
+        )
         return terminal.show(dispatch.reject("mcp", Fault("mcp_missing", message)))
     # The hook that keeps an agent from removing the gates sees only its shell commands.
     withheld = (*catalog.FOR_PEOPLE, "uninstall", "agents.uninstall")

@@ -10,14 +10,15 @@ from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
-from msgspec import inspect, json
+from msgspec import json
 
 from decapod_git import __version__
 from decapod_git.errors import BadInput
 from decapod_git.operations import dispatch, envelope, params, registry
 from decapod_git.progress import Progress
 
-# Every tool's text is in an agent's context all the time, so each offers only the parameters in daily use.
+# Every tool's text is in an agent's context all the time, so each offers only the parameters that
+# are in daily use.
 _DAILY = {
     "agent.init": "",
     "status": "",
@@ -33,8 +34,9 @@ _DAILY = {
 }
 _OP_OF = {op.replace(".", "_"): op for op in _DAILY}
 _INSTRUCTIONS = (
-    "Begin with agent_init. start claims a task and gives its workspace: edit and commit there, and pass that path as "
-    "cwd from then on. done runs the tests, and only a pass verifies. "
+    "Begin with agent_init. start claims a task and gives its workspace: "
+    "edit and commit there, and pass that path as cwd from then on. "
+    "done runs the tests, and only a pass verifies. "
     "Every answer has allowed_next_ops, which call runs."
 )
 _WHERE = {
@@ -45,58 +47,52 @@ _PROGRESS_SECONDS = 1
 
 
 def _schema(parameter: params.Parameter) -> dict[str, Any]:
-    kind = (
-        "array"
-        if parameter.is_list
-        else "boolean"
-        if isinstance(parameter.type, inspect.BoolType)
-        else "string"
+    schema: dict[str, Any] = {"type": "string"}
+    if parameter.is_list:
+        schema = {"type": "array", "items": {"type": "string"}}
+    elif parameter.is_boolean:
+        schema = {"type": "boolean"}
+    elif parameter.choices:
+        schema["enum"] = parameter.choices
+    schema["description"] = parameter.description
+    return schema
+
+
+def _daily_tool(name: str, op: str) -> types.Tool:
+    operation = registry.find(op)
+    offered = [params.of(operation)[key] for key in _DAILY[op].split()]
+    properties = {parameter.name: _schema(parameter) for parameter in offered}
+    schema: dict[str, Any] = {"type": "object", "properties": properties | _WHERE}
+    if required := [parameter.name for parameter in offered if parameter.required]:
+        schema["required"] = required
+    return types.Tool(name=name, description=operation.description, input_schema=schema)
+
+
+def _call_tool() -> types.Tool:
+    description = (
+        "Call any operation. op=capabilities lists them; "
+        "op=schema with params.subsystem gives their parameters."
     )
-    more: dict[str, Any] = (
-        {"items": {"type": "string"}}
-        if parameter.is_list
-        else {"enum": parameter.choices}
-        if parameter.choices
-        else {}
-    )
-    return {"type": kind, **more, "description": parameter.description}
+    properties = {"op": {"type": "string"}, "params": {"type": "object"}, **_WHERE}
+    schema = {"type": "object", "properties": properties, "required": ["op"]}
+    return types.Tool(name="call", description=description, input_schema=schema)
 
 
 def _tools() -> list[types.Tool]:
-    tools = []
-    for name, op in _OP_OF.items():
-        offered = [params.of(registry.find(op))[key] for key in _DAILY[op].split()]
-        schema: dict[str, Any] = {
-            "type": "object",
-            "properties": {one.name: _schema(one) for one in offered} | _WHERE,
-        }
-        schema |= (
-            {"required": needed}
-            if (needed := [one.name for one in offered if one.required])
-            else {}
-        )
-        tools.append(
-            types.Tool(name=name, description=registry.find(op).description, input_schema=schema)
-        )
-    properties = {"op": {"type": "string"}, "params": {"type": "object"}, **_WHERE}
-    description = "Call any operation. op=capabilities lists them; op=schema with params.subsystem gives their parameters."
-    schema = {"type": "object", "properties": properties, "required": ["op"]}
-    return [*tools, types.Tool(name="call", description=description, input_schema=schema)]
+    daily = [_daily_tool(name, op) for name, op in _OP_OF.items()]
+    return [*daily, _call_tool()]
 
 
 def _answer(client: dispatch.Client, name: str, arguments: dict[str, Any]) -> dispatch.Answer:
     if name != "call":
         return dispatch.call(_OP_OF.get(name, name), arguments, client)
-    op, given = arguments.get("op"), arguments.get("params") or {}
+    common = dict(arguments)
+    op = common.pop("op", None)
+    given = common.pop("params", None) or {}
     if not isinstance(op, str) or not isinstance(given, dict):
-        return dispatch.reject(
-            "", BadInput("bad_request", "`call` takes `op`, a name, and `params`, an object.")
-        )
-    return dispatch.call(
-        op,
-        {key: value for key, value in arguments.items() if key not in ("op", "params")} | given,
-        client,
-    )
+        error = BadInput("bad_request", "`call` takes `op`, a name, and `params`, an object.")
+        return dispatch.reject("", error)
+    return dispatch.call(op, common | given, client)
 
 
 async def _call(
@@ -104,7 +100,9 @@ async def _call(
     context: ServerRequestContext[Any],
     request: types.CallToolRequestParams,
 ) -> types.CallToolResult:
-    began, doing, stopped = time.monotonic(), ["Working"], threading.Event()
+    began = time.monotonic()
+    doing = ["Working"]
+    stopped = threading.Event()
 
     async def report() -> None:
         while True:
@@ -120,10 +118,14 @@ async def _call(
             group.cancel_scope.cancel()
     finally:
         stopped.set()  # a call that the client cancels stops its gate
+    return _tool_result(answer)
+
+
+def _tool_result(answer: dispatch.Answer) -> types.CallToolResult:
     text = envelope.encode(answer.envelope).decode()
-    structured = (
-        json.decode(text) if "\\ud" not in text else None
-    )  # the SDK cannot send half a surrogate pair
+    structured = None
+    if "\\ud" not in text:  # the SDK cannot send half a surrogate pair
+        structured = json.decode(text)
     return types.CallToolResult(
         content=[types.TextContent(text=text)],
         structured_content=structured,

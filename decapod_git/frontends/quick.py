@@ -1,12 +1,11 @@
 """Reading a plain command line without click, whose import costs more than most commands' work.
 
-It takes only what click would take in the same way, and leaves help, mistakes and oddities to it. A test compares them.
+It takes only what click would take in the same way, and leaves help, mistakes and oddities to it.
+A test compares them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
-
-from msgspec import inspect as types
 
 from decapod_git.operations import params
 from decapod_git.operations.registry import Operation
@@ -14,33 +13,50 @@ from decapod_git.operations.registry import Operation
 
 def parse(operation: Operation, args: Sequence[str]) -> dict[str, Any] | None:
     """The values by parameter name, or None if click has to look at it."""
-    known, given, plain = params.of(operation), dict[str, Any](), []
+    given: dict[str, Any] = {}
+    positional = []
     remaining = iter(args)
     for arg in remaining:
-        flag, has_value, value = arg.partition("=")
-        parameter = (
-            known.get(flag[2:].replace("-", "_"))
-            if flag.startswith("--") and "_" not in flag
-            else None
-        )
         if not arg.startswith("-"):
-            plain.append(arg)
-        elif arg == "--json" or (
-            parameter and isinstance(parameter.type, types.BoolType) and not has_value
-        ):
-            given[parameter.name if parameter else "json"] = True
-        elif (
-            parameter is None
-            or isinstance(parameter.type, types.BoolType)
-            or parameter.name in operation.arguments
-            or (value := value if has_value else next(remaining, "-")).startswith("-")
-        ):
+            positional.append(arg)
+        elif arg == "--json":
+            given["json"] = True
+        elif not _take_option(operation, arg, remaining, given):
             return None
-        else:
-            given[parameter.name] = (
-                [*given.get(parameter.name, ()), value] if parameter.is_list else value
-            )
     for name in operation.arguments:
-        if plain:
-            given[name], plain = (plain, []) if known[name].is_list else (plain[0], plain[1:])
-    return None if plain else given
+        if not positional:
+            break
+        if params.of(operation)[name].is_list:
+            given[name] = positional
+            positional = []
+        else:
+            given[name] = positional.pop(0)
+    if positional:
+        return None
+    return given
+
+
+def _take_option(
+    operation: Operation, arg: str, remaining: Iterator[str], given: dict[str, Any]
+) -> bool:
+    """Put an option's value into `given`. False if the option is not a plain one."""
+    flag, equals, value = arg.partition("=")
+    if not flag.startswith("--") or "_" in flag:
+        return False
+    parameter = params.of(operation).get(flag[2:].replace("-", "_"))
+    if parameter is None:
+        return False
+    if parameter.is_boolean:
+        given[parameter.name] = True
+        return not equals
+    if parameter.name in operation.arguments:
+        return False
+    if not equals:
+        value = next(remaining, "-")
+    if value.startswith("-"):
+        return False
+    if parameter.is_list:
+        given.setdefault(parameter.name, []).append(value)
+    else:
+        given[parameter.name] = value
+    return True

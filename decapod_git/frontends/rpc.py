@@ -9,13 +9,14 @@ from typing import Any
 import click
 import msgspec
 
-from decapod_git.errors import BadInput
-from decapod_git.frontends import commands, jsonrpc
+from decapod_git.errors import INTERRUPTED_STATUS, BadInput
+from decapod_git.frontends import commands, jsonrpc, output
 from decapod_git.frontends.terminal import emit, write_json
 from decapod_git.git.pool import Pool
 from decapod_git.operations import dispatch
 
 MOST_REQUEST_BYTES = 4 << 20
+_SKIPPED_AT_ONCE = 1 << 16
 _TOO_LARGE = f"The request is over the limit of {MOST_REQUEST_BYTES >> 20} MiB."
 
 
@@ -38,42 +39,43 @@ COMMAND = click.Command(
 def _decoded(content: bytes, what: str) -> Any:
     try:
         value = msgspec.json.decode(content.removeprefix(codecs.BOM_UTF8))
-        return (
-            value
-            if jsonrpc.is_request(value) and what != "--params"
-            else msgspec.convert(value, dict)
-        )
+        if jsonrpc.is_request(value) and what != "--params":
+            return value
+        return msgspec.convert(value, dict)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise BadInput("bad_json", f"{what} is not a JSON object: {error}.") from None
 
 
 def _one(op: str, params: str, client: dispatch.Client) -> int:
     try:
-        return emit(dispatch.call(op, _decoded(os.fsencode(params), "--params"), client))
+        given = _decoded(os.fsencode(params), "--params")
     except BadInput as error:
         return emit(dispatch.reject(op, error))
+    return emit(dispatch.call(op, given, client))
 
 
 def _lines() -> Iterator[bytes | None]:
-    """None stands for a line that is too long. It is passed over without being held."""
+    """The lines of stdin. None stands for one that is too long, which is never held whole."""
     while line := sys.stdin.buffer.readline(MOST_REQUEST_BYTES + 1):
         if len(line) <= MOST_REQUEST_BYTES:
             yield line
             continue
         yield None
         while line and not line.endswith(b"\n"):
-            line = sys.stdin.buffer.readline(1 << 16)
+            line = sys.stdin.buffer.readline(_SKIPPED_AT_ONCE)
 
 
 def _reply(line: bytes | None, number: int, client: dispatch.Client) -> tuple[object, int]:
-    """In the form that it was asked in, and with its exit status."""
+    """The reply to a line, in the form that it was asked in, and its exit status."""
     request: Any = {}
     try:
         if line is None:
             raise BadInput("too_large", _TOO_LARGE)
-        if jsonrpc.is_request(request := _decoded(line, f"Line {number}")):
+        request = _decoded(line, f"Line {number}")
+        if jsonrpc.is_request(request):
             return jsonrpc.answer(request, client)
-        op, params = request.get("op"), request.get("params")
+        op = request.get("op")
+        params = request.get("params")
         if not isinstance(op, str) or not isinstance(params, dict | None):
             raise BadInput(
                 "bad_request",
@@ -88,25 +90,24 @@ def _reply(line: bytes | None, number: int, client: dispatch.Client) -> tuple[ob
 
 
 def _serve(client: dispatch.Client) -> int:
-    """Answer until stdin ends. Gives the highest exit status of the answers."""
+    """Answer until stdin ends or stdout is lost. Gives the highest exit status of the answers."""
     worst = 0
     for number, line in enumerate(_lines(), 1):
-        if line is None or line.removeprefix(codecs.BOM_UTF8).strip():
-            reply, status = _reply(line, number, client)
-            worst = max(worst, status)
-            if reply is not None:
-                write_json(reply)
-        if worst == 130:  # Ctrl-C
+        if line is not None and not line.removeprefix(codecs.BOM_UTF8).strip():
+            continue
+        reply, status = _reply(line, number, client)
+        worst = max(worst, status)
+        if reply is not None:
+            write_json(reply)
+        if status == INTERRUPTED_STATUS or output.stdout_error():
             break
     return worst
 
 
 def run(given: Mapping[str, Any]) -> int:
-    if ("op" in given) == ("stdin" in given) or ("params" in given and "stdin" in given):
-        raise click.UsageError("Give --op, with or without --params; or --stdin.")
     client = dispatch.Client(given.get("agent"), given.get("cwd"))
-    return (
-        _serve(client._replace(pool=Pool()))
-        if "stdin" in given
-        else _one(given["op"], given.get("params", "{}"), client)
-    )
+    if "op" in given and "stdin" not in given:
+        return _one(given["op"], given.get("params", "{}"), client)
+    if "stdin" in given and "op" not in given and "params" not in given:
+        return _serve(client._replace(pool=Pool()))
+    raise click.UsageError("Give --op, with or without --params; or --stdin.")

@@ -6,29 +6,41 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TextIO
 
-from decapod_git.operations.envelope import NextOp, encode
+from decapod_git.operations.envelope import Envelope, NextOp, encode
 from decapod_git.text import one_line, printable
 
 if TYPE_CHECKING:
     from decapod_git.operations.dispatch import Answer
 
 _MOST_STEPS = 3
+_PROGRESS_BAR_UPDATES = 200
+_RED = "\x1b[31m"
+_GREEN = "\x1b[32m"
+_YELLOW = "\x1b[33m"
+_CYAN = "\x1b[36m"
+_RESET = "\x1b[0m"
 _COLOURS = {
-    31: r"^(git decapod: )?(Refused \(\w+\):|Error:|FAILED|CONTRADICTED|(failed|timeout|error) )",
-    32: r"^(Verified|Landed|Proven:|VERIFIED|(passed|ok) )",
-    33: r"^(Warning:|Note:|Must honour|STALE|Waiting for .*:$|Unhealthy:$)",
-    36: r"^(Next:|  or:)",
+    _RED: r"^(git decapod: )?(Refused \(\w+\):|Error:|FAILED|CONTRADICTED|(failed|timeout|error) )",
+    _GREEN: r"^(Verified|Landed|Proven:|VERIFIED|(passed|ok) )",
+    _YELLOW: r"^(Warning:|Note:|Must honour|STALE|Waiting for .*:$|Unhealthy:$)",
+    _CYAN: r"^(Next:|  or:)",
 }
 
 
+def _takes_colour(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
 def write(stream: TextIO, lines: Sequence[str]) -> None:
-    if text := "\n".join(filter(None, lines)):
-        text = printable(text)
-        if stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb":
-            for code, pattern in _COLOURS.items():
-                text = re.sub(f"(?m){pattern}", f"\x1b[{code}m\\g<0>\x1b[0m", text)
-        stream.buffer.write(text.encode() + b"\n")
-        stream.flush()
+    """Print the lines that are not empty, without anything that a terminal would obey."""
+    text = printable("\n".join(line for line in lines if line))
+    if not text:
+        return
+    if _takes_colour(stream):
+        for colour, pattern in _COLOURS.items():
+            text = re.sub(pattern, rf"{colour}\g<0>{_RESET}", text, flags=re.MULTILINE)
+    stream.buffer.write(text.encode() + b"\n")
+    stream.flush()
 
 
 def progress(text: str) -> None:
@@ -37,37 +49,43 @@ def progress(text: str) -> None:
 
 
 def track(items: Sequence[Any], label: str) -> Iterator[Any]:
+    """Go through the items, with a progress bar if someone is watching."""
     import click
 
-    steps, hidden = max(1, len(items) // 200), not sys.stderr.isatty()
     with click.progressbar(
-        items, label=label, file=sys.stderr, hidden=hidden, update_min_steps=steps
+        items,
+        label=label,
+        file=sys.stderr,
+        hidden=not sys.stderr.isatty(),
+        update_min_steps=max(1, len(items) // _PROGRESS_BAR_UPDATES),
     ) as bar:
         yield from bar
 
 
 def notes(texts: Sequence[str]) -> list[str]:
-    return [text if text.startswith("Warning") else f"Note: {text}" for text in texts]
+    lines = []
+    for text in texts:
+        if text.startswith("Warning"):
+            lines.append(text)
+        else:
+            lines.append(f"Note: {text}")
+    return lines
 
 
 def steps(ops: Sequence[NextOp]) -> list[str]:
-    return [
-        f"{'Next:' if number == 0 else '  or:'} {op.command}  # {op.reason}"
-        for number, op in enumerate(ops[:_MOST_STEPS])
-    ]
+    lines: list[str] = []
+    for op in ops[:_MOST_STEPS]:
+        label = "  or:" if lines else "Next:"
+        lines.append(f"{label} {op.command}  # {op.reason}")
+    return lines
 
 
 def refusal(code: str, message: str, hint: str, log_tail: object) -> list[str]:
-    at_a_terminal = code == "approval_required" and sys.stderr.isatty()
-    for_people = [
-        "A person reviews it with `git decapod approve TASK-OR-REV --reason ...`."
-    ] * at_a_terminal
-    return [
-        *(f"  | {line}" for line in str(log_tail or "").splitlines()),
-        f"Refused ({code}): {message}",
-        hint,
-        *for_people,
-    ]
+    lines = [f"  | {line}" for line in str(log_tail or "").splitlines()]
+    lines += [f"Refused ({code}): {message}", hint]
+    if code == "approval_required" and sys.stderr.isatty():
+        lines.append("A person reviews it with `git decapod approve TASK-OR-REV --reason ...`.")
+    return lines
 
 
 def write_json(value: object) -> None:
@@ -76,34 +94,52 @@ def write_json(value: object) -> None:
 
 
 def emit(answer: "Answer") -> int:
+    """Print the answer as JSON, and give its exit status."""
     write_json(answer.envelope)
     return answer.exit_status
 
 
 def show(answer: "Answer") -> int:
-    reply = answer.envelope
-    must = [
-        f"Must honour {o.ref}: {one_line(o.title)}"
-        for o in reply.advisory.reconciliations.must
-        if o.kind != "loop"
-    ]
-    remarks, onward = must + notes(reply.advisory.notes), steps(reply.allowed_next_ops)
+    """Print the answer for a person, and give its exit status."""
+    envelope = answer.envelope
+    remarks = _remarks(envelope)
+    next_steps = steps(envelope.allowed_next_ops)
     if answer.is_data:
-        sys.stdout.buffer.write((answer.text and answer.text + "\n").encode())
-        sys.stdout.flush()
+        _write_verbatim(answer.text)
         write(sys.stderr, remarks)
-        return 0
-    if reply.success:
-        write(sys.stdout, [answer.text, *remarks, *onward])
-        return 0
-    if gates := getattr(reply.result, "gates", None):
+    elif envelope.success:
+        write(sys.stdout, [answer.text, *remarks, *next_steps])
+    else:
+        _write_gates(envelope.result)
+        write(sys.stderr, [*remarks, *_problem(envelope), *next_steps])
+    return answer.exit_status
+
+
+def _remarks(envelope: Envelope) -> list[str]:
+    lines = []
+    for obligation in envelope.advisory.reconciliations.must:
+        if obligation.kind != "loop":
+            lines.append(f"Must honour {obligation.ref}: {one_line(obligation.title)}")
+    return lines + notes(envelope.advisory.notes)
+
+
+def _write_verbatim(text: str) -> None:
+    if text:
+        sys.stdout.buffer.write(text.encode() + b"\n")
+        sys.stdout.flush()
+
+
+def _write_gates(result: object) -> None:
+    if gates := getattr(result, "gates", None):
         from decapod_git.subsystems.proof.render import table
 
         write(sys.stdout, [table(gates)])
-    problem = [f"Error: {reply.error.message}"] if reply.error else []
-    if lock := reply.interlock:
-        problem = refusal(
-            lock.code, lock.message, reply.blocked_by[0].resolve_hint, lock.evidence.get("log_tail")
-        )
-    write(sys.stderr, [*remarks, *problem, *onward])
-    return answer.exit_status
+
+
+def _problem(envelope: Envelope) -> list[str]:
+    if interlock := envelope.interlock:
+        hint = envelope.blocked_by[0].resolve_hint
+        return refusal(interlock.code, interlock.message, hint, interlock.evidence.get("log_tail"))
+    if envelope.error:
+        return [f"Error: {envelope.error.message}"]
+    return []
