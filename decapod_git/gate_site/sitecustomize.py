@@ -1,7 +1,7 @@
-"""Loaded by any Python that a gate starts, of any version; it is not part of the tool's own process.
+"""Loaded by any Python that a gate starts, of any version, and never by the tool itself.
 
-An editable install names the folder that it was made in. This points it at the gate's checkout, so that neither a
-changed nor a deleted module is found in the primary checkout or a workspace.
+An editable install names the folder that it was made in. This points it at the gate's checkout, so
+that neither a changed nor a deleted module is found in the primary checkout or a workspace.
 """
 
 import os
@@ -9,21 +9,21 @@ import sys
 
 
 def _in_the_checkout(path: str) -> str:
-    checkout, real = os.environ["DECAPOD_CHECKOUT"], os.path.realpath(path) + os.sep
-    stays = [checkout, sys.prefix, sys.base_prefix, os.path.dirname(__file__)]
+    """The checkout's copy of a path that lies in a worktree. Other paths stay as they are."""
+    checkout = os.environ["DECAPOD_CHECKOUT"]
+    real = os.path.realpath(path) + os.sep
     if not os.path.isabs(path) or "-packages" + os.sep in real:
         return path
+    stays = [checkout, sys.prefix, sys.base_prefix, os.path.dirname(__file__)]
+    worktrees = os.environ["DECAPOD_WORKTREES"].split("\n")
     # Of folders that lie within one another, the innermost decides.
-    for folder in sorted(
-        stays + os.environ["DECAPOD_WORKTREES"].split("\n"), key=len, reverse=True
-    ):
+    for folder in sorted(stays + worktrees, key=len, reverse=True):
         top = os.path.realpath(folder) + os.sep
-        if real.startswith(top):
-            return (
-                path
-                if folder in stays
-                else os.path.normpath(os.path.join(checkout, real[len(top) :]))
-            )
+        if not real.startswith(top):
+            continue
+        if folder in stays:
+            return path
+        return os.path.normpath(os.path.join(checkout, real[len(top) :]))
     return path
 
 
@@ -41,9 +41,8 @@ def _run_the_one_that_this_hides() -> None:
     from importlib.machinery import PathFinder
     from importlib.util import module_from_spec
 
-    spec = PathFinder.find_spec(
-        "sitecustomize", [path for path in sys.path if not path.endswith("gate_site")]
-    )
+    others = [path for path in sys.path if not path.endswith("gate_site")]
+    spec = PathFinder.find_spec("sitecustomize", others)
     if spec and spec.loader:
         spec.loader.exec_module(module_from_spec(spec))
 

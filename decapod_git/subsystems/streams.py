@@ -1,4 +1,4 @@
-"""Every stream of this release. One that cites another comes after it, which is the order they are pushed in."""
+"""Every stream of this release, in the order of pushing: the cited before the citing."""
 
 from decapod_git.subsystems.audit.stream import AUDIT
 from decapod_git.subsystems.federation.stream import FEDERATION
