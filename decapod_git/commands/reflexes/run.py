@@ -32,23 +32,30 @@ def run(
     dry_run: Annotated[bool, about("Say which would fire, and change nothing.")] = False,
     force: Annotated[bool, about("Fire even those that are not due.")] = False,
 ) -> Reply[Results]:
-    """Fire the `human` reflexes, and the others that are due. One that fails does not stop the rest."""
+    """Fire the `human` reflexes, and the others that are due.
+
+    One that fails does not stop the rest.
+    """
     if trigger and trigger_type and trigger != trigger_type:
         raise BadInput(
             "bad_params", "--trigger and --trigger-type are one thing; give one of them."
         )
     if not dry_run:
         session.home.pull(trunk=True)
-    candidates = (
-        [find(session.ledger, id)] if id is not None else stream.every(session.ledger.state(REFLEX))
-    )
-    chosen = [
-        one
-        for one in candidates
-        if (trigger or trigger_type) in (None, one.trigger_type) and scope in (None, one.scope)
-    ]
+    if id is None:
+        candidates = stream.every(session.ledger.state(REFLEX))
+    else:
+        candidates = [find(session.ledger, id)]
+    chosen = candidates
+    if wanted_trigger := trigger or trigger_type:
+        chosen = [reflex for reflex in chosen if reflex.trigger_type == wanted_trigger]
+    if scope is not None:
+        chosen = [reflex for reflex in chosen if reflex.scope == scope]
     results = firing.fire(session, chosen, limit, force=force, dry_run=dry_run)
-    text = "\n".join(map(str, results)) or (
-        "It is paused." if id and candidates[0].status == "paused" else "No reflex is due."
-    )
+    if results:
+        text = "\n".join(str(fired) for fired in results)
+    elif id and candidates[0].status == "paused":
+        text = "It is paused."
+    else:
+        text = "No reflex is due."
     return Reply(Results(results), text, [Step("status", "See where things stand.")])

@@ -8,21 +8,20 @@ from decapod_git.subsystems.todo.model import Task
 
 _ORDERS = """\
 Do the task below in this folder, which is your own git worktree, and commit your work with git.
-When you exit with status 0, `git decapod done` is run for you. It runs these gates on your last commit:
+When you exit with status 0, `git decapod done` is run for you. \
+It runs these gates on your last commit:
 {gates}
 If you cannot do it, run `git decapod todo escalate {id} --reason "why"` and exit."""
 
 
 def text(session: Session, task: Task, failure: str | None, tries_left: int) -> str:
-    runs = [gate.run for gate in session.trunk.policy.required_gates] + [
-        gate.run for gate in task.gates
-    ]
-    gates = dict.fromkeys(f"    {run}" for run in runs)
-    parts = [
-        _ORDERS.format(gates="\n".join(gates), id=task.id),
-        f"# The task\n\n{tasks.detail(task, None)}",
-    ]
+    commands = [gate.run for gate in session.trunk.policy.required_gates]
+    commands += [gate.run for gate in task.gates]
+    gates = "\n".join(f"    {command}" for command in dict.fromkeys(commands))
+    parts = [_ORDERS.format(gates=gates, id=task.id), f"# The task\n\n{tasks.detail(task, None)}"]
     if failure:
         parts.append(f"# Your last try failed ({tries_left} left, with this one)\n\n{failure}")
-    applying = capsule.fill(session, op="agent.init", task=task).fragments
-    return "\n\n".join([*parts, "# What applies here", *map(fragments.whole, applying)]) + "\n"
+    parts.append("# What applies here")
+    for fragment in capsule.fill(session, op="agent.init", task=task).fragments:
+        parts.append(fragments.whole(fragment))
+    return "\n\n".join(parts) + "\n"

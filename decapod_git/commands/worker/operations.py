@@ -4,13 +4,17 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from decapod_git.commands.worker import crew, job
+from decapod_git.commands.worker import command, job, pool
 from decapod_git.errors import BadInput, Step
+from decapod_git.ledger.store import Ledger
+from decapod_git.reports import Report
 from decapod_git.subsystems.declare import Reply, about
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import lookup
 from decapod_git.subsystems.todo.model import Task
 from decapod_git.text import one_line
+
+_MOST_LAND_STEPS = 2
 
 
 class Work(Struct):
@@ -35,37 +39,42 @@ def work(
     land: Annotated[bool, about("Land each task once it is verified.")] = False,
     push: Annotated[bool, about("Land each task, and push the trunk.")] = False,
 ) -> Reply[Work]:
-    """Have the command in git config decapod.worker do and commit your tasks and the ready ones; prove each."""
-    if not job.command_of(session.repo):
+    """Have the command in git config decapod.worker do and commit your tasks and the ready ones;
+    prove each."""
+    if not command.configured(session.repo):
         raise BadInput(
             "no_worker",
             "No worker is set. Name an agent's command with `git config decapod.worker COMMAND`.",
         )
-    agent = session.caller.named_agent or crew.new_name()
-    session.trunk.newest()
-    runs = crew.Crew(session, agent, job.Orders(tries, land or push, push), max_tasks).run(jobs)
+    agent = session.caller.named_agent or pool.new_name()
+    session.trunk.newest()  # with no trunk, fail before anything is claimed
+    orders = job.Orders(tries, land or push, push)
+    runs = pool.WorkerPool(session, agent, orders, max_tasks).run(jobs)
     tasks = lookup.load(session.ledger, [run.task for run in runs])
-    lines = [
-        f"{task.id}  {run.outcome:<9}  try {run.tries}  {one_line(task.title)}"
-        + (f"\n    {one_line(task.escalation, 300)}" if task.escalation else "")
-        + (
-            f"\n    Not landed. {run.failures[-1]}"
-            if (land or push) and run.outcome == "verified"
-            else ""
-        )
-        for task, run in zip(tasks, runs, strict=True)
-    ]
-    if not runs and (
-        held := lookup.where(session.ledger, "state = 'executing' AND NOT attempted", limit=1)
-    ):
-        session.notes.add(
-            f"{held[0].id} is assigned to {one_line(held[0].holder or '')}; `work --agent` with that name does it."
-        )
-    steps = [
-        Step("land", "Land it.", {"id": run.task}) for run in runs if run.outcome == "verified"
-    ][:2]
-    return Reply(
-        Work(tasks, runs, agent),
-        "\n".join(lines) or "No task is ready.",
-        [*steps, Step("status", "See where things stand.")],
-    )
+    result = Work(tasks, runs, agent)
+
+    verified = [run.task for run in runs if run.outcome == "verified"]
+    steps = [Step("land", "Land it.", {"id": task_id}) for task_id in verified[:_MOST_LAND_STEPS]]
+    steps.append(Step("status", "See where things stand."))
+    if not runs:
+        report = Report(notes=_notes_on_assigned_tasks(session.ledger))
+        return Reply(result, "No task is ready.", steps, report=report)
+    rows = [_row(task, run, orders) for task, run in zip(tasks, runs, strict=True)]
+    return Reply(result, "\n".join(rows), steps)
+
+
+def _row(task: Task, run: job.Worked, orders: job.Orders) -> str:
+    row = f"{task.id}  {run.outcome:<9}  try {run.tries}  {one_line(task.title)}"
+    if task.escalation:
+        row += f"\n    {one_line(task.escalation, 300)}"
+    if orders.land and run.outcome == "verified":
+        row += f"\n    Not landed. {run.failures[-1]}"
+    return row
+
+
+def _notes_on_assigned_tasks(ledger: Ledger) -> list[str]:
+    notes = []
+    for task in lookup.where(ledger, "state = 'executing' AND NOT attempted", limit=1):
+        holder = one_line(task.holder or "")
+        notes.append(f"{task.id} is assigned to {holder}; `work --agent` with that name does it.")
+    return notes
