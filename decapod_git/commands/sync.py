@@ -1,6 +1,7 @@
 """The sync operation."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Struct
 
@@ -11,6 +12,8 @@ from decapod_git.git import transport
 from decapod_git.git.repo import home_key
 from decapod_git.ledger.combine import Conflict
 from decapod_git.ledger.stream import PREFIX
+from decapod_git.reports import Report
+from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.declare import Reply, about
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.sharing import home, notices
@@ -18,6 +21,9 @@ from decapod_git.subsystems.todo import claims, heartbeat, landed, lookup
 from decapod_git.subsystems.todo.events import SharingBegan
 from decapod_git.subsystems.todo.stream import TODO
 from decapod_git.text import one_line, some
+
+if TYPE_CHECKING:
+    from decapod_git.ledger.sync import Exchange
 
 
 class Synced(Struct):
@@ -52,88 +58,123 @@ def _sync(session: Session, remote: str | None) -> Reply[Synced]:
     if name is None:
         raise BadInput(
             "no_remote",
-            "There is no remote to sync with. Add one with `git remote add`, or give --remote FILE.bundle.",
+            "There is no remote to sync with. "
+            "Add one with `git remote add`, or give --remote FILE.bundle.",
         )
     exchange = session.home.exchange()
-    named = name in repo.remotes
-    location = (
-        (repo.primary or repo.path) / repo.config[f"remote.{name}.url"]
-        if named
-        else session.caller.path(name)
-    ).absolute()
-    if location.is_file() or (location.suffix == ".bundle" and not location.exists()):
+    location = _location(session.caller, name)
+    is_remote = name in repo.remotes
+    notes = []
+    if _is_bundle(location):
         role = "bundle"
         files.replace_file(repo.private_dir / claims.SHARES_BY_BUNDLE, b"")
-        if not exchange.with_bundle(location) and location.exists():
-            session.notes.add(
+        is_rewritten = exchange.with_bundle(location)
+        if not is_rewritten and location.exists():
+            notes.append(
                 f"{location} holds other refs than the ledger's, so it was read but not rewritten."
             )
-    elif named and session.repo.home in (None, name):
+    elif is_remote and repo.home in (None, name):
         role = "home"
-        try:
-            exchange.with_home(name, push=False)
-            if not session.repo.home:
-                repo.set_config(home_key(name), "true")
-            if not any(ref.startswith(PREFIX) for ref in session.ledger.refs):
-                session.ledger.append(TODO, session.actor, SharingBegan())
-                session.ledger.touched.clear()  # nothing was received
-            home.fetch_trunk(session.clone, name)
-            landed.notice(session.caller)
-            exchange.with_home(name, fetch=False)
-        except Fault as fault:
-            if fault.code == "damaged_stream":
-                fault.message += (
-                    f" Nothing of it was taken in. To mend it, run `git update-ref -d` for that ref in {name}'s own "
-                    "repository, then sync from each clone."
-                )
-            raise
-    elif named or location.is_dir() or ":" in name:
+        _sync_with_home(session.caller, exchange, name)
+    elif not is_remote and location.is_dir():
         role = "peer"
-        exchange.with_peer(str(location) if not named and location.is_dir() else name)
+        exchange.with_peer(str(location))
+    elif is_remote or ":" in name:
+        role = "peer"
+        exchange.with_peer(name)
     else:
         known = some(repo.remotes) or "none"
-        raise BadInput(
-            "no_remote",
-            f"`{one_line(name)}` is not a remote, a repository or a .bundle file. Remotes: {known}.",
-        )
-    if (
-        f"{PREFIX}interview" in session.ledger.touched
-    ):  # two clones may have answered one question differently
-        from decapod_git.subsystems.interview import decisions, project_facts
+        message = f"`{one_line(name)}` is not a remote, a repository or a .bundle file."
+        raise BadInput("no_remote", f"{message} Remotes: {known}.")
 
-        decisions.reconcile(session.caller, project_facts.ProjectFacts(session))
-        session.home.push()
+    if f"{PREFIX}interview" in session.ledger.touched:
+        _reconcile_answers(session)
     if exchange.unknown:
-        session.notes.add(
-            f"{name} has streams that only a newer release can sync: {some(exchange.unknown)}."
-        )
+        unknown = some(exchange.unknown)
+        notes.append(f"{name} has streams that only a newer release can sync: {unknown}.")
+    # The caller's heartbeat may say the same, and these notes are told only once each.
     for task in lookup.taken_from(session.ledger, session.actor):
         session.notes.add(heartbeat.taken_over(task.id, task.holder))
-    result = Synced(
-        name, role, list(session.ledger.touched), exchange.pushed, notices.take_news(session.caller)
-    )
-    received, sent = (
-        some([ref.removeprefix(PREFIX) for ref in refs]) for refs in (result.received, result.sent)
-    )
+    received = list(session.ledger.touched)
+    result = Synced(name, role, received, exchange.pushed, notices.take_news(session.caller))
+    steps = [Step("status", "See where things stand.")]
+    return Reply(result, _summary(result), steps, report=Report(notes=notes))
+
+
+def _location(caller: Caller, name: str) -> Path:
+    """Where a remote or a typed name would be, if it is a path."""
+    repo = caller.clone.repo
+    if name not in repo.remotes:
+        return caller.path(name)
+    top = repo.primary or repo.path
+    return (top / repo.config[f"remote.{name}.url"]).absolute()
+
+
+def _is_bundle(location: Path) -> bool:
+    if location.exists():
+        return location.is_file()
+    return location.suffix == ".bundle"
+
+
+def _sync_with_home(caller: Caller, exchange: "Exchange", name: str) -> None:
+    """Fetch, record what has landed, and push. The remote becomes home if there was none."""
+    clone = caller.clone
+    try:
+        exchange.with_home(name, push=False)
+        if not clone.repo.home:
+            clone.repo.set_config(home_key(name), "true")
+        if not any(ref.startswith(PREFIX) for ref in clone.ledger.refs):
+            clone.ledger.append(TODO, caller.name, SharingBegan())
+            clone.ledger.touched.clear()  # nothing was received
+        home.fetch_trunk(clone, name)
+        landed.notice(caller)
+        exchange.with_home(name, fetch=False)
+    except Fault as fault:
+        if fault.code == "damaged_stream":
+            fault.message += (
+                " Nothing of it was taken in. To mend it, run `git update-ref -d` for that ref "
+                f"in {name}'s own repository, then sync from each clone."
+            )
+        raise
+
+
+def _reconcile_answers(session: Session) -> None:
+    """Settle the questions that two clones answered differently."""
+    from decapod_git.subsystems.interview import decisions
+    from decapod_git.subsystems.interview.project_facts import ProjectFacts
+
+    decisions.reconcile(session.caller, ProjectFacts(session))
+    session.home.push()
+
+
+def _stream_names(refs: list[str]) -> str:
+    return some([ref.removeprefix(PREFIX) for ref in refs]) or "nothing"
+
+
+def _summary(result: Synced) -> str:
     lines = [
-        f"Synced with {one_line(name, 300)} ({role}). Received: {received or 'nothing'}. Sent: {sent or 'nothing'}."
+        f"Synced with {one_line(result.remote, 300)} ({result.role}). "
+        f"Received: {_stream_names(result.received)}. Sent: {_stream_names(result.sent)}."
     ]
-    lines += map(notices.sentence, result.conflicts)
-    return Reply(result, "\n".join(lines), [Step("status", "See where things stand.")])
+    lines += [notices.sentence(conflict) for conflict in result.conflicts]
+    return "\n".join(lines)
 
 
 def join_if_shared(session: Session) -> str | None:
-    """Start sharing if someone has synced with the remote before. Gives its name if this clone joined now."""
+    """Start sharing if someone has synced with the remote before.
+
+    Gives the remote's name if this clone joined now.
+    """
     remote = session.repo.default_remote
     if remote is None or session.repo.home:
         return None
     try:
         if not transport.advertised(session.repo, remote, f"{PREFIX}*"):
             return None
-        _sync(session, None)
+        reply = _sync(session, None)
     except Fault as fault:
-        session.notes.add(
-            f"Could not join a ledger on {remote}; try `git decapod sync`. {one_line(fault.message, 300)}"
-        )
+        cause = one_line(fault.message, 300)
+        session.notes.add(f"Could not join a ledger on {remote}; try `git decapod sync`. {cause}")
         return None
+    session.notes.extend(reply.report.notes)
     return remote
