@@ -9,6 +9,7 @@ from typing import Annotated
 from msgspec import Struct
 
 from decapod_git import clock
+from decapod_git.commands.proving import pinned_paths
 from decapod_git.errors import BadInput, Refusal, Step
 from decapod_git.git import history
 from decapod_git.git.history import FileChange
@@ -21,7 +22,12 @@ from decapod_git.subsystems.policy.model import Signer
 from decapod_git.subsystems.proof import signing
 from decapod_git.subsystems.proof.approvals import stored_name
 from decapod_git.subsystems.proof.change import Change, against
-from decapod_git.subsystems.proof.model import Approval, ApprovedFile, statement_of_approval
+from decapod_git.subsystems.proof.model import (
+    Approval,
+    ApprovedFile,
+    entries_for_paths,
+    statement_of_approval,
+)
 from decapod_git.subsystems.proof.stream import PROOFS, Approved
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import events, lookup
@@ -38,45 +44,48 @@ class ApprovalResult(Struct):
     signed: bool
 
 
+Paths = Annotated[
+    list[Annotated[str, about("A glob.", most=2000)]],
+    about("A glob, from the top, of pinned files that the task may change.", most=100),
+]
+
+
 def approve(
     session: Session,
     id: Annotated[str, about("A task, or a commit.", most=2000)],
     *,
     reason: Reason,
+    paths: Paths | None = None,
     base: Base | None = None,
     sign: KeyFile | None = None,
 ) -> Reply[ApprovalResult]:
     """For people: approve a change to guarded or pinned files as they are now,
     or its break with a decision.
+
+    With --paths, let a task change those pinned files, before the work is done.
     """
     required(reason, "The reason")
+    if paths and base:
+        raise BadInput("bad_params", "--paths holds on every branch, so it takes no --base.")
     session.home.pull(trunk=True)
+    key = session.caller.path(sign) if sign else None
+    if paths:
+        return _approve_paths(session, id, paths, reason, key)
+
     change = _change_named(session, id, base)
     files = _approvable_files(change)
     retired = decisions.retirements(change, session.notes)
     if not files and not retired:
         message = f"{change.commit[:12]} has nothing in it that needs an approval."
         raise BadInput("nothing_to_approve", message)
+    approver = _ask(session, change, _description(change, files, retired), key)
 
-    key = session.caller.path(sign) if sign else None
-    signer = _require_a_person(session.notes, change, key)
-    _show(change, files, retired)
-    if key is None:
-        _require_yes(change)
-
-    # Standing in an agent's workspace must not put the agent's name on a person's act.
-    approver = session.caller.named_agent or session.caller.email
-    if signer:
-        approver = signer.name
     files += retired
     listed = [ApprovedFile(stored_name(file.path), file.old, file.new) for file in files]
     approval = Approval(
         approver, clock.now(), reason, change.commit, change.tree, change.base, listed
     )
-    signature = None
-    if key:
-        signature = signing.sign(key, statement_of_approval(approval))
-    event_id = session.ledger.append(PROOFS, approver, Approved(approval, signature))
+    result = _record(session.ledger, approval, key)
     waiting = _end_the_wait(session.ledger, approval)
     session.home.push()
 
@@ -86,7 +95,51 @@ def approve(
         lines.append(f"{task.id} can go on with `git decapod done`, in its workspace.")
         steps += workspace_steps.in_workspace_of(session.caller, task, "done", "Prove it.")
     steps.append(Step("status", "See where things stand."))
-    return Reply(ApprovalResult(event_id, approval, bool(key)), "\n".join(lines), steps)
+    return Reply(result, "\n".join(lines), steps)
+
+
+def _approve_paths(
+    session: Session, given: str, paths: Sequence[str], reason: str, key: Path | None
+) -> Reply[ApprovalResult]:
+    task = lookup.find(session.ledger, given)
+    if task.settled:
+        message = f"{task.id} has landed or is closed, so it has no work left to approve."
+        raise BadInput("nothing_to_approve", message)
+    tip = session.trunk.newest()
+    trunk = Change(session.clone, tip, tip)
+    globs = [stored_name(glob) for glob in dict.fromkeys(paths)]
+    approver = _ask(session, trunk, pinned_paths.description(trunk, task, globs), key)
+
+    # It is about no commit, and must not be listed with the task whose work is the trunk's tip.
+    repo = session.repo
+    entries = entries_for_paths(task.id, globs)
+    approval = Approval(approver, clock.now(), reason, repo.zero, repo.empty_tree, tip, entries)
+    result = _record(session.ledger, approval, key)
+    allowed = f"may change the pinned files that match {some(globs, len(globs))}"
+    session.ledger.append(TODO, approver, events.Approved(task.id, f"It {allowed}: {reason}"))
+    session.home.push()
+    steps = [Step("todo.show", "See the task.", {"id": task.id})]
+    return Reply(result, f"Approved: {task.id} {allowed}.", steps)
+
+
+def _ask(session: Session, change: Change, description: str, key: Path | None) -> str:
+    """Show a person what they would approve, and refuse unless they do. Gives their name."""
+    signer = _require_a_person(session.notes, change, key)
+    print(printable(description), file=sys.stderr)
+    if key is None:
+        _require_yes(change)
+    if signer:
+        return signer.name
+    # Standing in an agent's workspace must not put the agent's name on a person's act.
+    return session.caller.named_agent or session.caller.email
+
+
+def _record(ledger: Ledger, approval: Approval, key: Path | None) -> ApprovalResult:
+    signature = None
+    if key:
+        signature = signing.sign(key, statement_of_approval(approval))
+    event_id = ledger.append(PROOFS, approval.approver, Approved(approval, signature))
+    return ApprovalResult(event_id, approval, bool(key))
 
 
 def _change_named(session: Session, given: str, base: str | None) -> Change:
@@ -125,14 +178,14 @@ def _require_a_person(notes: Notes, change: Change, key: Path | None) -> Signer 
     return signer
 
 
-def _show(
+def _description(
     change: Change, files: Sequence[FileChange], retired: Mapping[FileChange, Breach]
-) -> None:
+) -> str:
     paths = [file.path for file in files] + [breach.path for breach in retired.values()]
     shown = [history.patch(change.repo, change.base, change.commit, paths)]
     for breach in retired.values():
         shown.append(f"{breach}. An agent has retired that decision, and this approves of that.")
-    print(printable("\n".join(shown)), file=sys.stderr)
+    return "\n".join(shown)
 
 
 def _require_yes(change: Change) -> None:

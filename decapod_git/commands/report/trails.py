@@ -51,8 +51,8 @@ def of_every_task(ledger: Ledger) -> dict[str, list[Moment]]:
 
 
 def _hashes_cited(body: dict[str, Any]) -> list[str]:
-    """What leads from a task's event to runs: a tree, a commit, or a reused run's own id."""
-    hashes = [proof["attestation"] for proof in body.get("proofs", ())]
+    """What leads from a task's event to proofs: its id, a tree, a commit, or a reused run's id."""
+    hashes = [body["task"], *(proof["attestation"] for proof in body.get("proofs", ()))]
     if body["type"] == "done":
         hashes.append(body["work"]["tree"])
     elif body.get("commit"):
@@ -70,7 +70,7 @@ def _runs_and_approvals(ledger: Ledger) -> Iterator[tuple[Moment, list[str]]]:
             yield moment, [run.tree, run.commit, entry.id]
         elif isinstance(event, Approved):
             moment = Moment(event.at, event.actor, event.sentence(entry.id), "approved")
-            yield moment, [event.approval.tree]
+            yield moment, [event.approval.task or event.approval.tree]
 
 
 def _describe_run(event: Attested, event_id: str) -> str:

@@ -27,7 +27,7 @@ class Change:
         self.base = base
         self.rules = rules or clone.trunk.rules
         approvers = self.rules.policy.signers("approver")
-        self._approvals = Approvals(self.repo, self.ledger.state(PROOFS), approvers, base)
+        self.approvals = Approvals(self.repo, self.ledger.state(PROOFS), approvers, base)
 
     def read_again(self) -> "Change":
         """The same change, with any approval that has come since."""
@@ -66,7 +66,7 @@ class Change:
         return history.matching(self.files, patterns)
 
     def unapproved(self, files: Sequence[FileChange]) -> list[FileChange]:
-        return [file for file in files if not self._approvals.cover(file)]
+        return [file for file in files if not self.approvals.cover(file)]
 
     @cached_property
     def policy_edit(self) -> list[FileChange]:

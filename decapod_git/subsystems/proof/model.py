@@ -62,6 +62,22 @@ class ApprovedFile(Struct, frozen=True):
     new: str | None
 
 
+# An approval of paths is written as files, since a new field would break signatures for older
+# releases. No real file has this for its `new`.
+PINNED_FILES = "pinned files"
+# The entry by which all such approvals are listed, without knowing their tasks.
+EVERY_TASK = "tasks"
+
+
+def task_entry(task_id: str) -> str:
+    return f"task:{task_id}"
+
+
+def entries_for_paths(task_id: str, globs: list[str]) -> list[ApprovedFile]:
+    entries = [ApprovedFile(task_entry(task_id), glob, PINNED_FILES) for glob in globs]
+    return [*entries, ApprovedFile(EVERY_TASK, task_id, PINNED_FILES)]
+
+
 class Approval(Struct, frozen=True):
     approver: str
     at: Timestamp
@@ -70,6 +86,20 @@ class Approval(Struct, frozen=True):
     tree: ObjectId
     base: ObjectId | None
     files: list[ApprovedFile]
+
+    @property
+    def task(self) -> str | None:
+        """The task that this lets change pinned files, if it is that kind of approval."""
+        for file in self.files:
+            if file.path == EVERY_TASK and file.new == PINNED_FILES:
+                return file.old
+        return None
+
+    @property
+    def globs(self) -> list[str]:
+        """The pinned files that it lets that task change."""
+        entry = (task_entry(self.task or ""), PINNED_FILES)
+        return [file.old for file in self.files if file.old and (file.path, file.new) == entry]
 
 
 class Resource(Struct, frozen=True):

@@ -10,7 +10,7 @@ from decapod_git.git import history
 from decapod_git.git.history import FileChange
 from decapod_git.ledger.events import digest
 from decapod_git.subsystems.policy.model import Gate
-from decapod_git.subsystems.proof import pinning
+from decapod_git.subsystems.proof import approved_paths, pinning
 from decapod_git.subsystems.proof.change import Change
 from decapod_git.subsystems.proof.checks import Check, digest_of, undoing
 from decapod_git.subsystems.proof.model import Kind
@@ -62,12 +62,14 @@ def _fails_first_checks(change: Change, task: Task) -> list[Check]:
     return checks
 
 
-def _pinned_checks(change: Change, plain: Sequence[Check]) -> list[Check]:
+def _pinned_checks(change: Change, plain: Sequence[Check], task: Task | None = None) -> list[Check]:
+    """`task` is given where the whole change is its work."""
     if change.base is None:
         return []
     checks = []
     for check in plain:
-        if changed := change.unapproved(pinning.altered(change, check.gate)):
+        unapproved = change.unapproved(pinning.altered(change, check.gate))
+        if changed := approved_paths.not_covered(change, unapproved, task):
             checks.append(check_for(change, check.gate, "pinned", undoing(changed)))
     return checks
 
@@ -87,7 +89,7 @@ def for_work(change: Change, task: Task | None = None) -> list[Check]:
     if task:
         plain = _without_repeats([*plain, *task_checks(change, task)])
         fails_first = _fails_first_checks(change, task)
-    return [*plain, *fails_first, *_pinned_checks(change, plain)]
+    return [*plain, *fails_first, *_pinned_checks(change, plain, task)]
 
 
 def added_by(change: Change, task: Task) -> list[Check]:

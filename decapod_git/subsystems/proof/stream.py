@@ -54,6 +54,9 @@ class Approved(Event, tag="approved", frozen=True):
 
     def sentence(self, event_id: str) -> str:
         approval = self.approval
+        if approval.task:
+            what = f"{one_line(approval.task)} to change {one_line(', '.join(approval.globs))}"
+            return f"Approve {what}: {one_line(approval.reason)}"
         files = count(len(approval.files), "file")
         return f"Approve {files} of {approval.commit[:12]}: {one_line(approval.reason)}"
 
