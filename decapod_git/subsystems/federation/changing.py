@@ -1,9 +1,11 @@
 """What the operations that change the graph have in common."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from decapod_git.errors import BadInput, Step
 from decapod_git.ledger.events import Event
+from decapod_git.reports import Report
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.declare import Reply, about
 from decapod_git.subsystems.federation import render
@@ -27,25 +29,32 @@ def author(caller: Caller) -> str:
 
 
 def reply(
-    session: Session, store: Store, node_id: str, text: str, *, urgent: bool = False
+    session: Session,
+    store: Store,
+    node_id: str,
+    text: str,
+    *,
+    urgent: bool = False,
+    notes: Sequence[str] = (),
 ) -> Reply[OneNode]:
-    """An `urgent` change is pushed at once, before another clone lands what it forbids."""
-    is_shared = not store.personal and session.repo.home
-    steps = (
-        [Step("sync", "Let the other clones know.")]
-        if is_shared and not (urgent and session.home.push())
-        else []
-    )
-    steps.append(
-        Step(
-            "federation.show",
-            "See it.",
-            {"id": node_id} | ({"user": True} if store.personal else {}),
-        )
-    )
-    return Reply(
-        OneNode(render.one(session, store, node_id)), text + " (personal)" * store.personal, steps
-    )
+    """The answer to a change of a node.
+
+    An `urgent` change is pushed at once, before another clone lands what it forbids.
+    """
+    steps = []
+    params: dict[str, object] = {"id": node_id}
+    if store.personal:
+        params["user"] = True
+        text += " (personal)"
+    elif session.repo.home:
+        is_pushed = False
+        if urgent:
+            is_pushed = session.home.push()
+        if not is_pushed:
+            steps.append(Step("sync", "Let the other clones know."))
+    steps.append(Step("federation.show", "See it.", params))
+    node = render.one(session.clone, store, node_id)
+    return Reply(OneNode(node), text, steps, report=Report(notes=list(notes)))
 
 
 def record(caller: Caller, store: Store, event: Event) -> str:

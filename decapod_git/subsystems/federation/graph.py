@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from msgspec import Struct
 
+from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.declare import Limit, NodeId, Reply, about
 from decapod_git.subsystems.federation import render, stores
 from decapod_git.subsystems.federation.model import UNDIRECTED, Node
@@ -14,6 +15,8 @@ from decapod_git.subsystems.federation.render import Link, SeenNode
 from decapod_git.subsystems.federation.stores import Store
 from decapod_git.subsystems.session import Session
 from decapod_git.text import one_line
+
+_COMMENT_MARKS = {"mermaid": "%% ", "dot": "// "}
 
 
 class Graph(Struct):
@@ -31,9 +34,11 @@ def _as_text(nodes: Sequence[SeenNode], edges: Sequence[Link]) -> list[str]:
     leaving: dict[str, list[str]] = {}
     for edge in edges:
         leaving.setdefault(edge.source, []).append(f"    {edge.type} {edge.target}")
-    return [line for node in nodes for line in (render.row(node), *leaving.get(node.id, ()))] or [
-        "No nodes."
-    ]
+    lines = []
+    for node in nodes:
+        lines.append(render.row(node))
+        lines += leaving.get(node.id, [])
+    return lines or ["No nodes."]
 
 
 def _as_mermaid(nodes: Sequence[SeenNode], edges: Sequence[Link]) -> list[str]:
@@ -41,10 +46,9 @@ def _as_mermaid(nodes: Sequence[SeenNode], edges: Sequence[Link]) -> list[str]:
         return re.sub(r"[^\w ,.()-]", lambda found: f"#{ord(found[0])};", text)
 
     lines = [f'    {node.id}["{escaped(_label(node))}"]' for node in nodes]
-    lines += [
-        f"    {e.source} {'---' if e.type == UNDIRECTED else '-->'}|{e.type}| {e.target}"
-        for e in edges
-    ]
+    for edge in edges:
+        arrow = "---" if edge.type == UNDIRECTED else "-->"
+        lines.append(f"    {edge.source} {arrow}|{edge.type}| {edge.target}")
     return ["flowchart LR", *lines]
 
 
@@ -53,23 +57,51 @@ def _as_dot(nodes: Sequence[SeenNode], edges: Sequence[Link]) -> list[str]:
         return re.sub(r'(["\\])', r"\\\1", text).replace("&", "&amp;")
 
     lines = [f'    "{node.id}" [label="{escaped(_label(node))}"];' for node in nodes]
-    lines += [
-        f'    "{e.source}" -> "{e.target}" [label="{e.type}"{", dir=none" * (e.type == UNDIRECTED)}];'
-        for e in edges
-    ]
+    for edge in edges:
+        attributes = f'label="{edge.type}"'
+        if edge.type == UNDIRECTED:
+            attributes += ", dir=none"
+        lines.append(f'    "{edge.source}" -> "{edge.target}" [{attributes}];')
     return ["digraph federation {", "    node [shape=box];", *lines, "}"]
 
 
 def _around(store: Store, start: Node) -> list[str]:
     """All that is connected to a node, nearest first."""
-    reached, known = [start.id], {start.id}
+    reached = [start.id]
+    seen = {start.id}
     for node_id in reached:
-        new = sorted(
-            {end for link in links_of(store, node_id) for end in (link.source, link.target)} - known
-        )
-        reached += new
-        known.update(new)
+        ends = set()
+        for link in links_of(store, node_id):
+            ends.update([link.source, link.target])
+        reached += sorted(ends - seen)
+        seen |= ends
     return reached
+
+
+def _to_draw(
+    caller: Caller, around: str | None, only_personal: bool, limit: int
+) -> tuple[list[tuple[Store, Node]], int]:
+    """The nodes within the limit, and how many there are in all."""
+    if around is not None:
+        store, start = stores.find(caller, around, only_personal)
+        ids = _around(store, start)
+        return [(store, node) for node in store.load(ids[: limit or None])], len(ids)
+    found = []
+    total = 0
+    for store in stores.visible(caller, only_personal):
+        found += [(store, node) for node in store.where("1", limit=limit)]
+        total += store.count_where("1")
+    return found[: limit or None], total
+
+
+def _edges_among(nodes: Sequence[SeenNode]) -> list[Link]:
+    drawn = {node.id for node in nodes}
+    edges = []
+    for node in nodes:
+        for edge in node.edges:
+            if edge.target in drawn:
+                edges.append(Link(node.id, edge.type, edge.target))
+    return edges
 
 
 def graph(
@@ -83,28 +115,14 @@ def graph(
     limit: Limit = 50,
 ) -> Reply[Graph]:
     """Draw the graph, or the part of it that is connected to one node."""
-    if id is None:
-        visible = stores.visible(session.caller, user)
-        found = [(store, node) for store in visible for node in store.where("1", limit=limit)][
-            : limit or None
-        ]
-        total = sum(
-            number for store in visible for (number,) in store.rows("SELECT count(*) FROM nodes")
-        )
-    else:
-        store, start = stores.find(session.caller, id, user)
-        ids = _around(store, start)
-        found, total = [(store, node) for node in store.load(ids[: limit or None])], len(ids)
-    nodes = render.seen(session, found)
-    drawn = {node.id for node in nodes}
-    edges = [
-        Link(node.id, edge.type, edge.target)
-        for node in nodes
-        for edge in node.edges
-        if edge.target in drawn
-    ]
-    lines = {"mermaid": _as_mermaid, "dot": _as_dot}.get(format, _as_text)(nodes, edges)
-    if total > len(nodes):  # as a comment, so that the output can still be piped to a renderer
-        comment = {"mermaid": "%% ", "dot": "// "}.get(format, "")
-        lines.append(f"{comment}{len(nodes)} of {total} nodes; --limit 0 draws all")
-    return Reply(Graph(nodes, edges, total, "\n".join(lines)), "\n".join(lines))
+    found, total = _to_draw(session.caller, id, user, limit)
+    nodes = render.seen(session.clone, found)
+    edges = _edges_among(nodes)
+    draw = {"mermaid": _as_mermaid, "dot": _as_dot}.get(format, _as_text)
+    lines = draw(nodes, edges)
+    if total > len(nodes):
+        # As a comment, so that the output can still be piped to a renderer.
+        mark = _COMMENT_MARKS.get(format, "")
+        lines.append(f"{mark}{len(nodes)} of {total} nodes; --limit 0 draws all")
+    diagram = "\n".join(lines)
+    return Reply(Graph(nodes, edges, total, diagram), diagram)

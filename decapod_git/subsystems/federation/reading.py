@@ -1,4 +1,4 @@
-"""Operations that read the graph. They see the repository's nodes and the caller's personal ones."""
+"""Operations that read the graph: the repository's nodes and the caller's personal ones."""
 
 from typing import Annotated
 
@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from decapod_git.errors import Step
 from decapod_git.ledger import fulltext
+from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.declare import Limit, NodeId, Reply, about
 from decapod_git.subsystems.federation import render, stores
 from decapod_git.subsystems.federation.model import PRIORITIES, Node, NodeType, Priority, Status
@@ -39,23 +40,31 @@ def links_of(store: Store, node_id: str) -> list[Link]:
 def show(session: Session, id: NodeId, *, user: OnlyPersonal = False) -> Reply[Shown]:
     """Show a node, whether its sources still hold, and what has taken its place."""
     store, found = stores.find(session.caller, id, user)
-    node, links = render.one(session, store, found.id), links_of(store, found.id)
+    node = render.one(session.clone, store, found.id)
+    links = links_of(store, found.id)
     text = render.detail(node, links)
-    if (newest := store.current(found)).id == found.id:
+    newest = store.current(found)
+    if newest.id == found.id:
         return Reply(Shown(node, None, links), text)
-    current = render.one(session, store, newest.id)
+    current = render.one(session.clone, store, newest.id)
+    text += f"\n\nSuperseded. Now: {render.row(current)}"
     step = Step("federation.show", "See the one that holds now.", {"id": current.id})
-    return Reply(
-        Shown(node, current, links), f"{text}\n\nSuperseded. Now: {render.row(current)}", [step]
-    )
+    return Reply(Shown(node, current, links), text, [step])
 
 
 def _listing(
-    session: Session, found: list[tuple[Store, Node]], total: int, limit: int, nothing: str
+    clone: Clone, found: list[tuple[Store, Node]], total: int, limit: int, nothing: str
 ) -> Reply[Nodes]:
-    nodes = render.seen(session, found[: limit or None])
-    steps = [Step("federation.show", "Read the first.", {"id": nodes[0].id})] if nodes else [_ADD]
-    return Reply(Nodes(nodes, total), render.table(nodes, total, nothing), steps)
+    nodes = render.seen(clone, found[: limit or None])
+    step = _ADD
+    if nodes:
+        step = Step("federation.show", "Read the first.", {"id": nodes[0].id})
+    return Reply(Nodes(nodes, total), render.table(nodes, total, nothing), [step])
+
+
+def _importance(found: tuple[Store, Node]) -> tuple[int, str]:
+    _, node = found
+    return -PRIORITIES.index(node.priority), node.created_at
 
 
 def list_nodes(
@@ -70,24 +79,25 @@ def list_nodes(
     limit: Limit = 50,
 ) -> Reply[Nodes]:
     """List nodes by priority, newest first."""
-    filters: list[tuple[str, object]] = [("type = ?", type), ("status = ?", status)]
-    filters += [("rank = ?", priority and PRIORITIES.index(priority))]
-    filters += [("id IN (SELECT id FROM tags WHERE tag = ?)", tag) for tag in tags or ()]
-    condition = " AND ".join(clause for clause, value in filters if value is not None) or "1"
-    params = [value for _, value in filters if value is not None]
-    visible = stores.visible(session.caller, user)
-    found = [
-        (store, node) for store in visible for node in store.where(condition, *params, limit=limit)
-    ]
-    found.sort(
-        key=lambda pair: (-PRIORITIES.index(pair[1].priority), pair[1].created_at), reverse=True
-    )
-    total = sum(
-        n
-        for store in visible
-        for (n,) in store.rows(f"SELECT count(*) FROM nodes WHERE {condition}", *params)
-    )
-    return _listing(session, found, total, limit, "No nodes.")
+    filters: list[tuple[str, object]] = []
+    if type is not None:
+        filters.append(("type = ?", type))
+    if status is not None:
+        filters.append(("status = ?", status))
+    if priority is not None:
+        filters.append(("rank = ?", PRIORITIES.index(priority)))
+    for tag in tags or ():
+        filters.append(("id IN (SELECT id FROM tags WHERE tag = ?)", tag))
+    condition = " AND ".join(clause for clause, _ in filters) or "1"
+    params = [value for _, value in filters]
+
+    found = []
+    total = 0
+    for store in stores.visible(session.caller, user):
+        found += [(store, node) for node in store.where(condition, *params, limit=limit)]
+        total += store.count_where(condition, *params)
+    found.sort(key=_importance, reverse=True)
+    return _listing(session.clone, found, total, limit, "No nodes.")
 
 
 def search(
@@ -100,9 +110,10 @@ def search(
     limit: Limit = 50,
 ) -> Reply[Nodes]:
     """Search titles, bodies, tags, scopes and patterns."""
-    found, total = [], 0
+    found = []
+    total = 0
     for store in stores.visible(session.caller, user):
         ids, number = fulltext.with_all(store.ledger, FEDERATION, SEARCH, text, limit)
         found += [(store, node) for node in store.load(ids)]
         total += number
-    return _listing(session, found, total, limit, "No node matches.")
+    return _listing(session.clone, found, total, limit, "No node matches.")

@@ -14,14 +14,15 @@ from decapod_git.subsystems.session import Session
 
 
 def _is_agent(caller: Caller, store: Store) -> bool:
-    return bool(caller.named_agent) or (not store.personal and caller.marker is not None)
+    if caller.named_agent:
+        return True
+    return not store.personal and caller.marker is not None
 
 
 def _pair(caller: Caller, first: str, second: str, user: bool) -> tuple[Store, str, str]:
-    (store, one), (other_store, other) = (
-        stores.find(caller, first, user),
-        stores.find(caller, second, user),
-    )
+    """The store that holds both nodes, and their ids."""
+    store, one = stores.find(caller, first, user)
+    other_store, other = stores.find(caller, second, user)
     if store.personal != other_store.personal:
         shared = other if store.personal else one
         raise Refusal(
@@ -43,9 +44,8 @@ def supersede(
 ) -> Reply[OneNode]:
     """Put one node in another's place. The old one stays, and leads to the new."""
     store, old, new = _pair(session.caller, id, by, user)
-    record(
-        session.caller, store, events.Superseded(old, new, _is_agent(session.caller, store), reason)
-    )
+    by_agent = _is_agent(session.caller, store)
+    record(session.caller, store, events.Superseded(old, new, by_agent, reason))
     return reply(session, store, old, f"{old} is superseded by {new}.")
 
 
@@ -57,11 +57,8 @@ def _set_status(
     user: bool,
 ) -> Reply[OneNode]:
     store, node = stores.find(session.caller, given, user)
-    record(
-        session.caller,
-        store,
-        events.StatusSet(node.id, status, _is_agent(session.caller, store), reason),
-    )
+    by_agent = _is_agent(session.caller, store)
+    record(session.caller, store, events.StatusSet(node.id, status, by_agent, reason))
     return reply(session, store, node.id, f"{node.id} is {status}.")
 
 
@@ -99,11 +96,8 @@ def link(
     """Add an edge between two nodes."""
     store, leaving, arriving = _pair(session.caller, source, target, user)
     if type == "supersedes":
-        record(
-            session.caller,
-            store,
-            events.Superseded(arriving, leaving, _is_agent(session.caller, store)),
-        )
+        by_agent = _is_agent(session.caller, store)
+        record(session.caller, store, events.Superseded(arriving, leaving, by_agent))
     else:
         record(session.caller, store, events.Linked(leaving, type, arriving))
     return reply(session, store, leaving, f"{leaving} {type} {arriving}.")

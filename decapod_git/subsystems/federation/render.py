@@ -6,10 +6,10 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from decapod_git import clock
+from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.federation.model import Node
 from decapod_git.subsystems.federation.sources import Staleness
 from decapod_git.subsystems.federation.stores import Store
-from decapod_git.subsystems.session import Session
 from decapod_git.text import indented, listing, one_line
 
 
@@ -31,21 +31,29 @@ class Link(Struct, frozen=True):
     target: str
 
 
-def seen(session: Session, found: Sequence[tuple[Store, Node]]) -> list[SeenNode]:
-    staleness = Staleness(session)
-    checked = [(store, node, staleness.of(node)) for store, node in found]
-    return [
-        SeenNode(**asdict(n), personal=s.personal, stale=bool(gone), stale_sources=gone)
-        for s, n, gone in checked
-    ]
+def seen(clone: Clone, found: Sequence[tuple[Store, Node]]) -> list[SeenNode]:
+    staleness = Staleness(clone)
+    nodes = []
+    for store, node in found:
+        gone = staleness.of(node)
+        nodes.append(
+            SeenNode(**asdict(node), personal=store.personal, stale=bool(gone), stale_sources=gone)
+        )
+    return nodes
 
 
-def one(session: Session, store: Store, node_id: str) -> SeenNode:
-    return seen(session, [(store, store.load([node_id])[0])])[0]
+def one(clone: Clone, store: Store, node_id: str) -> SeenNode:
+    node = store.load([node_id])[0]
+    return seen(clone, [(store, node)])[0]
 
 
 def standing(node: SeenNode) -> str:
-    return ", ".join([node.status, *["stale"] * node.stale, *["personal"] * node.personal])
+    words: list[str] = [node.status]
+    if node.stale:
+        words.append("stale")
+    if node.personal:
+        words.append("personal")
+    return ", ".join(words)
 
 
 def row(node: SeenNode) -> str:
@@ -56,24 +64,33 @@ def table(nodes: Sequence[SeenNode], total: int, nothing: str) -> str:
     return listing(list(map(row, nodes)), total, nothing)
 
 
-def detail(node: SeenNode, links: Sequence[Link]) -> str:
-    retired = node.retirement
-    facts = [("type", node.node_type), ("status", standing(node)), ("priority", node.priority)]
-    facts += [
+def _facts(node: SeenNode, links: Sequence[Link]) -> list[tuple[str, str]]:
+    """Labels and values, some of them empty."""
+    facts = [
+        ("type", node.node_type),
+        ("status", standing(node)),
+        ("priority", node.priority),
         ("confidence", node.confidence),
         ("scope", ", ".join(node.scope)),
         ("tags", ", ".join(node.tags)),
     ]
     facts += [("forbids", pattern) for pattern in node.forbid]
-    facts += [
-        ("source", source + " (stale)" * (source in node.stale_sources)) for source in node.sources
-    ]
-    facts += [
-        ("task", node.task or ""),
-        *(("link", f"{link.source} {link.type} {link.target}") for link in links),
-    ]
-    facts += [("retired", f"by {retired.actor}. {retired.reason}")] if retired else []
+    for source in node.sources:
+        if source in node.stale_sources:
+            facts.append(("source", f"{source} (stale)"))
+        else:
+            facts.append(("source", source))
+    facts.append(("task", node.task or ""))
+    facts += [("link", f"{link.source} {link.type} {link.target}") for link in links]
+    if node.retirement:
+        facts.append(("retired", f"by {node.retirement.actor}. {node.retirement.reason}"))
     facts.append(("created", f"{clock.brief(node.created_at)} by {node.created_by}"))
+    return facts
+
+
+def detail(node: SeenNode, links: Sequence[Link]) -> str:
     lines = [f"{node.id}  {one_line(node.title, 1000)}"]
-    lines += [f"  {name + ':':<12}{one_line(value, 2000)}" for name, value in facts if value]
+    for label, value in _facts(node, links):
+        if value:
+            lines.append(f"  {label + ':':<12}{one_line(value, 2000)}")
     return "\n".join([*lines, "", indented(node.body)]).rstrip()

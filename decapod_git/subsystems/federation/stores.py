@@ -1,4 +1,4 @@
-"""The two places where nodes live: the repository's ledger, and the user's own, which is never synced."""
+"""Where nodes live: the repository's ledger, and the user's own, which is never synced."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,12 +22,21 @@ class Store(NamedTuple):
         return self.ledger.tip(FEDERATION) is None
 
     def rows(self, sql: str, *params: object) -> list[Any]:
-        return [] if self.is_empty else self.ledger.rows(FEDERATION, NODES, sql, params)
+        if self.is_empty:
+            return []
+        return self.ledger.rows(FEDERATION, NODES, sql, params)
 
     def load(self, ids: Sequence[str]) -> list[Node]:
+        """The nodes with these ids, leaving out any that are not here."""
         state = self.ledger.state(FEDERATION)
-        state.preload([path_of(node_id) for node_id in ids])
-        return [node for node_id in ids if (node := state.get(path_of(node_id), Node))]
+        paths = [path_of(node_id) for node_id in ids]
+        state.preload(paths)
+        stored = [state.get(path, Node) for path in paths]
+        return [node for node in stored if node]
+
+    def count_where(self, condition: str, *params: object) -> int:
+        rows = self.rows(f"SELECT count(*) FROM nodes WHERE {condition}", *params)
+        return sum(number for (number,) in rows)
 
     def where(self, condition: str, *params: object, limit: int = 0) -> list[Node]:
         """By priority, newest first."""
@@ -37,12 +46,12 @@ class Store(NamedTuple):
     def current(self, node: Node) -> Node:
         """The end of the chain of supersessions."""
         seen = {node.id}
-        while (
-            node.superseded_by
-            and node.superseded_by not in seen
-            and (found := self.load([node.superseded_by]))
-        ):
-            seen.add((node := found[0]).id)
+        while node.superseded_by and node.superseded_by not in seen:
+            successors = self.load([node.superseded_by])
+            if not successors:
+                break
+            node = successors[0]
+            seen.add(node.id)
         return node
 
 
@@ -51,7 +60,7 @@ def _personal_folder() -> Path:
 
 
 def personal(caller: Caller) -> Store:
-    """Made if it is not there."""
+    """The caller's own store, which is made if it is not there."""
     from decapod_git.git.repo import bare_at
 
     if caller.personal_ledger is None:
@@ -60,17 +69,21 @@ def personal(caller: Caller) -> Store:
 
 
 def visible(caller: Caller, only_personal: bool = False) -> list[Store]:
-    stores = [] if only_personal else [Store(caller.clone.ledger)]
-    return [*stores, personal(caller)] if _personal_folder().exists() else stores
+    stores = []
+    if not only_personal:
+        stores.append(Store(caller.clone.ledger))
+    if _personal_folder().exists():
+        stores.append(personal(caller))
+    return stores
 
 
 def find(caller: Caller, given: str, only_personal: bool = False) -> tuple[Store, Node]:
-    found = [
-        (store, node_id)
-        for store in visible(caller, only_personal)
-        for node_id in store.ledger.state(FEDERATION).ids_from_prefix("nodes", "n-", given)
-    ]
-    node_id = the_one(
-        [one for _, one in found], given, "node", [Step("federation.list", "See the nodes.")]
-    )
-    return found[0][0], found[0][0].load([node_id])[0]
+    """The one node whose id begins with what was given, and its store."""
+    found = []
+    for store in visible(caller, only_personal):
+        ids = store.ledger.state(FEDERATION).ids_from_prefix("nodes", "n-", given)
+        found += [(store, node_id) for node_id in ids]
+    steps = [Step("federation.list", "See the nodes.")]
+    the_one([node_id for _, node_id in found], given, "node", steps)
+    store, node_id = found[0]
+    return store, store.load([node_id])[0]
