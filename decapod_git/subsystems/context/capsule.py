@@ -1,11 +1,11 @@
-"""Choosing the fragments for a capsule: what binds first, then what is most relevant, until the budget is spent."""
+"""Choosing a capsule's fragments: what binds, then what is most relevant, within a budget."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from decapod_git import globs, prose, ranking
 from decapod_git.errors import BadInput
-from decapod_git.reports import Fragment, fragment
+from decapod_git.reports import Fragment, Notes, fragment
 from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.constitution import documents, gates
 from decapod_git.subsystems.context import nodes, specs
@@ -19,6 +19,8 @@ BUDGET = 4000
 _BINDING_RANK = 3
 _LEAST_SHARE_OF_BEST = 0.3
 _LEAST_EXCERPT = 20
+_MOST_PATHS_AS_WORDS = 20
+_MOST_GENERAL_ADVICE = 2
 
 
 class Filled(NamedTuple):
@@ -27,26 +29,50 @@ class Filled(NamedTuple):
 
 
 def _clauses_for(clone: Clone, op: str | None, paths: Sequence[str]) -> list[str]:
-    names = gates.checked_by(op) if op else []
+    """The refs of the clauses whose gates the operation or the paths will meet."""
+    names = []
+    if op:
+        names += gates.checked_by(op)
     if paths:
         policy = clone.trunk.rules.policy
         pinned = [glob for gate in policy.required_gates for glob in gate.pinned]
-        for name, patterns in (
-            ("Guarded Paths Gate", policy.guarded),
-            ("Pinned Files Gate", pinned),
-        ):
-            names += [name] * any(
-                globs.matches(glob, path, anywhere=False) for glob in patterns for path in paths
-            )
+        if globs.select(policy.guarded, paths):
+            names.append("Guarded Paths Gate")
+        if globs.select(pinned, paths):
+            names.append("Pinned Files Gate")
     return [gates.clause_of(name) for name in names]
 
 
-def _project_rules(session: Session) -> list[Fragment]:
+def _project_rules(clone: Clone, notes: Notes) -> list[Fragment]:
     try:
-        return overrides.read(session.clone).fragments
+        return overrides.read(clone).fragments
     except BadInput as error:
-        session.notes.add(error.message)
+        notes.add(error.message)
         return []
+
+
+def _words(query: str, paths: Sequence[str], task: Task | None, op: str | None) -> list[str]:
+    texts = [query, *paths[:_MOST_PATHS_AS_WORDS]]
+    if task:
+        texts += [task.title, *task.tags, task.description[: nodes.MOST_OF_DESCRIPTION]]
+    if op:
+        texts.append(op)
+    return ranking.words_of(" ".join(texts))
+
+
+def _relevant(pool: Sequence[Fragment], scores: dict[int, float]) -> list[Fragment]:
+    """The matches that are near enough to the best, in order."""
+    least = max(scores.values(), default=0) * _LEAST_SHARE_OF_BEST
+    ranked = [pool[index] for index, score in scores.items() if score >= least]
+    return [one for rank, one in enumerate(ranked) if rank < _BINDING_RANK or not one.binding]
+
+
+def _best_of(artifact: list[Fragment], matches: Sequence[Fragment]) -> Fragment:
+    """An attached artifact always has a say: its best passage, or else its outline."""
+    for one in matches:
+        if one in artifact:
+            return one
+    return artifact[0]
 
 
 def fill(
@@ -58,78 +84,59 @@ def fill(
     task: Task | None = None,
     budget: int = BUDGET,
 ) -> Filled:
-    """A query outranks all else. Without one, what applies outright comes before what shares words with the task."""
-    about_the_task = [task.title, *task.tags, task.description[:2000]] if task else []
-    words = ranking.words_of(" ".join([query, *paths[:20], *about_the_task, op or ""]))
+    """Choose the fragments that bear on a query, paths, an operation or a task.
+
+    A query outranks all else. Without one, what applies outright comes before what only shares
+    words with the task.
+    """
+    words = _words(query, paths, task, op)
+    task_specs = task.specs if task else []
     applying, alike = nodes.fragments(session.caller, task, paths, words, critical=not query)
-    constitution, rules, artifacts = (
-        documents.sections(),
-        _project_rules(session),
-        mounts.fragments(session),
-    )
-    documented = list(specs.fragments(session, task.specs if task else ()))
-    pool = [
-        *applying,
-        *alike,
-        *rules,
-        *documented,
-        *(one for each in artifacts for one in each),
-        *constitution,
-    ]
-    scored = documents.scores(pool, words)
-    least = max(scored.values(), default=0) * _LEAST_SHARE_OF_BEST
-    ranked = [pool[place] for place, score in scored.items() if score >= least]
-    ranked = [one for rank, one in enumerate(ranked) if rank < _BINDING_RANK or not one.binding]
+    constitution = documents.sections()
+    rules = _project_rules(session.clone, session.notes)
+    artifacts = mounts.fragments(session.caller, session.notes)
+    documented = specs.fragments(session.repo, task_specs, session.notes)
+    attached = [one for artifact in artifacts for one in artifact]
+    pool = [*applying, *alike, *rules, *documented, *attached, *constitution]
+
+    scores = documents.scores(pool, words)
+    matches = [pool[index] for index in scores]
+    ranked = _relevant(pool, scores)
 
     clauses = {one.ref: one for one in constitution}
-    outright = [
-        *applying,
-        *(clauses[ref] for ref in _clauses_for(session.clone, op, paths) if ref in clauses),
-    ]
-    # An attached artifact always has a say: its best passage, or else its outline.
-    outright += [
-        next((pool[place] for place in scored if pool[place] in each), each[0])
-        for each in artifacts
-    ]
+    outright = list(applying)
+    outright += [clauses[ref] for ref in _clauses_for(session.clone, op, paths) if ref in clauses]
+    outright += [_best_of(artifact, matches) for artifact in artifacts]
     if query:
         wanted = [*ranked[:_BINDING_RANK], *outright, *ranked]
     else:
-        # A task's words find the project's own texts. The constitution's advice they match mostly by chance.
+        # A task's words find the project's own texts, and the constitution's mostly by chance.
         own = [one for one in ranked if one.kind != "constitution"]
-        cited = [one for one in documented if task and one.ref.rpartition("#")[0] in task.specs]
-        wanted = [
-            *outright,
-            *own,
-            *rules,
-            *cited,
-            *[one for one in ranked if one.kind == "constitution"][:2],
-        ]
+        advice = [one for one in ranked if one.kind == "constitution"]
+        cited = [one for one in documented if one.ref.rpartition("#")[0] in task_specs]
+        wanted = [*outright, *own, *rules, *cited, *advice[:_MOST_GENERAL_ADVICE]]
+
     unique = {(one.ref, one.hash): one for one in wanted}
-    filled = _within(sorted(unique.values(), key=lambda one: not one.binding), budget)
-    return Filled(
-        filled,
-        len(unique.keys() | {(pool[place].ref, pool[place].hash) for place in scored})
-        - len(filled),
-    )
+    binding_first = sorted(unique.values(), key=lambda one: not one.binding)
+    chosen = within(binding_first, budget)
+    considered = {(one.ref, one.hash) for one in [*wanted, *matches]}
+    return Filled(chosen, len(considered) - len(chosen))
 
 
 def size_of(one: Fragment) -> int:
     return len(one.title) + len(one.excerpt)
 
 
-def _within(wanted: Sequence[Fragment], budget: int) -> list[Fragment]:
+def within(wanted: Sequence[Fragment], budget: int) -> list[Fragment]:
+    """Those that fit in the budget, in order."""
     chosen: list[Fragment] = []
     for one in wanted:
         room = budget - len(one.title)
-        if not chosen and _LEAST_EXCERPT <= room < len(
-            one.excerpt
-        ):  # better the start of the best than a lesser one
-            return [
-                fragment(
-                    one.kind, one.ref, one.title, prose.shortened(one.excerpt, room), one.binding
-                )
-            ]
         if len(one.excerpt) <= room:
             chosen.append(one)
             budget -= size_of(one)
+        elif not chosen and room >= _LEAST_EXCERPT:
+            # Better the start of the best than the whole of a lesser one.
+            start = prose.shortened(one.excerpt, room)
+            return [fragment(one.kind, one.ref, one.title, start, one.binding)]
     return chosen

@@ -6,8 +6,9 @@ from msgspec import Struct
 
 from decapod_git import prose, ranking
 from decapod_git.errors import BadInput, Step
-from decapod_git.reports import Fragment
+from decapod_git.reports import Fragment, Report
 from decapod_git.subsystems import fragments
+from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.constitution import documents, sealed
 from decapod_git.subsystems.declare import Limit, Reply, about
 from decapod_git.subsystems.session import Session
@@ -47,25 +48,45 @@ class Found(Struct):
 
 
 def _described(doc: documents.Document) -> Described:
-    facts = doc.states("Authority"), doc.states("Layer"), doc.states("Binding") == "yes"
-    return Described(doc.ref, doc.title, doc.ref.partition("/")[0], *facts, doc.hash)
+    return Described(
+        ref=doc.ref,
+        title=doc.title,
+        family=doc.ref.partition("/")[0],
+        authority=doc.states("Authority"),
+        layer=doc.states("Layer"),
+        binding=doc.states("Binding") == "yes",
+        hash=doc.hash,
+    )
 
 
-def _overrides(session: Session) -> overrides.Overrides:
+def _overrides(clone: Clone) -> tuple[overrides.Overrides, Report]:
+    """The project's overrides. If they cannot be read there are none, and the report says why."""
+    report = Report()
     try:
-        return overrides.read(session.clone)
+        return overrides.read(clone), report
     except BadInput as error:
         if error.code != "not_a_repository":
-            session.notes.add(error.message)
-        return overrides.Overrides([], {}, [], [])
+            report.notes.append(error.message)
+        return overrides.Overrides([], {}, [], []), report
+
+
+def _sections_named(doc: documents.Document, anchor: str) -> list[Fragment]:
+    ending = f"#{prose.anchor(anchor)}"
+    sections = [one for one in doc.sections if one.ref.endswith(ending)]
+    if not sections:
+        anchors = ", ".join(one.ref.partition("#")[2] for one in doc.sections)
+        message = f"{doc.ref} has no section `{one_line(anchor)}`. It has: {anchors}."
+        raise BadInput("unknown_id", message, [_LIST])
+    return sections
 
 
 def list_docs(_session: Session) -> Reply[Listed]:
     """List the documents of the constitution."""
     docs = [_described(documents.read(ref)) for ref in sealed.DOCUMENTS]
-    lines = [
-        f"{doc.ref:<29} {'binding' if doc.binding else 'advice':<8} {doc.title}" for doc in docs
-    ]
+    lines = []
+    for doc in docs:
+        force = "binding" if doc.binding else "advice"
+        lines.append(f"{doc.ref:<29} {force:<8} {doc.title}")
     step = Step("docs.show", "Read the contract.", {"id": "core/CONTRACT.md"})
     return Reply(Listed(docs, len(docs)), "\n".join(lines), [step])
 
@@ -75,25 +96,24 @@ def show(
     id: Annotated[str, about("A document, such as core/CONTRACT.md, or DOC#section.", most=1000)],
 ) -> Reply[Shown]:
     """Show a document of the constitution, with what the project has added to it."""
-    name, _, anchor = id.partition("@")[0].partition("#")
-    if not (refs := documents.named(name)):
+    without_hash = id.partition("@")[0]
+    name, _, anchor = without_hash.partition("#")
+    refs = documents.named(name)
+    if not refs:
         hint = suggestion(name, list(sealed.DOCUMENTS))
         raise BadInput("unknown_id", f"There is no document `{one_line(name)}`.{hint}", [_LIST])
     doc = documents.read(refs[0])
-    sections = [
-        one for one in doc.sections if not anchor or one.ref.endswith(f"#{prose.anchor(anchor)}")
-    ]
-    if anchor and not sections:
-        known = ", ".join(one.ref.partition("#")[2] for one in doc.sections)
-        raise BadInput(
-            "unknown_id",
-            f"{doc.ref} has no section `{one_line(anchor)}`. It has: {known}.",
-            [_LIST],
-        )
-    text = f"## {sections[0].title}\n\n{sections[0].excerpt}" if anchor else doc.text.rstrip()
-    if added := _overrides(session).additions.get(doc.ref):
+    if anchor:
+        sections = _sections_named(doc, anchor)
+        text = f"## {sections[0].title}\n\n{sections[0].excerpt}"
+    else:
+        sections = doc.sections
+        text = doc.text.rstrip()
+    own, report = _overrides(session.clone)
+    added = own.additions.get(doc.ref)
+    if added:
         text += f"\n\n## From {overrides.FILE} ({overrides.CAVEAT})\n\n{added}"
-    return Reply(Shown(_described(doc), text, added, sections), text)
+    return Reply(Shown(_described(doc), text, added, sections), text, report=report)
 
 
 def search(
@@ -103,12 +123,13 @@ def search(
     limit: Limit = 5,
 ) -> Reply[Found]:
     """Find the sections of the constitution and of the overrides that best answer a question."""
-    pool = [*_overrides(session).fragments, *documents.sections()]
-    scored = documents.scores(pool, ranking.words_of(required(query, "The query")))
-    found = [pool[place] for place in scored][: limit or None]
-    text = (
-        "\n\n".join([*map(fragments.whole, found), f"{len(found)} of {len(scored)}"])
-        if found
-        else "Nothing matches."
-    )
-    return Reply(Found(found, len(scored)), text, [] if found else [_LIST])
+    words = ranking.words_of(required(query, "The query"))
+    own, report = _overrides(session.clone)
+    pool = [*own.fragments, *documents.sections()]
+    matches = [pool[index] for index in documents.scores(pool, words)]
+    found = matches[: limit or None]
+    result = Found(found, len(matches))
+    if not found:
+        return Reply(result, "Nothing matches.", [_LIST], report=report)
+    text = "\n\n".join([*map(fragments.whole, found), f"{len(found)} of {len(matches)}"])
+    return Reply(result, text, report=report)

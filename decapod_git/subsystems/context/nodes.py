@@ -17,30 +17,54 @@ from decapod_git.text import some
 
 _MOST_ADVISED = 20
 _MOST_BROUGHT = 5
+_MOST_HANDOFFS = 2
+_MOST_NAMED_PATHS = 20
+_MOST_WORDS = 30
+MOST_OF_DESCRIPTION = 2000
+_SHORTEST_WORD = 3
+_SHORTEST_STEM = 4
+_LONGEST_ENDING = 3
 _PATH = r"[\w.-]+/(?:[\w./-]*\w)?|\w+\.[a-z]{1,4}\b"
 
 
-def _applying(store: Store, task: Task | None, paths: Sequence[str]) -> list[Node]:
-    """Those that the task cites, its handoffs, and those whose scope has the paths or one that the task names."""
-    found = store.load(list(rules.in_scope(store, paths))[:_MOST_ADVISED])
-    if task is None:
-        return found
-    text = f"{task.title} {task.description[:2000]}"
-    named = [*task.specs, *(os.path.normpath(path) for path in re.findall(_PATH, text)[:20])]
-    scoped = [
-        node
-        for node in store.load(list(rules.in_scope(store, named))[:_MOST_BROUGHT])
-        if node.scope
-    ]
-    own = store.where("task = ? AND status = 'active'", task.id, limit=2)
-    return [*map(store.current, store.load(task.nodes)), *own, *scoped, *found]
+def _in_scope(store: Store, paths: Sequence[str], most: int) -> list[Node]:
+    ids = list(rules.in_scope(store, paths))
+    return store.load(ids[:most])
+
+
+def _paths_named_by(task: Task) -> list[str]:
+    text = f"{task.title} {task.description[:MOST_OF_DESCRIPTION]}"
+    written = re.findall(_PATH, text)[:_MOST_NAMED_PATHS]
+    return [*task.specs, *map(os.path.normpath, written)]
+
+
+def _of_task(store: Store, task: Task) -> list[Node]:
+    """The nodes that the task cites, its handoffs, and those scoped to a path that it names."""
+    cited = [store.current(node) for node in store.load(task.nodes)]
+    handoffs = store.where("task = ? AND status = 'active'", task.id, limit=_MOST_HANDOFFS)
+    applying = _in_scope(store, _paths_named_by(task), _MOST_BROUGHT)
+    scoped = [node for node in applying if node.scope]
+    return [*cited, *handoffs, *scoped]
+
+
+def _stems(words: Sequence[str]) -> list[str]:
+    """The index matches parts of words, so a word's start finds its other forms."""
+    stems = []
+    for word in map(fulltext.folded, words[:_MOST_WORDS]):
+        if len(word) >= _SHORTEST_WORD:
+            length = max(_SHORTEST_STEM, len(word) - _LONGEST_ENDING)
+            stems.append(word[:length])
+    return stems
 
 
 def _fragment(store: Store, node: Node) -> Fragment:
     binds = node.node_type in ("decision", "commitment") and not store.personal
     excerpt = prose.shortened(node.body.strip() or node.title, MOST_FRAGMENT)
-    title = node.title + f" (forbids {some(node.forbid, 3)})" * bool(node.forbid)
-    return fragment("personal_node" if store.personal else "node", node.id, title, excerpt, binds)
+    title = node.title
+    if node.forbid:
+        title += f" (forbids {some(node.forbid, 3)})"
+    kind = "personal_node" if store.personal else "node"
+    return fragment(kind, node.id, title, excerpt, binds)
 
 
 def fragments(
@@ -54,18 +78,17 @@ def fragments(
     """The active nodes that apply outright, and those that only share some of the words."""
     applying: list[Fragment] = []
     alike: list[Fragment] = []
-    # The index matches parts of words, so a word's start finds its other forms.
-    stems = [
-        word[: max(4, len(word) - 3)] for word in map(fulltext.folded, words[:30]) if len(word) >= 3
-    ]
-    for store in (store for store in stores.visible(caller) if not store.is_empty):
-        nodes = _applying(store, task, paths)
-        nodes += (
-            store.where("rank = 0 AND status = 'active'", limit=_MOST_BROUGHT) if critical else []
-        )
+    stems = _stems(words)
+    for store in stores.visible(caller):
+        if store.is_empty:
+            continue
+        nodes = []
+        if task:
+            nodes += _of_task(store, task)
+        nodes += _in_scope(store, paths, _MOST_ADVISED)
+        if critical:
+            nodes += store.where("rank = 0 AND status = 'active'", limit=_MOST_BROUGHT)
         applying += [_fragment(store, node) for node in nodes if node.status == "active"]
-        similar = store.load(
-            fulltext.with_any(store.ledger, FEDERATION, SEARCH, stems, _MOST_ADVISED)
-        )
-        alike += [_fragment(store, node) for node in similar if node not in nodes]
+        similar = fulltext.with_any(store.ledger, FEDERATION, SEARCH, stems, _MOST_ADVISED)
+        alike += [_fragment(store, node) for node in store.load(similar) if node not in nodes]
     return applying, alike
