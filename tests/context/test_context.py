@@ -222,3 +222,11 @@ def test_paths_an_operation_and_a_task_each_bring_what_binds_them(local):
 def test_a_question_in_another_script_finds_its_text(local):
     local.write({"SPEC.md": "# 仕様\n\n返金は十四日以内に行う。\n"})
     assert refs(local.ok("context", "--query", "返金の期限")) == ["SPEC.md#L3"]
+
+
+def test_a_folder_brings_the_clauses_that_guard_or_pin_what_it_holds(plain):
+    plain.adopt('guarded = ["src/**"]\n[[gate]]\nname = "t"\nrun = "true"\npinned = ["qa/"]\n')
+    guarded = "core/CONTRACT.md#leave-the-judge-alone"
+    pinned = "core/CONTRACT.md#keep-the-tests-promise"
+    for folder, clauses in [("src", {guarded}), ("qa", {pinned}), ("lib", set())]:
+        assert {guarded, pinned}.intersection(refs(plain.ok("context", folder))) == clauses

@@ -390,3 +390,12 @@ def test_start_and_agent_init_bring_the_few_nodes_that_bear_on_the_task(local):
 def test_scopes_match_as_gitignore_patterns_do(glob, matching, others):
     assert [path for path in matching + others if globs.matches(glob, path)] == matching
     assert all(globs.first_folder(glob) in ("", path.partition("/")[0]) for path in matching)
+
+
+@pytest.mark.parametrize("scope", ["src/cron/**", "src/cron/"])
+def test_a_folder_finds_the_node_whose_scope_is_what_it_holds(local, scope):
+    node = local.decide("--scope", scope)
+    assert node in local.ok("context", "src/cron").envelope["result"]["refs"]
+    assessed = local.start(local.add()).ok("assurance", "evaluate", "--touched-paths", "src/cron")
+    must = assessed.envelope["advisory"]["reconciliations"]["must"]
+    assert [one["ref"] for one in must] == [node]

@@ -36,9 +36,11 @@ def _clauses_for(clone: Clone, op: str | None, paths: Sequence[str]) -> list[str
     if paths:
         policy = clone.trunk.rules.policy
         pinned = [glob for gate in policy.required_gates for glob in gate.pinned]
-        if globs.select(policy.guarded, paths):
+        # A typed path may be a folder. Whatever matches it as a file also matches it as one.
+        as_folders = [f"{path}/" for path in paths]
+        if globs.select(policy.guarded, as_folders):
             names.append("Guarded Paths Gate")
-        if globs.select(pinned, paths):
+        if globs.select(pinned, as_folders):
             names.append("Pinned Files Gate")
     return [gates.clause_of(name) for name in names]
 
