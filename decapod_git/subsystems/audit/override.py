@@ -14,16 +14,19 @@ def _reason() -> str:
 
 
 def is_asked_and_allowed(session: Session) -> bool:
-    if _reason() and not session.trunk.rules.policy.allow_override:
+    if not _reason():
+        return False
+    if not session.trunk.rules.policy.allow_override:
         session.notes.add("The policy does not allow overrides.")
         return False
-    return bool(_reason())
+    return True
 
 
 def use(session: Session, gate: str, subject: str) -> str | None:
     """Gives the reason if an override was asked for, is allowed, and has been recorded."""
     if not is_asked_and_allowed(session):
         return None
-    session.ledger.append(AUDIT, session.actor, Overridden(gate, printable(subject), _reason()))
-    session.notes.add(f"Overridden, and recorded in `git decapod audit`: {_reason()}")
-    return _reason()
+    reason = _reason()
+    session.ledger.append(AUDIT, session.actor, Overridden(gate, printable(subject), reason))
+    session.notes.add(f"Overridden, and recorded in `git decapod audit`: {reason}")
+    return reason

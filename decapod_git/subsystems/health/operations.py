@@ -57,6 +57,12 @@ def _find(ledger: Ledger, given: str) -> Claim:
     return by_name[the_one(names, given, "health claim", [_SUMMARY], hint)]
 
 
+def _asked(ledger: Ledger, given: str | None) -> list[Claim]:
+    if given is None:
+        return standing.claims(ledger)
+    return [_find(ledger, given)]
+
+
 def _gate_named(policy: Policy, given: str) -> str:
     names = [gate.name for gate in policy.gate]
     if given in names:
@@ -130,10 +136,7 @@ def _table(claims: list[SeenClaim]) -> str:
 def check(session: Session, id: ClaimId | None = None) -> Reply[Checked]:
     """Run the gates of the health claims on the trunk, afresh. Exits 1 if one fails."""
     session.home.pull(trunk=True)
-    if id is None:
-        asked = standing.claims(session.ledger)
-    else:
-        asked = [_find(session.ledger, id)]
+    asked = _asked(session.ledger, id)
     if not asked:
         return Reply(Checked(None, [], []), "No health claims.", [_ADD])
     trunk = standing.trunk_as_it_is(session.clone)

@@ -6,8 +6,9 @@ from msgspec import Meta, Struct
 from msgspec.structs import asdict
 
 from decapod_git import clock
-from decapod_git.errors import BadInput, Refusal, Step
+from decapod_git.errors import BadInput, Refusal, Step, reporting
 from decapod_git.ledger.store import Ledger
+from decapod_git.reports import Report
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.declare import Reply, about
 from decapod_git.subsystems.internalize import mounts, sources
@@ -48,12 +49,11 @@ class Artifacts(Struct):
 
 
 def _load(ledger: Ledger, given: str) -> list[Artifact]:
+    """The artifacts whose ids begin with what was given."""
     state = ledger.state(INTERNALIZE)
-    return [
-        one
-        for key in state.ids_from_prefix("artifacts", "a-", given)
-        if (one := state.get(path_of(key), Artifact))
-    ]
+    ids = state.ids_from_prefix("artifacts", "a-", given)
+    stored = [state.get(path_of(artifact_id), Artifact) for artifact_id in ids]
+    return [artifact for artifact in stored if artifact]
 
 
 def _find(ledger: Ledger, given: str) -> Artifact:
@@ -63,28 +63,27 @@ def _find(ledger: Ledger, given: str) -> Artifact:
 
 
 def _seen(caller: Caller, artifact: Artifact) -> SeenArtifact:
-    status: Literal["fresh", "stale"] = (
-        "fresh" if sources.unchanged(caller.clone.repo, artifact) else "stale"
-    )
-    return SeenArtifact(
-        **asdict(artifact), status=status, attached_until=mounts.leases(caller).get(artifact.id)
-    )
+    status: Literal["fresh", "stale"] = "stale"
+    if sources.unchanged(caller.clone.repo, artifact):
+        status = "fresh"
+    attached_until = mounts.leases(caller).get(artifact.id)
+    return SeenArtifact(**asdict(artifact), status=status, attached_until=attached_until)
 
 
 def _row(one: SeenArtifact) -> str:
+    state = f"{one.status}, {one.determinism_class}"
+    if one.attached_until:
+        state += f", attached until {clock.brief(one.attached_until)}"
     sizes = f"{len(one.content):,} of {one.source_characters:,} characters"
-    lease = f", attached until {clock.brief(one.attached_until)}" if one.attached_until else ""
-    return f"{one.id}  {one.status}, {one.determinism_class}{lease}  {sizes} of {one_line(one.source, 300)}"
+    return f"{one.id}  {state}  {sizes} of {one_line(one.source, 300)}"
 
 
 def _source_of(caller: Caller, artifact: Artifact) -> str:
+    """The text that the artifact was made from. Refuses a stale artifact."""
     if text := sources.unchanged(caller.clone.repo, artifact):
         return text
-    again = {
-        name: value
-        for name in ("source", "budget", "query", "profile")
-        if (value := getattr(artifact, name))
-    }
+    made_with = {name: getattr(artifact, name) for name in ("source", "budget", "query", "profile")}
+    again = {name: value for name, value in made_with.items() if value}
     raise Refusal(
         "verification_required",
         f"{artifact.id} is stale: {one_line(artifact.source, 300)} has changed or is not here.",
@@ -114,23 +113,26 @@ def create(
     from decapod_git.subsystems.internalize import profiles
     from decapod_git.subsystems.proof import secrets
 
-    name = session.caller.name_in_repository(source) or str(session.caller.path(source).resolve())
-    extract = profiles.extract(
-        session, profile, sources.read(session.repo.path / name), budget, query.strip()
-    )
-    if kind := secrets.kind_in(extract.content):
-        raise BadInput(
-            "bad_source",
-            f"The extract would hold what looks like a secret ({kind}), and artifacts are shared.",
-        )
-    if [one.source for one in _load(session.ledger, id_of(extract))] != [name]:
+    name = session.caller.name_in_repository(source)
+    if name is None:
+        name = str(session.caller.path(source).resolve())
+    text = sources.read(session.repo.path / name)
+    extract, notes = profiles.extract(session, profile, text, budget, query.strip())
+    report = Report(notes=notes)
+    with reporting(report):
+        if kind := secrets.kind_in(extract.content):
+            raise BadInput(
+                "bad_source",
+                f"The extract would hold what looks like a secret ({kind}), "
+                "and artifacts are shared.",
+            )
+    artifact_id = id_of(extract)
+    recorded_sources = [one.source for one in _load(session.ledger, artifact_id)]
+    if recorded_sources != [name]:
         session.ledger.append(INTERNALIZE, session.actor, Created(extract, name))
-    seen = _seen(session.caller, _find(session.ledger, id_of(extract)))
-    return Reply(
-        OneArtifact(seen),
-        _row(seen),
-        [Step("internalize.attach", "Mount it in your capsules.", {"id": seen.id})],
-    )
+    seen = _seen(session.caller, _find(session.ledger, artifact_id))
+    step = Step("internalize.attach", "Mount it in your capsules.", {"id": seen.id})
+    return Reply(OneArtifact(seen), _row(seen), [step], report=report)
 
 
 def inspect(session: Session, id: ArtifactId) -> Reply[OneArtifact]:
@@ -141,11 +143,11 @@ def inspect(session: Session, id: ArtifactId) -> Reply[OneArtifact]:
 
 def list_artifacts(session: Session) -> Reply[Artifacts]:
     """List the artifacts, newest first."""
-    found = [
-        _seen(session.caller, one)
-        for one in sorted(_load(session.ledger, "a-"), key=lambda one: one.created_at, reverse=True)
-    ]
-    return Reply(Artifacts(found, len(found)), "\n".join(map(_row, found)) or "No artifacts.")
+    artifacts = _load(session.ledger, "a-")
+    artifacts.sort(key=lambda one: one.created_at, reverse=True)
+    found = [_seen(session.caller, one) for one in artifacts]
+    text = "\n".join(map(_row, found)) or "No artifacts."
+    return Reply(Artifacts(found, len(found)), text)
 
 
 def attach(
@@ -163,16 +165,12 @@ def attach(
     except ValueError as error:
         raise BadInput("bad_params", f"--lease: {error}.") from None
     artifact = _find(session.ledger, id)
-    _source_of(session.caller, artifact)
-    session.ledger.append(
-        INTERNALIZE, session.actor, Attached(artifact.id, clock.later(clock.now(), seconds))
-    )
+    _source_of(session.caller, artifact)  # refuses a stale one
+    until = clock.later(clock.now(), seconds)
+    session.ledger.append(INTERNALIZE, session.actor, Attached(artifact.id, until))
     seen = _seen(session.caller, artifact)
-    return Reply(
-        OneArtifact(seen),
-        _row(seen),
-        [Step("context.resolve", "Ask it something.", required=["query"])],
-    )
+    step = Step("context.resolve", "Ask it something.", required=["query"])
+    return Reply(OneArtifact(seen), _row(seen), [step])
 
 
 def detach(session: Session, id: ArtifactId) -> Reply[OneArtifact]:
@@ -182,11 +180,10 @@ def detach(session: Session, id: ArtifactId) -> Reply[OneArtifact]:
     for name in dict.fromkeys([session.actor, session.caller.email]):
         if artifact.id in mounts.leases(session.caller):
             session.ledger.append(INTERNALIZE, name, Detached(artifact.id))
-    text = (
-        f"Detached {artifact.id}."
-        if was_attached
-        else f"{artifact.id} was not attached for {one_line(session.actor)}."
-    )
+    if was_attached:
+        text = f"Detached {artifact.id}."
+    else:
+        text = f"{artifact.id} was not attached for {one_line(session.actor)}."
     return Reply(OneArtifact(_seen(session.caller, artifact)), text)
 
 
@@ -195,30 +192,31 @@ def replay(session: Session, id: ArtifactId) -> Reply[Replayed]:
     from decapod_git.subsystems.internalize import profiles
 
     artifact = _find(session.ledger, id)
-    again = profiles.extract(
-        session,
-        artifact.profile,
-        _source_of(session.caller, artifact),
-        artifact.budget,
-        artifact.query,
+    text = _source_of(session.caller, artifact)
+    again, notes = profiles.extract(
+        session, artifact.profile, text, artifact.budget, artifact.query
     )
-    result = Replayed(
-        _seen(session.caller, artifact),
-        (again.content, again.parts) == (artifact.content, artifact.parts),
-    )
-    if artifact.determinism_class == "deterministic" and (
-        not result.identical or again.runtime_fingerprint
-    ):
-        raise Refusal(
-            "verification_required",
-            f"{artifact.id} is said to be deterministic, but its source does not give these bytes.",
-            "Do not trust it. Create it again.",
-            [Step("internalize.create", "Distil the source again.", {"source": artifact.source})],
-            kind="validation_failed",
-            evidence={"artifact": artifact.id},
-            result=result,
-        )
+    identical = again.content == artifact.content and again.parts == artifact.parts
+    result = Replayed(_seen(session.caller, artifact), identical)
+    report = Report(notes=notes)
+    is_reproduced = identical and not again.runtime_fingerprint
+    if artifact.determinism_class == "deterministic" and not is_reproduced:
+        with reporting(report):
+            raise _not_deterministic(result)
     if again.runtime_fingerprint != artifact.runtime_fingerprint:
-        session.notes.add("The command, its program or the platform is not the one that made it.")
-    verdict = "the same bytes" if result.identical else "other bytes, as a best-effort profile may"
-    return Reply(result, f"Replaying {artifact.id} gave {verdict}.")
+        report.notes.append("The command, its program or the platform is not the one that made it.")
+    verdict = "the same bytes" if identical else "other bytes, as a best-effort profile may"
+    return Reply(result, f"Replaying {artifact.id} gave {verdict}.", report=report)
+
+
+def _not_deterministic(result: Replayed) -> Refusal:
+    artifact = result.artifact
+    return Refusal(
+        "verification_required",
+        f"{artifact.id} is said to be deterministic, but its source does not give these bytes.",
+        "Do not trust it. Create it again.",
+        [Step("internalize.create", "Distil the source again.", {"source": artifact.source})],
+        kind="validation_failed",
+        evidence={"artifact": artifact.id},
+        result=result,
+    )

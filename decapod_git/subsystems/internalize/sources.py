@@ -19,10 +19,10 @@ def read(path: Path) -> str:
     if not path.is_file():
         raise BadInput("bad_source", f"{name} is not a file.")
     if path.stat().st_size > MOST_BYTES:
-        raise BadInput(
-            "too_large", f"{name} is too large: the limit is {MOST_BYTES >> 20} MiB. Split it."
-        )
-    if not (text := prose.decoded(path.read_bytes(), name)).strip():
+        message = f"{name} is too large: the limit is {MOST_BYTES >> 20} MiB. Split it."
+        raise BadInput("too_large", message)
+    text = prose.decoded(path.read_bytes(), name)
+    if not text.strip():
         raise BadInput("bad_source", f"{name} is empty, so there is nothing to distil.")
     return text
 
@@ -31,10 +31,18 @@ def hash_of(text: str) -> str:
     return blake3(text.encode()).hexdigest()
 
 
+def _path_of(repo: Repo, source: str) -> Path:
+    """A source that is not tracked is in the primary checkout."""
+    here = repo.path / source
+    if not here.exists() and repo.primary:
+        return repo.primary / source
+    return here
+
+
 def unchanged(repo: Repo, artifact: Artifact) -> str | None:
-    """The source's text, if the artifact was made from it. An untracked one is in the primary checkout."""
+    """The source's text, if the artifact was made from it."""
     with suppress(BadInput, OSError, ValueError):
-        paths = [top / artifact.source for top in (repo.path, repo.primary) if top]
-        text = read(next((path for path in paths if path.exists()), paths[0]))
-        return text if hash_of(text) == artifact.source_hash else None
+        text = read(_path_of(repo, artifact.source))
+        if hash_of(text) == artifact.source_hash:
+            return text
     return None

@@ -1,4 +1,7 @@
-"""Conflicts that a sync came upon, kept until their authors have heard. The verdicts themselves are in the log."""
+"""Conflicts that a sync came upon, kept until their authors have heard.
+
+The verdicts themselves are in the log.
+"""
 
 from pathlib import Path
 
@@ -39,20 +42,21 @@ def _write(repo: Repo, notices: list[Notice]) -> None:
 def add(ledger: Ledger, conflicts: list[Conflict]) -> None:
     with ledger.lock():
         notices = _read(ledger.repo)
-        known = [notice.conflict for notice in notices]
-        _write(
-            ledger.repo,
-            notices
-            + [Notice(conflict, clock.now()) for conflict in conflicts if conflict not in known],
-        )
+        noticed = [notice.conflict for notice in notices]
+        notices += [Notice(one, clock.now()) for one in conflicts if one not in noticed]
+        _write(ledger.repo, notices)
 
 
 def drop(ledger: Ledger, event_id: str) -> None:
     with ledger.lock():
-        _write(
-            ledger.repo,
-            [notice for notice in _read(ledger.repo) if notice.conflict.event != event_id],
-        )
+        kept = [notice for notice in _read(ledger.repo) if notice.conflict.event != event_id]
+        _write(ledger.repo, kept)
+
+
+def _is_news_to(name: str, notice: Notice) -> bool:
+    if not notice.told:
+        return True
+    return notice.conflict.actor == name and name not in notice.told
 
 
 def take_news(caller: Caller) -> list[Conflict]:
@@ -60,7 +64,7 @@ def take_news(caller: Caller) -> list[Conflict]:
     me = caller.name
     with caller.clone.ledger.lock():
         notices = _read(caller.clone.repo)
-        news = [n for n in notices if not n.told or (n.conflict.actor == me and me not in n.told)]
+        news = [notice for notice in notices if _is_news_to(me, notice)]
         for notice in news:
             notice.told.append(me)
         if news:
@@ -71,20 +75,18 @@ def take_news(caller: Caller) -> list[Conflict]:
 def recent(caller: Caller) -> list[Conflict]:
     """Newest first. A caller with no name of its own may be any agent here, and sees them all."""
     since = clock.later(clock.now(), -_SHOWN_SECONDS)
-    fresh = [
-        notice.conflict
-        for notice in reversed(_read(caller.clone.repo))
-        if notice.at > since or not notice.told
-    ]
-    return [
-        conflict for conflict in fresh if caller.identity.anonymous or conflict.actor == caller.name
-    ]
+    found = []
+    for notice in reversed(_read(caller.clone.repo)):
+        if notice.told and notice.at <= since:
+            continue
+        if caller.identity.anonymous or notice.conflict.actor == caller.name:
+            found.append(notice.conflict)
+    return found
 
 
 def sentence(conflict: Conflict) -> str:
     if conflict.reason:
         return f"Lost: {conflict.summary}. {one_line(conflict.reason, 200)}"
-    values = ", ".join(
-        f"{name} {one_line(repr(value), 80)}" for name, value in (conflict.replaced or {}).items()
-    )
+    replaced = conflict.replaced or {}
+    values = ", ".join(f"{name} {one_line(repr(value), 80)}" for name, value in replaced.items())
     return f"{conflict.summary} by {one_line(conflict.actor, 40)} replaced {values}."

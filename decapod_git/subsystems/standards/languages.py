@@ -3,6 +3,7 @@
 import os
 import re
 from collections import Counter
+from typing import NamedTuple
 
 from decapod_git.git import workfiles
 from decapod_git.git.repo import Repo
@@ -34,14 +35,28 @@ _MANIFESTS = {
     "pom.xml": "java",
 }
 _LEAST_SHARE = 0.1
+# Files in these folders say little about what the project itself is written in.
 _BESIDE = r"(^|/)(node_modules|vendor|scripts|static|docs?|\.\w+)/"
-_KEYS = (
-    *(("code_style", key) for key in ("formatter", "linter", "naming")),
-    ("testing", "framework"),
-    ("documentation", "doc_comments"),
-    ("security", "dependency_audit"),
-)
-_NODE = (
+
+
+class _Tools(NamedTuple):
+    formatter: str | None
+    linter: str
+    naming: str
+    framework: str
+    doc_comments: str
+    dependency_audit: str | None
+
+
+_SECTION_OF = {
+    "formatter": "code_style",
+    "linter": "code_style",
+    "naming": "code_style",
+    "framework": "testing",
+    "doc_comments": "documentation",
+    "dependency_audit": "security",
+}
+_NODE = _Tools(
     "prettier",
     "eslint",
     "camelCase; PascalCase for classes",
@@ -50,7 +65,7 @@ _NODE = (
     "npm audit",
 )
 _USUAL = {
-    "python": (
+    "python": _Tools(
         "ruff format",
         "ruff",
         "snake_case; PascalCase for classes",
@@ -59,8 +74,8 @@ _USUAL = {
         "pip-audit",
     ),
     "javascript": _NODE,
-    "typescript": (*_NODE[:4], "TSDoc", _NODE[5]),
-    "rust": (
+    "typescript": _NODE._replace(doc_comments="TSDoc"),
+    "rust": _Tools(
         "rustfmt",
         "clippy",
         "snake_case; PascalCase for types",
@@ -68,9 +83,11 @@ _USUAL = {
         "rustdoc",
         "cargo audit",
     ),
-    "go": ("gofmt", "go vet", "MixedCaps", "go test", "godoc", "govulncheck"),
-    "java": (None, "checkstyle", "camelCase; PascalCase for classes", "JUnit", "Javadoc", None),
-    "ruby": (
+    "go": _Tools("gofmt", "go vet", "MixedCaps", "go test", "godoc", "govulncheck"),
+    "java": _Tools(
+        None, "checkstyle", "camelCase; PascalCase for classes", "JUnit", "Javadoc", None
+    ),
+    "ruby": _Tools(
         "rubocop",
         "rubocop",
         "snake_case; PascalCase for classes",
@@ -81,30 +98,36 @@ _USUAL = {
 }
 
 
+def _count_files(names: list[str]) -> Counter[str]:
+    """How many of the files are in each language."""
+    by_suffix = {}
+    for language, suffixes in _SUFFIXES.items():
+        by_suffix.update(dict.fromkeys(suffixes.split(), language))
+    counts: Counter[str] = Counter()
+    for name in names:
+        suffix = os.path.splitext(name)[1].lower()
+        if suffix in by_suffix and not re.search(_BESIDE, name):
+            counts[by_suffix[suffix]] += 1
+    return counts
+
+
 def detect(repo: Repo) -> list[str]:
-    """Those with a manifest at the top or a tenth of the source files, the most used first."""
-    names = workfiles.files_under(repo, []) if repo.has_worktree else []
-    by_suffix = {
-        suffix: language for language, suffixes in _SUFFIXES.items() for suffix in suffixes.split()
-    }
-    files = Counter(
-        by_suffix.get(os.path.splitext(name)[1].lower())
-        for name in names
-        if not re.search(_BESIDE, name)
-    )
-    files.pop(None, None)
-    found = {
-        language
-        for language, number in files.items()
-        if language and number >= _LEAST_SHARE * files.total()
-    }
+    """The languages with a manifest at the top or a tenth of the files, the most used first."""
+    if not repo.has_worktree:
+        return []
+    names = workfiles.files_under(repo, [])
+    counts = _count_files(names)
+    least = _LEAST_SHARE * counts.total()
+    found = {language for language, number in counts.items() if number >= least}
     found |= {_MANIFESTS[name] for name in names if name in _MANIFESTS}
-    if "typescript" in found and files["javascript"] <= _LEAST_SHARE * files.total():
+    if "typescript" in found and counts["javascript"] <= least:
         found.discard("javascript")
-    return sorted(found, key=lambda language: (-files[language], language))
+    return sorted(found, key=lambda language: (-counts[language], language))
 
 
 def usual(language: str) -> dict[tuple[str, str], str]:
-    return {
-        key: value for key, value in zip(_KEYS, _USUAL.get(language, ()), strict=False) if value
-    }
+    """(section, key) -> what is usual in a language."""
+    if language not in _USUAL:
+        return {}
+    tools = _USUAL[language]._asdict()
+    return {(_SECTION_OF[key], key): value for key, value in tools.items() if value}

@@ -38,6 +38,10 @@ _BINDING = {
 }
 
 
+_TOOL_KEYS = ("formatter", "linter", "framework", "audit", "checker")
+_MOST_NOTES = 20
+
+
 class Origin(Struct):
     """`enforced_by` names a gate, or is null for a convention that nothing checks."""
 
@@ -61,95 +65,107 @@ class _Standard(NamedTuple):
     gate: str | None = None
 
 
-def _gate_running(policy: Policy, tool: Value) -> str | None:
-    words = str(tool).split()
-    runs = ((gate.name, re.findall(r"[\w-]+", gate.run)) for gate in policy.required_gates)
-    return next(
-        (name for name, run in runs if isinstance(tool, str) and words and set(words) <= set(run)),
-        None,
-    )
+_BySectionAndKey = dict[tuple[str, str], _Standard]
+
+
+def _gate_of(policy: Policy, standard: _Standard) -> str | None:
+    """The gate that enforces a standard: a built-in one, or one that runs the tool it names."""
+    if standard.gate:
+        return standard.gate
+    if not standard.key.endswith(_TOOL_KEYS) or not isinstance(standard.value, str):
+        return None
+    words = set(standard.value.split())
+    for gate in policy.required_gates:
+        if words and words.issubset(re.findall(r"[\w-]+", gate.run)):
+            return gate.name
+    return None
 
 
 def _defaults(used: list[str]) -> Iterator[_Standard]:
     for section, values in _DEFAULTS.items():
-        yield from (_Standard(section, key, value, "default") for key, value in values.items())
-    for number, language in enumerate(used):
-        for (section, key), value in languages.usual(language).items():
-            yield _Standard(
-                section, f"{language}_{key}" if number else key, value, f"default for {language}"
-            )
+        for key, value in values.items():
+            yield _Standard(section, key, value, "default")
+    for language in used:
+        # The main language has the plain keys.
+        prefix = "" if language == used[0] else f"{language}_"
+        for (section, key), tool in languages.usual(language).items():
+            yield _Standard(section, prefix + key, tool, f"default for {language}")
 
 
 def _enforced(policy: Policy) -> Iterator[_Standard]:
     for (section, key), (value, gate) in _BINDING.items():
         yield _Standard(section, key, value, gates.clause_of(gate), gate)
-    yield _Standard(
-        "testing", "gates", [gate.name for gate in policy.required_gates], POLICY_FILE, "Proof Gate"
-    )
+    required = [gate.name for gate in policy.required_gates]
+    yield _Standard("testing", "gates", required, POLICY_FILE, "Proof Gate")
     yield _Standard(
         "git", "protected_branches", policy.protected, POLICY_FILE, "Workspace Protection Gate"
     )
     yield _Standard("ci", "guarded_paths", policy.guarded, POLICY_FILE, "Guarded Paths Gate")
 
 
-def resolve(session: Session) -> Reply[Standards]:
-    """Give the project's conventions, each with where it comes from and whether a gate enforces it."""
-    policy, own, used = (
-        session.trunk.policy,
-        overrides.read(session.clone),
-        languages.detect(session.repo),
-    )
-    fixed = {(one.section, one.key): one for one in _enforced(policy)}
-    merged = {(one.section, one.key): one for one in _defaults(used)}
-    result = Standards(used, {}, {}, list(own.problems))
-    for section, key, value, line in own.settings:
+def _override(
+    merged: _BySectionAndKey, fixed: _BySectionAndKey, settings: list[overrides.Setting]
+) -> list[str]:
+    """Put the project's settings into `merged`. Gives a sentence for each that is ignored."""
+    ignored = []
+    for section, key, value, line in settings:
         where = f"{overrides.FILE}:{line}"
-        if binding := fixed.get((section.replace("behavior", "behaviour"), key)):
+        our_spelling = section.replace("behavior", "behaviour")
+        if binding := fixed.get((our_spelling, key)):
             if value != binding.value:
-                result.ignored.append(
+                ignored.append(
                     f"{where}: `{key}` is ignored, since the {binding.gate} enforces it."
                 )
             continue
-        if (
-            (earlier := merged.get((section, key)))
-            and earlier.source.startswith(overrides.FILE)
-            and earlier.value != value
-        ):
-            result.ignored.append(
+        earlier = merged.get((section, key))
+        if earlier and earlier.source.startswith(overrides.FILE) and earlier.value != value:
+            ignored.append(
                 f"{earlier.source}: `{key}` is ignored, since line {line} sets it again."
             )
-        for name in {section, section.replace("behavior", "behaviour")}:
+        for name in (section, our_spelling):
             merged[name, key] = _Standard(name, key, value, where)
+    return ignored
+
+
+def resolve(session: Session) -> Reply[Standards]:
+    """Give the project's conventions, each with where it comes from and whether a gate enforces
+    it.
+    """
+    policy = session.trunk.policy
+    own = overrides.read(session.clone)
+    used = languages.detect(session.repo)
+    fixed = {(one.section, one.key): one for one in _enforced(policy)}
+    merged = {(one.section, one.key): one for one in _defaults(used)}
+    ignored = own.problems + _override(merged, fixed, own.settings)
+
+    result = Standards(used, {}, {}, ignored)
     for one in (merged | fixed).values():
-        is_a_tool = one.key.endswith(("formatter", "linter", "framework", "audit", "checker"))
-        gate = one.gate or (_gate_running(policy, one.value) if is_a_tool else None)
+        gate = _gate_of(policy, one)
+        origin = Origin(one.source, enforced=gate is not None, enforced_by=gate)
         result.standards.setdefault(one.section, {})[one.key] = one.value
-        result.sources.setdefault(one.section, {})[one.key] = Origin(
-            one.source, gate is not None, gate
-        )
-    for problem in result.ignored[:20]:
-        session.notes.add(problem)
-    return Reply(
-        result,
-        _text(result),
-        [Step("docs.list", "See the rules behind them.")],
-        report=Report(standards=result.standards),
-    )
+        result.sources.setdefault(one.section, {})[one.key] = origin
+    steps = [Step("docs.list", "See the rules behind them.")]
+    report = Report(notes=ignored[:_MOST_NOTES], standards=result.standards)
+    return Reply(result, _text(result), steps, report=report)
+
+
+def _shown(value: Value) -> str:
+    if isinstance(value, list):
+        return ", ".join(value)
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value)
 
 
 def _text(result: Standards) -> str:
-    lines = [f"Languages: {', '.join(result.languages) or 'none detected'}"]
+    used = ", ".join(result.languages) or "none detected"
+    lines = [f"Languages: {used}"]
     for section, values in result.standards.items():
         lines.append(one_line(section))
         for key, value in values.items():
             origin = result.sources[section][key]
-            shown = (
-                ", ".join(value)
-                if isinstance(value, list)
-                else str(value).lower()
-                if isinstance(value, bool)
-                else value
-            )
-            enforced = f"; enforced by {origin.enforced_by}" if origin.enforced else ""
-            lines.append(f"  {key}: {one_line(str(shown), 300)}  ({origin.source}{enforced})")
+            source = origin.source
+            if origin.enforced:
+                source += f"; enforced by {origin.enforced_by}"
+            lines.append(f"  {key}: {one_line(_shown(value), 300)}  ({source})")
     return "\n".join(lines)
