@@ -1,6 +1,6 @@
 """What each trigger and action takes, checked when a reflex is written and again when it fires."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
 from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
@@ -83,63 +83,80 @@ ACTIONS: dict[str, type[Struct]] = {
 }
 
 
+def _with_usual_keys(given: dict[str, Any]) -> dict[str, Any]:
+    values = {}
+    for key, value in given.items():
+        name = key.lower().replace("-", "_")
+        if name:
+            values[_OTHER_KEYS.get(name, name)] = value
+    return values
+
+
+def _unknown_key(key: str, kind: type[Struct], what: str) -> BadInput:
+    hint = suggestion(key, kind.__struct_fields__)
+    if not hint:
+        keys = ", ".join(kind.__struct_fields__) or "nothing"
+        hint = f" It takes: {keys}."
+    return BadInput("bad_config", f"The {what} config has the unknown key `{one_line(key)}`.{hint}")
+
+
 def read(given: dict[str, Any], kind: type[Config], what: str) -> Config:
-    values = {
-        _OTHER_KEYS.get(name, name): value
-        for key, value in given.items()
-        if (name := key.lower().replace("-", "_"))
-    }
-    for key in values.keys() - set(kind.__struct_fields__):
-        hint = (
-            suggestion(key, kind.__struct_fields__)
-            or f" It takes: {', '.join(kind.__struct_fields__) or 'nothing'}."
-        )
-        raise BadInput(
-            "bad_config", f"The {what} config has the unknown key `{one_line(key)}`.{hint}"
-        )
-    if isinstance(states := values.get("watch_states"), str | list):
-        values["watch_states"] = [
-            str(one).strip().upper()
-            for one in (states.split(",") if isinstance(states, str) else states)
-        ]
+    """Check a config as it was typed. `what` is "trigger" or "action", for an error's text."""
+    values = _with_usual_keys(given)
+    for key in values:
+        if key not in kind.__struct_fields__:
+            raise _unknown_key(key, kind, what)
+    states = values.get("watch_states")
+    if isinstance(states, str):
+        states = states.split(",")
+    if isinstance(states, list):
+        values["watch_states"] = [str(state).strip().upper() for state in states]
     try:
         return msgspec.convert(values, kind)
     except msgspec.ValidationError as error:
-        raise BadInput(
-            "bad_config", f"The {what} config: {str(error).replace('`$.', '`')}."
-        ) from None
+        cause = str(error).replace("`$.", "`")
+        raise BadInput("bad_config", f"The {what} config: {cause}.") from None
 
 
 def parts(rule: Rule) -> tuple[Struct, Struct]:
     """The trigger's config and the action's."""
     if rule.trigger_type not in TRIGGERS or rule.action_type not in ACTIONS:
-        raise BadInput(
-            "bad_config", "Its trigger or action is unknown; a newer release may know it."
-        )
-    return read(rule.trigger_config, TRIGGERS[rule.trigger_type], "trigger"), read(
-        rule.action_config, ACTIONS[rule.action_type], "action"
-    )
+        message = "Its trigger or action is unknown; a newer release may know it."
+        raise BadInput("bad_config", message)
+    trigger = read(rule.trigger_config, TRIGGERS[rule.trigger_type], "trigger")
+    action = read(rule.action_config, ACTIONS[rule.action_type], "action")
+    return trigger, action
 
 
 def next_due(rule: Rule) -> str | None:
-    """The first time after now, so that however many were missed count as one."""
-    trigger = parts(rule)[0]
-    if not isinstance(trigger, Cron):
-        return None
-    from zoneinfo import ZoneInfo
+    """When a cron rule is next due. It counts from now, so all missed times count as one."""
+    trigger, _ = parts(rule)
+    if isinstance(trigger, Cron):
+        return first_after(trigger, clock.now())
+    return None
 
+
+def first_after(cron: Cron, moment: str) -> str:
+    """The schedule's first time after that moment."""
     from cronsim import CronSim, CronSimError
 
-    expression = _NICKNAMES.get(trigger.expression.strip().lower(), trigger.expression)
+    expression = _NICKNAMES.get(cron.expression.strip().lower(), cron.expression)
+    start = datetime.fromisoformat(moment).astimezone(_zone_named(cron.timezone))
     try:
-        zone = UTC if trigger.timezone.upper() == "UTC" else ZoneInfo(trigger.timezone)
-        return clock.stamp(
-            next(CronSim(expression, datetime.fromisoformat(clock.now()).astimezone(zone)))
-        )
-    except (CronSimError, StopIteration) as error:
-        message = f"`{one_line(trigger.expression)}` is not a cron expression: {str(error) or 'it never comes due'}."
+        return clock.stamp(next(CronSim(expression, start)))
+    except (CronSimError, StopIteration, ValueError) as error:
+        cause = str(error) or "it never comes due"
+        message = f"`{one_line(cron.expression)}` is not a cron expression: {cause}."
         raise BadInput("bad_config", message) from None
+
+
+def _zone_named(name: str) -> tzinfo:
+    if name.upper() == "UTC":
+        return UTC
+    from zoneinfo import ZoneInfo
+
+    try:
+        return ZoneInfo(name)
     except (KeyError, ValueError, OSError):
-        raise BadInput(
-            "bad_config", f"`{one_line(trigger.timezone)}` is not a time zone such as Europe/Paris."
-        ) from None
+        message = f"`{one_line(name)}` is not a time zone such as Europe/Paris."
+        raise BadInput("bad_config", message) from None

@@ -41,58 +41,55 @@ class Reflexes(Struct):
 
 
 def find(ledger: Ledger, given: str) -> Reflex:
-    known, typed = stream.every(ledger.state(REFLEX)), given.strip().lower()
-    found = [one for one in known if one.name.lower() == typed]
-    found = found or [
-        one for one in known if typed and one.id.startswith("r-" + typed.removeprefix("r-"))
-    ]
-    the_one([one.id for one in found], given, "reflex", [Step("reflex.list", "See the reflexes.")])
+    """The one reflex that has that name, or else whose id begins so."""
+    reflexes = stream.every(ledger.state(REFLEX))
+    typed = given.strip().lower()
+    found = [reflex for reflex in reflexes if reflex.name.lower() == typed]
+    if typed and not found:
+        prefix = "r-" + typed.removeprefix("r-")
+        found = [reflex for reflex in reflexes if reflex.id.startswith(prefix)]
+    steps = [Step("reflex.list", "See the reflexes.")]
+    the_one([reflex.id for reflex in found], given, "reflex", steps)
     return found[0]
 
 
-def _row(one: Reflex) -> str:
-    due = f", next {clock.brief(one.due_at)}" if one.due_at else ""
-    rule = f"{one_line(one.trigger_type)}{due} -> {one_line(one.action_type)}"
-    return f"{one.id}  {one.status:<6}  {one_line(one.name, 60)}  ({rule})"
+def _row(reflex: Reflex) -> str:
+    trigger = one_line(reflex.trigger_type)
+    if reflex.due_at:
+        trigger += f", next {clock.brief(reflex.due_at)}"
+    rule = f"{trigger} -> {one_line(reflex.action_type)}"
+    return f"{reflex.id}  {reflex.status:<6}  {one_line(reflex.name, 60)}  ({rule})"
 
 
 def get(session: Session, id: ReflexId) -> Reply[OneReflex]:
     """Show a reflex."""
-    one = find(session.ledger, id)
+    reflex = find(session.ledger, id)
     facts = {
-        "trigger": one.trigger_config,
-        "action": one.action_config,
-        "last outcome": one.last_outcome,
+        "trigger": reflex.trigger_config,
+        "action": reflex.action_config,
+        "last outcome": reflex.last_outcome,
     }
-    lines = [
-        _row(one),
-        *(
-            f"  {name}: {msgspec.json.encode(value).decode()}"
-            for name, value in facts.items()
-            if value
-        ),
-    ]
-    return Reply(
-        OneReflex(one),
-        "\n".join(lines),
-        [Step("reflex.run", "Try it.", {"id": one.id, "dry_run": True})],
-    )
+    lines = [_row(reflex)]
+    for label, value in facts.items():
+        if value:
+            lines.append(f"  {label}: {msgspec.json.encode(value).decode()}")
+    step = Step("reflex.run", "Try it.", {"id": reflex.id, "dry_run": True})
+    return Reply(OneReflex(reflex), "\n".join(lines), [step])
 
 
 def _added(session: Session, rule: Rule) -> Reply[OneReflex]:
-    """Adding the very same rule again adds nothing."""
+    """Add a rule, unless the very same one is there, and show it."""
     required(rule.name, "The name")
     event = stream.Added(rule, configs.next_due(rule))
 
     def add_once(transaction: Transaction) -> str:
-        same = [
-            one.id
-            for one in stream.every(transaction.state)
-            if all(getattr(one, f) == getattr(rule, f) for f in Rule.__struct_fields__)
-        ]
-        return same[0] if same else stream.id_from(transaction.emit(event))
+        for reflex in stream.every(transaction.state):
+            if stream.rule_fields(reflex) == stream.rule_fields(rule):
+                return reflex.id
+        return stream.id_from(transaction.emit(event))
 
-    return get(session, session.ledger.write(REFLEX, session.actor, add_once))
+    reflex_id = session.ledger.write(REFLEX, session.actor, add_once)
+    return get(session, reflex_id)
 
 
 def add(
@@ -133,16 +130,13 @@ def add_heartbeat_loop(
     ] = 1,
 ) -> Reply[OneReflex]:
     """Add a reflex that claims ready tasks for an agent on `reflex run`."""
-    config = {"agent": agent, "max_claims": max_claims}
-    return _added(
-        session,
-        Rule(
-            name=name,
-            trigger_type="human",
-            action_type="todo.heartbeat.autoclaim",
-            action_config=config,
-        ),
+    rule = Rule(
+        name=name,
+        trigger_type="human",
+        action_type="todo.heartbeat.autoclaim",
+        action_config={"agent": agent, "max_claims": max_claims},
     )
+    return _added(session, rule)
 
 
 def add_human_trigger_loop(
@@ -152,17 +146,16 @@ def add_human_trigger_loop(
     agent: ForAgent,
     task_title: Annotated[str, about("The task's title.", most=1000)],
 ) -> Reply[OneReflex]:
-    """Add a reflex that, on `reflex run`, adds a task, has the worker do it, and records the lesson."""
-    config = {"agent": agent, "task_title": task_title}
-    return _added(
-        session,
-        Rule(
-            name=name,
-            trigger_type="human",
-            action_type="todo.human.trigger.loop",
-            action_config=config,
-        ),
+    """Add a reflex that, on `reflex run`, adds a task, has the worker do it, and records the
+    lesson.
+    """
+    rule = Rule(
+        name=name,
+        trigger_type="human",
+        action_type="todo.human.trigger.loop",
+        action_config={"agent": agent, "task_title": task_title},
     )
+    return _added(session, rule)
 
 
 def add_health_trigger(
@@ -176,11 +169,9 @@ def add_health_trigger(
     agent: ForAgent | None = None,
 ) -> Reply[OneReflex]:
     """Add a reflex that queues a repair task for each degraded health claim."""
-    watch = configs.read(
-        {} if watch_states is None else {"watch_states": watch_states},
-        configs.HealthState,
-        "trigger",
-    )
+    watch = configs.HealthState()
+    if watch_states is not None:
+        watch = configs.read({"watch_states": watch_states}, configs.HealthState, "trigger")
     rule = Rule(
         name=name,
         trigger_type="health_state",
@@ -206,33 +197,46 @@ def update(
     status: Annotated[Status, about("A paused one never fires.")] | None = None,
 ) -> Reply[OneReflex]:
     """Change a reflex. A config or a list replaces the present one."""
-    given = {
-        key: value
-        for key, value in locals().items()
-        if key in Rule.__struct_fields__ and value is not None
+    given: dict[str, Any] = {
+        "name": name,
+        "trigger_type": trigger_type,
+        "trigger_config": trigger_config,
+        "action_type": action_type,
+        "action_config": action_config,
+        "description": description,
+        "scope": scope,
+        "tags": tags,
+        "status": status,
     }
-    if not given:
-        raise BadInput(
-            "bad_params",
-            "Say what to change, with --name, --status, --trigger-config or another flag.",
-        )
+    changes = {key: value for key, value in given.items() if value is not None}
+    if not changes:
+        message = "Say what to change, with --name, --status, --trigger-config or another flag."
+        raise BadInput("bad_params", message)
     reflex = find(session.ledger, id)
-    for part in ("trigger", "action"):  # a type and its config travel together
-        if {f"{part}_type", f"{part}_config"} & given.keys():
-            kind = given.setdefault(f"{part}_type", getattr(reflex, f"{part}_type"))
-            given.setdefault(
-                f"{part}_config",
-                getattr(reflex, f"{part}_config")
-                if kind == getattr(reflex, f"{part}_type")
-                else {},
-            )
-    rule = Rule(**{key: getattr(reflex, key) for key in Rule.__struct_fields__} | given)
+    present = stream.rule_fields(reflex)
+    _pair_up(changes, present, "trigger_type", "trigger_config")
+    _pair_up(changes, present, "action_type", "action_config")
+    rule = Rule(**(present | changes))
     required(rule.name, "The name")
-    due_at = None if given == {"status": "paused"} else configs.next_due(rule)
-    session.ledger.append(
-        REFLEX, session.actor, stream.Updated(reflex.id, rule, list(given), due_at)
-    )
+    due_at = None
+    if changes != {"status": "paused"}:  # a rule that cannot be read here can still be paused
+        due_at = configs.next_due(rule)
+    event = stream.Updated(reflex.id, rule, list(changes), due_at)
+    session.ledger.append(REFLEX, session.actor, event)
     return get(session, reflex.id)
+
+
+def _pair_up(
+    changes: dict[str, Any], present: dict[str, Any], type_key: str, config_key: str
+) -> None:
+    """Make a type and its config change together, so that merged updates never mismatch them."""
+    if type_key not in changes and config_key not in changes:
+        return
+    changes.setdefault(type_key, present[type_key])
+    if changes[type_key] == present[type_key]:
+        changes.setdefault(config_key, present[config_key])
+    else:
+        changes.setdefault(config_key, {})
 
 
 def delete(session: Session, id: ReflexId) -> Reply[OneReflex]:
@@ -251,14 +255,13 @@ def list_reflexes(
     limit: Limit = 50,
 ) -> Reply[Reflexes]:
     """List the reflexes, oldest first."""
-    found = [
-        one
-        for one in stream.every(session.ledger.state(REFLEX))
-        if status in (None, one.status)
-        and scope in (None, one.scope)
-        and set(tags or ()) <= set(one.tags)
-    ]
+    found = stream.every(session.ledger.state(REFLEX))
+    if status is not None:
+        found = [reflex for reflex in found if reflex.status == status]
+    if scope is not None:
+        found = [reflex for reflex in found if reflex.scope == scope]
+    if tags:
+        found = [reflex for reflex in found if set(tags).issubset(reflex.tags)]
     shown = found[: limit or None]
-    return Reply(
-        Reflexes(shown, len(found)), listing(list(map(_row, shown)), len(found), "No reflexes.")
-    )
+    text = listing([_row(reflex) for reflex in shown], len(found), "No reflexes.")
+    return Reply(Reflexes(shown, len(found)), text)

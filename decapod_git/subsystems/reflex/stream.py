@@ -147,13 +147,14 @@ def _apply(state: State, event_id: str, event: Added | ReflexEvent) -> None:
             state.put(path, None)
 
 
-def _rule_fields(rule: Rule) -> dict[str, Any]:
+def rule_fields(rule: Rule) -> dict[str, Any]:
+    """The fields that say what a rule is, without those that a stored reflex adds."""
     return {name: getattr(rule, name) for name in Rule.__struct_fields__}
 
 
 def _new_reflex(reflex_id: str, event: Added) -> Reflex:
     return Reflex(
-        **_rule_fields(event.rule),
+        **rule_fields(event.rule),
         id=reflex_id,
         created_by=event.actor,
         created_at=event.at,
@@ -163,7 +164,7 @@ def _new_reflex(reflex_id: str, event: Added) -> Reflex:
 
 
 def _updated(reflex: Reflex, event: Updated) -> Reflex:
-    fields = _rule_fields(event.rule)
+    fields = rule_fields(event.rule)
     values = {name: value for name, value in fields.items() if name in event.changed}
     if _SCHEDULE_FIELDS.intersection(values):
         values["due_at"] = event.due_at
