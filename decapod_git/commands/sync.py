@@ -143,7 +143,7 @@ def _reconcile_answers(session: Session) -> None:
     from decapod_git.subsystems.interview import decisions
     from decapod_git.subsystems.interview.project_facts import ProjectFacts
 
-    decisions.reconcile(session.caller, ProjectFacts(session))
+    decisions.reconcile(session.caller, ProjectFacts(session.clone))
     session.home.push()
 
 

@@ -4,16 +4,22 @@ import shutil
 from typing import Annotated, Any
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from decapod_git.errors import BadInput, Step
+from decapod_git.ledger.store import Ledger
+from decapod_git.reports import Report
 from decapod_git.subsystems.declare import Reply, about
+from decapod_git.subsystems.federation.model import Node
 from decapod_git.subsystems.interview import decisions, values
 from decapod_git.subsystems.interview.project_facts import ProjectFacts
 from decapod_git.subsystems.interview.questions import QUESTIONS, AnswerType, Question
-from decapod_git.subsystems.interview.stream import INTERVIEW, Answered, Value
+from decapod_git.subsystems.interview.stream import INTERVIEW, Answer, Answered, Value
 from decapod_git.subsystems.proof import secrets
 from decapod_git.subsystems.session import Session
 from decapod_git.text import one_line, suggestion
+
+NEXT_QUESTION = Step("scaffold.next_question", "Get the next question.")
 
 
 class Asked(Struct):
@@ -27,7 +33,10 @@ class Asked(Struct):
 
 
 class Progress(Struct):
-    """`complete` means that nothing is left to ask. `from_repository` names the file that shows each such answer."""
+    """`complete` means that nothing is left to ask.
+
+    `from_repository` names the file that shows each such answer.
+    """
 
     question: Asked | None
     complete: bool
@@ -50,29 +59,124 @@ def answer_step(question: Question) -> Step:
     )
 
 
-def _progress(known: ProjectFacts) -> Reply[Progress]:
-    waiting = known.to_ask
-    can_generate = not any(question.blocking for question in waiting)
-    steps = [Step("scaffold.generate_artifacts", "Write the documents.")] * can_generate
-    asked, text = None, "The interview is complete."
-    for one in waiting[:1]:
-        lands_in = f"docs/{one.lands_in}" + ", an ADR and a decision node" * bool(one.decision)
-        asked = Asked(
-            one.id, one.text, one.answer_type, list(one.options), one.blocking, one.why, lands_in
-        )
-        options = f"  Options: {', '.join(one.options)}; or `other: NAME`.\n" * bool(one.options)
-        kind = f"{one.id}: {one.answer_type}{', blocking' * one.blocking}"
-        text = f"{one.text}  ({kind})\n{options}  Why: {one.why}\n  Lands in {lands_in}."
-        steps.insert(0, answer_step(one))
-    shown = {key: one.by for key, one in known.shown.items()}
-    return Reply(
-        Progress(asked, not waiting, can_generate, len(waiting), known.values, shown), text, steps
+def _asked(question: Question) -> Asked:
+    lands_in = f"docs/{question.lands_in}"
+    if question.decision:
+        lands_in += ", an ADR and a decision node"
+    return Asked(
+        id=question.id,
+        text=question.text,
+        answer_type=question.answer_type,
+        options=list(question.options),
+        is_blocking=question.blocking,
+        why_it_matters=question.why,
+        lands_in=lands_in,
     )
 
 
+def _text_of(asked: Asked) -> str:
+    kind = f"{asked.id}: {asked.answer_type}"
+    if asked.is_blocking:
+        kind += ", blocking"
+    lines = [f"{asked.text}  ({kind})"]
+    if asked.options:
+        lines.append(f"  Options: {', '.join(asked.options)}; or `other: NAME`.")
+    lines.append(f"  Why: {asked.why_it_matters}")
+    lines.append(f"  Lands in {asked.lands_in}.")
+    return "\n".join(lines)
+
+
+def _progress(known: ProjectFacts) -> Reply[Progress]:
+    waiting = known.to_ask
+    asked = None
+    text = "The interview is complete."
+    steps = []
+    if waiting:
+        asked = _asked(waiting[0])
+        text = _text_of(asked)
+        steps.append(answer_step(waiting[0]))
+    can_generate = not any(question.blocking for question in waiting)
+    if can_generate:
+        steps.append(Step("scaffold.generate_artifacts", "Write the documents."))
+    result = Progress(
+        question=asked,
+        complete=not waiting,
+        can_generate=can_generate,
+        remaining=len(waiting),
+        answers=known.values,
+        from_repository={key: shown.by for key, shown in known.shown.items()},
+    )
+    return Reply(result, text, steps)
+
+
 def next_question(session: Session) -> Reply[Progress]:
-    """Give the next question to put to the person, with why it matters and where its answer lands."""
-    return _progress(ProjectFacts(session))
+    """Give the next question to put to the person, with why it matters and where its answer
+    lands.
+    """
+    return _progress(ProjectFacts(session.clone))
+
+
+def _question_named(given: str, known: ProjectFacts) -> Question:
+    """The question with that id, which must be one that applies."""
+    question = QUESTIONS.get(given.strip().lower().replace("-", "_"))
+    if question is None:
+        hint = suggestion(given, list(QUESTIONS))
+        message = f"There is no question `{one_line(given)}`.{hint}"
+        raise BadInput("unknown_id", message, [NEXT_QUESTION])
+    if earlier := known.rules_out(question):
+        answer = values.in_words(known.values[earlier])
+        message = f"`{question.id}` does not apply, since `{earlier}` is {answer}."
+        raise BadInput("not_applicable", message)
+    return question
+
+
+def _value_to_store(question: Question, value: object, reason: str, skip: bool) -> Value | None:
+    """The checked answer, or None if the question is skipped."""
+    if question.blocking and (skip or value is None):
+        message = f"`{question.id}` needs a `value`; it is blocking, and cannot be skipped."
+        raise BadInput("bad_answer", message)
+    has_value = value is not None
+    if has_value == skip:  # both, or neither
+        raise BadInput("bad_answer", f"`{question.id}` needs a `value`; or else `skip`.")
+    if kind := secrets.kind_in(f"{value} {reason}"):
+        message = f"That holds what looks like a secret ({kind}), and answers are shared."
+        raise BadInput("bad_answer", message)
+    if skip:
+        return None
+    return values.checked(question, value)
+
+
+def _node_of(ledger: Ledger, question: Question, answer: Answer | None) -> Node | None:
+    if not question.decision:
+        return None
+    return decisions.node_for(decisions.nodes_of(ledger, question), answer)
+
+
+def _is_news(ledger: Ledger, question: Question, new: Answered, last: Answer | None) -> bool:
+    """Whether an answer differs from the last, or brings back a decision that was retired."""
+    if last is None or last.value != new.value or new.reason not in ("", last.reason):
+        return True
+    node = _node_of(ledger, question, last)
+    return node is not None and node.status != "active"
+
+
+def _looks_runnable(command: str) -> bool:
+    words = [word for word in command.split() if "=" not in word]
+    if not words:
+        return False
+    program = words[0]
+    return "/" in program or program in ("!", "cd") or shutil.which(program) is not None
+
+
+def _notes_on_commands(acceptance: Value) -> list[str]:
+    notes = []
+    for _, command in values.criteria(acceptance):
+        if command and not _looks_runnable(command):
+            notes.append(
+                f"Warning: `{one_line(command)}` follows `=>`, so it is a gate, "
+                "but no such command is here."
+            )
+    return notes
 
 
 def apply_answer(
@@ -87,56 +191,28 @@ def apply_answer(
     ] = "",
     skip: Annotated[bool, about("Leave a question that does not block open.")] = False,
 ) -> Reply[Applied]:
-    """Check and store an answer. An architectural one becomes a decision, which supersedes the one before."""
-    question, known = (
-        QUESTIONS.get(question_id.strip().lower().replace("-", "_")),
-        ProjectFacts(session),
-    )
-    if question is None:
-        message = f"There is no question `{one_line(question_id)}`.{suggestion(question_id, list(QUESTIONS))}"
-        raise BadInput(
-            "unknown_id", message, [Step("scaffold.next_question", "Get the next question.")]
-        )
-    if earlier := known.rules_out(question):
-        message = f"`{question.id}` does not apply, since `{earlier}` is {values.in_words(known.values[earlier])}."
-        raise BadInput("not_applicable", message)
-    if skip == (value is not None) or (skip and question.blocking):
-        choice = "it is blocking, and cannot be skipped" if question.blocking else "or else `skip`"
-        raise BadInput("bad_answer", f"`{question.id}` needs a `value`; {choice}.")
-    if kind := secrets.kind_in(f"{value} {reason}"):
-        raise BadInput(
-            "bad_answer", f"That holds what looks like a secret ({kind}), and answers are shared."
-        )
-    checked, last = (
-        None if skip else values.checked(question, value),
-        known.history.get(question.id, [None])[-1],
-    )
-    node = (
-        last and decisions.node_for(decisions.nodes_of(session.ledger, question), last)
-        if question.decision
-        else None
-    )
-    is_new = last is None or last.value != checked or reason.strip() not in ("", last.reason)
-    if is_new or (node and node.status != "active"):
-        event = Answered(question.id, checked, reason.strip(), last.event if last else None)
+    """Check and store an answer.
+
+    An architectural one becomes a decision, which supersedes the one before.
+    """
+    known = ProjectFacts(session.clone)
+    question = _question_named(question_id, known)
+    checked = _value_to_store(question, value, reason, skip)
+    last = known.last_answer(question.id)
+    event = Answered(question.id, checked, reason.strip(), follows=last.event if last else None)
+    if _is_news(session.ledger, question, event, last):
         session.ledger.append(INTERVIEW, session.actor, event)
-        known = ProjectFacts(session)
+        known = ProjectFacts(session.clone)
     decisions.reconcile(session.caller, known)
-    answer = known.answer(question.id) if question.decision else None
-    node = (
-        decisions.node_for(decisions.nodes_of(session.ledger, question), answer) if answer else None
-    )
-    for _, command in values.criteria(checked) if question.id == "acceptance" and checked else ():
-        program = next((word for word in command.split() if "=" not in word), "")
-        if command and not ("/" in program or program in ("!", "cd") or shutil.which(program)):
-            session.notes.add(
-                f"Warning: `{one_line(command)}` follows `=>`, so it is a gate, but no such command is here."
-            )
-    then = _progress(known)
-    result = Applied(
-        *(getattr(then.result, name) for name in Progress.__struct_fields__), node and node.id
-    )  # type: ignore[call-arg]
-    recorded = f"{'Left open' if skip else 'Recorded'}: {question.id}" + (
-        f", as the decision {node.id}" if node else ""
-    )
-    return Reply(result, f"{recorded}.\n{then.text}", then.steps)
+
+    report = Report()
+    if question.id == "acceptance" and checked:
+        report.notes += _notes_on_commands(checked)
+    verb = "Left open" if skip else "Recorded"
+    recorded = f"{verb}: {question.id}"
+    progress = _progress(known)
+    result = Applied(**asdict(progress.result), node=None)
+    if node := _node_of(session.ledger, question, known.answer(question.id)):
+        result.node = node.id
+        recorded += f", as the decision {node.id}"
+    return Reply(result, f"{recorded}.\n{progress.text}", progress.steps, report=report)

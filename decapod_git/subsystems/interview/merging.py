@@ -1,4 +1,7 @@
-"""Writing a draft over an earlier one. A comment at the end has each section's hash, which tells a person's edits."""
+"""Writing a draft over an earlier one.
+
+A comment at the end has each section's hash as it was drafted, which tells a person's edits.
+"""
 
 import re
 from typing import NamedTuple
@@ -10,19 +13,27 @@ from decapod_git.subsystems.interview.drafts import Draft
 
 _LEAD = "<!-- Drafted by git decapod, which never overwrites a section that you edit."
 _MARK = re.compile(re.escape(_LEAD) + r"([^>]*)-->\n?")
+# Stands for the hash of a section that the person wrote before any was drafted.
+_NEVER_DRAFTED = "0"
 
 
 class Merged(NamedTuple):
-    """`behind` has the sections that a person edited or removed, and that the answers have since changed."""
+    """`behind` has the sections that a person edited or removed, and whose draft has changed."""
 
     text: str
     behind: Draft
 
 
+class _Section(NamedTuple):
+    """`text` includes the heading."""
+
+    key: str
+    text: str
+
+
 def _hash(text: str) -> str:
-    return blake3(
-        "\n".join(line.rstrip() for line in text.strip().split("\n")).encode()
-    ).hexdigest()[:8]
+    lines = [line.rstrip() for line in text.strip().split("\n")]
+    return blake3("\n".join(lines).encode()).hexdigest()[:8]
 
 
 def _key(heading: str) -> str:
@@ -30,54 +41,90 @@ def _key(heading: str) -> str:
 
 
 def _written(heading: str, text: str) -> str:
-    return f"## {heading}\n\n{text}\n\n" if heading else f"{text}\n\n"
+    if heading:
+        return f"## {heading}\n\n{text}\n\n"
+    return f"{text}\n\n"
 
 
-def _sections(text: str) -> list[tuple[str, str]]:
-    """(key, all of its text). Together they are the whole text."""
-    starts = [
-        (0, ""),
-        *((block.start, block.title) for block in prose.blocks(text) if block.level == 2),
-    ]
-    ends = [start for start, _ in starts[1:]] + [len(text)]
-    return [
-        (_key(title), text[start:end]) for (start, title), end in zip(starts, ends, strict=True)
-    ]
+def _sections(text: str) -> list[_Section]:
+    """Split a text at its second-level headings. Together the sections are the whole text."""
+    sections = []
+    heading = ""
+    start = 0
+    for block in prose.blocks(text):
+        if block.level == 2:
+            sections.append(_Section(_key(heading), text[start : block.start]))
+            heading = block.title
+            start = block.start
+    sections.append(_Section(_key(heading), text[start:]))
+    return sections
 
 
-def is_a_persons(content: bytes) -> bool:
+def _joined(sections: list[_Section]) -> str:
+    body = ""
+    for section in sections:
+        body += section.text
+        if section.text and not section.text.endswith("\n"):
+            body += "\n\n"
+    return body
+
+
+def _comment(label: str, hashes: dict[str, str]) -> str:
+    words = [_LEAD]
+    if label:
+        words.append(label)
+    words += [f"{key}={value}" for key, value in hashes.items()]
+    return " ".join(words) + " -->\n"
+
+
+def _redrafted(present: list[_Section], drafted: dict[str, str], draft: Draft) -> list[_Section]:
+    """The sections, with each that nobody has edited replaced by its new text, or emptied."""
+    new_texts = {_key(heading): _written(heading, text) for heading, text in draft.items()}
+    sections = []
+    for key, text in present:
+        if _hash(text) == drafted.get(key):
+            sections.append(_Section(key, new_texts.get(key, "")))
+        else:
+            sections.append(_Section(key, text))
+    return sections
+
+
+def _merge(present: list[_Section], drafted: dict[str, str], draft: Draft, label: str) -> Merged:
+    """`drafted` has the hashes from the comment."""
+    sections = _redrafted(present, drafted, draft)
+    hashes = {}
+    behind = {}
+    position = 0  # a new section goes after the one that it follows in the draft
+    for heading, text in draft.items():
+        new = _Section(_key(heading), _written(heading, text))
+        hashes[new.key] = _hash(new.text)
+        hashes_present = [_hash(one.text) for one in sections if one.key == new.key]
+        if not hashes_present and new.key not in drafted:
+            sections.insert(position, new)
+        elif hashes[new.key] not in [drafted.get(new.key), *hashes_present]:
+            behind[heading] = text
+            # The old hash stays, so that this is reported until someone takes the new text in.
+            hashes[new.key] = drafted.get(new.key, _NEVER_DRAFTED)
+        keys = [one.key for one in sections]
+        if new.key in keys:
+            position = keys.index(new.key) + 1
+    return Merged(_joined(sections) + _comment(label, hashes), behind)
+
+
+def is_handwritten(content: bytes) -> bool:
     return bool(content) and _LEAD.encode() not in content
 
 
 def merge(present: str | None, draft: Draft, label: str = "") -> Merged:
-    """`label` goes into the comment. A file without that comment is all the person's."""
-    mark = _MARK.search(present or "")
-    if present is not None and not mark:
+    """Bring a file's text up to date with a draft, keeping what a person has edited.
+
+    `label` goes into the comment. A file without that comment is all the person's.
+    """
+    if present is None:
+        return _merge([], {}, draft, label)
+    mark = _MARK.search(present)
+    if mark is None:
         return Merged(present, draft)
-    drafted = dict(re.findall(r"([\w-]+)=(\w+)", mark[1])) if mark else {}
-    new = {_key(heading): (heading, _written(heading, text)) for heading, text in draft.items()}
-    sections = _sections(present[: mark.start()]) if present and mark else []
-    hashes, behind = {key: _hash(text) for key, (_, text) in new.items()}, {}
-    untouched = {(key, text) for key, text in sections if _hash(text) == drafted.get(key)}
-    merged = [
-        (key, new.get(key, ("", ""))[1] if (key, text) in untouched else text)
-        for key, text in sections
-    ]
-    after = 0
-    for key, (heading, text) in new.items():
-        keys = [one for one, _ in merged]
-        if key not in keys and key not in drafted:
-            merged.insert(after, (key, text))
-        elif hashes[key] != drafted.get(key) and (key, hashes[key]) not in [
-            (k, _hash(t)) for k, t in merged
-        ]:
-            behind[heading] = draft[heading]
-            hashes[key] = drafted.get(
-                key, "0"
-            )  # so that it is reported until someone has taken the new text in
-        after = next((place + 1 for place, (one, _) in enumerate(merged) if one == key), after)
-    comment = " ".join(
-        filter(None, [_LEAD, label, *(f"{key}={value}" for key, value in hashes.items()), "-->\n"])
-    )
-    body = "".join(text if text.endswith("\n") or not text else f"{text}\n\n" for _, text in merged)
-    return Merged(body + comment + (present[mark.end() :] if present and mark else ""), behind)
+    drafted = dict(re.findall(r"([\w-]+)=(\w+)", mark[1]))
+    merged = _merge(_sections(present[: mark.start()]), drafted, draft, label)
+    return Merged(merged.text + present[mark.end() :], merged.behind)

@@ -1,4 +1,4 @@
-"""The questions, in the order that they are asked, each with the sentence that its answer becomes."""
+"""The questions, in the order of asking, each with the sentence that its answer becomes."""
 
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
@@ -7,10 +7,13 @@ AnswerType = Literal["text", "choice", "multi_choice", "boolean", "number"]
 
 
 class Question(NamedTuple):
-    """`says` has {} for the answer; without one, the answer's lines follow it as a list, or stand alone if it is empty.
+    """A question, and how its answer is written.
 
-    `instead` has the sentence for an answer that would not read well in `says`. `unless` gives, for earlier questions,
-    the answers that rule this one out. An answer to one with a `decision` is a node of that title, and an ADR.
+    - `says` has {} for the answer. Without that, the answer's lines follow it as a list. If it is
+      empty, the answer stands alone.
+    - `instead` has the sentence for an answer that would not read well in `says`.
+    - `unless` gives, for earlier questions, the answers that rule this one out.
+    - With a `decision`, the answer becomes a node of that title, and an ADR.
     """
 
     id: str
@@ -238,7 +241,8 @@ _ASKED = (
     ),
     Question(
         "threats",
-        "What is the worst that an attacker, or a bad input, could do with it? Give one thing a line.",
+        "What is the worst that an attacker, or a bad input, could do with it? "
+        "Give one thing a line.",
         "These are the cases that the tests must show to be stopped.",
         "security.md#Threats",
         "The design has to prevent these.",
