@@ -84,13 +84,13 @@ def _before_stopping(name: str, payload: dict[str, Any]) -> object:
 
 
 def _answer(name: str, payload: dict[str, Any]) -> object:
-    start, shell, stop = AGENTS[name].events
+    events = AGENTS[name].events
     event = payload.get("hook_event_name")
-    if event == start:
-        return _at_the_start(start, payload)
-    if event == shell:
+    if event == events.start:
+        return _at_the_start(events.start, payload)
+    if event == events.shell:
         return _before_a_command(name, payload)
-    if event == stop:
+    if event == events.stop:
         return _before_stopping(name, payload)
     return None
 

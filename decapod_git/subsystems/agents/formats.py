@@ -4,15 +4,24 @@ from typing import Any, Literal, NamedTuple
 
 Name = Literal["claude", "codex", "gemini"]
 SERVER = "decapod"
-_HOOK_SECONDS, _TOOL_SECONDS = 30, 3600
+_HOOK_SECONDS = 30
+_TOOL_SECONDS = 3600
+
+
+class Events(NamedTuple):
+    """An agent's names for the moments at which it calls our hook."""
+
+    start: str
+    shell: str
+    stop: str
 
 
 class Agent(NamedTuple):
-    """`events` are its names for start, shell and stop. `per_second` is the unit of its hooks' timeouts."""
+    """`per_second` is the unit of its hooks' timeouts. `afterwards` is said after installing."""
 
     hooks_file: str
     servers_file: str
-    events: tuple[str, str, str]
+    events: Events
     shell_tool: str
     per_second: int
     server_options: dict[str, int]
@@ -21,31 +30,31 @@ class Agent(NamedTuple):
 
 AGENTS: dict[str, Agent] = {
     "claude": Agent(
-        ".claude/settings.json",
-        ".mcp.json",
-        ("SessionStart", "PreToolUse", "Stop"),
-        "Bash",
-        1,
-        {},
-        "Start a new session for it to take effect.",
+        hooks_file=".claude/settings.json",
+        servers_file=".mcp.json",
+        events=Events("SessionStart", "PreToolUse", "Stop"),
+        shell_tool="Bash",
+        per_second=1,
+        server_options={},
+        afterwards="Start a new session for it to take effect.",
     ),
     "codex": Agent(
-        ".codex/hooks.json",
-        ".codex/config.toml",
-        ("SessionStart", "PreToolUse", "Stop"),
-        "Bash",
-        1,
-        {"tool_timeout_sec": _TOOL_SECONDS},
-        "Codex uses them once you trust the project, and each hook under /hooks.",
+        hooks_file=".codex/hooks.json",
+        servers_file=".codex/config.toml",
+        events=Events("SessionStart", "PreToolUse", "Stop"),
+        shell_tool="Bash",
+        per_second=1,
+        server_options={"tool_timeout_sec": _TOOL_SECONDS},
+        afterwards="Codex uses them once you trust the project, and each hook under /hooks.",
     ),
     "gemini": Agent(
-        ".gemini/settings.json",
-        ".gemini/settings.json",
-        ("SessionStart", "BeforeTool", "AfterAgent"),
-        "run_shell_command",
-        1000,
-        {"timeout": _TOOL_SECONDS * 1000},
-        "Start a new session for it to take effect.",
+        hooks_file=".gemini/settings.json",
+        servers_file=".gemini/settings.json",
+        events=Events("SessionStart", "BeforeTool", "AfterAgent"),
+        shell_tool="run_shell_command",
+        per_second=1000,
+        server_options={"timeout": _TOOL_SECONDS * 1000},
+        afterwards="Start a new session for it to take effect.",
     ),
 }
 
@@ -55,19 +64,20 @@ def hook_command(name: str) -> str:
 
 
 def hook_groups(name: str) -> dict[str, dict[str, Any]]:
+    """Our entry in the agent's settings for each event."""
     agent = AGENTS[name]
     hook = {
         "type": "command",
         "command": hook_command(name),
         "timeout": _HOOK_SECONDS * agent.per_second,
     }
-    start, shell, stop = agent.events
     return {
-        start: {"hooks": [hook]},
-        shell: {"matcher": agent.shell_tool, "hooks": [hook]},
-        stop: {"hooks": [hook]},
+        agent.events.start: {"hooks": [hook]},
+        agent.events.shell: {"matcher": agent.shell_tool, "hooks": [hook]},
+        agent.events.stop: {"hooks": [hook]},
     }
 
 
 def server(name: str) -> dict[str, Any]:
+    """Our entry among the agent's MCP servers."""
     return {"command": "git-decapod", "args": ["mcp"], **AGENTS[name].server_options}

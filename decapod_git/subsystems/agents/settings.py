@@ -10,93 +10,146 @@ from decapod_git.errors import BadInput
 from decapod_git.subsystems.agents import formats
 from decapod_git.subsystems.agents.formats import AGENTS, SERVER
 
-_BEGIN, _END = "# git-decapod:begin", "# git-decapod:end"
-
-
-def _part(parent: dict[str, Any], key: str, kind: type[Any]) -> Any:
-    if not isinstance(parent.setdefault(key, kind()), kind):
-        raise ValueError(f"`{key}` is not {'an object' if kind is dict else 'a list'}")
-    return parent[key]
-
-
-def _edit_hooks(settings: dict[str, Any], name: str, present: bool) -> None:
-    def is_ours(hook: object) -> bool:
-        return isinstance(hook, dict) and hook.get("command") == formats.hook_command(name)
-
-    for event, ours in formats.hook_groups(name).items():
-        groups = _part(_part(settings, "hooks", dict), event, list)
-        holding = [
-            group
-            for group in groups
-            if isinstance(group, dict) and any(map(is_ours, group.get("hooks") or ()))
-        ]
-        groups += [ours] * (present and not holding)
-        for group in [] if present else holding:
-            group["hooks"] = [hook for hook in group["hooks"] if not is_ours(hook)]
-            if not group["hooks"]:
-                groups.remove(group)
-        if not groups:
-            del settings["hooks"][event]
-
-
-def _is_our_server(entry: object) -> bool:
-    return isinstance(entry, dict) and str(entry.get("command")).endswith("git-decapod")
-
-
-def _edit_json(text: str, name: str, file: str, present: bool) -> str:
-    before, settings = (json.loads(text.strip() or "{}") for _ in range(2))
-    if not isinstance(settings, dict):
-        raise ValueError("it is not a JSON object")
-    if file == AGENTS[name].hooks_file:
-        _edit_hooks(settings, name, present)
-    if file == AGENTS[name].servers_file:
-        servers = _part(settings, "mcpServers", dict)
-        if present and not _is_our_server(servers.setdefault(SERVER, formats.server(name))):
-            raise ValueError(f"it has another server named {SERVER}")
-        if not present and servers.get(SERVER) == formats.server(name):
-            del servers[SERVER]
-    for key in ("hooks", "mcpServers"):
-        if settings.get(key) == {} and before.get(key) != {}:
-            del settings[key]
-    indent = re.search(r"\n([ \t]+)\S", text)
-    rewritten = (
-        json.dumps(settings, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
-        if settings
-        else ""
-    )
-    return text if settings == before else rewritten
-
-
-def _edit_toml(text: str, name: str, present: bool) -> str:
-    if not present:
-        return re.sub(f"(?s)\n?{_BEGIN}\n.*?{_END}\n?", "", text)
-    if (
-        entry := _part(tomllib.loads(text), "mcp_servers", dict).get(SERVER)
-    ) and not _is_our_server(entry):
-        raise ValueError(f"it has another server named {SERVER}")
-    lines = [
-        f"[mcp_servers.{SERVER}]",
-        *(f"{key} = {json.dumps(value)}" for key, value in formats.server(name).items()),
-    ]
-    edited = text if entry else text + "\n" * bool(text) + "\n".join([_BEGIN, *lines, _END, ""])
-    tomllib.loads(edited)
-    return edited
+_BEGIN = "# git-decapod:begin"
+_END = "# git-decapod:end"
+_USUAL_INDENT = "  "
 
 
 def edited(content: bytes, name: str, file: str, *, present: bool) -> bytes:
-    """Saved as it was, with its line ends, indent and byte-order mark. Empty if nothing is left in it."""
+    """The file with our entries present or absent. Empty if nothing is left in it.
+
+    It keeps its line ends, indent and byte-order mark.
+    """
     text = prose.decoded(content, file)
     try:
-        new = (
-            _edit_toml(text, name, present)
-            if file.endswith(".toml")
-            else _edit_json(text, name, file, present)
-        )
-    except (ValueError, TypeError, RecursionError) as error:
-        comments = " Comments in it would be lost, so remove them." * bool(
-            re.search(r"(?m)(^|\s)/[/*]", text)
-        )
-        raise BadInput(
-            "bad_file", f"{file} cannot be edited: {error}.{comments} Nothing was changed."
-        ) from None
-    return content if new == text else prose.encoded(new, content) if new else b""
+        if not file.endswith(".toml"):
+            new = _edit_json(text, name, file, present)
+        elif present:
+            new = _add_to_toml(text, name)
+        else:
+            new = _remove_from_toml(text)
+    except (ValueError, RecursionError) as error:
+        message = f"{file} cannot be edited: {error}."
+        if re.search(r"(?m)(^|\s)/[/*]", text):
+            message += " Comments in it would be lost, so remove them."
+        raise BadInput("bad_file", f"{message} Nothing was changed.") from None
+    if new == text:
+        return content
+    if not new:
+        return b""
+    return prose.encoded(new, content)
+
+
+def _object_at(parent: dict[str, Any], key: str) -> dict[str, Any]:
+    value = parent.setdefault(key, {})
+    if not isinstance(value, dict):
+        raise ValueError(f"`{key}` is not an object")
+    return value
+
+
+def _list_at(parent: dict[str, Any], key: str) -> list[Any]:
+    value = parent.setdefault(key, [])
+    if not isinstance(value, list):
+        raise ValueError(f"`{key}` is not a list")
+    return value
+
+
+def _is_our_hook(hook: object, name: str) -> bool:
+    return isinstance(hook, dict) and hook.get("command") == formats.hook_command(name)
+
+
+def _holds_our_hook(group: object, name: str) -> bool:
+    if not isinstance(group, dict) or not isinstance(group.get("hooks"), list):
+        return False
+    return any(_is_our_hook(hook, name) for hook in group["hooks"])
+
+
+def _add_hooks(hooks: dict[str, Any], name: str) -> None:
+    for event, ours in formats.hook_groups(name).items():
+        groups = _list_at(hooks, event)
+        if not any(_holds_our_hook(group, name) for group in groups):
+            groups.append(ours)
+
+
+def _remove_hooks(hooks: dict[str, Any], name: str) -> None:
+    for event in AGENTS[name].events:
+        groups = _list_at(hooks, event)
+        holding = [group for group in groups if _holds_our_hook(group, name)]
+        for group in holding:
+            group["hooks"] = [hook for hook in group["hooks"] if not _is_our_hook(hook, name)]
+            if not group["hooks"]:
+                groups.remove(group)
+        if not groups:
+            del hooks[event]
+
+
+def _require_our_server(entry: object) -> None:
+    if not isinstance(entry, dict) or not str(entry.get("command")).endswith("git-decapod"):
+        raise ValueError(f"it has another server named {SERVER}")
+
+
+def _add_entries(settings: dict[str, Any], name: str, file: str) -> None:
+    if file == AGENTS[name].hooks_file:
+        _add_hooks(_object_at(settings, "hooks"), name)
+    if file == AGENTS[name].servers_file:
+        servers = _object_at(settings, "mcpServers")
+        servers.setdefault(SERVER, formats.server(name))
+        _require_our_server(servers[SERVER])
+
+
+def _remove_entries(settings: dict[str, Any], name: str, file: str) -> None:
+    if file == AGENTS[name].hooks_file:
+        _remove_hooks(_object_at(settings, "hooks"), name)
+    if file == AGENTS[name].servers_file:
+        servers = _object_at(settings, "mcpServers")
+        if servers.get(SERVER) == formats.server(name):  # one that the user has edited stays
+            del servers[SERVER]
+
+
+def _parse_json(text: str) -> dict[str, Any]:
+    settings = json.loads(text.strip() or "{}")
+    if not isinstance(settings, dict):
+        raise ValueError("it is not a JSON object")
+    return settings
+
+
+def _indent_of(text: str) -> str:
+    if found := re.search(r"\n([ \t]+)\S", text):
+        return found[1]
+    return _USUAL_INDENT
+
+
+def _edit_json(text: str, name: str, file: str, present: bool) -> str:
+    before = _parse_json(text)
+    settings = _parse_json(text)
+    if present:
+        _add_entries(settings, name, file)
+    else:
+        _remove_entries(settings, name, file)
+    for key in ("hooks", "mcpServers"):
+        if settings.get(key) == {} and before.get(key) != {}:
+            del settings[key]
+    if settings == before:
+        return text
+    if not settings:
+        return ""
+    return json.dumps(settings, indent=_indent_of(text), ensure_ascii=False) + "\n"
+
+
+def _add_to_toml(text: str, name: str) -> str:
+    servers = _object_at(tomllib.loads(text), "mcp_servers")
+    if entry := servers.get(SERVER):
+        _require_our_server(entry)
+        return text
+    lines = [_BEGIN, f"[mcp_servers.{SERVER}]"]
+    lines += [f"{key} = {json.dumps(value)}" for key, value in formats.server(name).items()]
+    lines.append(_END)
+    if text:
+        text += "\n"
+    text += "\n".join(lines) + "\n"
+    tomllib.loads(text)  # an inline table, for one, cannot be added to
+    return text
+
+
+def _remove_from_toml(text: str) -> str:
+    return re.sub(f"(?s)\n?{_BEGIN}\n.*?{_END}\n?", "", text)
