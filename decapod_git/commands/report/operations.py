@@ -10,7 +10,7 @@ from msgspec import Struct
 from decapod_git import clock, files
 from decapod_git.commands.report import layout, trails
 from decapod_git.commands.report.layout import Edge, Picture
-from decapod_git.commands.status import status
+from decapod_git.commands.status import gathering
 from decapod_git.ledger.store import Ledger
 from decapod_git.reports import Report
 from decapod_git.subsystems.declare import Reply, about
@@ -110,13 +110,14 @@ def report(
 ) -> Reply[Written]:
     """Write one self-contained HTML page: what waits for a person, the board, proof trails and the
     graphs."""
-    now = status.gather(session, _MOST_IN_STATUS)
+    now = gathering.gather(session, _MOST_IN_STATUS)
+    session.notes.extend(now.notes)
     tasks = lookup.where(session.ledger, "1")
     nodes = Store(session.ledger).where("1")
     page = _render_page(
         name=session.repo.base.name,
         at=clock.now(),
-        now=now,
+        now=now.status,
         notes=session.notes,
         claims=[episode.claim for episode in standing.episodes(session.clone)],
         board=_board(session.ledger, tasks),
