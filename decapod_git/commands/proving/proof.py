@@ -12,7 +12,7 @@ from decapod_git.judge.findings import Finding
 from decapod_git.judge.rulebook import GATES
 from decapod_git.judge.verdict import Verdict, judge
 from decapod_git.reports import Report
-from decapod_git.subsystems.proof import proving, render, summaries
+from decapod_git.subsystems.proof import proving, render, summaries, trunk_failures
 from decapod_git.subsystems.proof.model import GateResult, Gates
 from decapod_git.subsystems.proof.proving import Prover
 from decapod_git.subsystems.session import Session
@@ -74,6 +74,7 @@ def run_gates(
     report.plan = plan_of(case)
     prover = Prover(session.actor, heartbeat.watch(session), key)
     results = proving.prove(case.change, case.checks, prover, force=force)
+    trunk_failures.run_the_base(case.change, case.checks, results, prover)
     if not all(result.cached for result in results):
         verdict = judge(case.about(case.change.read_again()))
     verdict.of(GATES)

@@ -7,7 +7,7 @@ from decapod_git.judge.case import Case, Destination
 from decapod_git.judge.findings import Finding
 from decapod_git.judge.rules import approval
 from decapod_git.subsystems.policy.model import POLICY_FILE
-from decapod_git.subsystems.proof import lookup
+from decapod_git.subsystems.proof import lookup, trunk_failures
 from decapod_git.subsystems.proof.change import Change
 from decapod_git.subsystems.proof.checks import Check
 from decapod_git.subsystems.proof.model import GateResult, Gates
@@ -15,6 +15,8 @@ from decapod_git.subsystems.todo import lookup as tasks
 from decapod_git.subsystems.todo.model import Task
 from decapod_git.subsystems.todo.stream import TODO
 from decapod_git.text import one_line, some
+
+_MOST_LISTED = 200
 
 
 def _tasks_it_is_the_work_of(case: Case) -> list[Task]:
@@ -74,6 +76,34 @@ def _with_log(message: str, result: GateResult) -> str:
     return message
 
 
+def _some_tests(names: Sequence[str]) -> str:
+    return some([one_line(name) for name in names])
+
+
+def _against_the_trunk(
+    change: Change, check: Check, result: GateResult
+) -> tuple[str, dict[str, object]]:
+    """What to add to a failure's message, and to its evidence."""
+    text = ""
+    evidence: dict[str, object] = {}
+    earlier = lookup.on_the_base(change, check)
+    if change.base and earlier and earlier.outcome == "failed":
+        evidence["fails_on_trunk"] = True
+        text += f" It fails on the trunk too (at {change.base[:12]})."
+    failures = trunk_failures.compare(change, check, result)
+    if failures is None:
+        return text, evidence
+    evidence["trunk_failures"] = failures.on_trunk[:_MOST_LISTED]
+    evidence["new_failures"] = failures.new[:_MOST_LISTED]
+    if failures.on_trunk:
+        text += f" Failing without this change too: {_some_tests(failures.on_trunk)}."
+    if failures.new:
+        text += f" Failing only with this change: {_some_tests(failures.new)}."
+    else:
+        text += " No test fails only with this change."
+    return text, evidence
+
+
 def _altered_promise(case: Case, check: Check, result: GateResult) -> Finding:
     paths = [file.path for file in check.overlay]
     message = (
@@ -81,8 +111,13 @@ def _altered_promise(case: Case, check: Check, result: GateResult) -> Finding:
         f"{some(paths)}. With the trunk's it {result.message or result.outcome}. "
         "So the change alters what the tests promise."
     )
+    failing = trunk_failures.failing_tests(case.change.repo, result.attestation)
+    if failing:
+        message += f" Old tests that now fail: {_some_tests(failing)}."
     finding = approval.required(case, _with_log(message, result), paths, is_proven=True)
     evidence = {**finding.evidence, **_evidence_of(result)}
+    if failing:
+        evidence["failing_tests"] = failing[:_MOST_LISTED]
     return finding._replace(evidence=evidence, result=case.gates(case.results))
 
 
@@ -91,7 +126,7 @@ def _not_passed(case: Case, check: Check, result: GateResult) -> Finding:
     name = one_line(check.gate.name)
     how = result.message or result.outcome
     kind = "validation_failed"
-    fails_on_trunk = False
+    evidence = _evidence_of(result) | {"commit": change.commit, "fails_on_trunk": False}
     if result.outcome == "skipped":
         kind = "missing_proof"
         message = f"{change.commit[:12]} has no proof for the gate {one_line(check.name)}."
@@ -104,11 +139,11 @@ def _not_passed(case: Case, check: Check, result: GateResult) -> Finding:
     else:
         message = f"The gate {name} did not pass: it {how}."
         hint = "Fix the cause, commit, and prove it again."
-        earlier = lookup.on_the_base(change, check)
-        if change.base and earlier and earlier.outcome == "failed":
-            fails_on_trunk = True
-            message += f" It fails on the trunk too (at {change.base[:12]})."
-    evidence = _evidence_of(result) | {"commit": change.commit, "fails_on_trunk": fails_on_trunk}
+        comparison, facts = _against_the_trunk(change, check, result)
+        message += comparison
+        evidence |= facts
+        if facts.get("new_failures") == []:
+            hint = "Repair those tests, merge a trunk in which they pass, or ask a person."
     return Finding(
         "verification_required",
         _with_log(message, result),

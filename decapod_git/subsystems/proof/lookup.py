@@ -151,14 +151,21 @@ def describe(change: Change, check: Check, found: Attestation) -> GateResult:
     )
 
 
-def on_the_base(change: Change, check: Check) -> Run | None:
+def attestation_on_the_base(change: Change, check: Check) -> Attestation | None:
     """The newest plain run of this gate where the change began."""
     if change.base is None or change.is_empty:
         return None
     runs = runs_of(change.ledger, change.base_tree, Check(check.gate, check.definition))
     if not runs:
         return None
-    return runs[-1].run
+    return runs[-1]
+
+
+def on_the_base(change: Change, check: Check) -> Run | None:
+    found = attestation_on_the_base(change, check)
+    if found is None:
+        return None
+    return found.run
 
 
 def check_of(run: Run) -> Check:
