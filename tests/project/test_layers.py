@@ -12,6 +12,7 @@ ORDER = {
     "subsystems": [
         "declare",
         "fragments",
+        "syntax",
         "policy",
         "clone",
         "caller",

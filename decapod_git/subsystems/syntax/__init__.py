@@ -1,0 +1,1 @@
+"""Reading and rewriting source code by its syntax. Pure functions on bytes."""
