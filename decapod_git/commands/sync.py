@@ -176,5 +176,6 @@ def join_if_shared(session: Session) -> str | None:
         cause = one_line(fault.message, 300)
         session.notes.add(f"Could not join a ledger on {remote}; try `git decapod sync`. {cause}")
         return None
-    session.notes.extend(reply.report.notes)
+    if reply.report:
+        session.notes.extend(reply.report.notes)
     return remote

@@ -1,1 +1,1 @@
-"""What the product does, a folder for each part. None of it knows of click, or of how streams are stored."""
+"""What the product does, a folder for each part. None knows of click, or how streams are stored."""

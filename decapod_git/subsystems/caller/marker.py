@@ -14,7 +14,8 @@ class Marker(msgspec.Struct, frozen=True):
     owner: str
     anonymous: bool = False
     task: str | None = None
-    # What `setup` last ran for, and the untracked paths that it and `copy` left, which are not the owner's work.
+    # What `setup` last ran for, and the untracked paths that it and `copy` left, which are not
+    # the owner's work.
     prepared_for: str | None = None
     prepared_at: float = 0
     products: list[str] = []

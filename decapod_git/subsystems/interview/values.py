@@ -98,7 +98,7 @@ def _text(question: Question, given: object) -> str:
     lines = given if isinstance(given, list) else [given]
     if not all(isinstance(line, str) for line in lines):
         raise _wrong(question, "some text", given)
-    text = "\n".join(lines).replace("\r\n", "\n").removeprefix("\ufeff").strip()
+    text = "\n".join(map(str, lines)).replace("\r\n", "\n").removeprefix("\ufeff").strip()
     if not outline_of(text):
         raise _wrong(question, "some text", given)
     if question.decision or question.id == "name":  # it goes into a title
