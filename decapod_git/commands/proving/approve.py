@@ -9,10 +9,11 @@ from typing import Annotated
 from msgspec import Struct
 
 from decapod_git import clock
-from decapod_git.commands.proving import pinned_paths
+from decapod_git.commands.proving import broken_tests, pinned_paths
 from decapod_git.errors import BadInput, Refusal, Step
 from decapod_git.git import history
 from decapod_git.git.history import FileChange
+from decapod_git.judge.case import Case, Destination
 from decapod_git.judge.rules import decisions
 from decapod_git.ledger.store import Ledger
 from decapod_git.reports import Notes
@@ -72,13 +73,15 @@ def approve(
     if paths:
         return _approve_paths(session, id, paths, reason, key)
 
-    change = _change_named(session, id, base)
+    target = targets.find(session.caller, id)
+    change = _change_named(session, target, base)
     files = _approvable_files(change)
     retired = decisions.retirements(change, session.notes)
     if not files and not retired:
         message = f"{change.commit[:12]} has nothing in it that needs an approval."
         raise BadInput("nothing_to_approve", message)
-    approver = _ask(session, change, _description(change, files, retired), key)
+    case = Case(change, Destination.VERIFIED, session.actor, target.task)
+    approver = _ask(session, change, _description(case, files, retired), key)
 
     files += retired
     listed = [ApprovedFile(stored_name(file.path), file.old, file.new) for file in files]
@@ -142,9 +145,8 @@ def _record(ledger: Ledger, approval: Approval, key: Path | None) -> ApprovalRes
     return ApprovalResult(event_id, approval, bool(key))
 
 
-def _change_named(session: Session, given: str, base: str | None) -> Change:
+def _change_named(session: Session, target: targets.Target, base: str | None) -> Change:
     trunk = session.trunk
-    target = targets.find(session.caller, given)
     branch = target.branch
     if base is None and branch and branch != trunk.name and trunk.protects(branch):
         base = trunk.branches.remote.get(branch)
@@ -179,10 +181,17 @@ def _require_a_person(notes: Notes, change: Change, key: Path | None) -> Signer 
 
 
 def _description(
-    change: Change, files: Sequence[FileChange], retired: Mapping[FileChange, Breach]
+    case: Case, files: Sequence[FileChange], retired: Mapping[FileChange, Breach]
 ) -> str:
-    paths = [file.path for file in files] + [breach.path for breach in retired.values()]
-    shown = [history.patch(change.repo, change.base, change.commit, paths)]
+    change = case.change
+    broken, whole = broken_tests.among(case, files)
+    shown = []
+    if broken:
+        shown.append(broken)
+    if paths := [file.path for file in whole] + [breach.path for breach in retired.values()]:
+        shown.append(history.patch(change.repo, change.base, change.commit, paths))
+    if others := [file.path for file in files if file not in whole]:
+        shown.append(f"This also approves the other edits to {some(others, len(others))}.")
     for breach in retired.values():
         shown.append(f"{breach}. An agent has retired that decision, and this approves of that.")
     return "\n".join(shown)
