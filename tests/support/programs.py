@@ -2,8 +2,13 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import pytest
+
+# Where .ci/run installs what the machine lacks.
+TOOLS = Path(__file__).parents[2] / ".tools"
+_TOOL_FOLDERS = ("go/bin", "rust/bin", "js/node_modules/.bin")
 
 
 def lacking(reason):
@@ -12,7 +17,14 @@ def lacking(reason):
 
 
 def need(program):
-    return shutil.which(program) or lacking(f"{program} is not installed")
+    found = shutil.which(program, path=path_with_tools())
+    return found or lacking(f"{program} is not installed")
+
+
+def path_with_tools():
+    """A PATH that also has the test runners in .tools."""
+    folders = [str(TOOLS / folder) for folder in _TOOL_FOLDERS]
+    return os.pathsep.join([*folders, os.environ["PATH"]])
 
 
 def path_with(folder):

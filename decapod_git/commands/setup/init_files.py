@@ -42,7 +42,21 @@ def plan(caller: Caller, gates: list[Gate], report: Report) -> Plan:
     # A project that has adopted the tool has the files that it wants.
     if not has_policy(repo, trunk.remote):
         planned.contents |= _guidance_files(repo.path, report)
+    elif _may_renew_the_block(caller):
+        content = project_files.with_block("AGENTS.md", _read(repo.path / "AGENTS.md"))
+        planned.contents["AGENTS.md"] = content
     return planned
+
+
+def _may_renew_the_block(caller: Caller) -> bool:
+    """Only in a workspace, from where it can land. In a new clone `init` changes no file."""
+    repo = caller.clone.repo
+    path = repo.path / "AGENTS.md"
+    if not repo.is_linked or path.is_symlink() or not (repo.path / POLICY_FILE).exists():
+        return False
+    if caller.branch in (None, caller.clone.trunk.name):
+        return False
+    return project_files.has_an_old_block(_read(path))
 
 
 def _read(path: Path) -> bytes:

@@ -13,6 +13,8 @@ from decapod_git.subsystems.policy import limits
 from decapod_git.text import suggestion
 
 POLICY_FILE = ".decapod/config.toml"
+# As `junit`: read the tests' results from what the gate prints.
+OWN_OUTPUT = "-"
 MOST_POLICY_BYTES = 1 << 20
 _MOST_WITNESSES = 1000
 _VERSION = r"^\d{1,9}(\.\d{1,9}){0,2}\Z"

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from decapod_git import clock
 from decapod_git.errors import Fault
 from decapod_git.progress import Watch
+from decapod_git.subsystems.policy.model import OWN_OUTPUT
 from decapod_git.subsystems.proof import checkout, container, lookup, plan, process, signing
 from decapod_git.subsystems.proof.change import Change
 from decapod_git.subsystems.proof.checkout import Checkout
@@ -156,7 +157,7 @@ def _outcome(
         if check.kind == "fails_first":
             return "error", reason  # it must not pass for the failure that is asked for
         return "failed", reason
-    if gate.junit == reading.OWN_OUTPUT and counts is None:
+    if gate.junit == OWN_OUTPUT and counts is None:
         return "failed", "printed no test results as `go test -v`, `cargo test` or `unittest -v` do"
     if gate.junit and counts is None:
         return "failed", f"left no readable test report at {gate.junit}"

@@ -7,7 +7,13 @@ from typing import Any
 from msgspec import to_builtins
 
 from decapod_git.errors import BadInput
-from decapod_git.subsystems.policy.model import POLICY_FILE, Gate, Policy, WorkspacePolicy
+from decapod_git.subsystems.policy.model import (
+    OWN_OUTPUT,
+    POLICY_FILE,
+    Gate,
+    Policy,
+    WorkspacePolicy,
+)
 
 _README = """\
 # .decapod
@@ -46,10 +52,14 @@ _AGENTS = """\
 Work here is proven with `git decapod`. Commands end by naming the next steps; \
 add `--json` to parse them.
 
-1. `git decapod status` shows what is ready. `git decapod todo add "title"` adds a task.
+1. `git decapod status` shows what is ready. `git decapod todo add "title" --kind KIND` adds a task.
 2. `git decapod start` claims a task and prints its worktree. Edit and commit only there.
 3. `git decapod done` runs the tests on your commit. The task is verified only if they pass.
 4. Do the step that it offers: `git decapod land`, or `git decapod workspace publish`.
+
+Give every task a kind: `--kind fix|feature|refactor|chore`. \
+A fix or a feature needs a test that fails without it
+and passes with it. Work on docs alone is a `chore`.
 
 Record what is decided with `git decapod federation add`, and what you learned with `done --lesson`.
 Never weaken a test, edit `.decapod/` or skip a hook to get a pass. If you are stuck, run
@@ -67,6 +77,8 @@ _BEGIN = b"<!-- git-decapod:begin -->"
 _END = b"<!-- git-decapod:end -->"
 _MOST_ONE_LINE_ARRAY = 100
 
+# An earlier release stops at the first key that it does not know, and names it in its error.
+NEEDS_RELEASE = {"upgrade_if_older_than": "0.2"}
 WHOLE_FILES = {
     ".decapod/README.md": _README,
     ".decapod/OVERRIDE.md": _OVERRIDE,
@@ -112,7 +124,14 @@ def with_block(name: str, content: bytes) -> bytes:
     return content[: begin.start()] + block + content[end.end() :]
 
 
-def _toml(fields: dict[str, Any]) -> str:
+def has_an_old_block(agents_file: bytes) -> bool:
+    """Whether our block in AGENTS.md is from before tasks had kinds."""
+    after_begin = agents_file.lower().partition(_BEGIN)[2]
+    block, end, _ = after_begin.partition(_END)
+    return bool(end) and b"--kind" not in block
+
+
+def toml_lines(fields: dict[str, Any]) -> str:
     import tomlkit
 
     return tomlkit.dumps(_readable(to_builtins(fields)))
@@ -136,7 +155,7 @@ def _readable(value: Any) -> Any:
 
 
 def gate_tables(gates: Sequence[Gate]) -> str:
-    return _toml({"gate": list(gates)})
+    return toml_lines({"gate": list(gates)})
 
 
 def policy_text(policy: Policy) -> str:
@@ -144,6 +163,8 @@ def policy_text(policy: Policy) -> str:
     keys = ["protected", "unproven", "guarded", "lease", "land"]
     if policy.workspace != WorkspacePolicy():
         keys.append("workspace")
-    settings = _toml({key: getattr(policy, key) for key in keys})
+    settings = toml_lines({key: getattr(policy, key) for key in keys})
+    if any(gate.select or gate.junit == OWN_OUTPUT for gate in policy.gate):
+        settings = toml_lines(NEEDS_RELEASE) + settings
     gates = gate_tables(policy.gate) if policy.gate else _EXAMPLE_GATE
     return "\n".join([_POLICY_HEADING, settings, gates])

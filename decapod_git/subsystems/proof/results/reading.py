@@ -9,13 +9,13 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from decapod_git import globs
+from decapod_git.subsystems.policy.model import OWN_OUTPUT
 from decapod_git.subsystems.proof.model import Counts
 from decapod_git.subsystems.proof.results import cargo, go, jest, node, unittest
 from decapod_git.subsystems.proof.results import junit as junit_xml
 from decapod_git.subsystems.proof.results.model import TestCase
 from decapod_git.text import without_colour
 
-OWN_OUTPUT = "-"
 MOST_REPORT_BYTES = 1 << 30
 MOST_OUTPUT_BYTES = 256 << 20
 

@@ -1,0 +1,1 @@
+"""Recognising each test runner, and the gate that has it report test by test."""

@@ -1,0 +1,79 @@
+"""What the files that an earlier release's `init` wrote now lack, and how to add it."""
+
+import re
+
+from decapod_git.git.repo import Repo
+from decapod_git.subsystems.policy.model import OWN_OUTPUT, POLICY_FILE, Gate
+from decapod_git.subsystems.policy.trunk import Rules
+from decapod_git.subsystems.setup import project_files
+from decapod_git.subsystems.setup.detect import detect
+from decapod_git.subsystems.setup.runners import python
+from decapod_git.subsystems.setup.runners.project import JUNIT_REPORT, Detected
+from decapod_git.text import one_line
+
+# With a path among its arguments, adding files would not narrow the run.
+_ENDS_WITH_PYTEST = r"(^|[ /])pytest( -[\w=./:-]+)*\Z"
+_OLD_BLOCK = (
+    "The block in AGENTS.md does not tell agents to give a task a kind. "
+    "To renew it, run `git decapod init` in a task's workspace, and land that."
+)
+
+
+def _for_pytest(gate: Gate) -> dict[str, str]:
+    command = gate.run
+    if gate.junit is None:
+        command += f" --junitxml={JUNIT_REPORT}"
+    return {"select": python.pytest_selection(command)}
+
+
+def _missing_keys(gate: Gate, found: Detected | None) -> dict[str, str]:
+    """As few as will do: `select` keeps the gate's proofs, and `run` and `junit` do not."""
+    if gate.select:
+        return {}
+    if re.search(_ENDS_WITH_PYTEST, gate.run):
+        return _for_pytest(gate)
+    if gate.junit or found is None or gate.run != found.bare_run:
+        return {}
+    wanted = found.gate
+    if wanted.select and wanted.junit != OWN_OUTPUT:
+        return {"select": wanted.select}
+    keys = {"run": wanted.run, "junit": wanted.junit, "select": wanted.select}
+    return {key: value for key, value in keys.items() if value and value != getattr(gate, key)}
+
+
+def _lines_for(gate: Gate, keys: dict[str, str]) -> str:
+    where = f"In the [[gate]] named {one_line(gate.name)}"
+    if "run" in keys:
+        where += ", in place of its `run`"
+    return f"{where}:\n{project_files.toml_lines(keys)}"
+
+
+def _policy_advice(repo: Repo, rules: Rules) -> str | None:
+    policy = rules.policy
+    if all(gate.select for gate in policy.required_gates):
+        return None
+    found = detect(repo, rules.commit)
+    parts = []
+    for gate in policy.required_gates:
+        if keys := _missing_keys(gate, found):
+            parts.append(_lines_for(gate, keys))
+    if not parts:
+        return None
+    if policy.upgrade_if_older_than is None:
+        parts.insert(0, f"At the top:\n{project_files.toml_lines(project_files.NEEDS_RELEASE)}")
+    heading = f"To have changes graded test by test, add these lines to {POLICY_FILE}.\n"
+    return "".join([heading, *parts]).rstrip()
+
+
+def advice(repo: Repo, rules: Rules) -> list[str]:
+    """Paragraphs for `doctor`, about the trunk's policy and its AGENTS.md."""
+    if not rules.exists or rules.problem:
+        return []
+    found = []
+    if lines := _policy_advice(repo, rules):
+        found.append(lines)
+    if rules.commit:
+        agents = repo.objects.read(f"{rules.commit}:AGENTS.md") or b""
+        if project_files.has_an_old_block(agents):
+            found.append(_OLD_BLOCK)
+    return found
