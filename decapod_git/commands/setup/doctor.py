@@ -15,7 +15,7 @@ from decapod_git.subsystems.audit import contract
 from decapod_git.subsystems.declare import Reply
 from decapod_git.subsystems.proof import container
 from decapod_git.subsystems.session import Session
-from decapod_git.subsystems.setup import hooks
+from decapod_git.subsystems.setup import hooks, upgrading
 from decapod_git.subsystems.sharing import notices
 from decapod_git.subsystems.streams import STREAMS
 from decapod_git.subsystems.todo import lookup
@@ -53,6 +53,7 @@ def _policy(session: Session) -> Finding:
         session.notes.add(
             "Warning: the policy has witnesses but no approver, so a forged approval could replace it."
         )
+    session.notes.extend(upgrading.advice(session.repo, trunk.rules))
     source = (
         f"{trunk.name} at {trunk.rules.commit[:12]}"
         if trunk.rules.commit
