@@ -1,6 +1,8 @@
 """Whether two versions of a file differ in more than comments and layout."""
 
+import ast
 import re
+import warnings
 
 from tree_sitter import Node
 
@@ -113,6 +115,16 @@ def _meaning(root: Node, content: bytes, language: str | None) -> list[bytes]:
     return found
 
 
+def _is_valid_python(content: bytes) -> bool:
+    """The grammar lets wrong indentation pass, and mending that is a real change."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(content)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    return True
+
+
 def same_but_for_comments(path: str, old: bytes, new: bytes) -> bool:
     """Docstrings and layout count as comments. A file that cannot be parsed must be equal."""
     if old == new:
@@ -122,4 +134,6 @@ def same_but_for_comments(path: str, old: bytes, new: bytes) -> bool:
     if old_root is None or new_root is None:
         return False
     language = languages.name_of(path)
-    return _meaning(old_root, old, language) == _meaning(new_root, new, language)
+    if _meaning(old_root, old, language) != _meaning(new_root, new, language):
+        return False
+    return language != "python" or _is_valid_python(old) == _is_valid_python(new)

@@ -85,7 +85,7 @@ def _formers(old: File, new: File) -> dict[Function, Function]:
     for function in old.functions:
         if function.key not in new_functions:
             gone[function.name].append(function)
-    formers = {}
+    formers: dict[Function, Function] = {}
     for key, functions in new_functions.items():
         namesakes = old_functions.get(key, [])
         if len(namesakes) == len(functions):

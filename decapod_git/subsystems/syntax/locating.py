@@ -19,7 +19,7 @@ def _in_python(root: Node, name: str) -> range | None:
     # unittest says `test_empty (tests.TestMean.test_empty)`, or leaves out the repetition.
     if spelled := re.match(r"(\w+) \(([\w.]+)\)", name):
         name = f"{spelled[2].removesuffix(f'.{spelled[1]}')}.{spelled[1]}"
-    words = tuple(re.findall(r"\w+", name.partition(" ")[0] or name))
+    words = tuple(re.findall(r"\w+", name.partition(" (")[0]))
     owners = docstrings.owners(root)
     keys = [words[start:] for start in range(len(words)) if words[start:] in owners]
     in_class = len(words) > 1 and words[-2][0].isupper()

@@ -24,6 +24,8 @@ _MACHINERY = re.compile(
     r"__(new|init_subclass|class_getitem|set_name|prepare|getattr|getattribute|setattr"
     r"|next|anext|aiter|reduce|reduce_ex|getnewargs|setstate|complex)__"
 )
+# Giving these back keeps chained calls, and decorators that only register, usable.
+_PASSED_THROUGH = frozenset({"self", "cls", "f", "fn", "func", "function"})
 _NO_BASES = re.compile(r"(\((object|(\w+\.)?(ABC|Generic\[.*\]))?\))?")
 _MAIN_GUARD = re.compile(r"__name__\s*==\s*.__main__.")
 _EMPTY_CONTAINERS = ("[]", "{}", "()", "set()", "list()", "dict()")
@@ -152,8 +154,10 @@ class PythonFile(File):
             iterator = (*function.key[:-1], "__iter__")
             if all(one.key != iterator for one in self.functions):
                 return None  # a loop would ask it for items for ever
-        if set(map(trees.text, _returned(function))) == {"self"} and function.name != "__iter__":
-            return "return self"  # so that calls can still be chained
+        returned = set(map(trees.text, _returned(function)))
+        parameters = set(re.findall(r"\w+", trees.field(function.node, "parameters")))
+        if len(returned) == 1 and returned <= parameters & _PASSED_THROUGH:
+            return f"return {_NEUTRAL_RESULT.get(function.name, returned.pop())}"
         return f"return {_NEUTRAL_RESULT.get(function.name)}"
 
     def emptying(self, function: Function) -> list[Edit]:
