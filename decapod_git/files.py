@@ -94,9 +94,13 @@ def user_folder(variable: str, default: str) -> Path:
 
 
 @contextmanager
-def locked_if_free(path: Path) -> Iterator[bool]:
+def locked_if_free(path: Path, *, create: bool = True) -> Iterator[bool]:
     """Take the lock at `path` without waiting. False if it is held, or its holder deleted it."""
-    descriptor = _open_lock(path)
+    try:
+        descriptor = _open_lock(path) if create else os.open(path, os.O_RDONLY)
+    except FileNotFoundError:
+        yield False
+        return
     try:
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)

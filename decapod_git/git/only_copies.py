@@ -1,9 +1,11 @@
 """Asking git which files and commits it could give back, and which it could not."""
 
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from decapod_git.git import history
 from decapod_git.git.process import Worktree
 
 
@@ -38,31 +40,75 @@ def remove_empty_folders(top: Path, names: Sequence[str]) -> None:
             (top / folder).rmdir()
 
 
-def is_on_a_ref(worktree: Worktree, commit: str) -> bool:
-    """Whether a branch, tag or remote-tracking branch has the commit. False if it is not here."""
-    return _is_reached(worktree, commit, "--branches", "--tags", "--remotes")
+def untracked_paths(checkout: Path) -> list[str]:
+    """All that git does not track, ignored or not. A folder of nothing else is listed once."""
+    names = Worktree(checkout).git_fields("ls-files", "--others", "--directory", "-z")
+    return [name.rstrip("/") for name in names]
 
 
-def is_pushed(worktree: Worktree, commit: str) -> bool:
-    return _is_reached(worktree, commit, "--remotes")
+def unignored_files(checkout: Path) -> set[str]:
+    """The untracked files that no ignore rule covers."""
+    return set(Worktree(checkout).git_fields("ls-files", "--others", "--exclude-standard", "-z"))
 
 
-def _is_reached(worktree: Worktree, commit: str, *refs: str) -> bool:
-    return worktree.git_or_none("rev-list", "-1", commit, "--not", *refs, "--") == ""
+def submodule_paths(checkout: Path) -> list[str]:
+    entries = Worktree(checkout).git_fields("ls-files", "--stage", "-z")
+    return [entry.partition("\t")[2] for entry in entries if history.is_submodule(entry)]
+
+
+def submodule_git_dirs(git_dir: Path) -> list[Path]:
+    """The repositories of a checkout's submodules at every depth, checked out or not."""
+    found = []
+    for folder, subfolders, names in os.walk(git_dir / "modules"):
+        if is_git_dir(subfolders + names):
+            subfolders.clear()
+            found += [Path(folder), *submodule_git_dirs(Path(folder))]
+    return found
+
+
+def is_on_a_ref(git_dir: Path, commit: str, *, but_for_branch: str | None = None) -> bool:
+    """Whether a branch, tag or remote-tracking branch has the commit."""
+    refs = ["--branches", "--tags", "--remotes"]
+    if but_for_branch:
+        refs.insert(0, f"--exclude={but_for_branch}")
+    return not _in_git_dir(git_dir, "rev-list", "-1", commit, "--not", *refs, "--")
 
 
 def has_stash(git_dir: Path) -> bool:
     return bool(_in_git_dir(git_dir, "for-each-ref", "refs/stash"))
 
 
-def unpushed_commits(git_dir: Path, *, is_submodule: bool) -> list[str]:
-    """The commits that none of the repository's remotes is known to have, newest first."""
-    if is_submodule:
-        # A submodule is often pinned to a tag of its upstream that is on no branch.
-        revisions = ["--all", "--not", "--remotes", "--tags"]
-    else:
-        revisions = ["--all", "--not", "--remotes"]
-    return _in_git_dir(git_dir, "rev-list", *revisions).split()
+def staged_files(git_dir: Path) -> list[str]:
+    """What the index alone holds. It needs no work tree."""
+    if not (git_dir / "index").exists():
+        return []
+    options = ("--cached", "--name-only", "--diff-filter=d", "--ignore-submodules", "-z")
+    return _in_git_dir(git_dir, "diff", *options).split("\0")[:-1]
+
+
+def is_midway(git_dir: Path) -> bool:
+    """Whether a rebase or merge has set commits or changes aside, to apply them later."""
+    names = ("rebase-merge", "rebase-apply", "MERGE_AUTOSTASH")
+    return any((git_dir / name).exists() for name in names)
+
+
+def has_unpushed_commits(git_dir: Path) -> bool:
+    """Whether the repository has a commit that none of its remotes is known to have."""
+    unpushed = ("rev-list", "--all", "--not", "--remotes")
+    if _in_git_dir(git_dir, *unpushed, "--tags"):
+        return True
+    only_tagged = set(_in_git_dir(git_dir, *unpushed).split())
+    if not only_tagged:
+        return False
+    # Git does not record which tags a remote has, but the reflog says what was made here.
+    if not _in_git_dir(git_dir, "for-each-ref", "--count=1", "refs/remotes"):
+        return True
+    reflog = _in_git_dir(git_dir, "log", "--walk-reflogs", "--all", "--format=%H %gs")
+    for entry in reflog.splitlines():
+        commit, _, action = entry.partition(" ")
+        if commit in only_tagged and not action.startswith(("clone:", "checkout:")):
+            return True
+    return False
 
 
 def _in_git_dir(git_dir: Path, *args: str) -> str:

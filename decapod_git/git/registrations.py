@@ -33,13 +33,17 @@ class Registration(NamedTuple):
         return branches.name_of(self._ask("symbolic-ref", "--quiet", "HEAD") or "")
 
     def _ask(self, *args: str) -> str | None:
-        return Worktree(self.git_dir).git_or_none("--git-dir=.", *args)
+        return Worktree(self.git_dir).git_or_none("--git-dir=.", "--work-tree=.", *args)
 
 
 def read(repo: Repo) -> list[Registration]:
     """It starts no git, so `status` can afford it."""
+    return read_in(repo.common_dir)
+
+
+def read_in(common_dir: Path) -> list[Registration]:
     found = []
-    for record in sorted(repo.common_dir.glob("worktrees/*/gitdir")):
+    for record in sorted(common_dir.glob("worktrees/*/gitdir")):
         try:
             link = os.fsdecode(record.read_bytes()).rstrip("\n")
         except FileNotFoundError:  # it is being removed
@@ -84,8 +88,15 @@ def disconnected(repo: Repo) -> dict[Path, Registration]:
     return found
 
 
-def reconnect(repo: Repo, folders: list[Path]) -> None:
+def reconnect(repo: Repo) -> list[Path]:
+    """Mend the links that moving the repository broke. Gives the worktrees that work again."""
+    folders = list(disconnected(repo))
+    if not folders:
+        return []
     Worktree(repo.base).attempt("worktree", "repair", *map(str, folders))
+    repo.drop_answers()
+    still_broken = disconnected(repo)
+    return [folder for folder in folders if folder not in still_broken]
 
 
 def is_deleted(repo: Repo, registration: Registration) -> bool:

@@ -49,20 +49,8 @@ def tracked(path: Path, names: Sequence[str]) -> set[str]:
     return set(Worktree(path).git_fields("ls-files", "-z", "--", *_literally(names)))
 
 
-def unseen_work(path: Path, generated: Sequence[str], since: float) -> list[str]:
-    """What deleting the folder would destroy, though `git status` passes over it.
-
-    `generated` names the files that we had made there by the time `since`.
-    """
-    worktree = Worktree(path)
-    return [
-        *_edited_while_unwatched(worktree),
-        *_edited_since(worktree, generated, since),
-        *_unpushed_in_submodules(worktree),
-    ]
-
-
-def _edited_while_unwatched(worktree: Worktree) -> list[str]:
+def edited_while_unwatched(worktree: Worktree) -> list[str]:
+    """The edits that `git status` has been told to pass over."""
     edited = []
     for entry in worktree.git_fields("ls-files", "-v", "-z"):
         tag, _, name = entry.partition(" ")
@@ -71,22 +59,6 @@ def _edited_while_unwatched(worktree: Worktree) -> list[str]:
         if worktree.git("hash-object", "--", name) != worktree.git("rev-parse", f":0:{name}"):
             edited.append(name)
     return edited
-
-
-def _edited_since(worktree: Worktree, names: Sequence[str], since: float) -> list[str]:
-    if not names:
-        return []
-    options = ("--others", "--exclude-standard", "-z")
-    untracked = worktree.git_fields("ls-files", *options, "--", *_literally(names))
-    return [name for name in untracked if (worktree.path / name).lstat().st_mtime > since]
-
-
-def _unpushed_in_submodules(worktree: Worktree) -> list[str]:
-    if not (worktree.path / ".gitmodules").exists():
-        return []
-    unpushed = "git rev-list -1 HEAD --branches --not --remotes --tags"
-    script = f'test -z "$({unpushed})" || echo "unpushed commits in $displaypath"'
-    return worktree.git("submodule", "foreach", "--quiet", "--recursive", script).splitlines()
 
 
 def unmerged(path: Path) -> list[str]:

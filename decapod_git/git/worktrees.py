@@ -58,7 +58,8 @@ def add(repo: Repo, path: Path, branch: str, start: str | None) -> None:
         target = ["--no-track", "-b", branch, "--", str(path), start]
     else:
         target = ["--", str(path), branch]
-    # --force takes over the registration of a deleted folder. It overwrites no existing one.
+    # --force allows a branch that a deleted worktree has open. It would also discard the git
+    # folder of one that was at `path`, so the caller picks a path that git has no record of.
     Worktree(repo.path).git("worktree", "add", "--quiet", "--force", *target)
 
 
@@ -73,17 +74,6 @@ def remove(repo: Repo, path: Path) -> None:
     # Git's own check would refuse any worktree that has a submodule.
     command = ("worktree", "remove", "--force", "--force", "--", str(path))
     Worktree(repo.common_dir).git(*command, detached=True)
-
-
-def repair(repo: Repo, folder: Path) -> list[str]:
-    """Reconnect the worktrees in `folder` after the repository moved. Gives those reconnected."""
-    adrift = []
-    for pointer in folder.glob("*/.git"):
-        if pointer.is_file() and not git_dir_of(pointer.parent).exists():
-            adrift.append(str(pointer.parent))
-    if not adrift or repo.git_or_none("worktree", "repair", *adrift) is None:
-        return []
-    return adrift
 
 
 def start_branch(path: Path, branch: str) -> None:

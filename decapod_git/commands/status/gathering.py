@@ -19,7 +19,7 @@ from decapod_git.subsystems.sharing import notices
 from decapod_git.subsystems.todo import claims, heartbeat, intent, landed, lookup
 from decapod_git.subsystems.todo.model import Task
 from decapod_git.subsystems.todo.render import standing
-from decapod_git.subsystems.workspace import missing, moved, worktrees
+from decapod_git.subsystems.workspace import missing, moved, nameless, worktrees
 from decapod_git.text import one_line, some
 
 MOST_LISTED = 50
@@ -156,6 +156,9 @@ def gather(session: Session, most: int, *, for_a_person: bool = True) -> Gathere
     without_workspace = missing.tasks(clone)
     for task in without_workspace:
         repairs += missing.steps(caller, task)
+    for task in nameless.stranded_tasks(clone):
+        notes.append(nameless.sentence(task))
+        repairs.append(nameless.step(task))
 
     status = Status(
         agent=caller.name,

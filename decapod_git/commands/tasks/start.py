@@ -1,6 +1,5 @@
 """The start operation: claim a task and make its workspace."""
 
-import os
 from contextlib import closing, suppress
 
 from msgspec import Struct
@@ -8,20 +7,24 @@ from msgspec import Struct
 from decapod_git import clock
 from decapod_git.commands.hooks import ticket
 from decapod_git.commands.sessions import open_session
-from decapod_git.git import history
+from decapod_git.errors import DecapodError
+from decapod_git.git import branches, history, registrations
 from decapod_git.ledger.events import Rejected
 from decapod_git.reports import Report
 from decapod_git.subsystems import fragments
-from decapod_git.subsystems.caller.identity import Identity
+from decapod_git.subsystems.caller.identity import Caller, Identity
 from decapod_git.subsystems.context import capsule
 from decapod_git.subsystems.declare import Reply, TaskId
 from decapod_git.subsystems.session import Session
-from decapod_git.subsystems.todo import claims, lookup
+from decapod_git.subsystems.todo import claims, events, heartbeat, lookup
 from decapod_git.subsystems.todo.model import HELD, Task
-from decapod_git.subsystems.workspace import making, worktrees
+from decapod_git.subsystems.todo.stream import TODO
+from decapod_git.subsystems.workspace import making, missing, nameless, preparing, worktrees
 from decapod_git.subsystems.workspace.operations import steps_in
 from decapod_git.subsystems.workspace.worktrees import LinkedWorktree, Workspace
 from decapod_git.text import one_line
+
+Begun = tuple[Task, LinkedWorktree]
 
 
 class Start(Struct):
@@ -34,80 +37,187 @@ class Start(Struct):
 def start(session: Session, id: TaskId | None = None) -> Reply[Start]:
     """Claim a task, by default the next ready one, and make its workspace."""
     claims.catch_up(session)
-    task_id = None if id is None else lookup.find(session.ledger, id).id
+    task_id = None
+    if id is not None:
+        task_id = lookup.find(session.ledger, id).id
     session.trunk.newest()  # fail before the claim if there is nothing to branch from
+    registrations.reconnect(session.repo)  # or a moved workspace would be made a second time
+    if begun := _resume(session, task_id) or _bring_back(session, task_id):
+        return _hand_over(session, *begun)
+    if reply := _finish_stranded_start(session, task_id):
+        return reply
+    if session.caller.identity.anonymous:
+        return _start_without_a_name(session, task_id)
+    return _hand_over(session, *_claim(session, task_id, session.caller.identity))
+
+
+def _held(caller: Caller, task_id: str | None) -> list[Task]:
+    """The caller's live claims: the one asked for, or those that have no workspace yet."""
+    found = []
+    for task in lookup.held_by(caller.clone.ledger, caller.name):
+        if task.claim is None or task.lapsed(clock.now()):
+            continue
+        if task.id == task_id or (task_id is None and _awaits_workspace(caller, task)):
+            found.append(task)
+    return found
+
+
+def _awaits_workspace(caller: Caller, task: Task) -> bool:
+    if task.state not in HELD or task.escalation:
+        return False
+    linked = worktrees.of_task(caller.clone.repo, task)
+    return linked is None or linked.owner != caller.name
+
+
+def _resume(session: Session, task_id: str | None) -> Begun | None:
+    """Go on with a claim that is surely the caller's, which an e-mail address does not show."""
+    caller = session.caller
+    for task in _held(caller, task_id):
+        is_in_its_workspace = caller.marker and caller.marker.task == task.id
+        if is_in_its_workspace or not caller.identity.anonymous:
+            return making.for_task(session, task, caller.identity)
+    return None
+
+
+def _bring_back(session: Session, task_id: str | None) -> Begun | None:
+    """A deleted workspace took a nameless holder's name with it, so the task's id has to do."""
+    if task_id is None or not session.caller.identity.anonymous:
+        return None
+    for task in missing.tasks(session.clone):
+        if task.id == task_id and missing.may_be_own(session.caller, task):
+            return _go_on_as_holder(session, task)
+    return None
+
+
+def _go_on_as_holder(session: Session, task: Task) -> Begun:
+    assert task.holder and task.claim
+    holder = Identity(task.holder, task.claim.anonymous)
+    if task.state in HELD:
+        session.ledger.append(TODO, holder.name, events.Renewed(task.id, task.claim.id))
+        session.home.push()
+    return making.for_task(session, _still_held(session, task.id, holder), holder)
+
+
+def _still_held(session: Session, task_id: str, who: Identity) -> Task:
+    """The task as it is after a push, which may have shown that another clone has taken it."""
+    task = lookup.find(session.ledger, task_id)
+    if task.holder != who.name:
+        claims.require_holder(session.caller, task, "start")
+    return task
+
+
+def _finish_stranded_start(session: Session, task_id: str | None) -> Reply[Start] | None:
+    """Take up the task of a nameless start that was killed or failed."""
+    for name in nameless.on_record(session.repo):
+        with nameless.stranded_task(session.clone, name) as task:
+            if task and _is_wanted(session, task, task_id):
+                return _hand_over(session, *_take_up(session, task))
+    return None
+
+
+def _is_wanted(session: Session, stranded: Task, task_id: str | None) -> bool:
+    if task_id:
+        return stranded.id == task_id
+    if nameless.was_told(session.repo, stranded.holder or ""):
+        return lookup.next_ready(session.ledger) is None
+    return True
+
+
+def _take_up(session: Session, stranded: Task) -> Begun:
     who = session.caller.identity
     if who.anonymous:
-        who = Identity(f"agent-{os.urandom(4).hex()}", False)
-    task, place = _resume(session, task_id, who) or _claim(session, task_id, who)
-    _warn_of_missing_dependencies(session, task, place)
-    making.prepare(session, place)
-    with closing(open_session(place.path, place.owner)) as inside:
-        ticket.issue(inside.caller)
-    provisional = claims.is_provisional(session.clone, task)
-    applying = capsule.fill(session, op="agent.init", task=task).fragments
-    text = f"Started {task.id}{' (provisional)' * provisional}: {one_line(task.title)}\n"
-    text += "\n".join(
-        [
-            *fragments.pointers(applying),
-            f"Work on {task.branch}, in",
-            str(place.path),
-        ]
-    )
-    return Reply(
-        Start(task, place.described(), place.owner or who.name, provisional),
-        text,
-        steps_in(session.caller, place, task),
-        report=Report(touched=[str(place.path)], fragments=applying),
-    )
+        return _go_on_as_holder(session, stranded)
+    assert stranded.claim
+    summary = "Its start did not finish."
+    handoff = events.HandedOff(stranded.id, stranded.claim.id, who.name, summary)
+    session.ledger.append(TODO, who.name, handoff)
+    session.home.push()
+    return making.for_task(session, _still_held(session, stranded.id, who), who)
 
 
-def _resume(
-    session: Session, task_id: str | None, who: Identity
-) -> tuple[Task, LinkedWorktree] | None:
-    """Go on with a claim that the caller has: the one asked for, or one that has no workspace yet."""
-    caller = session.caller.identity
-    for task in lookup.held_by(session.ledger, caller.name):
-        if task_id not in (None, task.id) or task.claim is None or task.lapsed(clock.now()):
-            continue
-        place = worktrees.of_task(session.repo, task)
-        if task_id is None and (
-            task.state not in HELD or task.escalation or (place and place.owner == caller.name)
-        ):
-            continue
-        if not caller.anonymous or (
-            session.caller.marker and session.caller.marker.task == task.id
-        ):
-            return making.for_task(session, task, caller)
+def _start_without_a_name(session: Session, task_id: str | None) -> Reply[Start]:
+    with nameless.minted(session.repo) as name:
+        who = Identity(name, False)
+        try:
+            begun = _adopt_email_claim(session, task_id, who) or _claim(session, task_id, who)
+        except (DecapodError, OSError, KeyboardInterrupt):
+            with suppress(DecapodError, OSError):  # the name then stays on record
+                _give_back(session, name)
+            raise
+        return _hand_over(session, *begun)
+
+
+def _adopt_email_claim(session: Session, task_id: str | None, who: Identity) -> Begun | None:
+    for task in _held(session.caller, task_id):
         if task.branch is None:
             with suppress(Rejected):  # another agent with this e-mail address adopted it first
                 return making.for_task(session, task, who)
     return None
 
 
-def _claim(session: Session, task_id: str | None, who: Identity) -> tuple[Task, LinkedWorktree]:
+def _give_back(session: Session, name: str) -> None:
+    """Release the claim of a name that got no worktree, and delete its untouched branch."""
+    repo = session.repo
+    open_branches = {linked.worktree.branch for linked in worktrees.everywhere(repo)}
+    for task in lookup.held_by(session.ledger, name):
+        if task.claim is None or task.branch is None or task.branch in open_branches:
+            return
+        session.ledger.append(TODO, name, events.Released(task.id, task.claim.id))
+        session.home.push()
+        if base := task.attempts[-1].base:
+            branches.move(repo, task.branch, None, base, "start failed")
+    nameless.forget(repo, name)
+
+
+def _claim(session: Session, task_id: str | None, who: Identity) -> Begun:
     won = claims.take(
         session, task_id, who, lambda task: making.attempt_for(session.caller, task, who.name)
     )
     if won is None:
         raise claims.nothing_ready(session.ledger)
-    # A dependency may have landed since we looked at the trunk, and be the very reason why this task was ready.
+    # The task may be ready only because a dependency has landed since we looked at the trunk.
     session.clone.reread_trunk()
-    landings = [
-        other.landed_commit
-        for other in lookup.load(session.ledger, won.task.depends_on)
-        if other.landed_commit
-    ]
+    dependencies = lookup.load(session.ledger, won.task.depends_on)
+    landings = [other.landed_commit for other in dependencies if other.landed_commit]
     if not all(map(session.trunk.contains, landings)):
         session.home.pull(trunk=True)
     return making.for_task(session, won.task, who)
 
 
-def _warn_of_missing_dependencies(session: Session, task: Task, place: LinkedWorktree) -> None:
+def _hand_over(session: Session, task: Task, linked: LinkedWorktree) -> Reply[Start]:
+    """Set the workspace up, and tell the caller of it."""
+    owner = linked.owner
+    assert owner
+    _warn_of_missing_dependencies(session, task, linked)
+    try:
+        preparing.prepare(session, linked)
+    except DecapodError:
+        nameless.note_told(session.repo, owner)
+        raise
+    with closing(open_session(linked.path, owner)) as inside:
+        heartbeat.commits_file(inside.caller)  # a first heartbeat shows that the owner works here
+        ticket.issue(inside.caller)
+    provisional = claims.is_provisional(session.clone, task)
+    applying = capsule.fill(session, op="agent.init", task=task).fragments
+    nameless.forget(session.repo, owner)
+
+    heading = f"Started {task.id}"
+    if provisional:
+        heading += " (provisional)"
+    lines = [f"{heading}: {one_line(task.title)}", *fragments.pointers(applying)]
+    lines += [f"Work on {task.branch}, in", str(linked.path)]
+    return Reply(
+        Start(task, linked.described(), owner, provisional),
+        "\n".join(lines),
+        steps_in(session.caller, linked, task),
+        report=Report(touched=[str(linked.path)], fragments=applying),
+    )
+
+
+def _warn_of_missing_dependencies(session: Session, task: Task, linked: LinkedWorktree) -> None:
+    head = linked.worktree.head or ""
     for other in lookup.load(session.ledger, task.depends_on):
-        if other.landed_commit and not history.is_ancestor(
-            session.repo, other.landed_commit, place.worktree.head or ""
-        ):
+        if other.landed_commit and not history.is_ancestor(session.repo, other.landed_commit, head):
             session.notes.add(
                 f"{other.id} has landed, but this workspace lacks it. "
                 "Once whoever landed it has pushed, run `git decapod workspace update`."

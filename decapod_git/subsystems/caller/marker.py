@@ -19,6 +19,8 @@ class Marker(msgspec.Struct, frozen=True):
     prepared_for: str | None = None
     prepared_at: float = 0
     products: list[str] = []
+    # When each run of them began and ended, which tells the files that they wrote.
+    setup_times: list[tuple[float, float]] = []
 
 
 def read(git_dir: Path) -> Marker | None:

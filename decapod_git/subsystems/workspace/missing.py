@@ -1,6 +1,7 @@
 """Workspaces that were deleted from outside, while their tasks and branches live on."""
 
 import re
+import shlex
 from collections import Counter
 
 from decapod_git.errors import Step
@@ -11,17 +12,14 @@ from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.todo import heartbeat, lookup
 from decapod_git.subsystems.todo.model import Task
+from decapod_git.subsystems.workspace import nameless
+from decapod_git.text import one_line
 
 
 def task_id_in(branch: str) -> str | None:
     """The task that `start` named this branch after."""
     found = re.match(r"task[/-](t-[0-9a-f]{12})", branch)
     return found[1] if found else None
-
-
-def is_minted(name: str) -> bool:
-    """Whether the name is one that `start` gives to a caller who has none."""
-    return re.fullmatch(r"agent-[0-9a-f]{8}", name) is not None
 
 
 def tasks(clone: Clone) -> list[Task]:
@@ -56,20 +54,28 @@ def tasks(clone: Clone) -> list[Task]:
     return [task for task in found if task.branch not in open_branches and task.holder in seen_here]
 
 
-def sentence(task: Task) -> str:
+def may_be_own(caller: Caller, task: Task) -> bool:
+    """Whether the caller holds the task, or has no name and the holder's was made up."""
+    if task.holder == caller.name:
+        return True
+    return caller.identity.anonymous and nameless.is_minted(task.holder or "")
+
+
+def sentence(caller: Caller, task: Task) -> str:
+    command = f"git decapod start {task.id}"
+    if not may_be_own(caller, task):
+        command += f" --agent {shlex.quote(one_line(task.holder or ''))}"
     return (
         f"The workspace of {task.id} is missing. "
-        f"`git decapod start {task.id}` brings it back, with the commits of {task.branch}."
+        f"`{command}` brings it back, with the commits of {task.branch}."
     )
 
 
 def steps(caller: Caller, task: Task) -> list[Step]:
     """The step that brings the workspace back, unless the task is another agent's."""
-    holder = task.holder or ""
-    params = {"id": task.id}
-    if caller.named_agent not in (None, holder):
+    if caller.named_agent not in (None, task.holder):
         return []
-    is_own = holder == caller.name or (caller.identity.anonymous and is_minted(holder))
-    if not is_own:
-        params["agent"] = holder
+    params = {"id": task.id}
+    if not may_be_own(caller, task):
+        params["agent"] = task.holder or ""
     return [Step("start", "Bring back its workspace, which is missing.", params)]

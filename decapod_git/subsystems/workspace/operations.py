@@ -6,7 +6,7 @@ from typing import Annotated
 from msgspec import Struct
 
 from decapod_git.errors import BadInput, Fault, Refusal, Step
-from decapod_git.git import checkouts, history, workfiles
+from decapod_git.git import checkouts, history, registrations, workfiles
 from decapod_git.git.process import GitError
 from decapod_git.reports import Report
 from decapod_git.subsystems.caller.identity import Caller
@@ -17,6 +17,8 @@ from decapod_git.subsystems.todo.model import HELD, Task
 from decapod_git.subsystems.workspace import worktrees
 from decapod_git.subsystems.workspace.worktrees import LinkedWorktree, Workspace
 from decapod_git.text import one_line, required, some
+
+_OWNER_WIDTH = 40
 
 
 class WorkspaceStatus(Struct):
@@ -46,72 +48,91 @@ class Committed(Struct):
 def status(session: Session) -> Reply[WorkspaceStatus]:
     """Say whether you may work where you stand."""
     worktrees.require_worktree(session.repo)
-    refusal, place, branch = (
-        worktrees.commit_refusal(session.caller),
-        worktrees.here(session.repo),
-        session.caller.branch,
-    )
-    unsaved = list(worktrees.uncommitted_here(session.caller))
+    caller = session.caller
+    refusal = worktrees.commit_refusal(caller)
+    linked = worktrees.here(session.repo)
+    unsaved = list(worktrees.uncommitted_here(caller))
     result = WorkspaceStatus(
-        not refusal,
-        branch,
-        session.trunk.protects(branch),
-        place and place.described(),
-        unsaved,
-        refusal.message if refusal else None,
+        can_work=refusal is None,
+        git_branch=caller.branch,
+        git_is_protected=session.trunk.protects(caller.branch),
+        workspace=linked.described() if linked else None,
+        uncommitted=unsaved,
+        reason=refusal.message if refusal else None,
     )
-    listed = f" Uncommitted: {some(unsaved)}." if unsaved else ""
     if refusal:
-        return Reply(result, f"You cannot work here: {refusal.message}{listed}", refusal.steps)
-    text = f"You can work here, on {branch or 'a detached HEAD'}.{listed}"
-    return Reply(result, text, steps_in(session.caller, None, worktrees.task_here(session.caller)))
+        text = f"You cannot work here: {refusal.message}"
+        steps = refusal.steps
+    else:
+        text = f"You can work here, on {caller.branch or 'a detached HEAD'}."
+        steps = steps_in(caller, None, worktrees.task_here(caller))
+    if unsaved:
+        text += f" Uncommitted: {some(unsaved)}."
+    return Reply(result, text, steps)
 
 
-def steps_in(caller: Caller, place: LinkedWorktree | None, task: Task | None) -> list[Step]:
-    cwd = caller.elsewhere(place.path) if place else None
-    if task and not task.landed and task.state != "closed":
-        finish = Step("done", "Once the work is committed: prove it.", {"id": task.id}, cwd=cwd)
-        return [finish, Step("workspace.commit", "Commit the work.", cwd=cwd)]
-    finish = Step("validate.run", "Once the work is committed: prove it.", cwd=cwd)
-    return [finish, Step("workspace.commit", "Commit the work.", required=["message"], cwd=cwd)]
+def steps_in(caller: Caller, linked: LinkedWorktree | None, task: Task | None) -> list[Step]:
+    """What to do in that workspace, or with None in the caller's."""
+    cwd = None
+    if linked:
+        cwd = caller.elsewhere(linked.path)
+    reason = "Once the work is committed: prove it."
+    if task and not task.settled:
+        finish = Step("done", reason, {"id": task.id}, cwd=cwd)
+        return [finish, worktrees.commit_step("Commit the work.", task, cwd)]
+    finish = Step("validate.run", reason, cwd=cwd)
+    return [finish, worktrees.commit_step("Commit the work.", None, cwd)]
+
+
+def _task_to_ensure(caller: Caller) -> Task | None:
+    """The caller's task here, or else one that they hold: first any that has no workspace."""
+    here = worktrees.task_here(caller)
+    if here and here.claim and here.holder == caller.name:
+        return here
+    held = [task for task in lookup.held_by(caller.clone.ledger, caller.name) if task.state in HELD]
+    for task in held:
+        if not worktrees.of_task(caller.clone.repo, task):
+            return task
+    return next(iter(held), None)
 
 
 def ensure(session: Session) -> Reply[Ensured]:
     """Make or reuse a workspace: for the task that you hold, or else on agent/<identity>."""
-    from decapod_git.subsystems.workspace import making
+    from decapod_git.subsystems.workspace import making, preparing
 
-    who, task = session.caller.identity, worktrees.task_here(session.caller)
-    if not (task and task.claim and task.holder == who.name):
-        held = [one for one in lookup.held_by(session.ledger, who.name) if one.state in HELD]
-        task = next(
-            (one for one in held if not worktrees.of_task(session.repo, one)), None
-        ) or next(iter(held), None)
+    caller = session.caller
+    registrations.reconnect(session.repo)
+    task = _task_to_ensure(caller)
     if task:
-        task, place = making.for_task(session, task, who)
+        task, linked = making.for_task(session, task, caller.identity)
     else:
-        place = making.without_task(session.caller, who)
-    making.prepare(session, place)
-    text = f"Workspace on {place.worktree.branch or 'a detached HEAD'}{f' for {task.id}' if task else ''}:\n{place.path}"
+        linked = making.without_task(caller, caller.identity)
+    preparing.prepare(session, linked)
+    heading = f"Workspace on {linked.worktree.branch or 'a detached HEAD'}"
+    if task:
+        heading += f" for {task.id}"
     return Reply(
-        Ensured(place.described(), task),
-        text,
-        steps_in(session.caller, place, task),
-        report=Report(touched=[str(place.path)]),
+        Ensured(linked.described(), task),
+        f"{heading}:\n{linked.path}",
+        steps_in(caller, linked, task),
+        report=Report(touched=[str(linked.path)]),
     )
+
+
+def _line(workspace: Workspace) -> str:
+    task = workspace.task or "-"
+    owner = one_line(workspace.owner or "-", _OWNER_WIDTH)
+    branch = workspace.branch or "(detached)"
+    return f"{task:<14}  {owner}  {branch}  {workspace.path}"
 
 
 def list_workspaces(session: Session) -> Reply[Workspaces]:
     """List the linked worktrees, with their owners and tasks."""
-    found = [place.described() for place in worktrees.everywhere(session.repo)]
-    lines = [
-        f"{w.task or '-':<14}  {one_line(w.owner or '-', 40)}  {w.branch or '(detached)'}  {w.path}"
-        for w in found
-    ]
-    return Reply(
-        Workspaces(found, len(found)),
-        "\n".join(lines) or "No workspaces.",
-        [] if found else [worktrees.ENSURE],
-    )
+    found = [linked.described() for linked in worktrees.everywhere(session.repo)]
+    result = Workspaces(found, len(found))
+    if not found:
+        return Reply(result, "No workspaces.", [worktrees.ENSURE])
+    return Reply(result, "\n".join(map(_line, found)))
 
 
 def commit(
@@ -124,67 +145,56 @@ def commit(
 ) -> Reply[Committed]:
     """Commit everything in this workspace, as `git add -A && git commit` does. The hooks run."""
     worktrees.require_own_worktree(session.caller)
-    repo, task = session.repo, worktrees.task_here(session.caller)
+    repo = session.repo
+    task = worktrees.task_here(session.caller)
     if marked := workfiles.with_conflict_markers(repo.path):
         raise _conflicted(marked, task)
-    changed = bool(worktrees.uncommitted_here(session.caller) or repo.commit_of("MERGE_HEAD"))
-    if changed:
-        text = required(message or (task.title if task else ""), "--message")
-        try:
-            checkouts.commit(
-                repo.path,
-                text,
-                leave=session.caller.marker.products if session.caller.marker else (),
-            )
-        except GitError as error:
-            steps = [Step("workspace.status", "See what is uncommitted.")]
-            raise Refusal(
-                "dirty_workspace",
-                f"git did not commit: {error.stderr}",
-                "Do as it says, and commit again.",
-                steps,
-            ) from None
+    steps = steps_in(session.caller, None, task)[:1]
+    if not worktrees.uncommitted_here(session.caller) and not repo.commit_of("MERGE_HEAD"):
+        return Reply(Committed(session.clone.commit("HEAD"), False), "Nothing to commit.", steps)
+    if task and not message:
+        message = task.title
+    _commit_all(session.caller, required(message or "", "--message"))
     head = session.clone.commit("HEAD")
-    text = f"Committed {head[:12]}." if changed else "Nothing to commit."
-    return Reply(Committed(head, changed), text, steps_in(session.caller, None, task)[:1])
+    return Reply(Committed(head, True), f"Committed {head[:12]}.", steps)
+
+
+def _commit_all(caller: Caller, message: str) -> None:
+    products = caller.marker.products if caller.marker else []
+    try:
+        checkouts.commit(caller.clone.repo.path, message, leave=products)
+    except GitError as error:
+        raise Refusal(
+            "dirty_workspace",
+            f"git did not commit: {error.stderr}",
+            "Do as it says, and commit again.",
+            [Step("workspace.status", "See what is uncommitted.")],
+        ) from None
 
 
 def _conflicted(names: list[str], task: Task | None) -> Refusal:
-    steps = [Step("workspace.status", "See the files.")]
-    steps.append(
-        Step(
-            "workspace.commit",
-            "Once they are resolved: commit the merge.",
-            {"message": "Merge the trunk"},
-        )
-    )
-    steps += (
-        [
-            Step(
-                "todo.escalate",
-                "Ask a person.",
-                {"id": task.id, "reason": "Cannot resolve a merge conflict."},
-            )
-        ]
-        if task
-        else []
-    )
+    merge = {"message": "Merge the trunk"}
+    steps = [
+        Step("workspace.status", "See the files."),
+        Step("workspace.commit", "Once they are resolved: commit the merge.", merge),
+    ]
+    if task:
+        params = {"id": task.id, "reason": "Cannot resolve a merge conflict."}
+        steps.append(Step("todo.escalate", "Ask a person.", params))
+    message = f"The merge has conflicts in {some(names)}."
     hint = "Resolve the conflict markers in those files, then commit."
-    return Refusal(
-        "merge_conflict",
-        f"The merge has conflicts in {some(names)}.",
-        hint,
-        steps,
-        evidence={"files": names},
-    )
+    return Refusal("merge_conflict", message, hint, steps, evidence={"files": names})
 
 
 def update(session: Session) -> Reply[Committed]:
-    """Merge the newest trunk into this workspace's branch. Conflicts are left in the files, to be resolved."""
+    """Merge the newest trunk into this workspace's branch. Conflicts are left in the files,
+    to be resolved.
+    """
     from decapod_git.subsystems.sharing import home
 
     worktrees.require_own_worktree(session.caller)
-    repo, task = session.repo, worktrees.task_here(session.caller)
+    repo = session.repo
+    task = worktrees.task_here(session.caller)
     if unresolved := workfiles.unmerged(repo.path):
         raise _conflicted(unresolved, task)
     worktrees.require_committed(session, untracked_too=False)
@@ -201,9 +211,7 @@ def update(session: Session) -> Reply[Committed]:
         if conflicts := checkouts.merge_in(repo.path, tip, f"Merge {session.trunk.name}"):
             raise _conflicted(conflicts, task)
     head = session.clone.commit("HEAD")
-    text = (
-        f"Merged {session.trunk.name}."
-        if head != before
-        else f"Already up to date with {session.trunk.name}."
-    )
+    text = f"Merged {session.trunk.name}."
+    if head == before:
+        text = f"Already up to date with {session.trunk.name}."
     return Reply(Committed(head, head != before), text, steps_in(session.caller, None, task)[:1])

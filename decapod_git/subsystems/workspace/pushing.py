@@ -1,4 +1,4 @@
-"""Letting `git decapod land && git push` work inside a task's workspace, whose own branch has no upstream."""
+"""Letting `git decapod land && git push` work in a workspace, whose branch has no upstream."""
 
 import json
 
@@ -15,23 +15,24 @@ def _key(branch: str) -> str:
 def send_trunk_from(repo: Repo, branch: str, trunk: str) -> None:
     """On this landed branch alone, a plain `git push` pushes the trunk."""
     remote = repo.default_remote
-    if remote and f"branch.{branch}.merge" not in repo.config and '"' not in remote + trunk:
-        settings = f'[remote "{remote}"]\n\tpush = "refs/heads/{trunk}:refs/heads/{trunk}"\n'
-        if (url := repo.relative_url(remote)) and repo.primary:
-            absolute, relative = (
-                json.dumps(text, ensure_ascii=False) for text in (str(repo.primary / url), url)
-            )
-            settings += f"[url {absolute}]\n\tinsteadOf = {relative}\n"
-        files.replace_file(repo.private_dir / _FILE, settings.encode(errors="surrogateescape"))
-        repo.set_config(_key(branch), f"{repo.private_dir.name}/{_FILE}")
+    if remote is None or f"branch.{branch}.merge" in repo.config or '"' in remote + trunk:
+        return
+    settings = f'[remote "{remote}"]\n\tpush = "refs/heads/{trunk}:refs/heads/{trunk}"\n'
+    url = repo.relative_url(remote)
+    if url and repo.primary:  # git would look for it from the workspace
+        absolute = _quoted(str(repo.primary / url))
+        settings += f"[url {absolute}]\n\tinsteadOf = {_quoted(url)}\n"
+    files.replace_file(repo.private_dir / _FILE, settings.encode(errors="surrogateescape"))
+    repo.set_config(_key(branch), f"{repo.private_dir.name}/{_FILE}")
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
 
 
 def forget(repo: Repo, branch: str | None = None) -> None:
-    """For that branch, or for all."""
+    """Undo `send_trunk_from` for that branch, or for all."""
     for key, value in list(repo.config.items()):
-        if (
-            key.startswith("includeif.onbranch:")
-            and value.endswith(_FILE)
-            and (branch is None or key == _key(branch))
-        ):
+        is_ours = key.startswith("includeif.onbranch:") and value.endswith(_FILE)
+        if is_ours and (branch is None or key == _key(branch)):
             repo.set_config(key, None)

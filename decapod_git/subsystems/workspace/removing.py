@@ -4,10 +4,10 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from decapod_git import files
-from decapod_git.errors import BadInput, Refusal, Step
-from decapod_git.git import branches, workfiles
+from decapod_git.errors import BadInput, Step
+from decapod_git.git import branches, only_copies, registrations
 from decapod_git.git import worktrees as git_worktrees
+from decapod_git.git.repo import Repo
 from decapod_git.reports import Report
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.clone import Clone
@@ -15,9 +15,12 @@ from decapod_git.subsystems.declare import Reply, about
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import claims, landed, lookup
 from decapod_git.subsystems.todo.model import HELD
-from decapod_git.subsystems.workspace import pushing, worktrees
+from decapod_git.subsystems.workspace import folders, keeping, missing, pushing, worktrees
 from decapod_git.subsystems.workspace.worktrees import LinkedWorktree, Workspace
 from decapod_git.text import one_line, some
+
+_OUR_BRANCHES = ("task/", "task-", "agent/", "agent-")
+_REFLOG_REASON = "workspace remove"
 
 
 class Kept(Struct):
@@ -30,124 +33,91 @@ class Removed(Struct):
     kept: list[Kept] = []
 
 
-def _is_on_trunk(clone: Clone, place: LinkedWorktree) -> bool:
-    repo, head = clone.repo, place.worktree.head
-    task = lookup.get(clone.ledger, place.task) if place.task else None
-    if head is None or clone.trunk.contains(head):
-        return True
-    if task and task.landed and task.work and task.work.tree == repo.tree_of(head):
-        return landed.still_is(clone, task)
-    work = landed.describe(repo, head, clone.trunk.base_of(head))
-    return work.base is not None and any(
-        landed.carrier(repo, work, tip) for tip in clone.trunk.newest_tips
-    )
+def _open_branches(repo: Repo) -> set[str | None]:
+    """Those that a worktree has checked out, even one whose folder is gone."""
+    names = {worktree.branch for worktree in git_worktrees.listing(repo)}
+    return names | {one.branch() for one in registrations.read(repo) if not one.is_present}
 
 
-def _would_lose(caller: Caller, place: LinkedWorktree) -> Refusal | None:
-    task = lookup.get(caller.clone.ledger, place.task) if place.task else None
-    cwd = caller.elsewhere(place.path)
-    if (
-        task
-        and task.state in HELD
-        and place.owner == task.holder
-        and caller.named_agent not in (None, task.holder)
-    ):
-        steps = [Step("todo.show", "See who holds it.", {"id": task.id})]
-        return Refusal(
-            "claim_conflict",
-            f"{place.path} is in use by {one_line(task.holder or '')}.",
-            "Leave it.",
-            steps,
-        )
-    mark = place.marker
-    unseen = workfiles.unseen_work(
-        place.path, mark.products if mark else (), mark.prepared_at if mark else 0
-    )
-    if unseen or place.worktree.lock is not None:
-        message = f"{place.path} " + (
-            f"holds work that exists nowhere else: {some(unseen)}." if unseen else "is locked."
-        )
-        steps = [Step("workspace.list", "See the workspaces.")]
-        return Refusal(
-            "dirty_workspace",
-            message,
-            "Save the work or unlock it first; --force discards it.",
-            steps,
-        )
-    if unsaved := place.uncommitted():
-        step = Step("workspace.commit", "Commit it.", required=[] if task else ["message"], cwd=cwd)
-        message = f"{place.path} has uncommitted work: {some(unsaved)}."
-        return Refusal(
-            "dirty_workspace",
-            message,
-            "Commit or discard it first.",
-            [step],
-            evidence={"files": unsaved[:200]},
-        )
-    if not _is_on_trunk(caller.clone, place):
-        step = Step("land", "Land it.", cwd=cwd)
-        if task and task.state != "verified":
-            ways = {"draft": "start", "closed": "todo.reopen"}
-            step = Step(
-                ways.get(task.state, "done"), "Go on with the task.", {"id": task.id}, cwd=cwd
-            )
-        hint = "Land it first. If it is abandoned, --force removes the folder and keeps the branch."
-        return Refusal(
-            "dirty_workspace", f"{place.path} has commits that have not landed.", hint, [step]
-        )
-    return None
+def _remove_worktree(repo: Repo, linked: LinkedWorktree) -> None:
+    with folders.lock(repo):
+        if linked.is_deleted:
+            if registrations.is_deleted(repo, linked.registration):  # a start may have come first
+                registrations.remove(linked.registration)
+            return
+        inner = []
+        for registration in registrations.read(repo):
+            if registration.is_present and linked.path in registration.path.parents:
+                inner.append(registration)
+        git_worktrees.remove(repo, linked.path)
+        for registration in inner:
+            registrations.remove(registration)
 
 
-def _remove(caller: Caller, place: LinkedWorktree, *, with_branch: bool) -> None:
-    repo, branch = caller.clone.repo, place.worktree.branch
-    if place.path == repo.path:
+def _keep_commits(clone: Clone, linked: LinkedWorktree) -> str | None:
+    """Give HEAD a branch of its own, unless it has landed or another ref has it."""
+    head = linked.worktree.head
+    if head is None or keeping.is_landed_commit(clone, keeping.task_of(clone, linked), head):
+        return None
+    if only_copies.is_on_a_ref(clone.repo.common_dir, head, but_for_branch=linked.worktree.branch):
+        return None
+    name = f"kept/{head[:12]}"
+    branches.move(clone.repo, name, head, None, _REFLOG_REASON)
+    return name
+
+
+def _remove(caller: Caller, linked: LinkedWorktree, *, may_delete_branch: bool = True) -> str:
+    """Remove the workspace, and its branch if we made that and it has landed. Says what it did."""
+    clone = caller.clone
+    branch = linked.worktree.branch
+    is_ours = branch is not None and branch.startswith(_OUR_BRANCHES)
+    branch_goes = may_delete_branch and is_ours and keeping.change_is_on_trunk(clone, linked)
+    kept_on = branch
+    if branch is None or branch_goes:
+        kept_on = _keep_commits(clone, linked)
+    if linked.path == clone.repo.path:
         caller.step_out()
-        repo = caller.clone.repo
-    if branch is None and not with_branch and place.worktree.head:
-        branches.move(
-            repo, f"kept/{place.worktree.head[:12]}", place.worktree.head, None, "workspace remove"
-        )
-    with files.locked(repo.private_dir / "worktrees.lock"):
-        git_worktrees.remove(repo, place.path)
+    repo = clone.repo
+    _remove_worktree(repo, linked)
     if branch:
         pushing.forget(repo, branch)
-        if with_branch and branch.startswith(
-            ("task/", "task-", "agent/", "agent-")
-        ):  # only those that we made
-            branches.move(repo, branch, None, place.worktree.head, "workspace remove")
+        if branch_goes and linked.worktree.head and branch not in _open_branches(repo):
+            branches.move(repo, branch, None, linked.worktree.head, _REFLOG_REASON)
+    text = f"Removed {linked.path}."
+    if kept_on:
+        text += f" Its commits are kept on {kept_on}."
+    return text
+
+
+def _matching(caller: Caller, given: str | None) -> list[LinkedWorktree]:
+    repo = caller.clone.repo
+    ledger = caller.clone.ledger
+    known = worktrees.everywhere(repo) + worktrees.deleted(repo)
+    if given is None:
+        return [linked for linked in known if linked.path == repo.path]
+    path = caller.path(given).resolve()
+    found = []
+    for linked in known:
+        if given in (linked.worktree.branch, linked.path.name) or linked.path == path:
+            found.append(linked)
+    if found or not lookup.matching(ledger, given):
+        return found
+    task = lookup.find(ledger, given)
+    found = [linked for linked in known if linked.task == task.id]
+    return [linked for linked in found if linked.owner == caller.name] or found
 
 
 def _find(caller: Caller, given: str | None) -> LinkedWorktree:
-    known = worktrees.everywhere(caller.clone.repo)
-    if given is None:
-        found = [place for place in known if place.path == caller.clone.repo.path]
-    else:
-        path = caller.path(given).resolve()
-        found = [
-            place
-            for place in known
-            if given in (place.worktree.branch, place.path.name) or place.path == path
-        ]
-        if not found and lookup.matching(caller.clone.ledger, given):
-            found = [
-                place for place in known if place.task == lookup.find(caller.clone.ledger, given).id
-            ]
-            found = [place for place in found if place.owner == caller.name] or found
+    found = _matching(caller, given)
+    if len(found) == 1:
+        return found[0]
     steps = [Step("workspace.list", "See the workspaces.")]
-    if len(found) > 1:
-        raise BadInput(
-            "ambiguous_id",
-            f"That is ambiguous: it matches {some([p.path.name for p in found])}.",
-            steps,
-        )
-    if not found:
-        what = (
-            f"There is no workspace `{one_line(given)}`."
-            if given
-            else "Name the workspace by its task, branch or path."
-        )
-        raise BadInput("unknown_id", what, steps)
-    return found[0]
+    if found:
+        names = some([linked.path.name for linked in found])
+        raise BadInput("ambiguous_id", f"That is ambiguous: it matches {names}.", steps)
+    if given:
+        raise BadInput("unknown_id", f"There is no workspace `{one_line(given)}`.", steps)
+    raise BadInput("unknown_id", "Name the workspace by its task, branch or path.", steps)
 
 
 def remove(
@@ -158,63 +128,92 @@ def remove(
     | None = None,
     *,
     force: Annotated[
-        bool, about("Discard uncommitted work. A branch that has not landed is kept.")
+        bool,
+        about(
+            "Discard all that is in the folder, even repositories. "
+            "A branch that has not landed is kept."
+        ),
     ] = False,
 ) -> Reply[Removed]:
     """Remove a workspace whose work has landed."""
     landed.notice(session.caller)
-    place = _find(session.caller, id)
-    if (refusal := _would_lose(session.caller, place)) and not force:
+    linked = _find(session.caller, id)
+    if not force and (refusal := keeping.refusal_to_remove(session.caller, linked)):
         raise refusal
-    gone = _is_on_trunk(session.clone, place)
-    _remove(session.caller, place, with_branch=gone)
-    text = f"Removed {place.path}." + (" Its branch is kept." if not gone else "")
-    task = lookup.get(session.ledger, place.task) if place.task else None
-    if task and task.state in HELD and task.holder == place.owner:
+    text = _remove(session.caller, linked)
+    steps = []
+    task = keeping.task_of(session.clone, linked)
+    if task and task.state in HELD and task.holder == linked.owner:
+        text += f" {one_line(task.holder or '')} still holds {task.id}."
         params = {"id": task.id, "agent": task.holder}
-        steps = [
-            Step("todo.release", "Give the task up.", params),
-            Step("start", "Make a new workspace.", params),
-        ]
-        return Reply(
-            Removed([place.described()]),
-            f"{text} {one_line(task.holder or '')} still holds {task.id}.",
-            steps,
-            report=Report(touched=[str(place.path)]),
-        )
-    return Reply(Removed([place.described()]), text, report=Report(touched=[str(place.path)]))
+        steps.append(Step("todo.release", "Give the task up.", params))
+        steps.append(Step("start", "Make a new workspace.", params))
+    report = Report(touched=[str(linked.path)])
+    return Reply(Removed([linked.described()]), text, steps, report=report)
 
 
-def _why_keep(caller: Caller, place: LinkedWorktree) -> str | None:
-    task = lookup.get(caller.clone.ledger, place.task) if place.task else None
-    if task and not task.settled:
-        return f"{task.id} is {task.state}"
-    if task is None:
-        return "it has no task, so its owner may still be using it"
-    refusal = _would_lose(caller, place)
-    return refusal.message.removeprefix(f"{place.path} ").removesuffix(".") if refusal else None
+def _why_keep(caller: Caller, linked: LinkedWorktree) -> str | None:
+    task = keeping.task_of(caller.clone, linked)
+    if not linked.is_deleted:
+        if task is None:
+            return "it has no task, so its owner may still be using it"
+        if not task.settled:
+            return f"{task.id} is {task.state}"
+    if refusal := keeping.refusal_to_remove(caller, linked):
+        return refusal.message.removeprefix(f"{linked.path} ").removesuffix(".")
+    is_finished_and_gone = linked.is_deleted and task and task.settled
+    if not linked.is_ours and not is_finished_and_gone:
+        return "another tool made it"
+    return None
+
+
+def _delete_landed_branches(clone: Clone) -> list[str]:
+    """Delete the branches of finished tasks whose worktrees git has forgotten."""
+    repo = clone.repo
+    open_branches = _open_branches(repo)
+    deleted = []
+    for branch, tip in branches.read(repo).local.items():
+        task_id = missing.task_id_in(branch)
+        if task_id is None or branch in open_branches:
+            continue
+        task = lookup.get(clone.ledger, task_id)
+        if task is None or not task.settled or not keeping.is_landed_commit(clone, task, tip):
+            continue
+        if branches.move(repo, branch, None, tip, _REFLOG_REASON):
+            pushing.forget(repo, branch)
+            deleted.append(branch)
+    return deleted
+
+
+def _prunable(clone: Clone) -> list[LinkedWorktree]:
+    """The worktrees, present or deleted, that were ever somebody's workspace."""
+    repo = clone.repo
+    if any(map(folders.is_half_made, worktrees.everywhere(repo))):
+        with folders.lock(repo):
+            folders.finish_half_made(repo)
+    known = worktrees.everywhere(repo) + worktrees.deleted(repo)
+    return [linked for linked in known if linked.marker or keeping.task_of(clone, linked)]
 
 
 def prune(session: Session) -> Reply[Removed]:
     """Remove the workspaces of landed and closed tasks, unless they hold more work."""
     claims.catch_up(session)
     result = Removed([], [])
-    for place in worktrees.everywhere(session.repo):
-        if place.marker is None:
+    lines = []
+    for linked in _prunable(session.clone):
+        if not linked.worktree.git_dir.exists():  # it lay inside one that has just been removed
             continue
-        if reason := _why_keep(session.caller, place):
-            result.kept.append(Kept(place.described(), reason))
-        elif not place.is_ours:
-            result.kept.append(Kept(place.described(), "another tool made it"))
-        else:
-            _remove(session.caller, place, with_branch=True)
-            result.removed.append(place.described())
-    lines = [f"Removed {one.path}" for one in result.removed] + [
-        f"Kept {one.workspace.path}: {one.reason}" for one in result.kept
-    ]
-    return Reply(
-        result,
-        "\n".join(lines) or "No workspaces.",
-        [Step("status", "See where things stand.")],
-        report=Report(touched=[one.path for one in result.removed]),
-    )
+        if reason := _why_keep(session.caller, linked):
+            result.kept.append(Kept(linked.described(), reason))
+            continue
+        task = keeping.task_of(session.clone, linked)
+        is_finished = task is None or task.settled
+        lines.append(_remove(session.caller, linked, may_delete_branch=is_finished))
+        result.removed.append(linked.described())
+    for branch in _delete_landed_branches(session.clone):
+        lines.append(f"Deleted the branch {branch}.")
+    for kept in result.kept:
+        lines.append(f"Kept {kept.workspace.path}: {kept.reason}")
+    text = "\n".join(lines) or "No workspaces."
+    report = Report(touched=[workspace.path for workspace in result.removed])
+    return Reply(result, text, [Step("status", "See where things stand.")], report=report)

@@ -24,10 +24,13 @@ class Target(NamedTuple):
 
 def find(caller: Caller, given: str) -> Target:
     known = caller.clone.trunk.branches
-    branch = caller.branch if given == "HEAD" else given.removeprefix("refs/heads/")
+    branch: str | None = given.removeprefix("refs/heads/")
+    if given == "HEAD":
+        branch = caller.branch
     if branch and (tip := known.local.get(branch) or known.remote.get(branch)):
         return Target(task_on(caller.clone.ledger, branch), tip, branch)
-    ids, commit = lookup.matching(caller.clone.ledger, given), caller.clone.repo.commit_of(given)
+    ids = lookup.matching(caller.clone.ledger, given)
+    commit = caller.clone.repo.commit_of(given)
     if ids and commit:
         raise BadInput(
             "ambiguous_id",
@@ -52,18 +55,19 @@ def branch_tip(clone: Clone, task: Task) -> str | None:
 
 
 def newest_commit(session: Session, target: Target) -> str:
-    """For a task, its workspace's HEAD; or the tip of its branch, fetched if the work was done in another clone."""
-    task, repo = target.task, session.repo
+    """For a task, its workspace's HEAD, or else its branch's tip, which is fetched if need be."""
+    repo = session.repo
+    task = target.task
     if task is None or target.commit:
         return target.commit
-    place = worktrees.of_task(session.repo, task)
-    if place and place.owner == task.holder and place.worktree.head:
-        return place.worktree.head
+    linked = worktrees.of_task(session.repo, task)
+    if linked and linked.owner == task.holder and linked.worktree.head:
+        return linked.worktree.head
     if task.branch and task.branch not in session.trunk.branches.local:
         fetch_branch(session, task.branch)
-    said_done = (
-        task.work.commit if task.work and repo.objects.has_commit(task.work.commit) else None
-    )
+    said_done = None
+    if task.work and repo.objects.has_commit(task.work.commit):
+        said_done = task.work.commit
     tip = branch_tip(session.clone, task)
     if said_done and (tip is None or history.is_ancestor(repo, tip, said_done)):
         return said_done
@@ -81,11 +85,10 @@ def fetch_branch(session: Session, branch: str) -> None:
     from decapod_git.git import transport
 
     remote = session.repo.default_remote
+    if remote is None or session.home.offline:
+        return
     # The name comes from the stream, and must not be able to say more than a name in a refspec.
-    if (
-        remote
-        and not session.home.offline
-        and session.repo.git_or_none("check-ref-format", f"refs/heads/{branch}") is not None
-    ):
-        transport.fetch_branch(session.repo, remote, branch)
-        session.clone.reread_trunk()
+    if session.repo.git_or_none("check-ref-format", f"refs/heads/{branch}") is None:
+        return
+    transport.fetch_branch(session.repo, remote, branch)
+    session.clone.reread_trunk()

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from decapod_git.errors import BadInput, Refusal, Step
-from decapod_git.git import workfiles
+from decapod_git.git import registrations, workfiles
 from decapod_git.git import worktrees as git_worktrees
+from decapod_git.git.registrations import Registration
 from decapod_git.git.repo import Repo
 from decapod_git.git.worktrees import Listed
 from decapod_git.subsystems.caller import marker
@@ -19,6 +20,7 @@ from decapod_git.subsystems.todo.model import Task
 from decapod_git.text import one_line, printable, some
 
 FOLDER = ".decapod/workspaces"
+MOST_FILES = 200
 ENSURE = Step("workspace.ensure", "Get a worktree of your own, and work there.")
 ENSURE_HINT = "Run `git decapod workspace ensure`, and work in the folder that it names."
 
@@ -35,6 +37,7 @@ class LinkedWorktree(NamedTuple):
 
     worktree: Listed
     marker: Marker | None
+    is_deleted: bool = False
 
     @property
     def path(self) -> Path:
@@ -49,6 +52,10 @@ class LinkedWorktree(NamedTuple):
         return self.marker.owner if self.marker else None
 
     @property
+    def registration(self) -> Registration:
+        return Registration(self.worktree.git_dir, self.path)
+
+    @property
     def is_ours(self) -> bool:
         return self.path.parent.match(FOLDER)
 
@@ -56,7 +63,7 @@ class LinkedWorktree(NamedTuple):
         return Workspace(printable(str(self.path)), self.worktree.branch, self.owner, self.task)
 
     def uncommitted(self) -> list[str]:
-        return list(_unsaved(self.path, self.marker))
+        return list(_uncommitted(self.path, self.marker))
 
 
 def everywhere(repo: Repo) -> list[LinkedWorktree]:
@@ -64,41 +71,65 @@ def everywhere(repo: Repo) -> list[LinkedWorktree]:
     return [LinkedWorktree(one, marker.read(one.git_dir)) for one in linked]
 
 
+def deleted(repo: Repo) -> list[LinkedWorktree]:
+    """The worktrees whose folders are gone, and whose git folders are still there."""
+    found = []
+    for record in registrations.read(repo):
+        if registrations.is_deleted(repo, record):
+            worktree = Listed(record.path, record.head(), record.branch(), record.git_dir, None)
+            found.append(LinkedWorktree(worktree, marker.read(record.git_dir), is_deleted=True))
+    return found
+
+
 def here(repo: Repo) -> LinkedWorktree | None:
     if not (repo.is_linked and repo.has_worktree):
         return None
-    return next(
-        (place for place in everywhere(repo) if place.worktree.git_dir == repo.git_dir),
-        None,
-    )
+    for linked in everywhere(repo):
+        if linked.worktree.git_dir == repo.git_dir:
+            return linked
+    return None
 
 
 def of_task(repo: Repo, task: Task) -> LinkedWorktree | None:
     """The one on the task's present branch, since a former holder may still have another."""
-    found = [place for place in everywhere(repo) if place.task == task.id]
-    current = [place for place in found if task.branch and place.worktree.branch == task.branch]
-    return next(iter(current or [place for place in found if place.owner == task.holder]), None)
+    found = [linked for linked in everywhere(repo) if linked.task == task.id]
+    for linked in found:
+        if task.branch and linked.worktree.branch == task.branch:
+            return linked
+    for linked in found:
+        if linked.owner == task.holder:
+            return linked
+    return None
 
 
 def task_here(caller: Caller) -> Task | None:
-    return (
-        lookup.get(caller.clone.ledger, caller.marker.task)
-        if caller.marker and caller.marker.task
-        else None
-    )
+    if caller.marker is None or caller.marker.task is None:
+        return None
+    return lookup.get(caller.clone.ledger, caller.marker.task)
 
 
-def _unsaved(path: Path, mark: Marker | None) -> dict[str, bool]:
-    products = mark.products if mark else []
+def commit_step(reason: str, task: Task | None, cwd: str | None = None) -> Step:
+    """With a task, its title serves as the commit's message."""
+    if task:
+        return Step("workspace.commit", reason, cwd=cwd)
+    return Step("workspace.commit", reason, required=["message"], cwd=cwd)
+
+
+def _uncommitted(path: Path, mark: Marker | None) -> dict[str, bool]:
+    """Path -> whether git tracks it, leaving out what `copy` and `setup` made."""
+    found = workfiles.uncommitted(path)
+    if mark is None:
+        return found
     return {
-        name: tracked
-        for name, tracked in workfiles.uncommitted(path).items()
-        if tracked or name not in products
+        name: tracked for name, tracked in found.items() if tracked or name not in mark.products
     }
 
 
 def uncommitted_here(caller: Caller) -> dict[str, bool]:
-    return _unsaved(caller.clone.repo.path, caller.marker) if caller.clone.repo.has_worktree else {}
+    repo = caller.clone.repo
+    if not repo.has_worktree:
+        return {}
+    return _uncommitted(repo.path, caller.marker)
 
 
 def require_worktree(repo: Repo) -> None:
@@ -112,47 +143,44 @@ def require_committed(session: Session, *, untracked_too: bool = True) -> None:
     from decapod_git.subsystems.setup.project_files import OWN_FILES
 
     unsaved = uncommitted_here(session.caller)
-    adopting = OWN_FILES if session.trunk.rules.commit is None else ()
-    if names := [
-        name
-        for name, tracked in unsaved.items()
-        if (tracked or untracked_too) and name not in adopting
-    ]:
-        can_commit = commit_refusal(session.caller) is None
-        required = [] if task_here(session.caller) else ["message"]
-        raise Refusal(
-            "dirty_workspace",
-            f"There is uncommitted work, which a proof would not cover: {some(names)}.",
-            "Commit it, or remove or ignore it."
-            if can_commit
-            else "Move it to a workspace, or name a commit to prove.",
-            [Step("workspace.commit", "Commit it all.", required=required)]
-            if can_commit
-            else [Step("proof.run", "Prove the last commit alone.", {"rev": "HEAD"}), ENSURE],
-            evidence={"files": names[:200]},
-        )
-    if left_out := [
-        name for name in unsaved if not name.startswith(".decapod/") and name not in adopting
-    ]:
+    if session.trunk.rules.commit is None:  # what `init` wrote is not committed yet
+        unsaved = {name: tracked for name, tracked in unsaved.items() if name not in OWN_FILES}
+    if names := [name for name, tracked in unsaved.items() if tracked or untracked_too]:
+        raise _not_committed(session.caller, names)
+    if left_out := [name for name in unsaved if not name.startswith(".decapod/")]:
         session.notes.add(f"Not committed, and so not covered by the proof: {some(left_out)}.")
+
+
+def _not_committed(caller: Caller, names: list[str]) -> Refusal:
+    if commit_refusal(caller):
+        hint = "Move it to a workspace, or name a commit to prove."
+        steps = [Step("proof.run", "Prove the last commit alone.", {"rev": "HEAD"}), ENSURE]
+    else:
+        hint = "Commit it, or remove or ignore it."
+        steps = [commit_step("Commit it all.", task_here(caller))]
+    message = f"There is uncommitted work, which a proof would not cover: {some(names)}."
+    return Refusal("dirty_workspace", message, hint, steps, evidence={"files": names[:MOST_FILES]})
+
+
+def _holds_task_here(caller: Caller) -> bool:
+    task = task_here(caller)
+    return task is not None and task.holder == caller.name
 
 
 def commit_refusal(caller: Caller) -> Refusal | None:
     """Why the caller may not commit where they stand."""
-    branch, agent, mark = caller.branch, caller.named_agent, caller.marker
+    branch = caller.branch
+    agent = caller.named_agent
+    mark = caller.marker
     kind = "workspace_required"
     if caller.clone.trunk.protects(branch):
-        message, kind = f"{branch} is a protected branch.", "protected_branch"
+        kind = "protected_branch"
+        message = f"{branch} is a protected branch."
     elif agent and not caller.clone.repo.is_linked:
         message = (
             f"The agent {one_line(agent)} is in the primary checkout, not in a worktree of its own."
         )
-    elif (
-        agent
-        and mark
-        and mark.owner != agent
-        and not ((task := task_here(caller)) and task.holder == agent)
-    ):
+    elif agent and mark and mark.owner != agent and not _holds_task_here(caller):
         message = f"This workspace belongs to {one_line(mark.owner)}, not to {one_line(agent)}."
     else:
         return None

@@ -1,0 +1,97 @@
+"""Giving a branch its folder: a new worktree, or one that was deleted or half made."""
+
+from contextlib import AbstractContextManager
+from itertools import count
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from decapod_git import files
+from decapod_git.git import branches, registrations, restoring
+from decapod_git.git import worktrees as git_worktrees
+from decapod_git.git.repo import Repo
+from decapod_git.subsystems.caller import marker
+from decapod_git.subsystems.caller.marker import Marker
+from decapod_git.subsystems.workspace import worktrees
+from decapod_git.subsystems.workspace.worktrees import LinkedWorktree
+from decapod_git.text import slug
+
+_NAME_WIDTH = 100
+
+
+def lock(repo: Repo) -> AbstractContextManager[int]:
+    """Git's own bookkeeping of worktrees is not safe against two changes at once."""
+    return files.locked(repo.private_dir / "worktrees.lock")
+
+
+def is_half_made(linked: LinkedWorktree) -> bool:
+    """Git keeps a worktree locked until its files are there, and we mark it only after that."""
+    return linked.is_ours and linked.marker is None and linked.worktree.lock == "initializing"
+
+
+def finish_half_made(repo: Repo) -> None:
+    """They are completed and not removed, since someone may have worked in one. Hold the lock."""
+    for linked in filter(is_half_made, worktrees.everywhere(repo)):
+        if linked.worktree.head:
+            restoring.finish(repo, linked.worktree)
+        elif [entry.name for entry in linked.path.iterdir()] == [".git"]:
+            (linked.path / ".git").unlink()
+            linked.path.rmdir()
+            registrations.remove(linked.registration)
+
+
+def provide(repo: Repo, branch: str, start: str, mark: Marker) -> Path:
+    """The worktree of the branch, which begins at `start` if it does not exist yet."""
+    with lock(repo):
+        ignore_file = repo.base / worktrees.FOLDER / ".gitignore"
+        if not ignore_file.exists():
+            files.replace_file(ignore_file, b"*\n")
+        finish_half_made(repo)
+        for linked in worktrees.everywhere(repo):
+            if linked.worktree.branch == branch:
+                return linked.path
+        if deleted := _deleted_workspace(repo, branch, mark):
+            return _bring_back(repo, deleted, branch)
+        path = _free_path(repo, branch)
+        if repo.commit_of(branches.HEADS + branch):
+            git_worktrees.add(repo, path, branch, None)
+        else:
+            git_worktrees.add(repo, path, branch, start)
+        marker.write(git_worktrees.git_dir_of(path), mark)
+        return path
+
+
+def _deleted_workspace(repo: Repo, branch: str, mark: Marker) -> LinkedWorktree | None:
+    for linked in worktrees.deleted(repo):
+        if linked.worktree.head is None:
+            continue
+        if linked.worktree.branch == branch:
+            return linked
+        # A rebase leaves HEAD detached.
+        is_own = (linked.task, linked.owner) == (mark.task, mark.owner)
+        if is_own and linked.worktree.branch is None:
+            return linked
+    return None
+
+
+def _bring_back(repo: Repo, deleted: LinkedWorktree, branch: str) -> Path:
+    path = deleted.path
+    if path.parent != repo.base / worktrees.FOLDER:
+        path = _free_path(repo, branch)
+    git_dir = deleted.worktree.git_dir
+    if deleted.marker and deleted.marker.prepared_for:
+        # Setup has to run again. None would also reset the submodules.
+        marker.write(git_dir, replace(deleted.marker, prepared_for=""))
+    restoring.bring_back(git_dir, path)
+    return path
+
+
+def _free_path(repo: Repo, branch: str) -> Path:
+    folder = repo.base / worktrees.FOLDER
+    stem = slug(branch.removeprefix("task/"), _NAME_WIDTH)
+    registered = {registration.path for registration in registrations.read(repo)}
+    path = folder / stem
+    numbers = count(2)
+    while path.exists() or path.resolve() in registered:
+        path = folder / f"{stem}-{next(numbers)}"
+    return path

@@ -1,0 +1,54 @@
+"""Making a workspace usable: its submodules, then the policy's `copy` and `setup`."""
+
+import time
+
+from msgspec.structs import replace
+
+from decapod_git.errors import Fault, Step
+from decapod_git.git import workfiles
+from decapod_git.git import worktrees as git_worktrees
+from decapod_git.ledger.events import digest
+from decapod_git.subsystems.caller import marker
+from decapod_git.subsystems.proof import preparation, process
+from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.setup import hooks
+from decapod_git.subsystems.todo import heartbeat
+from decapod_git.subsystems.workspace.worktrees import LinkedWorktree
+
+
+def prepare(session: Session, linked: LinkedWorktree) -> None:
+    """Run `copy` and `setup`, unless they have run for these lockfiles."""
+    repo = session.repo
+    policy = session.trunk.rules.policy.workspace
+    mark = linked.marker
+    assert mark and linked.worktree.head
+    key = digest([preparation.setup_key(repo, linked.worktree.head, policy), policy.copy])
+    if mark.prepared_for == key:
+        return
+    began = time.time()
+    before = workfiles.uncommitted(linked.path)
+    try:
+        if mark.prepared_for is None:
+            git_worktrees.add_submodules(linked.path)
+        preparation.copy_files(repo, policy, linked.path)
+        if policy.setup:
+            command = process.on_host(repo, policy.setup, {})
+            preparation.set_up(repo, heartbeat.watch(session), policy.setup, command, linked.path)
+        mark = replace(mark, prepared_for=key)
+    except Fault as fault:
+        fault.message = f"The workspace is at {linked.path}, but is not set up. {fault.message}"
+        cwd = session.caller.elsewhere(linked.path)
+        fault.steps = [Step("workspace.ensure", "Run the setup again.", cwd=cwd)]
+        raise
+    finally:
+        after = workfiles.uncommitted(linked.path)
+        new = [name for name, tracked in after.items() if not tracked and name not in before]
+        ended = time.time()
+        mark = replace(
+            mark,
+            products=[*mark.products, *new],
+            prepared_at=ended,
+            setup_times=[*mark.setup_times, (began, ended)],
+        )
+        marker.write(linked.worktree.git_dir, mark)
+        hooks.reinstate(repo, session.notes)  # `npm ci` runs husky

@@ -1,0 +1,143 @@
+"""No removal takes the only copy of anything with it."""
+
+import pytest
+
+from support import Place, Project
+from support.place import POLICY
+
+IGNORED = "data/\nbuild/\ncache/\nmade/\n__pycache__/\n.env\n*.xml\n"
+COMMIT = "commit -q --no-verify --allow-empty -m Mine"
+CLONE = "git clone -q $LIBRARY data/lib; cd data/lib"
+
+# What is done in a landed workspace, and what the reason for keeping it has to say.
+UNSAVED = {
+    "a worktree with an edit": (
+        "git worktree add -q -b side data/side; echo mine >data/side/a",
+        "uncommitted work in data/side",
+    ),
+    "a worktree with a detached commit": (
+        f"git worktree add -q --detach build/side; git -C build/side {COMMIT}",
+        "commits on no branch in build/side",
+    ),
+    "a clone with a new file": (f"{CLONE}; echo mine >new", "uncommitted work in data/lib"),
+    "a clone with a stash": (f"{CLONE}; echo mine >src/app.txt; git stash", "a stash in data/lib"),
+    "a clone with a commit": (f"{CLONE}; git {COMMIT}", "unpushed commits in data/lib"),
+    "a clone with an ignored file": (
+        f"{CLONE}; echo notes >.git/info/exclude; echo mine >notes",
+        "data/lib/notes",
+    ),
+    "a bare repository": ("git clone -q --bare $LIBRARY build/x.git", "commits in build/x.git"),
+    "a repository in a tracked folder": (
+        f"cd src; git init -q; git add .; git {COMMIT}",
+        "unpushed commits in src",
+    ),
+    "an ignored file": ("mkdir data; echo mine >data/results.csv", "data/results.csv"),
+    "an edit to a copied file": ("echo KEY=2 >.env", ".env"),
+    "a file beside what setup made": ("echo mine >made/mine", "made/mine"),
+    "an old file moved in": ("echo mine >made/old; touch -t 200001010000 made/old", "made/old"),
+}
+UNSAVED_IN_SUBMODULE = {
+    "a stash": ("cd vendor; echo mine >src/app.txt; git stash", "a stash in the submodule vendor"),
+    "a commit that only a tag has": (
+        f"cd vendor; git {COMMIT}; git tag mine; git checkout -q HEAD~",
+        "unpushed commits in the submodule vendor",
+    ),
+    "a commit, after deinit": (
+        f"git -C vendor switch -qc side; git -C vendor {COMMIT}; git submodule deinit -f vendor",
+        "unpushed commits in the submodule vendor",
+    ),
+}
+
+
+def shell(place, script, **env):
+    done = place.sh(f"set -e\n{script}", **env)
+    assert done.status == 0, done.output
+
+
+def landed(project, files):
+    workspace = project.verified(files)
+    workspace.ok("land")
+    return workspace
+
+
+@pytest.fixture
+def library(tmp_path):
+    return Project.create(tmp_path / "library")
+
+
+@pytest.fixture
+def ignoring(copy_of):
+    settings = 'setup = "mkdir -p made; date >made/tool"\ncopy = [".env"]\nkeep = ["cache"]\n'
+
+    def build(path):
+        project = Project.create(path, {"src/app.txt": "fine\n", ".gitignore": IGNORED})
+        project.write({".env": "KEY=1\n"})
+        return project.adopt(f"[workspace]\n{settings}{POLICY}")
+
+    return copy_of("ignoring", build)
+
+
+def assert_kept(project, workspace, why):
+    pruned = project.ok("workspace", "prune")
+    assert pruned["removed"] == []
+    assert why in pruned["kept"][0]["reason"]
+    assert why in project.refused("dirty_workspace", "workspace", "remove", workspace.id).message
+    assert workspace.path.exists()
+
+
+@pytest.mark.parametrize("case", UNSAVED)
+def test_a_workspace_with_unsaved_work_is_kept_and_the_work_named(ignoring, library, case):
+    script, why = UNSAVED[case]
+    workspace = landed(ignoring, {"a": "a"})
+    shell(workspace, script, LIBRARY=str(library.path))
+    assert_kept(ignoring, workspace, why)
+
+
+@pytest.mark.parametrize("case", UNSAVED_IN_SUBMODULE)
+def test_so_is_one_with_unsaved_work_in_a_submodule(local, library, case):
+    script, why = UNSAVED_IN_SUBMODULE[case]
+    local.git("submodule", "add", "--quiet", library.path, "vendor")
+    local.commit({})
+    workspace = landed(local, {"a": "a"})
+    shell(workspace, script)
+    assert_kept(local, workspace, why)
+
+
+def test_what_can_be_had_again_goes_with_the_workspace(ignoring, library):
+    shell(library, f"git switch -q --detach; git {COMMIT}; git tag v1; git switch -q main")
+    workspace = landed(ignoring, {"a": "a"})
+    ignoring.write({"data/shared.csv": "both have it"})
+    names = ["src/__pycache__/a.pyc", "build/app", "cache/x", "data/env/pyvenv.cfg", "data/env/x"]
+    workspace.write({"data/shared.csv": "both have it", **dict.fromkeys(names, "output")})
+    workspace.git("worktree", "add", "--quiet", "-b", "side", "data/side")
+    side = Place(workspace / "data/side").commit({"b": "b"})
+    shell(workspace, f"ln -s nowhere data/link; {CLONE}", LIBRARY=str(library.path))
+    assert [one["task"] for one in ignoring.ok("workspace", "prune")["removed"]] == [workspace.id]
+    assert not workspace.path.exists()
+    assert ignoring.rev("side") == side
+    assert len(ignoring.git("worktree", "list").splitlines()) == 1
+
+
+def test_running_setup_again_does_not_pass_a_file_off_as_its_own(ignoring):
+    workspace = ignoring.work({"uv.lock": "new"})
+    workspace.write({"made/mine": "mine"})
+    workspace.ok("todo", "comment", workspace.id, "The lockfile has changed.")
+    for args in (["workspace", "ensure"], ["done"], ["land"]):
+        workspace.ok(*args)
+    assert_kept(ignoring, workspace, "nowhere else: made/mine")
+
+
+def test_force_discards_it(ignoring):
+    workspace = landed(ignoring, {"a": "a"})
+    workspace.write({"data/results.csv": "mine"})
+    ignoring.ok("workspace", "remove", workspace.id, "--force")
+    assert not workspace.path.exists()
+
+
+def test_commits_whose_changes_cancel_out_stay_on_a_branch(local):
+    workspace = landed(local, {"a": "a"})
+    draft = workspace.commit({"draft": "the only copy"})
+    workspace.commit({"draft": None})
+    said = local.text("workspace", "prune").stdout
+    kept_on = local.git("branch", "--contains", draft, "--format=%(refname:short)")
+    assert kept_on and kept_on in said
