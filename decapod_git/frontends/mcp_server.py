@@ -148,4 +148,7 @@ def serve(client: dispatch.Client) -> None:
         async with stdio_server() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
-    anyio.run(main)
+    try:
+        anyio.run(main)
+    except* BrokenPipeError:
+        pass  # the client has gone, which ends the server as the end of stdin does

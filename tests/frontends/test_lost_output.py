@@ -62,6 +62,13 @@ def test_rpc_keeps_its_status_and_takes_no_more_requests(local, refused):
     assert local.ok("todo", "list")["tasks"] == []
 
 
+def test_the_mcp_server_ends_quietly_when_its_client_has_gone(local):
+    client = {"name": "test", "version": "1"}
+    params = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
+    request = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": params}
+    assert unread(local, ["git-decapod", "mcp"], json.dumps(request) + "\n") == 0
+
+
 def test_the_interview_takes_no_answers_to_questions_that_nobody_saw(local):
     before = local.ok("scaffold", "next_question")["question"]
     assert unread(local, ["git-decapod", "interview"], "An answer\n") == 0
