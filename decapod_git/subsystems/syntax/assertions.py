@@ -81,16 +81,15 @@ def _unmatched(
 
 
 def _not_tightened(old: list[_Assertion], new: list[_Assertion]) -> Iterator[_Assertion]:
-    by_operand = defaultdict(list)
+    # Only within a test, because in another the same words may be about something else.
+    about = defaultdict(list)
     for one in new:
         for operand in one.claim.operands:
-            by_operand[operand].append(one)
+            about[one.path, one.test, operand].append(one)
     for one in old:
-        related = (other for operand in one.claim.operands for other in by_operand[operand])
-        live = (other for other in related if other.guards <= one.guards)
-        # In another test the same words may be about something else.
-        nearby = (other for other in live if (other.path, other.test) == (one.path, one.test))
-        if not any(claims.implies(other.claim, one.claim) for other in nearby):
+        groups = [about[one.path, one.test, operand] for operand in one.claim.operands]
+        live = (other for group in groups for other in group if other.guards <= one.guards)
+        if not any(claims.implies(other.claim, one.claim) for other in live):
             yield one
 
 

@@ -32,6 +32,8 @@ _EMPTY_CONTAINERS = ("[]", "{}", "()", "set()", "list()", "dict()")
 
 
 def _decorators(node: Node) -> str:
+    if trees.type_of(node.parent) != "decorated_definition":
+        return ""
     return " ".join(trees.text(one) for one in trees.parts(node.parent) if one.type == "decorator")
 
 
