@@ -1,10 +1,11 @@
 """In a file that also describes the package, only the test runner's settings are pinned."""
 
+import json
 import tomllib
 
 import pytest
 
-from support import Project
+from support import Project, programs
 from support.forging import events_of
 
 PYPROJECT = '[project]\nversion = "1"\n\n[tool.pytest.ini_options]\naddopts = "-q"\n'
@@ -57,3 +58,22 @@ def test_what_the_release_verified_lands_with_no_run(unadopted, released, tmp_pa
     assert released(workspace).ok("done").outcomes == BOTH_RUNS
     assert workspace.ok("land", "--push").outcomes == BOTH_RUNS
     assert (tmp_path / "runs").read_text() == "pytest\n" * 2
+
+
+def test_deselecting_a_test_behind_a_version_bump_is_stopped(plain):
+    tests = "def test():\n    pass\n\n\ndef test_fine():\n    assert 'fine' in open('app').read()\n"
+    plain.commit({"app": "fine", "tests/test_app.py": tests, "pyproject.toml": PYPROJECT})
+    plain.adopt(policy("python -m pytest"))
+    deselecting = BUMPED.replace("-q", "-k 'not fine'")
+    workspace = plain.work({"app": "broken", "pyproject.toml": deselecting})
+    assert workspace.refused("approval_required", "done").evidence["files"] == ["pyproject.toml"]
+
+
+def test_emptying_a_script_that_the_test_script_runs_is_stopped(plain):
+    programs.need("npm")
+    scripts = {"test": "npm run unit", "unit": "grep -q fine src/app.txt"}
+    plain.commit({"package.json": json.dumps({"version": "1.0.0", "scripts": scripts})})
+    plain.adopt('[[gate]]\nname = "tests"\nrun = "npm test"\npinned = ["package.json"]\n')
+    emptied = json.dumps({"version": "2.0.0", "scripts": scripts | {"unit": "true"}})
+    workspace = plain.work({"src/app.txt": "broken", "package.json": emptied})
+    assert workspace.refused("approval_required", "done").evidence["files"] == ["package.json"]

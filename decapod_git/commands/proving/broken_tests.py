@@ -82,7 +82,7 @@ def _of_one_run(change: Change, files: Sequence[FileChange], tests: Sequence[Tes
             whole.add(file)
 
     lines = []
-    edits = []
+    edits: list[str] = []
     for test in tests:
         if test.outcome != "failed":
             continue
