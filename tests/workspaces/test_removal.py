@@ -5,7 +5,7 @@ import pytest
 from support import Place, Project
 from support.place import POLICY
 
-IGNORED = "data/\nbuild/\ncache/\nmade/\n__pycache__/\n.env\n*.xml\n"
+IGNORED = "data/\nbuild/\ncache/\nmade/\n__pycache__/\n.env\n"
 COMMIT = "commit -q --no-verify --allow-empty -m Mine"
 CLONE = "git clone -q $LIBRARY data/lib; cd data/lib"
 
@@ -18,6 +18,10 @@ UNSAVED = {
     "a worktree with a detached commit": (
         f"git worktree add -q --detach build/side; git -C build/side {COMMIT}",
         "commits on no branch in build/side",
+    ),
+    "a worktree that has lost its repository": (
+        "git clone -q $LIBRARY ../x; git -C ../x worktree add -q $PWD/build/w; rm -rf ../x",
+        "build/w, a worktree that git cannot open",
     ),
     "a clone with a new file": (f"{CLONE}; echo mine >new", "uncommitted work in data/lib"),
     "a clone with a stash": (f"{CLONE}; echo mine >src/app.txt; git stash", "a stash in data/lib"),
@@ -34,7 +38,7 @@ UNSAVED = {
     "an ignored file": ("mkdir data; echo mine >data/results.csv", "data/results.csv"),
     "an edit to a copied file": ("echo KEY=2 >.env", ".env"),
     "a file beside what setup made": ("echo mine >made/mine", "made/mine"),
-    "an old file moved in": ("echo mine >made/old; touch -t 200001010000 made/old", "made/old"),
+    "a file with an old date": ("echo mine >made/old; touch -t 200001010000 made/old", "made/old"),
 }
 UNSAVED_IN_SUBMODULE = {
     "a stash": ("cd vendor; echo mine >src/app.txt; git stash", "a stash in the submodule vendor"),
@@ -121,7 +125,6 @@ def test_what_can_be_had_again_goes_with_the_workspace(ignoring, library):
 def test_running_setup_again_does_not_pass_a_file_off_as_its_own(ignoring):
     workspace = ignoring.work({"uv.lock": "new"})
     workspace.write({"made/mine": "mine"})
-    workspace.ok("todo", "comment", workspace.id, "The lockfile has changed.")
     for args in (["workspace", "ensure"], ["done"], ["land"]):
         workspace.ok(*args)
     assert_kept(ignoring, workspace, "nowhere else: made/mine")

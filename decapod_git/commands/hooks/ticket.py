@@ -1,4 +1,7 @@
-"""What lets the pre-commit script pass an ordinary commit without starting Python. See hooks/only-if-needed.sh."""
+"""The ticket, which lets the pre-commit script pass an ordinary commit without starting Python.
+
+hooks/only-if-needed.sh reads it.
+"""
 
 import os
 import shlex
@@ -18,121 +21,130 @@ from decapod_git.subsystems.proof import secrets
 from decapod_git.subsystems.todo import heartbeat, lookup
 from decapod_git.subsystems.workspace import worktrees
 
-_MOST_PATHSPECS = _MOST_RULES = 400
+_MOST_PATHSPECS = 400
+_MOST_RULES = 400
 _GRAPH = "refs/decapod/federation"
 _NAMES_ONLY = ("--name-only", "--text", "--no-ext-diff", "--no-textconv")
 _STAGED = ("diff-index", "--cached", *_NAMES_ONLY)
 
 
 def _pathspecs(scopes: Sequence[str]) -> list[str]:
-    """They match at least every path in those scopes."""
+    """Pathspecs that match at least every path in those scopes."""
     from decapod_git import globs
 
-    # Git reads brackets, and `?` on a letter of several bytes, in its own way.
-    exact = {
-        globs.first_folder(glob) or "**" if set(glob) & set("[?\\") else globs.as_pathspec(glob)
-        for glob in scopes
-    }
-    wide = (
-        exact
-        if len(exact) <= _MOST_PATHSPECS
-        else {globs.first_folder(glob) or "**" for glob in scopes}
-    )
-    return [f":(top,glob){glob}{end}" for glob in sorted(wide) for end in ("", "/**")]
+    folders = set()
+    closest = set()
+    for glob in scopes:
+        folder = globs.first_folder(glob) or "**"
+        folders.add(folder)
+        # Git reads brackets, and `?` on a letter of several bytes, in its own way.
+        if set(glob) & set("[?\\"):
+            closest.add(folder)
+        else:
+            closest.add(globs.as_pathspec(glob))
+    if len(closest) > _MOST_PATHSPECS:
+        closest = folders
+    return [f":(top,glob){glob}{end}" for glob in sorted(closest) for end in ("", "/**")]
 
 
 def _searches(ledger: Ledger) -> Iterator[list[str]]:
-    """Git commands that find every commit which a full check could refuse for its content, and some others."""
+    """Git commands that find every commit whose content a full check could refuse, and others."""
     yield [*_STAGED, f"-G{secrets.ANY}", "HEAD", "--"]
-    if not (tip := ledger.refs.get(_GRAPH)):
-        return
+    if tip := ledger.refs.get(_GRAPH):
+        new_or_reinstated = '-G"decision"|"retirement": *[{]'
+        yield ["diff-tree", "-r", *_NAMES_ONLY, new_or_reinstated, tip, _GRAPH, "--", ":(top)nodes"]
+        yield from _searches_for_decisions(ledger)
+
+
+def _searches_for_decisions(ledger: Ledger) -> Iterator[list[str]]:
+    """One for the words that betray a forbidden pattern, and one for the rules that have none."""
     from decapod_git.subsystems.federation import patterns
     from decapod_git.subsystems.federation.stores import Store
 
-    # A decision that is new since, or one that is reinstated.
-    yield [
-        "diff-tree",
-        "-r",
-        *_NAMES_ONLY,
-        '-G"decision"|"retirement": *[{]',
-        tip,
-        _GRAPH,
-        "--",
-        ":(top)nodes",
-    ]
-    store, scopes = Store(ledger), dict[str, list[str]]()
+    store = Store(ledger)
+    scopes: dict[str, list[str]] = {}
     for node_id, glob in store.rows("SELECT id, glob FROM scopes WHERE rule = 1"):
         scopes.setdefault(node_id, []).append(glob)
-    words: dict[str, list[str]] = {}
+    words: set[str] = set()
+    scopes_with_words = []
     for node in store.load(list(scopes)[:_MOST_RULES]):
-        if all(found := [patterns.telltales(pattern) for pattern in node.forbid]):
-            words[node.id] = [word for each in found for word in each]
-    if words:
-        anywhere = "|".join(sorted({word for each in words.values() for word in each}))
-        yield [
-            *_STAGED,
-            f"-G{anywhere}",
-            "HEAD",
-            "--",
-            *_pathspecs([g for key in words for g in scopes[key]]),
-        ]
-    if others := [glob for key in scopes.keys() - words.keys() for glob in scopes[key]]:
-        yield [*_STAGED, "HEAD", "--", *_pathspecs(others)]
+        telltales = [patterns.telltales(pattern) for pattern in node.forbid]
+        if all(telltales):
+            words.update(*telltales)
+            scopes_with_words += scopes.pop(node.id)
+    if scopes_with_words:
+        any_word = "|".join(sorted(words))
+        yield [*_STAGED, f"-G{any_word}", "HEAD", "--", *_pathspecs(scopes_with_words)]
+    if other_scopes := [glob for scope in scopes.values() for glob in scope]:
+        yield [*_STAGED, "HEAD", "--", *_pathspecs(other_scopes)]
 
 
 def _questions(clone: Clone) -> list[list[str]]:
-    """Git commands whose answers stay the same while the trunk and its policy do, however often it moves."""
+    """Git commands whose answers change with the trunk's name or policy, but not with its tip."""
     trunk = clone.trunk
-    refs = [f"refs/heads/{trunk.name}"] * bool(trunk.local)
-    refs += [f"refs/remotes/{clone.repo.default_remote}/{trunk.name}"] * bool(trunk.remote)
-    patterns = [
-        _GRAPH,
-        f"refs/heads/{trunk.name}",
-        f"refs/remotes/**/{trunk.name}",
-        "refs/remotes/**/HEAD",
-    ]
-    return [
-        ["for-each-ref", "--format=%(refname) %(symref)", *patterns],
-        *(["rev-parse", "--quiet", "--verify", f"{ref}:{POLICY_FILE}"] for ref in refs),
-    ]
+    local = f"refs/heads/{trunk.name}"
+    patterns = [_GRAPH, local, f"refs/remotes/**/{trunk.name}", "refs/remotes/**/HEAD"]
+    questions = [["for-each-ref", "--format=%(refname) %(symref)", *patterns]]
+    refs = []
+    if trunk.local:
+        refs.append(local)
+    if trunk.remote:
+        refs.append(f"refs/remotes/{clone.repo.default_remote}/{trunk.name}")
+    for ref in refs:
+        questions.append(["rev-parse", "--quiet", "--verify", f"{ref}:{POLICY_FILE}"])
+    return questions
+
+
+def _same_answer_checks(clone: Clone) -> list[str]:
+    checks = []
+    for question in _questions(clone):
+        answer = clone.repo.git_or_none(*question) or ""
+        checks.append(f'[ "$(git {shlex.join(question)})" = {shlex.quote(answer)} ]')
+    return checks
+
+
+def _expiry(clone: Clone, agent: str) -> int:
+    """Python has to see the first commit after any lease of the agent's comes due for renewal."""
+    half_a_lease = clock.seconds(clone.trunk.rules.policy.lease) / 2
+    moments = [time.time() + half_a_lease]
+    if agent:
+        sql = "SELECT renew_at FROM tasks WHERE holder = ? AND NOT landed AND renew_at > ''"
+        for (renew_at,) in lookup.rows(clone.ledger, sql, agent):
+            moments.append(datetime.fromisoformat(renew_at).timestamp())
+    return int(min(moments))
+
+
+def _variables(caller: Caller) -> dict[str, str] | None:
+    """None where every commit needs the full check."""
+    clone = caller.clone
+    if not caller.branch or not clone.trunk.rules.commit or worktrees.commit_refusal(caller):
+        return None
+    owner = caller.marker.owner if caller.marker else ""
+    agent = caller.named_agent or owner
+    if caller.marker and agent != owner:
+        return None
+    return {
+        "branch": caller.branch,
+        "owner": owner,
+        "agent": agent,
+        "expires": str(_expiry(clone, agent)),
+        "hooks": str(clone.repo.common_dir / "hooks"),
+        "beats": str(heartbeat.commits_file(caller)) if agent else "",
+    }
 
 
 def issue(caller: Caller) -> None:
-    """The questions are answered first, so that a change while it is being written voids it."""
+    """Write the ticket of the caller's worktree, if it may have one. It never fails."""
+    clone = caller.clone
     with suppress(DecapodError, OSError):
-        repo, mark = caller.clone.repo, caller.marker
-        answers = [
-            (question, repo.git_or_none(*question) or "") for question in _questions(caller.clone)
-        ]
-        caller.clone.reread_trunk()
-        caller.clone.ledger.refresh()
-        owner, rules = mark.owner if mark else "", caller.clone.trunk.rules
-        agent = caller.named_agent or owner
-        if (
-            not (caller.branch and rules.commit)
-            or worktrees.commit_refusal(caller)
-            or (mark and agent != owner)
-        ):
+        # These are answered first, so that a change while the ticket is being written voids it.
+        checks = _same_answer_checks(clone)
+        clone.reread_trunk()
+        clone.ledger.refresh()
+        variables = _variables(caller)
+        if variables is None:
             return
-        # Python has to see the first commit after any lease of the agent's comes due for renewal.
-        sql = "SELECT renew_at FROM tasks WHERE holder = ? AND NOT landed AND renew_at > ''"
-        due = lookup.rows(caller.clone.ledger, sql, agent) if agent else []
-        ends = [datetime.fromisoformat(at).timestamp() for (at,) in due]
-        values = {
-            "branch": caller.branch,
-            "owner": owner,
-            "agent": agent,
-            "expires": str(int(min([time.time() + clock.seconds(rules.policy.lease) / 2, *ends]))),
-            "hooks": str(repo.common_dir / "hooks"),
-            "beats": str(heartbeat.commits_file(caller)) if agent else "",
-        }
-        checks = [
-            f'[ "$(git {shlex.join(question)})" = {shlex.quote(answer)} ]'
-            for question, answer in answers
-        ]
-        checks += [
-            f"finds_nothing {shlex.join(search)}" for search in _searches(caller.clone.ledger)
-        ]
-        lines = [f"{key}={shlex.quote(value)}" for key, value in values.items()]
+        checks += [f"finds_nothing {shlex.join(search)}" for search in _searches(clone.ledger)]
+        lines = [f"{name}={shlex.quote(value)}" for name, value in variables.items()]
         lines += ["still_stands() {", " &&\n".join(checks), "}", ""]
-        files.replace_file(repo.git_dir / marker.TICKET, os.fsencode("\n".join(lines)))
+        files.replace_file(clone.repo.git_dir / marker.TICKET, os.fsencode("\n".join(lines)))

@@ -13,8 +13,10 @@ from decapod_git.subsystems.proof import lookup as proofs
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.streams import STREAMS
 from decapod_git.subsystems.todo import landed, lookup
-from decapod_git.subsystems.todo.model import Task
+from decapod_git.subsystems.todo.model import Citation, Task
 from decapod_git.text import count, one_line
+
+_MOST_SHOWN = 50
 
 
 class Checked(Struct):
@@ -28,72 +30,81 @@ class Rebuilt(Struct):
     tasks: int
 
 
-def _faults_of(ledger: Ledger, task: Task) -> Iterator[str]:
+def _flaw_in(ledger: Ledger, task: Task, citation: Citation) -> str | None:
+    """What is wrong with the cited attestation, as the end of a sentence."""
+    attestations = proofs.attestations(ledger, citation.tree)
+    run = next((found.run for found in attestations if found.id == citation.attestation), None)
+    if run is None:
+        return "does not exist"
+    wanted = "failed" if citation.must_fail else "passed"
+    had_to_fail = run.kind == "fails_first"
+    if run.outcome != wanted or had_to_fail != citation.must_fail:
+        return "is not a pass"
+    if run.definition != citation.definition:
+        return "is of another gate"
+    if task.work is None or (run.tree != task.work.tree and not run.inputs):
+        return "is of another tree"
+    return None
+
+
+def _problems_of_task(ledger: Ledger, task: Task) -> Iterator[str]:
     for citation in task.proofs:
-        runs = [
-            found.run
-            for found in proofs.attestations(ledger, citation.tree)
-            if found.id == citation.attestation
-        ]
-        about = f"{task.id} cites the attestation {citation.attestation[:12]} for {one_line(citation.gate)}, which"
-        if not runs:
-            yield f"{about} does not exist."
-        elif runs[0].outcome != (
-            "failed" if citation.must_fail else "passed"
-        ) or citation.must_fail != (runs[0].kind == "fails_first"):
-            yield f"{about} is not a pass."
-        elif runs[0].definition != citation.definition:
-            yield f"{about} is of another gate."
-        elif task.work is None or (runs[0].tree != task.work.tree and not runs[0].inputs):
-            yield f"{about} is of another tree."
-    for gate in task.gates if not task.landed else ():
-        cited = {
-            citation.must_fail
-            for citation in task.proofs
-            if citation.gate.removesuffix(" (fails first)") == gate.name
-        }
-        if not {False, gate.fails_first} <= cited:
+        if flaw := _flaw_in(ledger, task, citation):
+            yield (
+                f"{task.id} cites the attestation {citation.attestation[:12]} "
+                f"for {one_line(citation.gate)}, which {flaw}."
+            )
+    if task.landed:
+        return
+    cited = {(one.gate.removesuffix(" (fails first)"), one.must_fail) for one in task.proofs}
+    for gate in task.gates:
+        lacks_pass = (gate.name, False) not in cited
+        lacks_failure = gate.fails_first and (gate.name, True) not in cited
+        if lacks_pass or lacks_failure:
             yield f"{task.id} is verified, but cites no proof of its gate {gate.name}."
 
 
-def fsck(session: Session) -> Reply[Checked]:
-    """Replay every stream, check every hash, and check that each verified task cites passes that exist."""
-    result = Checked(
-        {}, 0, [f"{ref} was moved by hand, and lacks events." for ref in session.ledger.cut_short()]
-    )
+def _check_streams(session: Session, result: Checked) -> None:
+    repo = session.repo
+    for ref in session.ledger.cut_short():
+        result.problems.append(f"{ref} was moved by hand, and lacks events.")
     for stream in STREAMS:
         session.progress.say(f"Replaying {stream.ref}")
         try:
-            if tip := session.ledger.tip(stream):
-                corrupt = session.repo.objects.corrupt(history.objects(session.repo, tip))
-                result.problems += [
-                    f"{stream.ref}: the object {oid} does not have that hash." for oid in corrupt
-                ]
-                result.events[stream.name] = verify(session.repo, stream, tip)
+            tip = session.ledger.tip(stream)
+            if not tip:
+                continue
+            for oid in repo.objects.corrupt(history.objects(repo, tip)):
+                result.problems.append(f"{stream.ref}: the object {oid} does not have that hash.")
+            result.events[stream.name] = verify(repo, stream, tip)
         except Fault as fault:
             result.problems.append(f"{stream.ref}: {fault.message}")
+
+
+def fsck(session: Session) -> Reply[Checked]:
+    """Replay every stream, check every hash, and check that each verified task cites passes
+    that exist.
+    """
+    result = Checked({}, 0, [])
+    _check_streams(session, result)
     if not result.problems:
-        tasks = lookup.where(session.ledger, "state = 'verified'")
-        result.verified_tasks = len(tasks)
-        result.problems += [fault for task in tasks for fault in _faults_of(session.ledger, task)]
-    if result.problems:
-        steps = [Step("doctor", "Bring back what a ref that was moved by hand has lost.")]
-        steps += [Step("sync", "Fetch what is missing.")] if session.repo.home else []
-        message, hint = (
-            "\n".join(result.problems[:50]),
-            "Restore the refs, or reopen a task whose proof is wrong.",
-        )
-        raise Refusal(
-            "store_boundary_violation",
-            message,
-            hint,
-            steps,
-            kind="validation_failed",
-            result=result,
-        )
-    events = count(sum(result.events.values()), "event")
-    return Reply(
-        result, f"No problems in {events} and {count(result.verified_tasks, 'verified task')}."
+        for task in lookup.where(session.ledger, "state = 'verified'"):
+            result.verified_tasks += 1
+            result.problems += _problems_of_task(session.ledger, task)
+    if not result.problems:
+        events = count(sum(result.events.values()), "event")
+        tasks = count(result.verified_tasks, "verified task")
+        return Reply(result, f"No problems in {events} and {tasks}.")
+    steps = [Step("doctor", "Bring back what a ref that was moved by hand has lost.")]
+    if session.repo.home:
+        steps.append(Step("sync", "Fetch what is missing."))
+    raise Refusal(
+        "store_boundary_violation",
+        "\n".join(result.problems[:_MOST_SHOWN]),
+        "Restore the refs, or reopen a task whose proof is wrong.",
+        steps,
+        kind="validation_failed",
+        result=result,
     )
 
 

@@ -71,6 +71,8 @@ class _Search:
         entries = sorted(os.listdir(path))
         if ".git" in entries and _is_checkout(path):
             yield from self._in_inner_checkout(path, is_cache=is_cache)
+        elif ".git" in entries and registrations.link_target(path):
+            yield f"{self._name(path)}, a worktree that git cannot open"
         elif only_copies.is_git_dir(entries):
             yield from self._in_repository(path, self._name(path))
         else:
@@ -129,7 +131,7 @@ class _Search:
 
 
 def _is_checkout(folder: Path) -> bool:
-    """Whether it has a `.git` that git would accept. Any other is searched as plain files."""
+    """Whether it has a `.git` that git would accept."""
     git_dir = registrations.link_target(folder) or folder / ".git"
     if not (git_dir / "HEAD").is_file():
         return False
