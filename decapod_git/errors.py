@@ -13,6 +13,7 @@ INTERRUPTED_STATUS = 130
 INTERLOCKS = {
     "workspace_required": "workspace_required",
     "verification_required": "missing_proof",
+    "evidence_required": "missing_proof",
     "claim_conflict": "conflict",
     "claim_required": "unauthorized",
     "dependency_blocked": "conflict",

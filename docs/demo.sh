@@ -32,14 +32,22 @@ git add . && git commit --quiet -m "Add chunked"
 say "Set the repository up, and add a task"
 run git decapod init --commit
 run git push --quiet --set-upstream origin main
-run "git decapod todo add 'Fix chunked() for n=0'"
+run "git decapod todo add 'Fix chunked() for n=0' --kind fix"
 
 say "A commit on main is refused"
 refused "git commit --allow-empty -m 'Straight to main'"
 
-say "Take the task, and get it wrong"
+say "Take the task, and only say that it is fixed. Every test passes, but none shows a change"
 run git decapod start
 cd .decapod/workspaces/t-*
+echo "# n=0 is handled." >>chunks.py
+run "git commit --quiet --all -m 'Fix n=0'"
+refused git decapod done
+
+say "Unproven work cannot be pushed"
+refused git push origin HEAD:main
+
+say "Fix it, with a test that fails on the old code, and land it"
 cat >>test_chunks.py <<'PY'
 
 
@@ -48,18 +56,9 @@ def test_zero():
 PY
 cat >chunks.py <<'PY'
 def chunked(items, n):
-    return [items[i : i + n] for i in range(0, len(items), n or 1)]
-PY
-run "git commit --quiet --all -m 'Handle n=0'"
-refused git decapod done
-
-say "Unproven work cannot be pushed"
-refused git push origin HEAD:main
-
-say "Mend it, prove it, land it"
-cat >chunks.py <<'PY'
-def chunked(items, n):
-    return [items[i : i + n] for i in range(0, len(items), n)] if n else []
+    if n == 0:
+        return []
+    return [items[i : i + n] for i in range(0, len(items), n)]
 PY
 run "git commit --quiet --all -m 'Give no chunks for n=0'"
 run git decapod done

@@ -49,6 +49,7 @@ _OPS = {
         "sharing_began": "sync",
     },
     "proofs": {"attested": "proof.run", "summarised": "proof.run", "approved": "approve"},
+    "evidence": {"graded": "done"},
     "federation": {
         "added": "federation.add",
         "edited": "federation.edit",
@@ -137,14 +138,14 @@ def _commits_of(ledger: Ledger, task_id: str) -> set[str]:
 
 
 def _about_task(ledger: Ledger, given: str) -> Callable[[Entry], bool]:
-    """A test for the events that name a task, and for the runs and approvals of its commits."""
+    """A test for the events that name a task, and for its commits' runs, grades and approvals."""
     task_id = lookup.find(ledger, given).id
     commits = _commits_of(ledger, task_id)
 
     def is_about_it(entry: Entry) -> bool:
-        proof = entry.body.get("run") or entry.body.get("approval") or {}
-        if proof.get("commit") in commits:
-            return True
+        for field in ("run", "approval", "grading"):
+            if entry.body.get(field, {}).get("commit") in commits:
+                return True
         return id_from(entry.id) == task_id or task_id.encode() in canonical(entry.body)
 
     return is_about_it

@@ -23,13 +23,13 @@ _DAILY = {
     "agent.init": "",
     "status": "",
     "context.resolve": "query paths",
-    "todo.add": "title description priority depends_on gate",
+    "todo.add": "title kind description priority depends_on gate",
     "todo.ready": "",
     "todo.show": "id",
     "todo.comment": "id text",
     "todo.escalate": "id reason",
     "start": "id",
-    "done": "id lesson",
+    "done": "id lesson untested",
     "land": "id push",
 }
 _OP_OF = {op.replace(".", "_"): op for op in _DAILY}

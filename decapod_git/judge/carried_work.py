@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from decapod_git.git import history
+from decapod_git.subsystems.evidence.lookup import commits_graded_for
 from decapod_git.subsystems.proof import lookup
 from decapod_git.subsystems.proof.change import Change
 from decapod_git.subsystems.todo.model import Task
@@ -16,6 +17,7 @@ def _tips(change: Change, task: Task) -> list[str]:
         tips += [branches.local.get(attempt.branch), branches.remote.get(attempt.branch)]
     if task.work:
         tips.append(task.work.commit)
+    tips += commits_graded_for(change.ledger, task.id)
     return [tip for tip in dict.fromkeys(tips) if tip and change.repo.objects.has_commit(tip)]
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from decapod_git.judge.case import Case, Destination
 from decapod_git.judge.findings import Finding
-from decapod_git.judge.rules import approval, carried, drift, gates, secrets, witnesses
+from decapod_git.judge.rules import approval, carried, drift, evidence, gates, secrets, witnesses
 
 
 class Rule(NamedTuple):
@@ -45,8 +45,9 @@ CARRIED_TASKS = Rule(carried.unproven_task, (*_TRUNK, Destination.FIRST_POLICY))
 DRIFT = Rule(drift.drifted_task, _TRUNK)
 NO_GATE = Rule(gates.no_gate, _TRUNK, per_landing=True)
 GATES = Rule(gates.gate_not_passed, _TRUNK_AND_WORK_BRANCHES, reads_runs=True, per_landing=True)
+EVIDENCE = Rule(evidence.missing_evidence, _TRUNK, reads_runs=True, per_landing=True)
 WITNESSES = Rule(
     witnesses.missing_witness, (Destination.PROTECTED_BRANCH,), reads_runs=True, per_landing=True
 )
 
-RULES = (SECRETS, DECISIONS, APPROVAL, CARRIED_TASKS, DRIFT, NO_GATE, GATES, WITNESSES)
+RULES = (SECRETS, DECISIONS, APPROVAL, CARRIED_TASKS, DRIFT, NO_GATE, GATES, EVIDENCE, WITNESSES)

@@ -47,10 +47,12 @@ class Grammar(NamedTuple):
     """A stream's events, and the pure function that applies one.
 
     `apply` raises Rejected before changing anything, or returns the values it wrote over unseen.
+    `newer_fields` are those of its records that an older release of this format never sets.
     """
 
     events: Sequence[type[Event]]
     apply: Callable[[State, str, Any], dict[str, Any] | None]
+    newer_fields: Sequence[str] = ()
 
 
 class Stream(NamedTuple):

@@ -101,15 +101,20 @@ class _Replay:
             self._unread_tip = None
         self._latest = max([self._latest, *times])
         _apply(self._stream, self._state, entries, self._seen)
+        newer_fields = self._stream.grammar().newer_fields
+        if newer_fields and self._is_merge(commit):
+            _take_as_written(self._state, files, newer_fields)
         _compare(self._state, files)
         self.events += len(entries)
+
+    def _is_merge(self, commit: str) -> bool:
+        return len(self._repo.objects.commit(commit).parents) > 1
 
     def _may_repeat(self, commit: str, times: Sequence[str]) -> bool:
         """Only an event that is no newer than those before it can be a repeat."""
         if not times or min(times) > self._latest:
             return False
-        is_merge = len(self._repo.objects.commit(commit).parents) > 1
-        return not is_merge
+        return not self._is_merge(commit)
 
 
 def _times(entries: Iterable[Entry]) -> list[str]:
@@ -147,6 +152,19 @@ def _apply(stream: Stream, state: State, entries: Sequence[Entry], seen: set[str
             raise _Wrong(
                 f"the event {entry.id[:12]} is given as accepted but does not apply ({reason})"
             )
+
+
+def _take_as_written(
+    state: State, files: Mapping[str, bytes | None], fields: Sequence[str]
+) -> None:
+    """An older release may have made this merge, and replayed our events without those fields."""
+    for path, record in state.take_changes().items():
+        content = files.get(path) or state.stored(path)
+        if content and isinstance(record, msgspec.Struct):
+            written = msgspec.json.decode(content, type=type(record))
+            values = {name: getattr(written, name) for name in fields}
+            record = msgspec.structs.replace(record, **values)
+        state.put(path, record)
 
 
 def _compare(state: State, files: Mapping[str, bytes | None]) -> None:

@@ -42,6 +42,7 @@ FUNCTIONS = {
     "proof.run": "commands.proving.operations:run",
     "proof.show": "commands.proving.operations:show",
     "proof.check": "commands.proving.operations:check",
+    "proof.evidence": "commands.proving.evidence:evidence",
     "federation.add": "subsystems.federation.writing:add",
     "federation.edit": "subsystems.federation.writing:edit",
     "federation.supersede": "subsystems.federation.relating:supersede",

@@ -10,7 +10,7 @@ from decapod_git.errors import INTERLOCKS
 from decapod_git.subsystems.constitution.gates import GATES
 
 from support import Place
-from support.place import POLICY
+from support.place import CHECK, POLICY
 
 
 @pytest.mark.parametrize(
@@ -169,7 +169,16 @@ def _witness_missing(project):
     return project.verified({"a": "a"}), ["land"]
 
 
+def _untested_fix(project):
+    check = "test ! -e tests/a.sh || sh tests/a.sh"
+    project.commit({".decapod/config.toml": POLICY.replace(CHECK, check)})
+    project.git("push", "--no-verify")
+    workspace = _work(project, {"a": "a"}, "--kind", "fix")
+    return workspace, ["done"], lambda: workspace.commit({"tests/a.sh": "test -e a"})
+
+
 REFUSALS = {
+    "a fix with no test": ("evidence_required", _untested_fix),
     "on main": ("workspace_required", lambda p: (p.by("ann"), ["validate"])),
     "done from main": ("workspace_required", lambda p: (p, ["done", _work(p).id])),
     "a failing gate": ("verification_required", _failing_gate),
@@ -242,6 +251,12 @@ ENFORCED = {
     "Workspace Protection Gate": REFUSALS["on main"][1],
     "Proof Gate": _failing_gate,
     "Pinned Files Gate": _weakened,
+    "Evidence Gate": _untested_fix,
+    "Untested Work Gate": lambda p: (_work(p, None, "--kind", "fix"), ["done", "--untested", "x"]),
+    "Task Kind Lock": lambda p: (
+        w := _work(p, None, "--kind", "fix"),
+        ["todo", "edit", w.id, "--kind", "chore"],
+    ),
     "Clean Workspace Gate": _dirty,
     "Guarded Paths Gate": REFUSALS["a guarded file"][1],
     "Secrets Gate": lambda p: (_work(p, {"a": "ghp_" + "a" * 36}), ["done"]),

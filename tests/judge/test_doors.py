@@ -33,6 +33,10 @@ EDITS = {
     "adds a secret": {"src/token.txt": f"{TOKEN}\n"},
     "adds a migration": {"db/migrations/1.sql": "select 1\n"},
     "uses pickle": {"src/cache.txt": "pickle\n"},
+    "is shown by a test": {
+        "src/shown.txt": "shown\n",
+        "checks/unit.sh": "! grep -r broken src && test -e src/shown.txt\n",
+    },
 }
 
 
@@ -86,6 +90,7 @@ def add_task_with_gate(project, name, run):
 
 def random_policy(chance):
     policy = chance.choice(["", GUARDED])
+    policy += chance.choice(["", "", 'evidence = "required"\n'])
     policy += chance.choice([UNIT, UNIT + PINNED, UNIT + PINNED, ""])
     return policy + OPTIONAL
 
@@ -105,7 +110,10 @@ def test_every_door_gives_the_same_verdict(tmp_path, seed):
     project = set_up(tmp_path / "project", random_policy(chance))
     if chance.random() < 0.5:
         project.decide("--forbid", "pickle")
-    workspace = project.start(random_task(chance, project))
+    task = random_task(chance, project)
+    if kind := chance.choice([None, "fix", "chore"]):
+        project.ok("todo", "edit", task, "--kind", kind)
+    workspace = project.start(task)
     for name in chance.sample(sorted(EDITS), chance.choice([1, 1, 2])):
         workspace.commit(EDITS[name], name)
     found = answers(project, workspace)

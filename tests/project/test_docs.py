@@ -44,7 +44,16 @@ def test_the_example_policies_are_valid(page):
 
 @pytest.mark.parametrize(
     "page",
-    ["workflow", "proofs", "decisions", "context", "interview", "automation", "integrations"],
+    [
+        "workflow",
+        "proofs",
+        "evidence",
+        "decisions",
+        "context",
+        "interview",
+        "automation",
+        "integrations",
+    ],
 )
 def test_a_pages_examples_run_in_order(local, page):
     workspace = local.work({"docs/cache.md": "# Cache\n\nIt is JSON.\n"})

@@ -22,6 +22,7 @@ ORDER = {
         "federation",
         "todo",
         "proof",
+        "evidence",
         "setup",
         "workspace",
         "health",

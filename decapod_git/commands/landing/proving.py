@@ -71,7 +71,7 @@ def _case(caller: Caller, work: Work, merged: str, report: Report) -> Case:
 
 
 def _blame_the_merge(caller: Caller, work: Work, merged: str, refusal: Refusal) -> None:
-    if merged == work.commit:
+    if merged == work.commit or refusal.code == "evidence_required":
         return
     trunk = caller.clone.trunk.name
     refusal.message = f"Merged with {trunk}, {work.name} does not pass. {refusal.message}"
@@ -122,7 +122,7 @@ def prove(
 
     proven = proof.run_gates(session, verdict, report)
     finding = proven.verdict.first
-    if finding and finding is not proven.verdict.of(rulebook.WITNESSES):
+    if finding and "witnesses_needed" not in finding.evidence:
         failure = proven.refusal(finding, steps_to_update(caller, work))
         _blame_the_merge(caller, work, merged, failure)
         raise failure

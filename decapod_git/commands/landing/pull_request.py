@@ -4,8 +4,11 @@ import re
 
 from msgspec import Struct
 
+from decapod_git.commands.proving import grading
 from decapod_git.judge.case import Case
+from decapod_git.subsystems.evidence import weakening
 from decapod_git.subsystems.proof import render
+from decapod_git.subsystems.todo.render import evidence_lines
 from decapod_git.text import one_line, printable
 
 _TITLE_WIDTH = 200
@@ -37,6 +40,15 @@ def _gates(case: Case) -> str:
     return "\n".join(lines)
 
 
+def _evidence(case: Case) -> list[str]:
+    lines = []
+    if evidence := grading.on_record(case):
+        lines += evidence_lines(evidence)
+    if case.task and case.task.untested:
+        lines.append(f"Why it has no test: {one_line(case.task.untested, _COMMAND_WIDTH)}")
+    return lines + weakening.flags(case.change)
+
+
 def _body(case: Case) -> str:
     change = case.change
     short = change.commit[:12]
@@ -46,6 +58,9 @@ def _body(case: Case) -> str:
         parts.append(_fenced(f"{task.title}\n\n{task.description}".strip()))
     parts.append(f"Gates run by git decapod on commit {short}, tree {change.tree}:")
     parts.append(_fenced(_gates(case)))
+    if evidence := _evidence(case):
+        parts.append("Whether a test fails without the change, and passes with it:")
+        parts.append(_fenced("\n".join(evidence)))
     parts.append(f"To check: `git decapod sync && git decapod proof check {short}`")
     return "\n\n".join(parts)
 

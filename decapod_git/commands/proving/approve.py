@@ -9,7 +9,7 @@ from typing import Annotated
 from msgspec import Struct
 
 from decapod_git import clock
-from decapod_git.commands.proving import broken_tests, pinned_paths
+from decapod_git.commands.proving import broken_tests, pinned_paths, waivers
 from decapod_git.errors import BadInput, Refusal, Step
 from decapod_git.git import history
 from decapod_git.git.history import FileChange
@@ -36,6 +36,7 @@ from decapod_git.subsystems.todo.model import Task
 from decapod_git.subsystems.todo.stream import TODO
 from decapod_git.subsystems.workspace import steps as workspace_steps
 from decapod_git.subsystems.workspace import targets
+from decapod_git.subsystems.workspace.targets import Target
 from decapod_git.text import printable, required, some
 
 
@@ -61,7 +62,7 @@ def approve(
     sign: KeyFile | None = None,
 ) -> Reply[ApprovalResult]:
     """For people: approve a change to guarded or pinned files as they are now,
-    or its break with a decision.
+    its break with a decision, or its lack of a test.
 
     With --paths, let a task change those pinned files, before the work is done.
     """
@@ -74,14 +75,19 @@ def approve(
         return _approve_paths(session, id, paths, reason, key)
 
     target = targets.find(session.caller, id)
-    change = _change_named(session, target, base)
+    change = _change_of(session, target, base)
     files = _approvable_files(change)
     retired = decisions.retirements(change, session.notes)
-    if not files and not retired:
+    waiver = waivers.asked_for(change, target.task, session.actor)
+    if not files and not retired and not waiver:
         message = f"{change.commit[:12]} has nothing in it that needs an approval."
         raise BadInput("nothing_to_approve", message)
     case = Case(change, Destination.VERIFIED, session.actor, target.task)
-    approver = _ask(session, change, _description(case, files, retired), key)
+    description = _description(case, files, retired)
+    if waiver:
+        description += f"\n{waiver.text}"
+        files.append(waiver.entry)
+    approver = _ask(session, change, description, key)
 
     files += retired
     listed = [ApprovedFile(stored_name(file.path), file.old, file.new) for file in files]
@@ -145,7 +151,7 @@ def _record(ledger: Ledger, approval: Approval, key: Path | None) -> ApprovalRes
     return ApprovalResult(event_id, approval, bool(key))
 
 
-def _change_named(session: Session, target: targets.Target, base: str | None) -> Change:
+def _change_of(session: Session, target: Target, base: str | None) -> Change:
     trunk = session.trunk
     branch = target.branch
     if base is None and branch and branch != trunk.name and trunk.protects(branch):

@@ -6,25 +6,32 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from decapod_git.commands.proving import grading
 from decapod_git.errors import Refusal, Step
 from decapod_git.judge.case import Case
 from decapod_git.judge.findings import Finding
-from decapod_git.judge.rulebook import GATES
+from decapod_git.judge.rulebook import EVIDENCE, GATES
 from decapod_git.judge.verdict import Verdict, judge
 from decapod_git.reports import Report
+from decapod_git.subsystems.evidence import weakening
 from decapod_git.subsystems.proof import proving, render, summaries, trunk_failures
 from decapod_git.subsystems.proof.model import GateResult, Gates
 from decapod_git.subsystems.proof.proving import Prover
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import heartbeat
-from decapod_git.subsystems.todo.model import Task
+from decapod_git.subsystems.todo.model import Evidence, Task
 
 
 class Proof(NamedTuple):
-    """The verdict after the runs. `results` say which ran just now, and have their logs' ends."""
+    """The verdict after the runs. `results` say which ran just now, and have their logs' ends.
+
+    `evidence` is the change's grade, if it has one. `flags` are the doubts about its tests.
+    """
 
     verdict: Verdict
     results: list[GateResult]
+    evidence: Evidence | None
+    flags: list[str]
 
     def refusal(self, finding: Finding, retry: Sequence[Step]) -> Refusal:
         """`retry` leads on from a gate that failed."""
@@ -39,7 +46,8 @@ class Proof(NamedTuple):
     def record(self, actor: str, task: Task | None = None, *, landed: bool = False) -> None:
         """Put the note on the commit."""
         change = self.verdict.case.change
-        summary = summaries.Summary(change, self.results, self.verdict.flags, task, landed)
+        flags = self.verdict.flags + self.flags
+        summary = summaries.Summary(change, self.results, flags, task, landed, self.evidence)
         summaries.record(summary, actor)
 
 
@@ -62,6 +70,11 @@ def _with_witnesses(ran: Sequence[GateResult], on_record: Sequence[GateResult]) 
     return [replace(result, witnesses=recorded.witnesses) for result, recorded in pairs]
 
 
+def _is_worth_grading(results: Sequence[GateResult]) -> bool:
+    """A pinned run may have failed: the person who is then asked should see the grade."""
+    return all(result.outcome == "passed" for result in results if result.kind != "pinned")
+
+
 def run_gates(
     session: Session,
     verdict: Verdict,
@@ -69,7 +82,9 @@ def run_gates(
     *,
     force: bool = False,
     key: Path | None = None,
+    always_grade: bool = False,
 ) -> Proof:
+    """The change is graded where a rule needs that, and with `always_grade` in any case."""
     case = verdict.case
     report.plan = plan_of(case)
     prover = Prover(session.actor, heartbeat.watch(session), key)
@@ -77,11 +92,23 @@ def run_gates(
     trunk_failures.run_the_base(case.change, case.checks, results, prover)
     if not all(result.cached for result in results):
         verdict = judge(case.about(case.change.read_again()))
+    evidence = None
+    flags = []
+    if _is_worth_grading(results):
+        if always_grade:
+            evidence = grading.of_its_task(verdict.case, prover)
+        elif force or key:
+            grading.afresh(verdict.case, prover)
+        if verdict.of(EVIDENCE):
+            grading.where_missing(verdict.case, prover, has_own_grade=always_grade)
+            verdict = judge(verdict.case.about(verdict.case.change))
+        flags = weakening.flags(case.change)
     verdict.of(GATES)
     if verdict.is_by_landings:
         results = verdict.results
     else:
         results = _with_witnesses(results, verdict.results)
     report.notes += verdict.notes
+    report.notes += flags
     render.add_results(report, results)
-    return Proof(verdict, results)
+    return Proof(verdict, results, evidence or grading.on_record(verdict.case), flags)

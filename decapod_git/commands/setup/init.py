@@ -1,6 +1,5 @@
 """The init and uninstall operations."""
 
-import re
 from typing import Annotated
 
 from msgspec import Struct
@@ -15,11 +14,11 @@ from decapod_git.reports import Report
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.declare import Reply, about
-from decapod_git.subsystems.policy.model import POLICY_FILE, Gate, parse
+from decapod_git.subsystems.policy.model import POLICY_FILE, Gate, gates_from_flags, parse
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.setup import hooks
 from decapod_git.subsystems.workspace import pushing
-from decapod_git.text import one_line, some
+from decapod_git.text import some
 
 _HOOKS_CAN_BE_DISPLACED = (
     "Before git 2.54, an installer such as husky's in `npm install` switches these hooks off. "
@@ -80,7 +79,7 @@ def init(
             "no_worktree",
             "There is no worktree here. For a bare repository that people push to, use --server.",
         )
-    gates = _parse_gates(gate or [])
+    gates = gates_from_flags(gate or [])
     report = Report()
     with reporting(report):
         result = _set_up(session, gates, report, commit=commit, strict=strict)
@@ -116,19 +115,6 @@ def _set_up(
     else:
         result.gates = session.trunk.rules.policy.gate
     return result
-
-
-def _parse_gates(given: list[str]) -> list[Gate]:
-    gates = []
-    for text in given:
-        name, _, command = text.partition("=")
-        if not re.fullmatch(r"[\w][\w .:-]*", name.strip()) or not command.strip():
-            raise BadInput(
-                "bad_params",
-                f"--gate takes NAME=COMMAND, such as tests='make test', not `{one_line(text)}`.",
-            )
-        gates.append(Gate(name.strip(), command.strip()))
-    return gates
 
 
 def _write(repo: Repo, contents: dict[str, bytes], result: Initialised) -> None:

@@ -21,6 +21,8 @@ _RULES = (
     "Commit there, then run `git decapod done`.\n"
     "It runs the gates on your commit, and only a pass makes the task verified. "
     "Then `git decapod {finish}`.\n"
+    "Give a new task a --kind: a fix or a feature needs a test that fails without it; "
+    "a refactor or a chore, such as docs alone, does not.\n"
     "Do not weaken tests or edit the policy to get a pass. "
     "If you are stuck: `git decapod todo escalate ID --reason ...`.\n"
     "Every answer lists the next steps; add --json for the envelope."

@@ -26,7 +26,8 @@ from decapod_git.subsystems.proof.model import GateResult
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.setup import hooks
 from decapod_git.subsystems.todo import claims, events, intent, landed, lessons, lookup
-from decapod_git.subsystems.todo.model import Attempt, Citation, Task
+from decapod_git.subsystems.todo.model import Attempt, Citation, Evidence, Task
+from decapod_git.subsystems.todo.render import evidence_lines
 from decapod_git.subsystems.todo.stream import TODO
 from decapod_git.subsystems.workspace import worktrees
 from decapod_git.text import one_line, required, some
@@ -36,6 +37,7 @@ class Finished(Struct):
     task: Task
     gates: list[GateResult]
     lesson: str | None = None
+    evidence: Evidence | None = None
 
 
 def done(
@@ -50,13 +52,21 @@ def done(
         ),
     ]
     | None = None,
+    untested: Annotated[
+        str,
+        about("Why no test can show this fix or feature. It then waits for a person.", most=2000),
+    ]
+    | None = None,
 ) -> Reply[Finished]:
     """Say that a task is done, and have its gates run on the last commit.
 
-    It is verified only if they all pass.
+    It is verified only if they all pass; a fix or a feature, only if some test also fails without
+    the change.
     """
     if lesson is not None:
         required(lesson, "The lesson")
+    if untested is not None:
+        required(untested, "The reason for --untested")
     hooks.reinstate(session.repo, session.notes)
     session.home.pull(trunk=True)
     task = in_hand.find(session.caller, id)
@@ -74,7 +84,7 @@ def done(
             proof.require_no_obstacle(verdict, report)
         advising.on_change(session, change, report)
         try:
-            _prove(session, verdict, claim, finished, report)
+            _prove(session, verdict, claim, untested, finished, report)
             if lesson:
                 finished.lesson = lessons.lesson(
                     session.caller, task, lesson, head, report.attestations
@@ -88,7 +98,10 @@ def done(
         if task.state != "verified" or task.holder != session.actor:
             raise _overtaken(session.caller, task)  # the home remote had other news
 
-    lines = [render.table(finished.gates), f"Verified {task.id}: {one_line(task.title)}"]
+    lines = [render.table(finished.gates)]
+    if finished.evidence:
+        lines += evidence_lines(finished.evidence)
+    lines.append(f"Verified {task.id}: {one_line(task.title)}")
     if finished.lesson:
         lines.append(f"Recorded the lesson {finished.lesson}.")
     steps = guidance.after_verifying(session.clone, task)
@@ -103,15 +116,29 @@ def _can_be_reviewed(verdict: Verdict) -> bool:
 
 
 def _prove(
-    session: Session, verdict: Verdict, claim: str, finished: Finished, report: Report
+    session: Session,
+    verdict: Verdict,
+    claim: str,
+    untested: str | None,
+    finished: Finished,
+    report: Report,
 ) -> None:
     """Fills in `finished` as far as it gets."""
     asked = intent.of(session.clone, finished.task)
     task = _say_done(session.caller, verdict.case.change, finished.task, claim)
     proof.require_no_obstacle(verdict, report)
-    proven = proof.run_gates(session, verdict, report)
+    proven = proof.run_gates(session, verdict, report, always_grade=True)
     finished.gates = proven.results
+    finished.evidence = proven.evidence
+    if untested and not proven.verdict.of(rulebook.EVIDENCE):
+        if task.untested is None:
+            report.notes.append("--untested was not needed, so its reason is not recorded.")
+        untested = None
     if finding := proven.verdict.first:
+        task = _keep_grade(session.caller, task, claim, proven.evidence, untested)
+        case = Case(verdict.case.change, Destination.VERIFIED, session.actor, task)
+        if finding is proven.verdict.of(rulebook.EVIDENCE):
+            finding = judge(case).of(rulebook.EVIDENCE) or finding  # which now sees the reason
         retry = Step("done", "After a fix: prove it again.", {"id": task.id})
         raise proven.refusal(finding, [retry])
     proven.record(session.actor, replace(task, intent=asked))
@@ -121,7 +148,7 @@ def _prove(
 def _add_standing(caller: Caller, refusal: Refusal, finished: Finished, report: Report) -> None:
     """Say where the task stands, and send an agent that keeps failing to a person."""
     task = lookup.find(caller.clone.ledger, finished.task.id)
-    refusal.result = Finished(task, finished.gates)
+    refusal.result = replace(finished, task=task)
     if not finished.gates:
         return
     if escalate := loops.way_out(caller.clone.ledger, caller.name, task, report):
@@ -190,8 +217,20 @@ def _say_done(caller: Caller, change: Change, task: Task, claim: str) -> Task:
     if caller.branch and caller.branch != task.branch:
         happened.append(events.Started(task.id, claim, Attempt(caller.branch, change.base)))
     work = landed.describe(change.repo, change.commit, change.base)
-    happened.append(events.Done(task.id, claim, work))
+    happened.append(events.Done(task.id, claim, work, evidence=None))
     return _record(caller, task, happened)
+
+
+def _keep_grade(
+    caller: Caller, task: Task, claim: str, evidence: Evidence | None, untested: str | None
+) -> Task:
+    """Have the task show the grade of work that was refused, and any reason given for it."""
+    untested = untested or task.untested
+    if evidence is None or task.work is None:
+        return task
+    if task.evidence_of_work == evidence and task.untested == untested:
+        return task
+    return _record(caller, task, [events.Done(task.id, claim, task.work, evidence, untested)])
 
 
 def _citations(proven: Proof) -> list[Citation]:
@@ -207,7 +246,9 @@ def _citations(proven: Proof) -> list[Citation]:
 
 def _verify(caller: Caller, task: Task, claim: str, proven: Proof, asked: dict[str, str]) -> None:
     proofs = _citations(proven)
-    if task.state == "verified" and task.proofs == proofs and task.intent == asked:
+    is_the_same = task.proofs == proofs and task.intent == asked
+    if task.state == "verified" and is_the_same and task.evidence_of_work == proven.evidence:
         return
-    event = events.Verified(task.id, claim, task.done_event or "", task.gates, proofs, asked)
+    done_event = task.done_event or ""
+    event = events.Verified(task.id, claim, done_event, task.gates, proofs, asked, proven.evidence)
     _record(caller, task, [event])

@@ -8,6 +8,7 @@ from decapod_git.commands.transfer.incoming import (
     Incoming,
     Line,
     facts_of,
+    kind_called,
     shaped,
 )
 from decapod_git.subsystems.todo.model import Comment, Priority
@@ -66,6 +67,7 @@ def take(batch: Batch, line: Line) -> None:
     task = Incoming(
         id=issue.id,
         title=issue.title,
+        kind=kind_called(str(line.get("issue_type", ""))),
         description=_description(issue),
         priority=_priority(batch, issue),
         tags=issue.labels,

@@ -13,6 +13,7 @@ from decapod_git.text import json_line
 TYPE = "git-decapod-task"
 _COPIED = (
     "title",
+    "kind",
     "description",
     "priority",
     "tags",

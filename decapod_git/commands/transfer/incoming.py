@@ -8,12 +8,27 @@ from msgspec import Struct
 
 from decapod_git import clock
 from decapod_git.ledger.events import canonical
-from decapod_git.subsystems.todo.model import Comment, Priority, TaskGate
+from decapod_git.subsystems.todo.model import Comment, Kind, Priority, TaskGate
 
 Record = TypeVar("Record")
 Line = dict[str, Any]
 # How much of an unknown type's name goes into a reason for leaving something out.
 MOST_TYPE_NAME = 40
+# What trackers call them. An epic or a plain task could be of any kind.
+_KINDS: dict[str, Kind] = {
+    "bug": "fix",
+    "bugs": "fix",
+    "bugfix": "fix",
+    "fix": "fix",
+    "feat": "feature",
+    "feature": "feature",
+    "enhancement": "feature",
+    "refactor": "refactor",
+    "chore": "chore",
+    "doc": "chore",
+    "docs": "chore",
+    "documentation": "chore",
+}
 
 
 class Incoming(Struct, kw_only=True):
@@ -21,6 +36,7 @@ class Incoming(Struct, kw_only=True):
 
     id: str
     title: str
+    kind: Kind | None = None
     description: str = ""
     priority: Priority = "medium"
     tags: list[str] = []
@@ -79,6 +95,10 @@ class Batch:
 def shaped(line: Line, kind: type[Record]) -> Record:
     """Convert a line to a struct. A null counts as a field that was left out."""
     return msgspec.convert({key: value for key, value in line.items() if value is not None}, kind)
+
+
+def kind_called(name: str) -> Kind | None:
+    return _KINDS.get(name.strip().lower())
 
 
 def facts_of(values: Line) -> dict[str, str]:

@@ -82,6 +82,7 @@ def _event(task: Incoming, children: list[str], ids: dict[str, str], here: set[s
         children=[ids[key] for key in children],
         gates=task.gates,
         specs=task.specs,
+        kind=task.kind,
         ref=task.ref or task.id,
         aliases=aliases,
         comments=[_dated(comment, created_at) for comment in task.comments],

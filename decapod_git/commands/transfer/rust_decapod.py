@@ -8,6 +8,7 @@ from decapod_git.commands.transfer.incoming import (
     Incoming,
     Line,
     facts_of,
+    kind_called,
     shaped,
 )
 from decapod_git.subsystems.todo.model import PRIORITIES, Comment
@@ -69,6 +70,7 @@ def _set_fields(batch: Batch, task: Incoming, payload: Line) -> None:
     if given.priority:
         _set_priority(batch, task, given.priority)
     task.facts |= facts_of({key: payload.get(key) for key in _KEPT_AS_FACTS})
+    task.kind = kind_called(task.facts.get("task_type", ""))
 
 
 def take(batch: Batch, line: Line) -> None:

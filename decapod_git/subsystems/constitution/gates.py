@@ -33,6 +33,8 @@ GATES = {
     "Pinned Files Gate": BuiltIn(
         "approval_required", f"agent.init start {_JUDGING} proof.run", "gate"
     ),
+    "Evidence Gate": BuiltIn("evidence_required", _JUDGING),
+    "Untested Work Gate": BuiltIn("approval_required", "done", "untested"),
     "Clean Workspace Gate": BuiltIn("dirty_workspace", "done validate.run proof.run"),
     "Guarded Paths Gate": BuiltIn("approval_required", _JUDGING),
     "Secrets Gate": BuiltIn(
@@ -52,6 +54,7 @@ GATES = {
     ),
     "Change Gate": BuiltIn("no_changes", "done"),
     "Task Gates Lock": BuiltIn("store_boundary_violation", "todo.edit", "gates"),
+    "Task Kind Lock": BuiltIn("store_boundary_violation", "todo.edit", "kind"),
     "Fixed Nodes Lock": BuiltIn("store_boundary_violation", "federation.edit", "node"),
     "Graph Invariants Gate": BuiltIn("store_boundary_violation", "validate.run", "problems"),
     "Constitution Integrity Gate": BuiltIn("store_boundary_violation", "validate.run", "documents"),

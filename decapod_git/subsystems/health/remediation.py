@@ -74,6 +74,8 @@ def queue(caller: Caller, episode: Episode, agent: str | None) -> str | None:
             f"Attestation {claim.evidence.attestation}, commit {claim.evidence.commit}."
         )
         transaction.emit(events.Commented(task_id, comment))
+        # Not in the first event, whose id has to be the one that release 0.1 arrives at.
+        transaction.emit(events.Edited(task_id, kind="fix", was={"kind": None}))
         if agent:
             transaction.emit(events.Claimed(task_id, agent, clock.seconds(policy.lease)))
         return task_id

@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 from decapod_git import __version__, clock
 from decapod_git.errors import BadInput
 from decapod_git.subsystems.policy import limits
-from decapod_git.text import suggestion
+from decapod_git.text import one_line, suggestion
 
 POLICY_FILE = ".decapod/config.toml"
 # As `junit`: read the tests' results from what the gate prints.
@@ -129,6 +129,20 @@ class Policy(Struct, frozen=True):
 
 _TABLES: dict[str, type[Struct]] = {"workspace": WorkspacePolicy, "gate": Gate, "signer": Signer}
 _KEYWORDS = ("land", "evidence", "roles")
+
+
+def gates_from_flags(given: list[str]) -> list[Gate]:
+    """Read the values of `--gate NAME=COMMAND`."""
+    gates = []
+    for text in given:
+        name, _, command = text.partition("=")
+        if not re.fullmatch(r"[\w][\w .:-]*", name.strip()) or not command.strip():
+            raise BadInput(
+                "bad_params",
+                f"--gate takes NAME=COMMAND, such as tests='make test', not `{one_line(text)}`.",
+            )
+        gates.append(Gate(name.strip(), command.strip()))
+    return gates
 
 
 def parse(content: bytes, where: str) -> Policy:

@@ -7,7 +7,8 @@ from decapod_git.subsystems.proof import lookup
 from decapod_git.subsystems.proof.change import Change
 from decapod_git.subsystems.proof.model import GateResult
 from decapod_git.subsystems.proof.stream import PROOFS, Summarised, note_path
-from decapod_git.subsystems.todo.model import Task
+from decapod_git.subsystems.todo.model import Evidence, Task
+from decapod_git.subsystems.todo.render import evidence_lines
 from decapod_git.text import one_line
 
 _LINE_WIDTH = 300
@@ -19,12 +20,19 @@ class Summary(NamedTuple):
     flags: Sequence[str]
     task: Task | None = None
     landed: bool = False
+    evidence: Evidence | None = None
 
 
 def _intent_lines(task: Task | None) -> list[str]:
     if task is None:
         return []
     return [f"Intent: {one_line(name, _LINE_WIDTH)} {value}" for name, value in task.intent.items()]
+
+
+def _evidence_lines(summary: Summary) -> list[str]:
+    if summary.evidence is None:
+        return []
+    return evidence_lines(summary.evidence)
 
 
 def _text(summary: Summary) -> str:
@@ -34,6 +42,7 @@ def _text(summary: Summary) -> str:
     for result in summary.results:
         attestation = (result.attestation or "")[:12]
         lines.append(f"Gate: {one_line(result.name)} {result.outcome}, attestation {attestation}")
+    lines += _evidence_lines(summary)
     lines += [f"Flag: {one_line(flag, _LINE_WIDTH)}" for flag in summary.flags]
     lines += _intent_lines(summary.task)
     return "\n".join(lines) + "\n"
@@ -51,7 +60,8 @@ def _is_on_record(summary: Summary) -> bool:
     if summary.landed and not known.landed:
         return False
     note = change.ledger.state(PROOFS).stored(note_path(change.commit)) or b""
-    return set(_intent_lines(summary.task)) <= set(note.decode().split("\n"))
+    wanted = {*_intent_lines(summary.task), *_evidence_lines(summary)}
+    return wanted <= set(note.decode().split("\n"))
 
 
 def record(summary: Summary, actor: str) -> None:

@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec.structs import replace
+
 from decapod_git.git.repo import Repo
 from decapod_git.subsystems.policy.model import OWN_OUTPUT, POLICY_FILE, Gate
 from decapod_git.subsystems.policy.trunk import Rules
@@ -24,6 +26,13 @@ def _for_pytest(gate: Gate) -> dict[str, str]:
     if gate.junit is None:
         command += f" --junitxml={JUNIT_REPORT}"
     return {"select": python.pytest_selection(command)}
+
+
+def with_selection(gate: Gate) -> Gate:
+    """A gate that plainly runs pytest, with the `select` that has it report test by test."""
+    if gate.select is None and re.search(_ENDS_WITH_PYTEST, gate.run):
+        return replace(gate, select=_for_pytest(gate)["select"])
+    return gate
 
 
 def _missing_keys(gate: Gate, found: Detected | None) -> dict[str, str]:

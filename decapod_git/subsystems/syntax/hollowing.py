@@ -6,7 +6,7 @@ stays as it is, and so does all that it calls: an emptied helper could make it c
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from tree_sitter import Node
 
@@ -23,6 +23,9 @@ _FILES: dict[str | None, type[File]] = {
     "go": GoFile,
     "rust": RustFile,
 }
+
+# A function's code, with the names of its file's functions left out.
+Body = tuple[bytes, ...]
 
 
 def _read(path: str, content: bytes) -> File | None:
@@ -67,6 +70,25 @@ def added_names(path: str, old: bytes, new: bytes) -> set[str]:
 
 def _code(file: File, function: Function) -> list[bytes]:
     return comparing.tokens(function.body, languages.name_of(file.path))
+
+
+def _bodies(file: File, functions: Iterable[Function]) -> dict[Function, Body]:
+    names = {function.name.encode() for function in file.functions}
+    bodies = {}
+    for function in functions:
+        bodies[function] = tuple(token for token in _code(file, function) if token not in names)
+    return bodies
+
+
+def removed_bodies(path: str, old: bytes, new: bytes) -> set[Body]:
+    """Of the functions that are gone from the file. They may have been renamed, or moved."""
+    old_file = _read(path, old)
+    new_file = _read(path, new)
+    if old_file is None or new_file is None:
+        return set()
+    still_there = {function.key for function in new_file.functions}
+    gone = [function for function in old_file.functions if function.key not in still_there]
+    return set(_bodies(old_file, gone).values())
 
 
 def _by_key(file: File) -> dict[tuple[str, ...], list[Function]]:
@@ -151,9 +173,11 @@ class _Calls:
         return reached
 
 
-def _emptied(old: File, new: File) -> bytes:
+def _emptied(old: File, new: File, moved: Collection[Body]) -> bytes:
     formers = _formers(old, new)
     added = [function for function in new.functions if function not in formers]
+    if moved:
+        added = [function for function, body in _bodies(new, added).items() if body not in moved]
     if not added:
         return new.content
     calls = _Calls(new)
@@ -173,10 +197,13 @@ def _emptied(old: File, new: File) -> bytes:
     return trees.edited(new.content, [edit for function in emptied for edit in edits[function]])
 
 
-def hollowed(path: str, old: bytes, new: bytes, *, old_bodies: bool) -> bytes | None:
+def hollowed(
+    path: str, old: bytes, new: bytes, *, old_bodies: bool, moved: Collection[Body] = ()
+) -> bytes | None:
     """`new`, with each added function returning a neutral value at once.
 
     With `old_bodies`, each changed function also has its old body under its new signature.
+    A function with one of the `moved` bodies is not new, whatever its name.
     None if either version cannot be parsed.
     """
     old_file = _read(path, old)
@@ -185,4 +212,4 @@ def hollowed(path: str, old: bytes, new: bytes, *, old_bodies: bool) -> bytes | 
         new_file = _read(path, _with_old_bodies(old_file, new_file))
     if old_file is None or new_file is None:
         return None
-    return _emptied(old_file, new_file)
+    return _emptied(old_file, new_file, moved)

@@ -12,7 +12,7 @@ from decapod_git.ledger import cycles
 from decapod_git.ledger.events import Event, Rejected
 from decapod_git.ledger.state import State
 from decapod_git.subsystems.todo import events, transitions
-from decapod_git.subsystems.todo.model import Task, TaskGate, id_from, path_of
+from decapod_git.subsystems.todo.model import MUST_BE_SHOWN, Kind, Task, TaskGate, id_from, path_of
 
 
 def apply(state: State, event_id: str, event: Event) -> dict[str, Any] | None:
@@ -32,7 +32,12 @@ def apply(state: State, event_id: str, event: Event) -> dict[str, Any] | None:
     if changed != task:
         if not changed.created_at:  # its first event was a repeatable one
             changed = replace(changed, created_at=event.at, created_by=event.actor)
-        _put(state, replace(changed, updated_at=event.at))
+        changed = replace(changed, updated_at=event.at)
+    # After the times are set, which release 0.1 has to arrive at too without seeing the kind.
+    if isinstance(event, events.Edited):
+        changed = replace(changed, kind=_edited_kind(task, event))
+    if changed != task:
+        _put(state, changed)
     return overwritten
 
 
@@ -132,6 +137,16 @@ def _edited_gates(task: Task, event: events.Edited) -> list[TaskGate]:
         raise Rejected(f"{task.id} has been claimed, so its gates cannot be removed or reworded.")
     added = [gate for gate in event.add_gates if gate not in kept]
     return kept + added
+
+
+def _edited_kind(task: Task, event: events.Edited) -> Kind | None:
+    """A lowering that meets a claim is passed over, not rejected: release 0.1 would accept it."""
+    if event.kind is None:
+        return task.kind
+    is_lowered = task.kind in MUST_BE_SHOWN and event.kind not in MUST_BE_SHOWN
+    if is_lowered and task.first_claimed_at and not event.override:
+        return task.kind
+    return event.kind
 
 
 def _amended(items: Sequence[str], added: Sequence[str], removed: Sequence[str]) -> list[str]:

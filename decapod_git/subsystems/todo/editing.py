@@ -6,14 +6,14 @@ from typing import Annotated, Any
 from msgspec.structs import replace
 
 from decapod_git.errors import BadInput, Refusal, Step
-from decapod_git.ledger.store import Ledger
+from decapod_git.ledger.store import Ledger, Transaction
 from decapod_git.reports import Report
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.declare import MOST_TEXT, Reply, TaskId, about
 from decapod_git.subsystems.session import Session
-from decapod_git.subsystems.todo import intent, lookup
+from decapod_git.subsystems.todo import intent, kinds, lookup
 from decapod_git.subsystems.todo.events import Added, Commented, Edited
-from decapod_git.subsystems.todo.model import Priority, Task, TaskGate, gate_for, id_from
+from decapod_git.subsystems.todo.model import Kind, Priority, Task, TaskGate, gate_for, id_from
 from decapod_git.subsystems.todo.render import OneTask
 from decapod_git.subsystems.todo.stream import TODO
 from decapod_git.text import one_line, required
@@ -21,6 +21,13 @@ from decapod_git.text import one_line, required
 Title = Annotated[str, about("What is to be done, in a line.", most=1000)]
 Description = Annotated[str, about("The details.", most=MOST_TEXT)]
 Urgency = Annotated[Priority, about("How urgent it is.")]
+TaskKind = Annotated[
+    Kind,
+    about(
+        "A fix or a feature needs a test that fails without its change. "
+        "Work on docs alone is a chore."
+    ),
+]
 Tags = list[Annotated[str, about("A label.", most=200)]]
 Parent = Annotated[str, about("The task that this is a part of.", most=2000)]
 Ref = Annotated[str, about("An outside id or link.", most=2000)]
@@ -75,6 +82,7 @@ def add(
     session: Session,
     title: Title,
     *,
+    kind: TaskKind | None = None,
     description: Description = "",
     priority: Urgency = "medium",
     tags: Annotated[Tags, about("Labels.", most=100, commas=True)] | None = None,
@@ -101,6 +109,7 @@ def add(
         ref=ref or None,
         specs=intent.spec_names(session.caller, specs or ()),
         nodes=_node_ids(session.caller, nodes),
+        kind=kind,
     )
     event_id = session.ledger.append(TODO, session.actor, event)
     (task,) = lookup.load(session.ledger, [id_from(event_id)])
@@ -118,6 +127,7 @@ def edit(
     id: TaskId,
     *,
     title: Title | None = None,
+    kind: TaskKind | None = None,
     description: Description | None = None,
     priority: Urgency | None = None,
     tags: Annotated[
@@ -142,8 +152,8 @@ def edit(
     ]
     | None = None,
 ) -> Reply[OneTask]:
-    """Change a task. Gates can be added at any time."""
-    texts = (title, description, priority, parent, ref)
+    """Change a task. Gates can be added, and its kind raised, at any time."""
+    texts = (title, kind, description, priority, parent, ref)
     lists = (tags, depends_on, specs, nodes, gate, remove_gate)
     if all(value is None for value in (*texts, *lists)):
         message = "Say what to change, with --title, --priority, --depends-on or another flag."
@@ -170,10 +180,17 @@ def edit(
     if nodes is not None:
         event = _with_list(event, task, "nodes", _node_ids(session.caller, nodes))
     event = _with_gates(session, event, task, _gates(gate, fails_first), remove_gate or ())
+    if kind is not None and kind != task.kind:
+        event = kinds.with_kind(session, event, task, kind)
     if event == Edited(task.id):
         return Reply(OneTask(task), f"{task.id} is already so.")
 
-    ledger.append(TODO, session.actor, event)
+    def emit(transaction: Transaction) -> None:
+        transaction.emit(event)
+        if event.kind:
+            transaction.emit(Commented(task.id, f"Its kind is now {event.kind}."))
+
+    ledger.write(TODO, session.actor, emit)
     notes = []
     if event.add_gates and task.state == "verified":
         notes.append(f"{task.id} has a gate that has not passed, so it needs `done` again.")

@@ -5,14 +5,16 @@ An event that depends on a claim names it, and is rejected once that claim is no
 
 from typing import Annotated
 
-from msgspec import Meta
+from msgspec import UNSET, Meta, UnsetType
 
 from decapod_git.ledger.events import Event, ObjectId, Timestamp
 from decapod_git.subsystems.todo.model import (
     Attempt,
     Citation,
     Comment,
+    Evidence,
     Id,
+    Kind,
     Priority,
     TaskGate,
     Work,
@@ -35,6 +37,7 @@ class Added(Event, tag="added", frozen=True):
     ref: str | None = None
     specs: list[str] = []
     nodes: list[NodeId] = []
+    kind: Kind | None = None
 
     def sentence(self, event_id: str) -> str:
         return f"Add {id_from(event_id)}: {one_line(self.title)}"
@@ -87,6 +90,9 @@ class Edited(TaskEvent, tag="edited", frozen=True):
 
     An empty `parent` or `ref` clears it. `was` holds the values that the author saw in the fields
     being set.
+
+    Release 0.1 cannot see `kind`, and calls a commit damaged if a task's file changes for no cause
+    that it can see. So an edit of the kind is always written with a comment on the same task.
     """
 
     title: str | None = None
@@ -106,6 +112,7 @@ class Edited(TaskEvent, tag="edited", frozen=True):
     add_nodes: list[NodeId] = []
     remove_nodes: list[NodeId] = []
     override: str | None = None
+    kind: Kind | None = None
 
     def sentence(self, event_id: str) -> str:
         fields = list(self.was)
@@ -175,7 +182,14 @@ class HandedOff(HolderEvent, tag="handed_off", frozen=True):
 
 
 class Done(HolderEvent, tag="done", frozen=True):
+    """`untested` is the holder's reason why no test can show the work.
+
+    Release 0.1 leaves `evidence` unset, which keeps what the task has.
+    """
+
     work: Work
+    evidence: Evidence | UnsetType | None = UNSET
+    untested: str | None = None
 
     def sentence(self, event_id: str) -> str:
         return f"Call {self.task} done at {self.work.commit[:12]}"
@@ -186,6 +200,7 @@ class Verified(HolderEvent, tag="verified", frozen=True):
     gates: list[TaskGate]
     proofs: Annotated[list[Citation], Meta(min_length=1)]
     intent: dict[str, str] = {}
+    evidence: Evidence | None = None
 
     def sentence(self, event_id: str) -> str:
         gates = ", ".join(proof.gate for proof in self.proofs)

@@ -30,7 +30,7 @@ _UNCOUNT_OLD = _tally("old", -1)
 _SCHEMA = (
     "CREATE TABLE tasks (id PRIMARY KEY, state, rank, created_at, finished, settled, landed, "
     "escalated, parent, ref, holder, taken_from, renew_at, free_at, has_gates, attempted, "
-    "blockers) WITHOUT ROWID",
+    "kind, blockers) WITHOUT ROWID",
     "CREATE TABLE needs (task, needed, PRIMARY KEY (task, needed)) WITHOUT ROWID",
     "CREATE TABLE tags (task, tag, PRIMARY KEY (task, tag)) WITHOUT ROWID",
     "CREATE TABLE names (task, name, PRIMARY KEY (task, name)) WITHOUT ROWID",
@@ -52,9 +52,10 @@ _SCHEMA = (
     "CREATE INDEX ousted ON tasks (taken_from) WHERE taken_from IS NOT NULL",
     "CREATE INDEX escalations ON tasks (escalated) WHERE escalated",
     "CREATE INDEX in_flight ON tasks (has_gates) WHERE attempted AND NOT landed",
+    "CREATE INDEX kinds ON tasks (kind) WHERE kind IS NOT NULL",
 )
 _INSERT_TASK = (
-    "INSERT OR REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)"
+    "INSERT OR REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)"
 )
 _RECOUNT = """
     WITH changed AS (SELECT value AS id FROM json_each(?1))
@@ -92,6 +93,7 @@ def _row(task: Task) -> tuple[object, ...]:
         _free_at(task),
         bool(task.gates),
         bool(task.attempts or task.work),
+        task.kind,
     )
 
 

@@ -53,6 +53,10 @@ def total(ledger: Ledger, condition: str, *params: object) -> int:
     return _number(ledger, f"SELECT count(*) FROM tasks WHERE {condition}", *params)
 
 
+def has_any_kind(ledger: Ledger) -> bool:
+    return bool(rows(ledger, "SELECT 1 FROM tasks WHERE kind IS NOT NULL LIMIT 1"))
+
+
 def matching(ledger: Ledger, given: str) -> list[str]:
     """The ids that begin with `given`, with or without its `t-`.
 

@@ -9,9 +9,15 @@ from decapod_git.ledger.events import Digest, ObjectId, digest
 Id = Annotated[str, Meta(pattern=r"^t-[0-9a-f]{12}\Z")]
 Priority = Literal["critical", "high", "medium", "low"]
 TaskState = Literal["draft", "executing", "claimed", "verified", "closed"]
+Kind = Literal["fix", "feature", "refactor", "chore"]
+Grade = Literal["demonstrated", "not_demonstrated", "no_code"]
 PRIORITIES: tuple[Priority, ...] = ("critical", "high", "medium", "low")
 HELD = ("executing", "claimed")
 FINISHED = ("verified", "closed")
+MUST_BE_SHOWN = ("fix", "feature")
+NEED_NOT_BE_SHOWN = ("refactor", "chore")
+# Release 0.1 keeps these fields of a task as it finds them, but never sets them.
+NEWER_FIELDS = ("kind", "evidence", "graded_tree", "untested")
 
 
 def id_from(event_id: str) -> str:
@@ -84,6 +90,25 @@ class Attempt(Struct, frozen=True):
     base: ObjectId | None = None
 
 
+class Unshown(Struct, frozen=True):
+    """Where a hunk begins that no test needed."""
+
+    path: str
+    line: int
+
+
+class Evidence(Struct, frozen=True):
+    """Whether a change was shown to do something.
+
+    `tests` fail without the change and pass with it. `unshown` is null unless hunks were tried.
+    """
+
+    grade: Grade
+    reason: str
+    tests: list[str] = []
+    unshown: list[Unshown] | None = None
+
+
 class Task(Struct, frozen=True, kw_only=True):
     id: str
     title: str
@@ -120,6 +145,17 @@ class Task(Struct, frozen=True, kw_only=True):
     proofs: list[Citation] = []
     intent: dict[str, str] = {}
     landed_commit: str | None = None
+    kind: Kind | None = None
+    evidence: Evidence | None = None
+    graded_tree: ObjectId | None = None
+    untested: str | None = None
+
+    @property
+    def evidence_of_work(self) -> Evidence | None:
+        """None if release 0.1, which grades nothing, has since recorded other work."""
+        if self.work and self.work.tree == self.graded_tree:
+            return self.evidence
+        return None
 
     def lapsed(self, now: str) -> bool:
         return self.state in HELD and self.claim is not None and self.claim.expires_at < now

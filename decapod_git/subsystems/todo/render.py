@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from decapod_git import clock
-from decapod_git.subsystems.todo.model import Task
-from decapod_git.text import indented, listing, one_line
+from decapod_git.subsystems.todo.model import Evidence, Task
+from decapod_git.text import count, indented, listing, one_line
 
 _HOLDER_WIDTH = 40
 _TITLE_WIDTH = 1000
 _VALUE_WIDTH = 2000
+_TEST_WIDTH = 200
+_MOST_TESTS_SHOWN = 10
 
 
 class OneTask(Struct):
@@ -44,6 +46,16 @@ def table(tasks: Sequence[Task], total: int, nothing: str) -> str:
     return listing([row(task) for task in tasks], total, nothing)
 
 
+def evidence_lines(evidence: Evidence) -> list[str]:
+    """The grade and its reason, then the tests that show it."""
+    lines = [f"Evidence: {evidence.grade}. {one_line(evidence.reason, _VALUE_WIDTH)}"]
+    for test in evidence.tests[:_MOST_TESTS_SHOWN]:
+        lines.append(f"  shown by {one_line(test, _TEST_WIDTH)}")
+    if others := evidence.tests[_MOST_TESTS_SHOWN:]:
+        lines.append(f"  and by {count(len(others), 'more test')}")
+    return lines
+
+
 def detail(task: Task, not_ready: Sequence[str] | None) -> str:
     """All about one task. `not_ready` has why it cannot begin, or is None to leave that out."""
     lines = [f"{task.id}  {one_line(task.title, _TITLE_WIDTH)}"]
@@ -56,6 +68,8 @@ def detail(task: Task, not_ready: Sequence[str] | None) -> str:
         if gate.fails_first:
             label += " (fails first)"
         lines.append(f"  {label}: {one_line(gate.run, _VALUE_WIDTH)}")
+    if evidence := task.evidence_of_work:
+        lines += [f"  {line}" for line in evidence_lines(evidence)]
     if task.description:
         lines += ["", indented(task.description)]
     for comment in task.comments:
@@ -73,6 +87,7 @@ def _facts(task: Task, not_ready: Sequence[str] | None) -> dict[str, str | None]
         created += f" by {task.created_by}"
     return {
         "state": state,
+        "kind": task.kind,
         "priority": task.priority,
         "ready": _readiness(not_ready),
         "holder": task.holder,
@@ -87,6 +102,7 @@ def _facts(task: Task, not_ready: Sequence[str] | None) -> dict[str, str | None]
         "imported": ", ".join(f"{name} {value}" for name, value in task.imported.items()),
         "closed": task.close_reason,
         "proven by": ", ".join(proof.gate for proof in task.proofs),
+        "untested": task.untested,
         "created": created,
     }
 

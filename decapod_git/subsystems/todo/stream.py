@@ -4,6 +4,7 @@ from functools import cache
 
 from decapod_git.ledger.stream import Grammar, Stream
 from decapod_git.subsystems.todo.index import SEARCH, TASKS
+from decapod_git.subsystems.todo.model import NEWER_FIELDS
 
 _README = """\
 # Tasks
@@ -24,7 +25,7 @@ Each commit holds the events that it adds, in `events.jsonl`, and the tasks as t
 def _grammar() -> Grammar:
     from decapod_git.subsystems.todo import apply, events
 
-    return Grammar(events.EVENTS, apply.apply)
+    return Grammar(events.EVENTS, apply.apply, NEWER_FIELDS)
 
 
 TODO = Stream("todo", _README, _grammar, (TASKS, SEARCH))

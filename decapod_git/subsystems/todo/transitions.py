@@ -3,12 +3,21 @@
 Each function gives the task as it is after the event, or raises Rejected.
 """
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from decapod_git import clock
 from decapod_git.ledger.events import Rejected
 from decapod_git.subsystems.todo import events
-from decapod_git.subsystems.todo.model import FINISHED, HELD, Attempt, Claim, Comment, Task
+from decapod_git.subsystems.todo.model import (
+    FINISHED,
+    HELD,
+    Attempt,
+    Claim,
+    Comment,
+    Evidence,
+    Task,
+)
 
 
 def after(task: Task, event_id: str, event: events.TaskEvent) -> Task:
@@ -49,9 +58,7 @@ def _after_holder_event(task: Task, event_id: str, event: events.HolderEvent) ->
             task = replace(task, holder=event.to, claim=claim)
             return _with_comment(task, event, event.summary, "handoff")
         case events.Done():
-            return replace(
-                unproven(task), state="claimed", claim=renewed, work=event.work, done_event=event_id
-            )
+            return _call_done(replace(task, claim=renewed), event_id, event)
         case events.Verified():
             return _verify(task, event)
     raise Rejected(_describe_state(task))
@@ -88,9 +95,24 @@ def _start(task: Task, renewed: Claim, event: events.Started) -> Task:
     return _on_branch(task, event.attempt)
 
 
+def _graded(task: Task, evidence: Evidence | None) -> Task:
+    if evidence is None or task.work is None:
+        return replace(task, evidence=None, graded_tree=None)
+    return replace(task, evidence=evidence, graded_tree=task.work.tree)
+
+
+def _call_done(task: Task, event_id: str, event: events.Done) -> Task:
+    task = replace(unproven(task), state="claimed", work=event.work, done_event=event_id)
+    if event.evidence is UNSET:
+        return task
+    return replace(_graded(task, event.evidence), untested=event.untested)
+
+
 def _verify(task: Task, event: events.Verified) -> Task:
     if task.done_event != event.done or task.gates != event.gates:
         raise Rejected(f"The work or the gates of {task.id} changed while it was being proven.")
+    if event.evidence:
+        task = _graded(task, event.evidence)
     return replace(
         task,
         state="verified",

@@ -1,0 +1,142 @@
+"""Grading a change, by running its tests on the code from before it."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from decapod_git.subsystems.evidence import parts, selection, versions
+from decapod_git.subsystems.evidence.comparison import Comparison, Shown
+from decapod_git.subsystems.evidence.parts import NO_CODE
+from decapod_git.subsystems.evidence.trials import Trial, Trials
+from decapod_git.subsystems.evidence.versions import Code
+from decapod_git.subsystems.policy.model import Gate
+from decapod_git.subsystems.proof import lookup, plan, secrets
+from decapod_git.subsystems.proof.change import Change
+from decapod_git.subsystems.proof.results import kept
+from decapod_git.subsystems.todo.model import Evidence
+from decapod_git.text import count, one_line
+
+MOST_TESTS_NAMED = 200
+_NAME_WIDTH = 300
+
+
+class Outcome(NamedTuple):
+    """`showing` has each comparison that demonstrated the change, with what it showed."""
+
+    evidence: Evidence
+    conclusive: bool = True
+    showing: Sequence[tuple[Comparison, Shown]] = ()
+
+
+def _for_the_ledger(test: str) -> str:
+    """A test's name may hold its parameters, which the code under test chose."""
+    if secrets.kind_in(test):
+        return "(a test with a secret in its name)"
+    return one_line(test, _NAME_WIDTH)
+
+
+def _demonstrated(showing: Sequence[tuple[Comparison, Shown]]) -> Outcome:
+    tests = list(dict.fromkeys(test for _, shown in showing for test in shown.tests))
+    sentences = list(dict.fromkeys(shown.reason for _, shown in showing if shown.reason))
+    if any(not shown.reason for _, shown in showing):
+        verbs = "fail without the change and pass with it"
+        if len(tests) == 1:
+            verbs = "fails without the change and passes with it"
+        sentences.insert(0, f"{count(len(tests), 'test')} {verbs}.")
+    if len(tests) > MOST_TESTS_NAMED:
+        sentences.append(f"The first {MOST_TESTS_NAMED} are named.")
+    named = [_for_the_ledger(test) for test in tests[:MOST_TESTS_NAMED]]
+    return Outcome(Evidence("demonstrated", " ".join(sentences), named), showing=showing)
+
+
+class Grader:
+    """With `thorough`, a trunk that no run has shown to pass is searched for failing tests too.
+
+    With `afresh`, nothing that is on record is believed.
+    """
+
+    def __init__(
+        self,
+        change: Change,
+        gates: Sequence[Gate],
+        trials: Trials,
+        *,
+        thorough: bool,
+        afresh: bool = False,
+    ) -> None:
+        self._change = change
+        self._gates = gates
+        self._trials = trials
+        self._thorough = thorough
+        self._afresh = afresh
+        sorted_files = parts.of(change, [*change.policy.gate, *gates])
+        self.code = Code(versions.read(change.repo, sorted_files.code))
+        self.tests = versions.read(change.repo, sorted_files.tests)
+
+    def _trunk_may_fail(self, gate: Gate) -> bool:
+        earlier = None
+        if not self._afresh:
+            earlier = lookup.on_the_base(self._change, plan.check_for(self._change, gate))
+        if earlier is None:
+            return self._thorough
+        return earlier.outcome != "passed"
+
+    def _proven_on_new_code(self, gate: Gate) -> Trial | None:
+        """The gate's own run on the change, if it passed and its tests' results are still here."""
+        if self._afresh:
+            return None
+        found = lookup.deciding(self._change, plan.check_for(self._change, gate))
+        if found is None or found.run.outcome != "passed":
+            return None
+        if gate.junit is None:
+            return Trial(True, None)
+        if cases := kept.kept(self._change.repo, found.id):
+            return Trial(True, cases)
+        return None
+
+    def _comparisons(self, gate: Gate) -> Iterator[Comparison]:
+        """The changed test files alone; then, if that could have missed something, all tests."""
+        changed = [source.path for source in self.tests if source.file.new]
+        inline = [source.path for source in self.code.with_changed_tests]
+        files = selection.files_for(gate, changed, inline)
+        if files:
+            yield Comparison(self._trials, gate, files, self.code, self.tests)
+        if set(changed + inline) - set(files) or self._trunk_may_fail(gate):
+            proven = self._proven_on_new_code(gate)
+            yield Comparison(self._trials, gate, [], self.code, self.tests, proven)
+
+    def _without_running(self) -> Evidence | None:
+        if not self.code.sources:
+            return NO_CODE
+        if self.code.differs:
+            return None
+        if self.code.with_changed_tests:
+            return Evidence("no_code", "Only tests and comments inside source files changed.")
+        return Evidence("not_demonstrated", "Only comments or layout changed in the code.")
+
+    @property
+    def needs_runs(self) -> bool:
+        return self._without_running() is None
+
+    def grade(self) -> Outcome:
+        if evidence := self._without_running():
+            return Outcome(evidence)
+        showing = []
+        not_shown = []
+        for gate in self._gates:
+            for comparison in self._comparisons(gate):
+                shown = comparison.result()
+                if shown.demonstrated:
+                    showing.append((comparison, shown))
+                    break
+                not_shown.append(shown)
+        if showing:
+            return _demonstrated(showing)
+
+        sentences = list(dict.fromkeys(shown.reason for shown in not_shown))
+        has_test = self.code.with_changed_tests or any(one.file.new for one in self.tests)
+        if not has_test:
+            sentences.insert(0, "The change adds or changes no test.")
+        if not self._gates:
+            sentences.append("There is no gate to run tests with.")
+        conclusive = all(shown.conclusive for shown in not_shown)
+        return Outcome(Evidence("not_demonstrated", " ".join(sentences)), conclusive)

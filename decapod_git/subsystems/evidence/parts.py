@@ -1,0 +1,39 @@
+"""A change's files, sorted into its code and its tests."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from decapod_git.git.history import FileChange
+from decapod_git.subsystems.evidence import paths
+from decapod_git.subsystems.policy.model import Gate
+from decapod_git.subsystems.proof import plan
+from decapod_git.subsystems.proof.change import Change
+from decapod_git.subsystems.todo.model import Evidence
+
+NO_CODE = Evidence("no_code", "Only tests, documents or settings changed.")
+
+
+class Parts(NamedTuple):
+    """Documents, and a runner's pinned settings, are in neither."""
+
+    code: list[FileChange]
+    tests: list[FileChange]
+
+
+def of(change: Change, gates: Sequence[Gate]) -> Parts:
+    added = {file.path for file in change.files if file.old is None}
+    scripts: set[str] = set()
+    for gate in gates:
+        scripts |= plan.scripts_run_by(gate, added)
+    pinned = set(change.matching([glob for gate in gates for glob in gate.pinned]))
+    parts = Parts([], [])
+    for file in change.files:
+        if file.path in scripts or paths.is_of_the_tests(file.path):
+            parts.tests.append(file)
+        elif paths.is_a_document(file.path):
+            continue
+        elif file not in pinned:
+            parts.code.append(file)
+        elif not paths.is_a_runners_settings(file.path):
+            parts.tests.append(file)
+    return parts

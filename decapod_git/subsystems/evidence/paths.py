@@ -1,0 +1,60 @@
+"""Telling code from tests and from documents, by a file's path alone."""
+
+import re
+
+from decapod_git import globs
+
+_TEST_NAME = re.compile(
+    r"tests?\.\w+|test[_-].*|.*[_.-](tests?|spec)\.\w+|.*Tests?\.\w+|conftest\.py|.*\.snap",
+    re.DOTALL,
+)
+_TEST_FOLDERS = frozenset(
+    {"test", "tests", "spec", "testdata", "__tests__", "__snapshots__", "__mocks__"}
+)
+_DOCUMENT_NAME = re.compile(
+    r".*\.(md|markdown|rst|adoc)"
+    r"|(readme|changelog|changes|history|news|licen[cs]e|copying|notice|authors|contributors|todo"
+    r"|codeowners)(-\w+)?(\.txt)?",
+    re.DOTALL | re.IGNORECASE,
+)
+_SETTINGS_NAME = re.compile(
+    r"pyproject\.toml|package\.json|setup\.cfg|.*\.ini|.*\.config\.\w+|\..*"
+)
+# What is about the project, and no part of what it does.
+_NOT_THE_PRODUCT = (
+    "doc",
+    "docs",
+    "benchmarks",
+    "**/*.bench.*",
+    ".decapod",
+    ".github",
+    ".gitea",
+    ".forgejo",
+    ".gitlab-ci.yml",
+    ".readthedocs.y*ml",
+    ".pre-commit-config.yaml",
+    "**/.editorconfig",
+    "**/.gitignore",
+    ".mailmap",
+)
+
+
+def has_a_tests_name(path: str) -> bool:
+    return _TEST_NAME.fullmatch(path.rpartition("/")[2]) is not None
+
+
+def is_of_the_tests(path: str) -> bool:
+    """A test, or a helper or data that tests use."""
+    folders = path.split("/")[:-1]
+    return has_a_tests_name(path) or not _TEST_FOLDERS.isdisjoint(folders)
+
+
+def is_a_document(path: str) -> bool:
+    if _DOCUMENT_NAME.fullmatch(path.rpartition("/")[2]):
+        return True
+    return globs.matches_any(_NOT_THE_PRODUCT, path)
+
+
+def is_a_runners_settings(path: str) -> bool:
+    """For a pinned file: whether it only says how the tests run."""
+    return _SETTINGS_NAME.fullmatch(path.rpartition("/")[2]) is not None

@@ -1,0 +1,96 @@
+"""Running a gate's tests on one version of the code. A trial by itself attests nothing."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import NamedTuple
+
+from decapod_git import clock
+from decapod_git.errors import Fault
+from decapod_git.progress import Watch
+from decapod_git.subsystems.evidence import selection
+from decapod_git.subsystems.evidence.versions import Version
+from decapod_git.subsystems.policy.model import Gate
+from decapod_git.subsystems.proof import checkout, container, process
+from decapod_git.subsystems.proof.change import Change
+from decapod_git.subsystems.proof.checkout import Checkout
+from decapod_git.subsystems.proof.results import reading
+from decapod_git.subsystems.proof.results.model import TestCase
+
+
+class Trial(NamedTuple):
+    """`cases` is None without a report. `problem` says why it never ran to its end, if so."""
+
+    succeeded: bool
+    cases: Sequence[TestCase] | None
+    output: str = ""
+    top: str = ""
+    problem: str | None = None
+
+    def names(self, outcome: str) -> set[str]:
+        return {case.name for case in self.cases or () if case.outcome == outcome}
+
+    @property
+    def passed(self) -> list[str]:
+        """In the report's order. A name that it has twice has to pass both times."""
+        others = self.names("failed") | self.names("skipped")
+        names = dict.fromkeys(case.name for case in self.cases or ())
+        return [name for name in names if name not in others]
+
+    @property
+    def failures(self) -> dict[str, str]:
+        """Name -> its message and traceback."""
+        return {case.name: case.detail for case in self.cases or () if case.outcome == "failed"}
+
+
+def _problem(gate: Gate, ended: process.Ended) -> str | None:
+    if ended.flooded:
+        return "wrote too much output"
+    if ended.status is None:
+        return f"was stopped after {gate.timeout}"
+    if ended.status in process.NOT_RUNNABLE:
+        return f"could not be run (exit status {ended.status})"
+    return None
+
+
+class Trials(ExitStack):
+    """With `fresh`, nothing that an earlier run left in the checkouts is used."""
+
+    def __init__(self, change: Change, watch: Watch, *, fresh: bool = False) -> None:
+        super().__init__()
+        self._change = change
+        self._watch = watch
+        self._fresh = fresh
+        self._checkouts: dict[str | None, Checkout] = {}
+        self.count = 0
+
+    def _prepared(self, gate: Gate, version: Version) -> Checkout:
+        change = self._change
+        if gate.image not in self._checkouts:
+            borrowed = checkout.borrowed(change.repo, self._watch, gate.image, fresh=self._fresh)
+            self._checkouts[gate.image] = self.enter_context(borrowed)
+        place = self._checkouts[gate.image]
+        place.prepare(change.commit, version.overlay, change.policy.workspace)
+        for name, content in version.written.items():
+            (place.files.path / name).write_bytes(content)
+        return place
+
+    def run(self, gate: Gate, files: Sequence[str], version: Version) -> Trial:
+        """With no `files`, the whole gate."""
+        self.count += 1
+        place = self._prepared(gate, version)
+        top = place.files.path
+        report = selection.report(gate, files)
+        if report:
+            reading.remove(top, report)
+        self._watch.say(f"Running {gate.name} on {version.name}")
+        log = place.new_log("trial")
+        command = place.command(selection.command(gate, files), gate.env)
+        seconds = clock.seconds(gate.timeout)
+        ended = process.run(command, top, log, seconds, self._watch.tick, [place.lock])
+        output = process.end_of(log)
+        if place.image and ended.status == container.ENGINE_FAILED:
+            message = f"The container for {gate.name} did not start: {process.tail(log)}"
+            raise Fault("container_failed", message)
+        cases = reading.read(top, report, log) if report else None
+        seen_as = container.WORK if place.image else str(top)
+        return Trial(ended.status == 0, cases, output, seen_as, _problem(gate, ended))
