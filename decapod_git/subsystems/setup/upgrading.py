@@ -51,9 +51,10 @@ def _missing_keys(gate: Gate, found: Detected | None) -> dict[str, str]:
 
 
 def _lines_for(gate: Gate, keys: dict[str, str]) -> str:
-    where = f"In the [[gate]] named {one_line(gate.name)}"
+    # Not at the gate's end, where they could fall into its [gate.env].
+    where = f'Under `name = "{one_line(gate.name)}"`'
     if "run" in keys:
-        where += ", in place of its `run`"
+        where += ", in place of that gate's `run`"
     return f"{where}:\n{project_files.toml_lines(keys)}"
 
 
@@ -69,7 +70,9 @@ def _policy_advice(repo: Repo, rules: Rules) -> str | None:
     if not parts:
         return None
     if policy.upgrade_if_older_than is None:
-        parts.insert(0, f"At the top:\n{project_files.toml_lines(project_files.NEEDS_RELEASE)}")
+        parts.insert(
+            0, f"At the top of the file:\n{project_files.toml_lines(project_files.NEEDS_RELEASE)}"
+        )
     heading = f"To have changes graded test by test, add these lines to {POLICY_FILE}.\n"
     return "".join([heading, *parts]).rstrip()
 

@@ -46,6 +46,7 @@ def _cases_of_target(target: str, output: str) -> list[TestCase]:
     details = _failure_details(failures)
     has_ended = _SUMMARY.search(output) is not None
     words = {_MODE.sub("", test): word for test, word in _TEST.findall(progress)}
+    words |= dict.fromkeys(details, "FAILED")
     if not has_ended:
         words |= dict.fromkeys(_OVERFLOW.findall(output), "FAILED")
     found = []

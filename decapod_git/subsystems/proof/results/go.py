@@ -73,6 +73,7 @@ def cases(output: str) -> list[TestCase] | None:
     """None if this is not the output of `go test -v`."""
     found = []
     has_packages = False
+    has_silent_package = False
     build_errors = None
     package = _Package()
     for line in output.split("\n"):
@@ -91,9 +92,10 @@ def cases(output: str) -> list[TestCase] | None:
             if verdict == "FAIL" and all(case.outcome != "failed" for case in own):
                 own.append(failed(name, "\n".join(package.lines)))
             if not own and "[no tests to run]" not in remark:
-                return None  # without -v, the tests that pass are not named
+                has_silent_package = True
             found += own
             package = _Package()
-    if not has_packages:
+    # Without -v the tests that pass are not named. A TestMain that runs none looks the same.
+    if not has_packages or (has_silent_package and not found):
         return None
     return found
