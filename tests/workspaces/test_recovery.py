@@ -213,3 +213,13 @@ def test_start_after_a_move_makes_no_second_workspace(local, tmp_path):
     workspace.write({"draft": "mine"})
     moved = Place(local.path.rename(tmp_path / "moved"))
     assert (moved.by("ann").start(workspace.id) / "draft").exists()
+
+
+def test_one_that_the_release_made_comes_back_in_a_moved_repository(local, released, tmp_path):
+    workspace = released(local).work({"a": "a"})
+    commit = workspace.rev()
+    moved = Place(local.path.rename(tmp_path / "moved"))
+    delete(moved)
+    back = moved.start(workspace.id)
+    assert back.rev() == commit and moved.path in back.path.parents
+    assert not local.path.exists()
