@@ -70,7 +70,9 @@ def test_another_agents_task_is_not_taken_and_a_person_gets_a_step_that_works(lo
     workspace = local.by("ann").work({"a": "a"})
     delete(local)
     local.by("bob").refused("claim_conflict", "start", workspace.id)
-    assert local.sh(local.ok("status").steps[0]["command"]).status == 0
+    step = local.ok("status").steps[0]
+    assert local.refused("workspace_required", "done", workspace.id).steps == [step]
+    assert local.sh(step["command"]).status == 0
     assert (workspace / "a").exists()
 
 

@@ -5,8 +5,8 @@ from decapod_git.errors import BadInput, Refusal, Step
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.todo import claims, lookup
 from decapod_git.subsystems.todo.model import HELD, Task
+from decapod_git.subsystems.workspace import missing, worktrees
 from decapod_git.subsystems.workspace import steps as workspace_steps
-from decapod_git.subsystems.workspace import worktrees
 from decapod_git.text import one_line, some
 
 _MOST_OFFERED = 5
@@ -61,6 +61,9 @@ def _holds_none(caller: Caller) -> Refusal:
 
 def _require_its_workspace(caller: Caller, task: Task) -> None:
     repo = caller.clone.repo
+    if caller.identity.anonymous and task in missing.tasks(caller.clone):
+        message = missing.sentence(caller, task)
+        raise Refusal("workspace_required", message, "Bring it back.", missing.steps(caller, task))
     if caller.named_agent or not worktrees.of_task(repo, task):
         claims.require_holder(caller, task, "done")
     worktrees.require_worktree(repo)
