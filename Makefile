@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 
-.PHONY: demo test stress bench lint generate
+.PHONY: demo test stress bench replay lint generate
 
 demo: .venv/installed
 	PATH="$(BIN):$$PATH" sh docs/demo.sh
@@ -19,6 +19,9 @@ ifdef AGAINST
 else
 	"$(BIN)/python" tests/bench/run.py
 endif
+
+replay: .venv/installed
+	PATH="$(BIN):$$PATH" "$(BIN)/python" tests/replay/run.py $(HISTORY) $(ARGS)
 
 lint: .venv/installed
 	"$(BIN)/ruff" check .
