@@ -127,7 +127,7 @@ class Comparison:
         shown, doubtful = self._sort_failures(old, new)
         undecided: list[str] = []
         if doubtful:
-            checked, undecided = self._check_hollowed(doubtful)
+            checked, undecided = self._check_hollowed(doubtful, is_shown=bool(shown))
             shown += checked
         if shown:
             in_order = [name for name in new.passed if name in set(shown)]
@@ -201,8 +201,13 @@ class Comparison:
         is_there = any(locating.lines_of_test(one.path, one.new, test) for one in sources)
         return not was_there and (is_there or not self._code.can_be_hollowed)
 
-    def _check_hollowed(self, doubtful: list[str]) -> tuple[list[str], list[str]]:
-        """The tests that fail once the new functions do nothing, and new ones that cannot run."""
+    def _check_hollowed(
+        self, doubtful: list[str], *, is_shown: bool
+    ) -> tuple[list[str], list[str]]:
+        """The tests that fail once the new functions do nothing, and new ones that cannot run.
+
+        The second version can make a harmless test fail, so it is tried only if nothing `is_shown`.
+        """
         versions = self._hollowed_versions()
         if not versions and self._code.can_be_hollowed:
             return [], []  # there is no behaviour to take away
@@ -221,7 +226,7 @@ class Comparison:
                     shown.append(name)
             # An old test fails whenever code that it covers calls an emptied helper.
             undecided = [name for name in undecided if name not in decided and self._is_new(name)]
-            if shown or not undecided:
+            if is_shown or shown or not undecided:
                 break
         return shown, [name for name in undecided if self._is_new(name)]
 

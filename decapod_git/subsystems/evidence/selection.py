@@ -11,7 +11,7 @@ from decapod_git.subsystems.syntax import languages
 
 _LANGUAGE_OF_RUNNER = {
     r"\b(pytest|unittest)\b": "python",
-    r"\b(node|vitest|jest|mocha)\b": "javascript",
+    r"\b(node|npm|npx|pnpm|yarn|vitest|jest|mocha)\b": "javascript",
     r"\bgo test\b": "go",
     r"\bcargo\b": "rust",
 }

@@ -1,8 +1,11 @@
 """Running a gate's tests on one version of the code. A trial by itself attests nothing."""
 
+import re
 from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from decapod_git import clock
 from decapod_git.errors import Fault
@@ -15,6 +18,9 @@ from decapod_git.subsystems.proof.change import Change
 from decapod_git.subsystems.proof.checkout import Checkout
 from decapod_git.subsystems.proof.results import reading
 from decapod_git.subsystems.proof.results.model import TestCase
+
+_GO_PANIC = re.compile(r"^panic: (?!test timed out)", re.MULTILINE)
+_MOST_RUNS_AFTER_PANICS = 3
 
 
 class Trial(NamedTuple):
@@ -52,6 +58,16 @@ def _problem(gate: Gate, ended: process.Ended) -> str | None:
     return None
 
 
+def _panicked(trial: Trial) -> set[str]:
+    """The Go test functions that ended their package's run, and so hid the tests after them."""
+    functions = set()
+    for name, detail in trial.failures.items():
+        function = name.rpartition("::")[2].partition("/")[0]
+        if function.isidentifier() and _GO_PANIC.search(detail):
+            functions.add(function)
+    return functions
+
+
 class Trials(ExitStack):
     """With `fresh`, nothing that an earlier run left in the checkouts is used."""
 
@@ -76,6 +92,23 @@ class Trials(ExitStack):
 
     def run(self, gate: Gate, files: Sequence[str], version: Version) -> Trial:
         """With no `files`, the whole gate."""
+        first = latest = self._run_once(gate, files, version)
+        cases = list(first.cases or ())
+        skipped: set[str] = set()
+        for _ in range(_MOST_RUNS_AFTER_PANICS):
+            if _panicked(latest) <= skipped:
+                break
+            skipped |= _panicked(latest)
+            flags = f"{gate.env.get('GOFLAGS', '')} -skip=^({'|'.join(sorted(skipped))})$"
+            skipping = replace(gate, env={**gate.env, "GOFLAGS": flags})
+            latest = self._run_once(skipping, files, version)
+            known = {case.name for case in cases}
+            cases += [case for case in latest.cases or () if case.name not in known]
+        if not skipped:
+            return first
+        return first._replace(cases=cases)
+
+    def _run_once(self, gate: Gate, files: Sequence[str], version: Version) -> Trial:
         self.count += 1
         place = self._prepared(gate, version)
         top = place.files.path
