@@ -7,6 +7,8 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import tomlkit
+
 from decapod_git.subsystems.evidence import paths
 
 POLICY_FILE = ".decapod/config.toml"
@@ -67,7 +69,7 @@ class Stage:
             raise SystemExit(f"{' '.join(argv)} failed: {ran.stdout.decode()}{ran.stderr.decode()}")
         return json.loads(ran.stdout)
 
-    def begin(self, most):
+    def begin(self, most, setup):
         """Set the tool up `most` commits before the history's end. Gives those commits."""
         here = {"folder": self.primary}
         listing = self.git("rev-list", "--first-parent", f"--max-count={most + 1}", "HEAD", **here)
@@ -76,10 +78,11 @@ class Stage:
         self.git("checkout", "--quiet", "-B", "main", first, **here)
         self.git("remote", "remove", "origin", **here)
         self.call("init", **here)
-        policy = self.primary / POLICY_FILE
-        lines = policy.read_text().splitlines(keepends=True)
-        kept = [line for line in lines if "allow_action_bumps" not in line]
-        policy.write_text("".join(["allow_action_bumps = true\n", *kept]))
+        policy = tomlkit.parse((self.primary / POLICY_FILE).read_text())
+        policy["allow_action_bumps"] = True
+        if setup:
+            policy.setdefault("workspace", {})["setup"] = setup
+        (self.primary / POLICY_FILE).write_text(tomlkit.dumps(policy))
         self.git("add", "--all", **here)
         self.git("commit", "--quiet", "-m", "Set up git decapod", **here)
         self.git("worktree", "add", "--quiet", "--detach", self.worktree, **here)

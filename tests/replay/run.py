@@ -78,11 +78,11 @@ def summary(plays):
     ]
 
 
-def replay(history, labels, most):
+def replay(history, labels, options):
     plays = []
     with tempfile.TemporaryDirectory() as folder:
         stage = Stage(history, Path(folder))
-        for commit in stage.begin(most):
+        for commit in stage.begin(options.last, options.setup):
             kind, is_tested = labels.get(commit[:12], (None, False))
             plays.append(stage.play(commit, kind, is_tested))
             print(row(plays[-1]), flush=True)
@@ -96,6 +96,7 @@ def main():
     parser.add_argument("histories", nargs="+")
     parser.add_argument("--kinds", type=Path, help="lines of: commit, kind, and perhaps `tested`")
     parser.add_argument("--last", type=int, default=40, help="how many commits (default 40)")
+    parser.add_argument("--setup", help="the policy's `setup`, in place of the one that init finds")
     options = parser.parse_args()
     every_play = []
     for history in options.histories:
@@ -104,7 +105,7 @@ def main():
             history = Path(history).resolve()
         print(f"== {name}", flush=True)
         labels = read_labels(options.kinds or Path(__file__).with_name("kinds") / f"{name}.tsv")
-        plays = replay(history, labels, options.last)
+        plays = replay(history, labels, options)
         print(*summary(plays), sep="\n", end="\n\n", flush=True)
         every_play += plays
     if len(options.histories) > 1:
