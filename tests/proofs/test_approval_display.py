@@ -62,7 +62,7 @@ def test_only_the_failing_test_and_its_edit_are_shown(project):
     assert "tests.test_calc::test_add" in refused.message
 
     text = shown(project, workspace)
-    assert "  tests.test_calc::test_add: assert 6 == 5\n" in text
+    assert "tests.test_calc::test_add: assert 6 == 5\n" in text
     assert (
         "tests/test_calc.py:4\n def test_add():\n"
         "-    assert calc.add(2, 3) == 5\n+    assert calc.add(2, 3) == 6\n"
@@ -111,3 +111,16 @@ def test_a_run_that_stops_early_does_not_hide_the_files_that_it_never_reached(pr
     text = shown(project, workspace)
     assert "+from calc import twice" in text
     assert "weakened" in text
+
+
+def test_the_cases_of_one_test_are_shown_once(project):
+    test = (
+        "import calc, pytest\n\n@pytest.mark.parametrize('n', [1, 2, 3])\n"
+        "def test_zero(n):\n    assert calc.add(n, 0) == n\n"
+    )
+    project.commit({"tests/test_calc.py": test})
+    workspace = project.work(CHANGED | {"tests/test_calc.py": test.replace("== n", "== n + 1")})
+    workspace.refused("approval_required", "done")
+    text = shown(project, workspace)
+    assert "test_zero[1]: assert 2 == 1 (and 2 other cases)" in text
+    assert text.count("def test_zero") == 1

@@ -71,6 +71,11 @@ def _edit(path: str, old: bytes, new: bytes, test: TestCase) -> str | None:
     return "\n".join([heading, *diff[3:]])  # without the lines that name files and count lines
 
 
+def _why(test: TestCase) -> str:
+    cause = test.detail.partition("\n")[0]
+    return f"{one_line(test.name, _NAME_WIDTH)}: {one_line(cause)}"
+
+
 def _of_one_run(change: Change, files: Sequence[FileChange], tests: Sequence[TestCase]) -> Shown:
     """`files` are those that the run restored, and `tests` are all that it ran."""
     old = {file: _content(change, file.old) for file in files}
@@ -81,22 +86,31 @@ def _of_one_run(change: Change, files: Sequence[FileChange], tests: Sequence[Tes
         if file.old and not any(_may_be_in(test, file.path, old[file]) for test in tests):
             whole.add(file)
 
-    lines = []
-    edits: list[str] = []
+    unedited = []
+    # The cases of a test with parameters share one edit.
+    by_edit: dict[str, list[TestCase]] = {}
     for test in tests:
         if test.outcome != "failed":
             continue
-        cause = test.detail.partition("\n")[0]
-        lines.append(f"  {one_line(test.name, _NAME_WIDTH)}: {one_line(cause)}")
         homes = [file for file in files if _may_be_in(test, file.path, old[file])]
         found = [_edit(file.path, old[file], _content(change, file.new), test) for file in homes]
-        edits += filter(None, found)
+        for edit in filter(None, found):
+            by_edit.setdefault(edit, []).append(test)
         if not any(found):
+            unedited.append(_why(test))
             # Then it passes by an edit to something else: a helper, its data, or a setting.
             support = [file for file in files if file not in test_files]
             whole.update([*homes, *support] or files)
-    text = "\n\n".join(["\n".join(lines), *dict.fromkeys(edits)])
-    return Shown(text, list(whole))
+
+    parts = []
+    for edit, cases in by_edit.items():
+        why = _why(cases[0])
+        if len(cases) > 1:
+            why += f" (and {count(len(cases) - 1, 'other case')})"
+        parts.append(f"{why}\n{edit}")
+    if unedited:
+        parts.append("\n".join(unedited))
+    return Shown("\n\n".join(parts), list(whole))
 
 
 def among(case: Case, files: Sequence[FileChange]) -> Shown:
@@ -119,8 +133,9 @@ def among(case: Case, files: Sequence[FileChange]) -> Shown:
             continue
         shown = _of_one_run(change, restored, tests)
         whole.update(shown.whole)
-        heading = f"This change fails {count(failures, 'old test')} of {one_line(check.gate.name)}:"
-        sections.append(f"{heading}\n{shown.text}\n")
+        gate = one_line(check.gate.name)
+        heading = f"In the gate {gate}, this change fails {count(failures, 'old test')}:"
+        sections.append(f"{heading}\n\n{shown.text}\n")
     if not sections:
         return Shown("", list(files))
     return Shown("\n".join(sections), [file for file in files if file in whole])
