@@ -46,6 +46,12 @@ def select(globs: Iterable[str], paths: Iterable[str]) -> list[str]:
     return [path for path in paths if match(path + "/")]
 
 
+def select_typed(globs: Iterable[str], paths: Iterable[str]) -> list[str]:
+    """As `select`, for paths that a user typed, any of which may be a folder yet to be made."""
+    match = _compiled(tuple(globs), False).match
+    return [path for path in paths if match(path + "//")]
+
+
 def matches_name(glob: str, name: str) -> bool:
     """Whether the glob matches a whole name, as in `git branch --list`: `*` crosses `/`."""
     if _SPECIAL.isdisjoint(glob):

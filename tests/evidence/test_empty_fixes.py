@@ -162,6 +162,25 @@ def test_the_real_fix_is_shown_everywhere(project):
         assert "demonstrated" in text.replace("not_demonstrated", "") and stats.TEST_EMPTY in text
 
 
+def test_an_old_test_that_fails_when_its_file_is_run_alone_shows_nothing(project):
+    tests = with_test("assert stats.WARM", name="test_warm")["tests/test_stats.py"]
+    first = "import stats\n\n\ndef test_first():\n    stats.WARM = True\n"
+    cold = f"WARM = False\n{MEAN}"
+    project.commit({"stats.py": cold, "tests/test_a.py": first, "tests/test_stats.py": tests})
+    files = {"stats.py": cold.replace("values", "numbers"), "tests/test_stats.py": f"{tests}\n"}
+    project.work(files, "--kind", "fix").refused("evidence_required", "done")
+
+
+def test_a_real_fix_costs_one_run_of_its_test_file(project, tmp_path, monkeypatch):
+    monkeypatch.setenv("RUNS", str(tmp_path / "runs"))
+    logging = "import os\nprint({!r}, file=open(os.environ['RUNS'], 'a'))\n"
+    project.commit(
+        {"conftest.py": logging.format("any"), "tests/test_other.py": logging.format("other")}
+    )
+    project.verified(stats.REAL_FIX, "--kind", "fix")
+    assert (tmp_path / "runs").read_text().split() == ["any", "other", "any", "other", "any"]
+
+
 def test_a_fix_that_loosens_an_old_assertion_is_noted(project):
     tests = stats.CHECKS_EMPTY["tests/test_stats.py"].replace("== 2", "is not None")
     workspace = project.work(FIX | {"tests/test_stats.py": tests}, "--kind", "fix")

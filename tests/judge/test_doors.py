@@ -169,3 +169,9 @@ def test_assurance_forecasts_a_secret_before_it_is_committed(local, where):
     refused = workspace.refused("verification_required", "assurance", "evaluate", *flags)
     assert refused.evidence["secrets"][0]["path"] == "src/token.txt"
     assert TOKEN not in refused.message
+
+
+def test_assurance_forecasts_a_guarded_folder_that_does_not_exist_yet(local):
+    workspace = local.start(local.add())
+    flags = ["--touched-paths", ".github/workflows"]
+    workspace.refused("approval_required", "assurance", "evaluate", *flags)

@@ -48,6 +48,12 @@ BEADS = [
 ]
 
 
+def test_a_trackers_types_become_kinds(local):
+    types = {"Bug": "fix", "feature": "feature", "chore": "chore", "epic": None, "task": None}
+    bring(local, lines(issue(name, issue_type=name) for name in types))
+    assert {name: local.task(name)["kind"] for name in types} == types
+
+
 def lines(records):
     return "".join(json.dumps(record) + "\n" for record in records)
 

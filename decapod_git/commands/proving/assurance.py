@@ -92,9 +92,8 @@ def evaluate(
         paths = _as_files(caller, touched_paths)
     task = _task_in_hand(caller)
     pinned = [glob for gate in policy.required_gates for glob in gate.pinned]
-    result = Evaluation(
-        op, phase, paths, globs.select(policy.guarded, paths), globs.select(pinned, paths)
-    )
+    guarded_paths = globs.select_typed(policy.guarded, paths)
+    result = Evaluation(op, phase, paths, guarded_paths, globs.select_typed(pinned, paths))
 
     report = Report(plan=_gates_to_pass(policy, task, paths), outcome="clear")
     advising.on_paths(caller, paths, report, planned=True)
@@ -152,7 +151,7 @@ def _gates_to_pass(policy: Policy, task: Task | None, paths: Sequence[str]) -> l
         if own.fails_first:
             lines.append(render.planned(f"{own.name} (fails first)", own.run))
     for gate in policy.required_gates:
-        if globs.select(gate.pinned, paths):
+        if globs.select_typed(gate.pinned, paths):
             lines.append(render.planned(f"{gate.name} (pinned)", gate.run))
     return lines
 

@@ -53,6 +53,6 @@ def unapproved_file(case: Case) -> Finding | None:
 
     approved = {file.path for file in guarded}
     planned = [path for path in case.planned_paths if path not in approved]
-    if waiting := globs.select(change.rules.policy.guarded, planned):
+    if waiting := globs.select_typed(change.rules.policy.guarded, planned):
         return required(case, f"The change would touch guarded files: {some(waiting)}.", waiting)
     return None

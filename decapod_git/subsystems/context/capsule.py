@@ -36,11 +36,9 @@ def _clauses_for(clone: Clone, op: str | None, paths: Sequence[str]) -> list[str
     if paths:
         policy = clone.trunk.rules.policy
         pinned = [glob for gate in policy.required_gates for glob in gate.pinned]
-        # A typed path may be a folder. Whatever matches it as a file also matches it as one.
-        as_folders = [f"{path}/" for path in paths]
-        if globs.select(policy.guarded, as_folders):
+        if globs.select_typed(policy.guarded, paths):
             names.append("Guarded Paths Gate")
-        if globs.select(pinned, as_folders):
+        if globs.select_typed(pinned, paths):
             names.append("Pinned Files Gate")
     return [gates.clause_of(name) for name in names]
 

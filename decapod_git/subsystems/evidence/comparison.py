@@ -36,7 +36,7 @@ class Shown(NamedTuple):
 class Comparison:
     """Of the tests in `files`; or with none, of the whole gate.
 
-    `on_new_code` is how they fare there, if a run has already shown that.
+    `proven` is the whole gate's run on the new code, if its results are still here.
     """
 
     def __init__(
@@ -46,14 +46,15 @@ class Comparison:
         files: Sequence[str],
         code: Code,
         tests: Sequence[Source],
-        on_new_code: Trial | None = None,
+        proven: Trial | None,
     ) -> None:
         self.gate = gate
         self.files = files
         self._trials = trials
         self._code = code
         self._tests = tests
-        self._on_new_code = on_new_code
+        self._proven = proven
+        self._on_new_code = None if files else proven
         self._subject = f"The tests of the gate {one_line(gate.name)}"
         if files:
             self._subject = f"The tests in {count(len(files), 'changed file')}"
@@ -118,6 +119,8 @@ class Comparison:
         is_clean = old.cases is not None and old.succeeded and not old.failures
         if is_clean and not self._code.added_names:
             return self._no_difference(old)
+        if self._is_plainly_shown(old):
+            return Shown(True, "", list(old.failures))
         new = self._new()
         if new.problem:
             return self._unfinished(new, NEW_CODE)
@@ -141,6 +144,22 @@ class Comparison:
         if set(old.failures) & set(new.passed):
             return self._nothing("fail on the old code only by a timeout or an expected failure")
         return self._no_difference(new)
+
+    def _is_plainly_shown(self, old: Trial) -> bool:
+        """Whether the gate's own run can stand for these files on the new code, which saves a run.
+
+        It cannot for an old test, which may fail just because its file is run alone.
+        """
+        if self._proven is None or not old.failures:
+            return False
+        passed = set(self._proven.passed)
+        for name, detail in old.failures.items():
+            cause = failures.on_old_code(detail, old.top, self._code.added_names)
+            if name not in passed or cause is not Cause.BEHAVIOUR:
+                return False
+            if not any(source.has_edited_test(name) for source in self._tests):
+                return False
+        return True
 
     def _no_difference(self, trial: Trial) -> Shown:
         if trial.cases is None:

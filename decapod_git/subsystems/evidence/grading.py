@@ -99,7 +99,8 @@ class Grader:
         inline = [source.path for source in self.code.with_changed_tests]
         files = selection.files_for(gate, changed, inline)
         if files:
-            yield Comparison(self._trials, gate, files, self.code, self.tests)
+            proven = self._proven_on_new_code(gate)
+            yield Comparison(self._trials, gate, files, self.code, self.tests, proven)
         if set(changed + inline) - set(files) or self._trunk_may_fail(gate):
             proven = self._proven_on_new_code(gate)
             yield Comparison(self._trials, gate, [], self.code, self.tests, proven)

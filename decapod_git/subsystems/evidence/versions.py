@@ -7,7 +7,7 @@ from typing import NamedTuple
 from decapod_git.git.history import FileChange
 from decapod_git.git.repo import Repo
 from decapod_git.subsystems.proof.checks import undoing
-from decapod_git.subsystems.syntax import comparing, hollowing, inline_tests, languages
+from decapod_git.subsystems.syntax import comparing, hollowing, inline_tests, languages, locating
 
 _REGULAR_FILE = "100"
 
@@ -39,6 +39,17 @@ class Source(NamedTuple):
         """Whether only its text changed, as against a link, a submodule or the executable bit."""
         modes = {entry.partition(" ")[0] for entry in (self.file.old, self.file.new) if entry}
         return len(modes) == 1 and modes.pop().startswith(_REGULAR_FILE)
+
+    def _text_of_test(self, content: bytes, name: str) -> list[bytes]:
+        numbers = locating.lines_of_test(self.path, content, name)
+        if numbers is None:
+            return []
+        return content.split(b"\n")[numbers.start - 1 : numbers.stop - 1]
+
+    def has_edited_test(self, name: str) -> bool:
+        """Whether the test that a report calls so was added to this file, or changed in it."""
+        text = self._text_of_test(self.new, name)
+        return bool(text) and text != self._text_of_test(self.old, name)
 
 
 def _content(repo: Repo, entry: str | None) -> bytes:
