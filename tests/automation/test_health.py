@@ -81,6 +81,7 @@ def test_one_task_for_each_spell_of_failure(watched):
         watched.ok("reflex", "run")
         watched.ok("todo", "heartbeat")
         assert len(repairs(watched)) == expected
+    assert {task["kind"] for task in repairs(watched)} == {"fix"}
     watched.ok("todo", "close", repairs(watched)[1]["id"], "--reason", "Not now")
     assert watched.ok("reflex", "run")["results"] == []
 

@@ -248,3 +248,11 @@ def test_a_commit_that_the_users_hook_refuses_leaves_the_rest_done(plain):
     )
     plain.git("commit", "-m", "feat: adopt")
     assert plain.try_git("commit", "--allow-empty", "-m", "feat: on main").status
+
+
+def test_the_files_that_it_writes_pass_prettier(plain):
+    plain.commit({"AGENTS.md": "# Agents\n\nBe brief.\n"})
+    plain.ok("init")
+    markdown = [name for name in OWN if name.endswith(".md")]
+    checked = plain.run(programs.need("prettier"), "--check", *markdown)
+    assert checked.status == 0, checked.output

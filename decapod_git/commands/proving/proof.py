@@ -70,9 +70,18 @@ def _with_witnesses(ran: Sequence[GateResult], on_record: Sequence[GateResult]) 
     return [replace(result, witnesses=recorded.witnesses) for result, recorded in pairs]
 
 
+def _prove_and_grade(case: Case, prover: Prover) -> tuple[list[GateResult], Evidence | None]:
+    """The grade comes before the pinned runs: if one fails, the person asked should see it."""
+    unpinned = [check for check in case.checks if check.kind != "pinned"]
+    results = proving.prove(case.change, unpinned, prover)
+    evidence = None
+    if proving.all_passed(results):
+        evidence = grading.of_its_task(case, prover)
+    return proving.prove(case.change, case.checks, prover, so_far=results), evidence
+
+
 def _is_worth_grading(results: Sequence[GateResult]) -> bool:
-    """A pinned run may have failed: the person who is then asked should see the grade."""
-    return all(result.outcome == "passed" for result in results if result.kind != "pinned")
+    return proving.all_passed([result for result in results if result.kind != "pinned"])
 
 
 def run_gates(
@@ -88,16 +97,18 @@ def run_gates(
     case = verdict.case
     report.plan = plan_of(case)
     prover = Prover(session.actor, heartbeat.watch(session), key)
-    results = proving.prove(case.change, case.checks, prover, force=force)
+    evidence = None
+    if always_grade:
+        results, evidence = _prove_and_grade(case, prover)
+    else:
+        results = proving.prove(case.change, case.checks, prover, force=force)
     trunk_failures.run_the_base(case.change, case.checks, results, prover)
     if not all(result.cached for result in results):
         verdict = judge(case.about(case.change.read_again()))
-    evidence = None
+
     flags = []
     if _is_worth_grading(results):
-        if always_grade:
-            evidence = grading.of_its_task(verdict.case, prover)
-        elif force or key:
+        if force or key:
             grading.afresh(verdict.case, prover)
         if verdict.of(EVIDENCE):
             grading.where_missing(verdict.case, prover, has_own_grade=always_grade)

@@ -166,9 +166,13 @@ def _changed_by_init(repo: Repo, head: str | None, names: list[str], report: Rep
         if _has_users_text(name, present, committed):
             note = f"{name} has uncommitted text of yours, so it was left out of the commit."
             report.notes.append(note)
-        elif present != committed:
+        elif present != committed or not _is_committed(repo, head, name):
             changed.append(name)
     return changed
+
+
+def _is_committed(repo: Repo, head: str | None, name: str) -> bool:
+    return head is not None and repo.objects.info(f"{head}:{name}") is not None
 
 
 def _committed(repo: Repo, head: str | None, name: str) -> bytes:

@@ -37,13 +37,19 @@ def _without_running(change: Change, check: Check, afresh: bool) -> GateResult |
 
 
 def prove(
-    change: Change, checks: Sequence[Check], prover: Prover, *, force: bool = False
+    change: Change,
+    checks: Sequence[Check],
+    prover: Prover,
+    *,
+    force: bool = False,
+    so_far: Sequence[GateResult] = (),
 ) -> list[GateResult]:
+    """`so_far` are the results of the first checks, where those have been worked through."""
     afresh = force or prover.key is not None
-    results: list[GateResult] = []
+    results = list(so_far)
     runner = None
     with ExitStack() as stack:
-        for check in checks:
+        for check in checks[len(so_far) :]:
             if not all_passed(results):
                 why = "an earlier gate failed"
                 results.append(GateResult(check.name, "skipped", kind=check.kind, message=why))

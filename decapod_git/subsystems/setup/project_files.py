@@ -21,12 +21,10 @@ _README = """\
 This repository uses `git decapod`. Tasks and proofs live under `refs/decapod/*`.
 Only proven work reaches the trunk.
 
-| Path | What it is |
-|---|---|
-| `config.toml` | The policy: protected branches, and the gates that prove a change. \
-The trunk's copy is in force. |
-| `OVERRIDE.md` | This project's own guidance for agents. |
-| `workspaces/` | The agents' worktrees. Not tracked. |
+- `config.toml` is the policy: protected branches, and the gates that prove a change. \
+The trunk's copy is in force.
+- `OVERRIDE.md` is this project's own guidance for agents.
+- `workspaces/` holds the agents' worktrees, and is not tracked.
 
 In a new clone, run `git decapod init` to get the hooks. `git decapod status` says what to do next.
 A change to this folder, or to what the tests promise, waits for a person to run \
@@ -107,7 +105,8 @@ def with_block(name: str, content: bytes) -> bytes:
     if b"\0" in content:
         message = f"{name} is not UTF-8 text, so nothing can be added to it. Save it as UTF-8."
         raise BadInput("bad_file", message)
-    block = _BEGIN + b"\n" + BLOCKS[name].encode() + _END
+    # Without the blank lines, a gate that runs `prettier --check` would fail.
+    block = _BEGIN + b"\n\n" + BLOCKS[name].encode() + b"\n" + _END
     either_mark = re.escape(_BEGIN) + b"|" + re.escape(_END)
     marks = list(re.finditer(either_mark, content, re.IGNORECASE))
     if not marks:
