@@ -32,7 +32,9 @@ def test_files_that_are_code(path):
     assert not paths.is_of_the_tests(path) and not paths.is_a_document(path)
 
 
-@pytest.mark.parametrize("path", ["README", "Changelog.txt", "a/b.MD", "docs/conf.py", "LICENSE-MIT"])
+@pytest.mark.parametrize(
+    "path", ["README", "Changelog.txt", "a/b.MD", "docs/conf.py", "LICENSE-MIT"]
+)
 def test_documents(path):
     assert paths.is_a_document(path)
 
