@@ -48,19 +48,34 @@ def _is_a_squash_of(change: Change, arriving: set[str], tip: str) -> bool:
     return history.contains_change(change.repo, change.commit, tip)
 
 
+def _ends_of_work(change: Change, task: Task, arriving: set[str], squashes: bool) -> list[str]:
+    """An earlier state of the work is left out, since the later one is what was proven."""
+    ends = []
+    earlier = set()
+    not_carried = []
+    for tip in _tips(change, task):
+        own = _own_commits(change, task, tip)
+        if carried := [commit for commit in own if commit in arriving]:
+            ends.append(carried[0])
+            earlier.update(carried[1:])
+        elif own:
+            not_carried.append(tip)
+    if ends or not squashes:
+        return [end for end in dict.fromkeys(ends) if end not in earlier]
+    for tip in not_carried:
+        if _is_a_squash_of(change, arriving, tip):
+            return [tip]
+    return []
+
+
 def among(change: Change, tasks: Sequence[Task], *, squashes: bool) -> Iterator[tuple[Task, str]]:
     """Each of the tasks that the change carries work of, with the commit where that work ends."""
     if not tasks or change.base == change.commit:
         return
     arriving = set(history.commits(change.repo, change.commit, [change.base]))
     for task in tasks:
-        for tip in _tips(change, task):
-            own = _own_commits(change, task, tip)
-            carried = [commit for commit in own if commit in arriving]
-            if carried:
-                yield task, carried[0]
-            elif own and squashes and _is_a_squash_of(change, arriving, tip):
-                yield task, tip
+        for commit in _ends_of_work(change, task, arriving, squashes):
+            yield task, commit
 
 
 def as_its_own_change(change: Change, task: Task, commit: str) -> Change:

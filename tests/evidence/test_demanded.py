@@ -66,6 +66,18 @@ def test_it_is_refused_until_it_is_demonstrated(project, kind):
     assert workspace.ok("land", "--push")["commit"] == project.remote.rev("main")
 
 
+@pytest.mark.parametrize("amend", [False, True], ids=["a new commit", "an amended one"])
+def test_a_refused_first_try_does_not_hold_the_merge_back(project, amend):
+    workspace = project.work(UNTESTED | {"tests/fix_test.sh": "true\n"}, *FIX, "--gate", "true")
+    workspace.refused("evidence_required", "done")
+    if amend:
+        workspace.git("reset", "--soft", "HEAD~")
+    workspace.commit(TEST)
+    workspace.ok("done")
+    project.verified({"README.md": "# App\n"}).ok("land", "--push")
+    workspace.ok("land", "--push")
+
+
 @pytest.mark.parametrize("flags", [(), ("--kind", "refactor"), ("--kind", "chore")])
 def test_other_work_is_graded_and_verified_with_no_more_runs(project, runs, flags):
     workspace = project.work(UNTESTED, *flags)
