@@ -1,7 +1,7 @@
 """Asking git which files and commits it could give back, and which it could not."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -49,6 +49,15 @@ def untracked_paths(checkout: Path) -> list[str]:
 def unignored_files(checkout: Path) -> set[str]:
     """The untracked files that no ignore rule covers."""
     return set(Worktree(checkout).git_fields("ls-files", "--others", "--exclude-standard", "-z"))
+
+
+def ignored_folders(checkout: Path, folders: Collection[Path]) -> set[Path]:
+    """Those that an ignore rule covers as a whole. They are given from the checkout's top."""
+    if not folders:
+        return set()
+    listed = b"".join(b"./" + os.fsencode(folder) + b"/\0" for folder in folders)
+    asked = Worktree(checkout).attempt("check-ignore", "--no-index", "-z", "--stdin", stdin=listed)
+    return {Path(os.fsdecode(name)) for name in asked.stdout.split(b"\0")[:-1]}
 
 
 def submodule_paths(checkout: Path) -> list[str]:

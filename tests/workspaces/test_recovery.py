@@ -225,3 +225,13 @@ def test_one_that_the_release_made_comes_back_in_a_moved_repository(local, relea
     back = moved.start(workspace.id)
     assert back.rev() == commit and moved.path in back.path.parents
     assert not local.path.exists()
+
+
+def test_files_that_outlive_their_worktree_are_pointed_out(local):
+    workspace = local.by("ann").work({"a": "a"})
+    workspace.write({".git": None, "a": "edited"})
+    said = local.text("workspace", "prune").stdout
+    assert "Removed" not in said
+    assert f"{workspace.path} is no longer a worktree. Its files remain" in said
+    assert f"remain in {workspace.path}." in local.by("ann").ok("start", workspace.id).notes
+    assert (workspace / "a").read_text() == "edited"

@@ -6,6 +6,7 @@ from support import Place, Project
 from support.place import POLICY
 
 IGNORED = "data/\nbuild/\ncache/\nmade/\n__pycache__/\n.env\n"
+IGNORED += "*.xml\n*.so\n*.log\n*.csv\n.coverage*\ntest-results/\n.venv/\n"
 COMMIT = "commit -q --no-verify --allow-empty -m Mine"
 CLONE = "git clone -q $LIBRARY data/lib; cd data/lib"
 
@@ -74,7 +75,8 @@ def ignoring(copy_of):
     settings = 'setup = "mkdir -p made; date >made/tool"\ncopy = [".env"]\nkeep = ["cache"]\n'
 
     def build(path):
-        project = Project.create(path, {"src/app.txt": "fine\n", ".gitignore": IGNORED})
+        files = {"src/app.txt": "fine\n", ".gitignore": IGNORED, "Makefile": "all:\n"}
+        project = Project.create(path, files)
         project.write({".env": "KEY=1\n"})
         return project.adopt(f"[workspace]\n{settings}{POLICY}")
 
@@ -111,7 +113,8 @@ def test_what_can_be_had_again_goes_with_the_workspace(ignoring, library):
     shell(library, f"git switch -q --detach; git {COMMIT}; git tag v1; git switch -q main")
     workspace = landed(ignoring, {"a": "a"})
     ignoring.write({"data/shared.csv": "both have it"})
-    names = ["src/__pycache__/a.pyc", "build/app", "cache/x", "data/env/pyvenv.cfg", "data/env/x"]
+    names = ["src/__pycache__/a.pyc", "build/app", "cache/x", "data/env/pyvenv.cfg"]
+    names += ["data/env/bin/x"]
     workspace.write({"data/shared.csv": "both have it", **dict.fromkeys(names, "output")})
     workspace.git("worktree", "add", "--quiet", "-b", "side", "data/side")
     side = Place(workspace / "data/side").commit({"b": "b"})
@@ -144,3 +147,64 @@ def test_commits_whose_changes_cancel_out_stay_on_a_branch(local):
     said = local.text("workspace", "prune").stdout
     kept_on = local.git("branch", "--contains", draft, "--format=%(refname:short)")
     assert kept_on and kept_on in said
+
+
+def test_a_name_like_a_builds_does_not_make_a_file_output(ignoring):
+    mine = [
+        "data/target/labels.csv",
+        "data/survey/coverage/r.csv",
+        "data/build/beside-a-manifest",
+        "src/build/beside-no-manifest",
+        "dist/only-the-file-is-ignored.csv",
+        ".venv/analysis.py",
+        "report.xml",
+    ]
+    workspace = ignoring.work({"data/Makefile": "all:\n"})
+    workspace.git("add", "--force", "data/Makefile")
+    workspace.commit({})
+    workspace.ok("done")
+    workspace.ok("land")
+    workspace.write({".venv/pyvenv.cfg": "", ".venv/CACHEDIR.TAG": ""})
+    for name in mine:
+        workspace.write({name: "<mine><testsuite/></mine>"})
+        (kept,) = ignoring.ok("workspace", "prune")["kept"]
+        assert f"nowhere else: {name}." in kept["reason"]
+        workspace.write({name: None})
+
+
+def test_plain_output_of_tools_goes(ignoring):
+    workspace = landed(ignoring, {"web/package.json": "{}"})
+    names = ["coverage.xml", ".coverage.host.1", "test-results/.last-run.json", "src/m.so"]
+    names += ["npm-debug.log", "web/build/app.js", ".venv/pyvenv.cfg", ".venv/lib/a.py"]
+    workspace.write(dict.fromkeys(names, "output"))
+    workspace.write({"report.xml": "<testsuite/>"})
+    workspace.write({"junit.xml": '\ufeff<?xml version="1.0"?>\r\n<testsuites name="a"/>'})
+    assert ignoring.ok("workspace", "prune")["kept"] == []
+    assert not workspace.path.exists()
+
+
+def test_the_reason_for_keeping_names_a_way_on_that_works(ignoring):
+    workspace = landed(ignoring, {"a": "a"})
+    workspace.write({"data/results.csv": "mine"})
+    said = ignoring.text("workspace", "prune").stdout
+    assert "`[workspace] keep`" in said
+    shell(ignoring, said.split("`")[1])
+    assert not workspace.path.exists()
+
+
+@pytest.mark.parametrize(
+    ("setup", "name"),
+    [("echo migrated >>dev.db", "dev.db"), ("mv dev.db old.db; touch new.db", "old.db")],
+)
+def test_a_file_stays_its_owners_though_setup_touches_it_later(tmp_path, setup, name):
+    project = Project.create(tmp_path / "project", {"src/app.txt": "fine", ".gitignore": "*.db"})
+    project.adopt(f'[workspace]\nsetup = "{setup}"\n{POLICY}')
+    workspace = project.start(project.add())
+    workspace.write({"dev.db": "my rows\n"})
+    for lock in ("1", "2"):
+        workspace.commit({"uv.lock": lock})
+        workspace.ok("workspace", "ensure")
+    workspace.ok("done")
+    workspace.ok("land")
+    assert_kept(project, workspace, f"nowhere else: {name}.")
+    assert "my rows" in (workspace / name).read_text()

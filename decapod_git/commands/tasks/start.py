@@ -19,7 +19,14 @@ from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import claims, events, heartbeat, lookup
 from decapod_git.subsystems.todo.model import HELD, Task
 from decapod_git.subsystems.todo.stream import TODO
-from decapod_git.subsystems.workspace import making, missing, nameless, preparing, worktrees
+from decapod_git.subsystems.workspace import (
+    folders,
+    making,
+    missing,
+    nameless,
+    preparing,
+    worktrees,
+)
 from decapod_git.subsystems.workspace.operations import steps_in
 from decapod_git.subsystems.workspace.worktrees import LinkedWorktree, Workspace
 from decapod_git.text import one_line
@@ -189,6 +196,7 @@ def _hand_over(session: Session, task: Task, linked: LinkedWorktree) -> Reply[St
     owner = linked.owner
     assert owner
     _warn_of_missing_dependencies(session, task, linked)
+    session.notes.extend(folders.notes_on_left_behind(session.repo, linked))
     try:
         preparing.prepare(session, linked)
     except DecapodError:

@@ -1,7 +1,9 @@
 """Giving a branch its folder: a new worktree, or one that was deleted or half made."""
 
+import os
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
-from itertools import count
+from itertools import count, takewhile
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -86,12 +88,32 @@ def _bring_back(repo: Repo, deleted: LinkedWorktree, branch: str) -> Path:
     return path
 
 
-def _free_path(repo: Repo, branch: str) -> Path:
+def _paths_for(repo: Repo, branch: str) -> Iterator[Path]:
     folder = repo.base / worktrees.FOLDER
     stem = slug(branch.removeprefix("task/"), _NAME_WIDTH)
+    yield folder / stem
+    for number in count(2):
+        yield folder / f"{stem}-{number}"
+
+
+def _free_path(repo: Repo, branch: str) -> Path:
     registered = {registration.path for registration in registrations.read(repo)}
-    path = folder / stem
-    numbers = count(2)
-    while path.exists() or path.resolve() in registered:
-        path = folder / f"{stem}-{next(numbers)}"
-    return path
+    paths = _paths_for(repo, branch)
+    return next(path for path in paths if not path.exists() and path.resolve() not in registered)
+
+
+def is_left_behind(path: Path) -> bool:
+    """Whether the folder has files, but no `.git` to make it a worktree."""
+    return path.is_dir() and not os.path.lexists(path / ".git") and any(path.iterdir())
+
+
+def notes_on_left_behind(repo: Repo, linked: LinkedWorktree) -> list[str]:
+    """A sentence for each earlier folder of this workspace's branch that still has files."""
+    if linked.worktree.branch is None:
+        return []
+    earlier = takewhile(Path.exists, _paths_for(repo, linked.worktree.branch))
+    return [
+        f"Files of an earlier workspace remain in {path}. Copy over any edits that you need."
+        for path in earlier
+        if is_left_behind(path)
+    ]

@@ -1,5 +1,7 @@
 """Why a workspace, or its branch, has to be kept."""
 
+import shlex
+
 from decapod_git.errors import Refusal, Step
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.clone import Clone
@@ -59,6 +61,10 @@ def refusal_to_remove(caller: Caller, linked: LinkedWorktree) -> Refusal | None:
     )
 
 
+def _by_force(linked: LinkedWorktree) -> str:
+    return f"`git decapod workspace remove {shlex.quote(linked.path.name)} --force`"
+
+
 def _in_use(caller: Caller, linked: LinkedWorktree, task: Task | None) -> Refusal | None:
     if task is None or task.state not in HELD or linked.owner != task.holder:
         return None
@@ -72,7 +78,7 @@ def _in_use(caller: Caller, linked: LinkedWorktree, task: Task | None) -> Refusa
 def _locked(linked: LinkedWorktree) -> Refusal | None:
     if linked.worktree.lock is None:
         return None
-    hint = "Run `git worktree unlock` on it first; --force discards it."
+    hint = f"Run `git worktree unlock` on it first; {_by_force(linked)} discards it."
     return Refusal("dirty_workspace", f"{linked.path} is locked.", hint, [_SEE_WORKSPACES])
 
 
@@ -83,7 +89,7 @@ def _uncommitted(caller: Caller, linked: LinkedWorktree, task: Task | None) -> R
     return Refusal(
         "dirty_workspace",
         f"{linked.path} has uncommitted work: {some(names)}.",
-        "Commit or discard it first.",
+        f"Commit it first; {_by_force(linked)} discards it.",
         [worktrees.commit_step("Commit it.", task, caller.elsewhere(linked.path))],
         evidence={"files": names[: worktrees.MOST_FILES]},
     )
@@ -99,7 +105,8 @@ def _unseen_work(clone: Clone, linked: LinkedWorktree) -> Refusal | None:
     return Refusal(
         "dirty_workspace",
         f"{linked.path} {what}: {some(found)}.",
-        "Push it, move it out or delete it first; --force discards it.",
+        f"Push it, move it out or delete it first; {_by_force(linked)} discards it. "
+        "Output of a build can be listed under `[workspace] keep` in the policy.",
         [_SEE_WORKSPACES],
     )
 
@@ -113,5 +120,8 @@ def _unlanded(caller: Caller, linked: LinkedWorktree, task: Task | None) -> Refu
         op = {"draft": "start", "closed": "todo.reopen"}.get(task.state, "done")
         step = Step(op, "Go on with the task.", {"id": task.id}, cwd=cwd)
     message = f"{linked.path} has commits that have not landed."
-    hint = "Land it first. If it is abandoned, --force removes the folder and keeps the branch."
+    hint = (
+        f"Land it first. If it is abandoned, {_by_force(linked)} removes the folder "
+        "and keeps the branch."
+    )
     return Refusal("dirty_workspace", message, hint, [step])

@@ -98,7 +98,7 @@ def _task_to_ensure(caller: Caller) -> Task | None:
 
 def ensure(session: Session) -> Reply[Ensured]:
     """Make or reuse a workspace: for the task that you hold, or else on agent/<identity>."""
-    from decapod_git.subsystems.workspace import making, preparing
+    from decapod_git.subsystems.workspace import folders, making, preparing
 
     caller = session.caller
     registrations.reconnect(session.repo)
@@ -107,6 +107,7 @@ def ensure(session: Session) -> Reply[Ensured]:
         task, linked = making.for_task(session, task, caller.identity)
     else:
         linked = making.without_task(caller, caller.identity)
+    session.notes.extend(folders.notes_on_left_behind(session.repo, linked))
     preparing.prepare(session, linked)
     heading = f"Workspace on {linked.worktree.branch or 'a detached HEAD'}"
     if task:

@@ -13,6 +13,7 @@ from decapod_git.subsystems.proof import preparation, process
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.setup import hooks
 from decapod_git.subsystems.todo import heartbeat
+from decapod_git.subsystems.workspace import unsaved
 from decapod_git.subsystems.workspace.worktrees import LinkedWorktree
 
 
@@ -25,6 +26,8 @@ def prepare(session: Session, linked: LinkedWorktree) -> None:
     key = digest([preparation.setup_key(repo, linked.worktree.head, policy), policy.copy])
     if mark.prepared_for == key:
         return
+    # `copy` replaces nothing, but `setup` may write to a file that is the owner's.
+    can_tell_whose = not policy.setup or unsaved.record_owners_files(session.clone, linked)
     began = time.time()
     before = workfiles.uncommitted(linked.path)
     try:
@@ -44,6 +47,8 @@ def prepare(session: Session, linked: LinkedWorktree) -> None:
         after = workfiles.uncommitted(linked.path)
         new = [name for name, tracked in after.items() if not tracked and name not in before]
         ended = time.time()
+        if not can_tell_whose:
+            began = ended
         mark = replace(
             mark,
             products=[*mark.products, *new],

@@ -1,21 +1,20 @@
 """Which of a workspace's ignored files can be made again, and so may go with it."""
 
 import filecmp
+import re
 from collections.abc import Collection
 from pathlib import Path
 
+from decapod_git import globs
+from decapod_git.git import only_copies
 from decapod_git.subsystems.caller.marker import Marker
 from decapod_git.subsystems.policy.model import Policy
 
-# What compilers, package managers and test runners write.
+# What compilers, package managers and test runners write, under names that nobody else uses.
 _USUAL_OUTPUT = (
     "__pycache__/",
     "node_modules/",
-    "build/",
-    "dist/",
-    "target/",
     "htmlcov/",
-    "coverage/",
     "*.egg-info/",
     ".gradle/",
     ".hypothesis/",
@@ -27,21 +26,71 @@ _USUAL_OUTPUT = (
     ".ruff_cache/",
     ".tox/",
     ".turbo/",
-    ".venv/",
     "*.class",
     "*.o",
     "*.pyc",
+    "*.so",
     "*.tsbuildinfo",
     ".coverage",
+    ".coverage.*",
     ".DS_Store",
     ".eslintcache",
+    "coverage.xml",
+    "npm-debug.log",
+    "test-results/.last-run.json",
+    "yarn-error.log",
 )
-# A folder with one of these says of itself that it is a cache or a virtual environment.
-_CACHE_SIGNS = ("CACHEDIR.TAG", "pyvenv.cfg")
+# People give these names to folders of their own too, so each counts only beside the manifest of a
+# tool that writes it.
+_FOLDERS_BY_MANIFEST = {
+    "pyproject.toml": ("build", "dist"),
+    "setup.py": ("build", "dist"),
+    "package.json": ("build", "dist", "coverage"),
+    "Cargo.toml": ("target",),
+    "pom.xml": ("target",),
+    "build.sbt": ("target",),
+    "build.gradle": ("build",),
+    "build.gradle.kts": ("build",),
+    "CMakeLists.txt": ("build",),
+    "meson.build": ("build",),
+    "Gemfile": ("coverage",),
+    "Makefile": ("build", "dist", "coverage"),
+}
+_VENV_FOLDERS = ("bin", "etc", "include", "lib", "lib64", "man", "scripts", "share")
+_VENV_FILES = ("pyvenv.cfg", "cachedir.tag", ".gitignore", ".lock")
+_REPORT_NAMES = ("*junit*.xml", "*report*.xml", "*results*.xml", "test-*.xml")
+_BYTES_TO_THE_ROOT_ELEMENT = 4096
 
 
-def is_cache(entries: Collection[str]) -> bool:
-    return any(sign in entries for sign in _CACHE_SIGNS)
+def cached_entries(entries: Collection[str]) -> set[str]:
+    """Those of a folder's entries that are there because it is a virtual environment or a cache."""
+    if "pyvenv.cfg" in entries:
+        return {entry for entry in entries if entry.lower() in (*_VENV_FOLDERS, *_VENV_FILES)}
+    if "CACHEDIR.TAG" in entries:
+        return set(entries)
+    return set()
+
+
+def build_folders(checkout: Path, tracked: Collection[str]) -> set[Path]:
+    """The ignored output folders beside tracked manifests, unless all around them is ignored."""
+    folders = set()
+    for file in map(Path, tracked):
+        for name in _FOLDERS_BY_MANIFEST.get(file.name, ()):
+            folder = checkout / file.parent / name
+            if folder.is_dir() and not folder.is_symlink():
+                folders.add(file.parent / name)
+    parents = {folder.parent for folder in folders} - {Path()}
+    ignored = only_copies.ignored_folders(checkout, folders | parents)
+    return {checkout / folder for folder in folders & ignored if folder.parent not in ignored}
+
+
+def is_test_report(file: Path) -> bool:
+    """Whether it has the name and the root element of a JUnit report."""
+    if not any(globs.matches_name(pattern, file.name.lower()) for pattern in _REPORT_NAMES):
+        return False
+    with file.open("rb") as opened:
+        root = re.search(rb"<(\w[^\s/>]*)", opened.read(_BYTES_TO_THE_ROOT_ELEMENT))
+    return root is not None and root[1] in (b"testsuite", b"testsuites")
 
 
 def output_globs(policy: Policy) -> list[str]:

@@ -84,6 +84,8 @@ def _remove(caller: Caller, linked: LinkedWorktree, *, may_delete_branch: bool =
         if branch_goes and linked.worktree.head and branch not in _open_branches(repo):
             branches.move(repo, branch, None, linked.worktree.head, _REFLOG_REASON)
     text = f"Removed {linked.path}."
+    if folders.is_left_behind(linked.path):
+        text = f"{linked.path} is no longer a worktree. Its files remain, and may hold edits."
     if kept_on:
         text += f" Its commits are kept on {kept_on}."
     return text
@@ -160,7 +162,8 @@ def _why_keep(caller: Caller, linked: LinkedWorktree) -> str | None:
         if not task.settled:
             return f"{task.id} is {task.state}"
     if refusal := keeping.refusal_to_remove(caller, linked):
-        return refusal.message.removeprefix(f"{linked.path} ").removesuffix(".")
+        reason = refusal.message.removeprefix(f"{linked.path} ")
+        return f"{reason} {refusal.hint}"
     is_finished_and_gone = linked.is_deleted and task and task.settled
     if not linked.is_ours and not is_finished_and_gone:
         return "another tool made it"

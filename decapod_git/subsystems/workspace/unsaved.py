@@ -9,7 +9,7 @@ from decapod_git.git import only_copies, registrations, workfiles
 from decapod_git.git.process import GitError, Worktree
 from decapod_git.git.registrations import Registration
 from decapod_git.subsystems.clone import Clone
-from decapod_git.subsystems.workspace import regenerable
+from decapod_git.subsystems.workspace import owners_files, regenerable
 from decapod_git.subsystems.workspace.worktrees import LinkedWorktree
 
 
@@ -22,12 +22,25 @@ def find(clone: Clone, linked: LinkedWorktree) -> list[str]:
         return [f"what cannot be read ({error})"]
 
 
+def record_owners_files(clone: Clone, linked: LinkedWorktree) -> bool:
+    """Note the untracked files that exist nowhere else. False if not all could be read."""
+    search = _Search(clone, linked)
+    try:
+        list(search.everything())
+        owners_files.record(linked.worktree.git_dir, linked.path, search.loose_files)
+    except (GitError, OSError):
+        return False
+    return True
+
+
 class _Search:
     def __init__(self, clone: Clone, linked: LinkedWorktree) -> None:
         self._linked = linked
         self._primary = clone.repo.primary
         self._output = regenerable.output_globs(clone.trunk.rules.policy)
         self._unignored: set[str] = set()
+        self._build_folders: set[Path] = set()
+        self._owners_files = owners_files.OwnersFiles(linked.worktree.git_dir, linked.path)
         self.loose_files: list[str] = []
 
     def everything(self) -> Iterator[str]:
@@ -53,10 +66,11 @@ class _Search:
     def _in_checkout(self, top: Path, *, is_cache: bool) -> Iterator[str]:
         for name in workfiles.edited_while_unwatched(Worktree(top)):
             yield self._name(top / name)
+        tracked = only_copies.tracked_files(top)
+        self._build_folders |= regenerable.build_folders(top, tracked)
         for name in only_copies.untracked_paths(top) + only_copies.submodule_paths(top):
             yield from self._in_untracked(top / name, is_cache=is_cache)
         # Git lists no `.git` that lies in a folder with tracked files.
-        tracked = only_copies.tracked_files(top)
         for folder in {folder for name in tracked for folder in Path(name).parents[:-1]}:
             if _is_checkout(top / folder):
                 yield from self._in_inner_checkout(top / folder, is_cache=is_cache)
@@ -76,16 +90,22 @@ class _Search:
         elif only_copies.is_git_dir(entries):
             yield from self._in_repository(path, self._name(path))
         else:
-            is_cache = is_cache or regenerable.is_cache(entries)
+            cached = regenerable.cached_entries(entries)
             for entry in entries:
-                yield from self._in_untracked(path / entry, is_cache=is_cache)
+                yield from self._in_untracked(path / entry, is_cache=is_cache or entry in cached)
+
+    def _is_output(self, file: Path) -> bool:
+        if globs.matches_any(self._output, self._name(file)):
+            return True
+        return not self._build_folders.isdisjoint(file.parents) or regenerable.is_test_report(file)
 
     def _is_only_copy(self, file: Path, *, is_cache: bool) -> bool:
         name = self._name(file)
         is_ignored = name not in self._unignored
-        if is_ignored and (is_cache or globs.matches_any(self._output, name)):
+        if is_ignored and (is_cache or self._is_output(file)):
             return False
-        if regenerable.is_from_setup(self._linked.marker, file, is_ignored=is_ignored):
+        is_from_setup = regenerable.is_from_setup(self._linked.marker, file, is_ignored=is_ignored)
+        if is_from_setup and name not in self._owners_files:
             return False
         return not (self._primary and regenerable.has_copy(file, self._primary / name))
 
@@ -101,8 +121,7 @@ class _Search:
             yield f"an unfinished rebase or merge in {name}"
         if workfiles.uncommitted(top):
             yield f"uncommitted work in {name}"
-        else:
-            yield from self._in_checkout(top, is_cache=is_cache)
+        yield from self._in_checkout(top, is_cache=is_cache)
 
     def _in_inner_worktree(self, worktree: Registration, name: str) -> Iterator[str]:
         """Its branches and stashes are its repository's, and so stay where they are."""
