@@ -27,7 +27,7 @@ class Destination(Enum):
     # It is to count as proven. Witnesses speak later.
     VERIFIED = auto()
     PROTECTED_BRANCH = auto()
-    # A protected branch that has no policy yet to judge it by.
+    # A branch that brings the remote its first policy, so that there is none to judge it by.
     FIRST_POLICY = auto()
 
 

@@ -2,6 +2,7 @@
 
 from decapod_git.errors import BadInput, Step
 from decapod_git.git import history
+from decapod_git.judge import rulebook
 from decapod_git.judge.case import Case, Destination
 from decapod_git.judge.findings import Finding
 from decapod_git.judge.verdict import judge
@@ -88,7 +89,11 @@ class Pushes:
         if clone.trunk.remote and history.is_ancestor(clone.repo, new, clone.trunk.remote):
             return None
         if self._proposes_the_first_policy(new):
-            return None
+            proposal = Change(clone, new, clone.trunk.remote)
+            verdict = judge(Case(proposal, Destination.FIRST_POLICY, self._asker))
+            finding = verdict.of(rulebook.SECRETS)  # the rest is asked when it reaches the trunk
+            self._notes.extend(verdict.notes)
+            return finding
         change = from_trunk(clone, new)
         unproven = clone.trunk.rules.policy.unproven
         if is_among(branch, unproven):

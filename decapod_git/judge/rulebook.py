@@ -35,10 +35,7 @@ _TRUNK = (Destination.VERIFIED, Destination.PROTECTED_BRANCH)
 _TRUNK_AND_DRAFTS = (*_TRUNK, Destination.WORKSPACE)
 _TRUNK_AND_WORK_BRANCHES = (*_TRUNK, Destination.WORK_BRANCH)
 
-SECRETS = Rule(
-    secrets.committed_secret,
-    (*_TRUNK_AND_DRAFTS, Destination.WORK_BRANCH, Destination.UNPROVEN_BRANCH),
-)
+SECRETS = Rule(secrets.committed_secret, tuple(Destination))
 DECISIONS = Rule(_broken_decision, _TRUNK_AND_DRAFTS)
 APPROVAL = Rule(approval.unapproved_file, _TRUNK_AND_DRAFTS, per_landing=True)
 CARRIED_TASKS = Rule(carried.unproven_task, (*_TRUNK, Destination.FIRST_POLICY))

@@ -4,15 +4,18 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from decapod_git.errors import Step
+from decapod_git.git import history
 from decapod_git.git.repo import Repo
 from decapod_git.judge.findings import Finding
 from decapod_git.reports import Notes
+from decapod_git.subsystems.policy.model import POLICY_FILE
 from decapod_git.subsystems.proof import secrets
 from decapod_git.subsystems.proof.secrets import Secret
 from decapod_git.text import some
 
 if TYPE_CHECKING:
     from decapod_git.judge.case import Case
+    from decapod_git.subsystems.proof.change import Change
 
 _MOST_LISTED = 100
 
@@ -40,11 +43,30 @@ def finding(found: Sequence[Secret], held_by: str, steps: Sequence[Step]) -> Fin
     )
 
 
+def _since_the_first_policy(change: "Change", notes: Notes) -> list[Secret]:
+    """The history up to the commit that adopted the policy was made under no rule."""
+    repo = change.repo
+    edits = history.commits(repo, change.commit, [change.base], paths=[POLICY_FILE])
+    if not edits:
+        return []
+    found = unmarked(repo, edits[-1], change.commit, notes)
+    if not found or change.base is None:
+        return found
+    # A merge may have brought in what the remote has already.
+    new_to_the_remote = set(secrets.in_commits(repo, change.base, change.commit).secrets)
+    return [secret for secret in found if secret in new_to_the_remote]
+
+
 def committed_secret(case: "Case") -> Finding | None:
+    from decapod_git.judge.case import Destination  # pre-commit can do without
+
     change = case.change
     if change.base == change.commit:
         return None
-    found = unmarked(change.repo, change.base, change.commit, case.notes)
+    if case.destination is Destination.FIRST_POLICY:
+        found = _since_the_first_policy(change, case.notes)
+    else:
+        found = unmarked(change.repo, change.base, change.commit, case.notes)
     steps = [Step("validate.run", "Check again once it is out.")]
     steps += case.ask_a_person("A secret was committed.")
     return finding(found, "every commit that has it", steps)
