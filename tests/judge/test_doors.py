@@ -175,3 +175,37 @@ def test_assurance_forecasts_a_guarded_folder_that_does_not_exist_yet(local):
     workspace = local.start(local.add())
     flags = ["--touched-paths", ".github/workflows"]
     workspace.refused("approval_required", "assurance", "evaluate", *flags)
+
+
+def test_the_forecast_lists_the_pinned_run_of_a_tasks_optional_gate(tmp_path):
+    project = set_up(tmp_path / "project", UNIT + OPTIONAL)
+    workspace = project.start(add_task_with_gate(project, "slow", "sh checks/slow.sh"))
+    line = "Must pass: slow (pinned)"
+    assert line not in workspace.text("assurance", "evaluate").stdout
+    assert line in workspace.text("assurance", "evaluate", "--touched-paths=checks/slow.sh").stdout
+    workspace.commit(EDITS["weakens the optional gate"])
+    assert workspace.text("assurance", "evaluate").stdout.count(line) == 1
+
+
+def test_the_forecast_mentions_a_missing_gate_and_does_not_offer_done(tmp_path):
+    workspace = set_up(tmp_path / "project", "").work(EDITS["harmless"])
+    said = workspace.text("assurance", "evaluate")
+    assert said.status == 0
+    assert "There is no gate" in said.stdout and "Nothing stands" not in said.stdout
+    assert "decapod todo edit" in said.output and "decapod done t-" not in said.output
+
+
+@pytest.mark.parametrize(
+    ("setting", "flags", "is_asked"),
+    [
+        ("", ["--kind=fix"], True),
+        ("", [], False),
+        ('evidence = "required"\n', [], True),
+        ('evidence = "required"\n', ["--kind=chore"], False),
+    ],
+)
+def test_the_forecast_says_what_must_be_demonstrated(tmp_path, setting, flags, is_asked):
+    project = set_up(tmp_path / "project", setting + UNIT)
+    said = project.start(project.add("A task", *flags)).text("assurance", "evaluate")
+    assert said.status == 0
+    assert ("must be demonstrated" in said.stdout) == is_asked

@@ -10,19 +10,22 @@ from decapod_git.commands import guidance
 from decapod_git.commands.proving import advising
 from decapod_git.errors import BadInput, Refusal, Step, reporting
 from decapod_git.git import workfiles
-from decapod_git.judge import uncommitted
+from decapod_git.judge import rulebook, uncommitted
 from decapod_git.judge.case import Case, Destination
+from decapod_git.judge.findings import Finding
 from decapod_git.judge.verdict import judge
 from decapod_git.ledger.events import digest
 from decapod_git.reports import Obligation, Report
 from decapod_git.subsystems.caller.identity import Caller
+from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.declare import MOST_TEXT, Reply, about
 from decapod_git.subsystems.policy.model import Policy
-from decapod_git.subsystems.proof import loops, render
+from decapod_git.subsystems.proof import loops, plan, render
 from decapod_git.subsystems.proof.change import Change, from_trunk
+from decapod_git.subsystems.proof.checks import Check
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import lookup
-from decapod_git.subsystems.todo.model import HELD, Task
+from decapod_git.subsystems.todo.model import HELD, MUST_BE_SHOWN, NEED_NOT_BE_SHOWN, Task
 from decapod_git.subsystems.workspace import worktrees
 from decapod_git.text import one_line, some
 
@@ -91,13 +94,15 @@ def evaluate(
     else:
         paths = _as_files(caller, touched_paths)
     task = _task_in_hand(caller)
-    pinned = [glob for gate in policy.required_gates for glob in gate.pinned]
+    checks = _checks(session.clone, change, task, paths)
+    pinned = [glob for check in checks for glob in check.gate.pinned]
     guarded_paths = globs.select_typed(policy.guarded, paths)
     result = Evaluation(op, phase, paths, guarded_paths, globs.select_typed(pinned, paths))
 
-    report = Report(plan=_gates_to_pass(policy, task, paths), outcome="clear")
+    report = Report(outcome="clear")
+    report.plan = [render.planned(check.name, check.gate.run) for check in checks]
     advising.on_paths(caller, paths, report, planned=True)
-    report.checklist = _checklist(result, report.must)
+    report.checklist = _checklist(result, report.must, _to_demonstrate(policy, task))
     escalate = loops.way_out(session.ledger, session.actor, task, report)
     with reporting(report):
         try:
@@ -110,8 +115,15 @@ def evaluate(
         finally:
             report.attestations = [digest([result, report.plan, report.must, report.outcome])]
     must_pass = [f"Must pass: {line}" for line in report.plan]
-    text = "\n".join(["Nothing stands in the way.", *must_pass, *report.checklist])
-    return Reply(result, text, escalate + guidance.next_steps(session), report=report)
+    heading = "Nothing stands in the way."
+    if no_gate := _missing_gate(change, session.actor, task):
+        heading = "You can go ahead, but the work cannot be verified yet."
+        report.checklist.insert(0, f"{no_gate.message} {no_gate.hint}")
+        steps = list(no_gate.steps)
+    else:
+        steps = guidance.next_steps(session)
+    text = "\n".join([heading, *must_pass, *report.checklist])
+    return Reply(result, text, escalate + steps, report=report)
 
 
 def _task_in_hand(caller: Caller) -> Task | None:
@@ -143,21 +155,33 @@ def _as_files(caller: Caller, given: Sequence[str]) -> list[str]:
     return sorted(paths - {"."})
 
 
-def _gates_to_pass(policy: Policy, task: Task | None, paths: Sequence[str]) -> list[str]:
-    own_gates = task.gates if task else []
-    lines = [render.planned(gate.name, gate.run) for gate in policy.required_gates]
-    lines += [render.planned(own.name, own.run) for own in own_gates]
-    for own in own_gates:
-        if own.fails_first:
-            lines.append(render.planned(f"{own.name} (fails first)", own.run))
-    for gate in policy.required_gates:
-        if globs.select_typed(gate.pinned, paths):
-            lines.append(render.planned(f"{gate.name} (pinned)", gate.run))
-    return lines
+def _checks(
+    clone: Clone, change: Change | None, task: Task | None, paths: Sequence[str]
+) -> list[Check]:
+    if change is None:  # nothing is committed yet, so there is nothing to run them on
+        return [Check(gate, "", "plain", ()) for gate in clone.trunk.policy.required_gates]
+    return plan.for_planned(change, task, paths)
 
 
-def _checklist(result: Evaluation, must: Sequence[Obligation]) -> list[str]:
+def _missing_gate(change: Change | None, asker: str, task: Task | None) -> Finding | None:
+    if change is None:
+        return None
+    return judge(Case(change, Destination.VERIFIED, asker, task)).of(rulebook.NO_GATE)
+
+
+def _to_demonstrate(policy: Policy, task: Task | None) -> list[str]:
+    kind = task.kind if task else None
+    test = "a test that fails without the change and passes with it"
+    if kind in MUST_BE_SHOWN:
+        return [f"A {kind} must be demonstrated: add {test}."]
+    if policy.evidence == "required" and kind not in NEED_NOT_BE_SHOWN:
+        return [f"A change to code must be demonstrated: add {test}."]
+    return []
+
+
+def _checklist(result: Evaluation, must: Sequence[Obligation], to_show: Sequence[str]) -> list[str]:
     items = [f"Honour {one.ref}: {one_line(one.title)}" for one in must]
+    items += to_show
     if result.pinned:
         pinned = some(result.pinned)
         items.append(f"The trunk's version of {pinned} must pass too, or a person must approve.")
@@ -183,10 +207,10 @@ def _destination(op: str, phase: str) -> Destination:
 
 
 def _require_clear(
-    session: Session, plan: Evaluation, change: Change | None, task: Task | None, lines: str
+    session: Session, asked: Evaluation, change: Change | None, task: Task | None, lines: str
 ) -> None:
-    op = plan.op.strip().lower().replace(" ", ".")
-    paths = plan.touched_paths
+    op = asked.op.strip().lower().replace(" ", ".")
+    paths = asked.touched_paths
     if lines and (finding := uncommitted.in_planned(session.clone, paths, lines, session.notes)):
         raise finding.refusal()
     if _needs_a_workspace(op):
@@ -196,7 +220,7 @@ def _require_clear(
     if change is None:
         return
 
-    destination = _destination(op, plan.phase)
+    destination = _destination(op, asked.phase)
     verdict = judge(Case(change, destination, session.actor, task, planned_paths=paths))
     if verdict.obstacle is None and destination is not Destination.WORKSPACE:
         worktrees.require_committed(session)

@@ -92,6 +92,22 @@ def for_work(change: Change, task: Task | None = None) -> list[Check]:
     return [*plain, *fails_first, *_pinned_checks(change, plain, task)]
 
 
+def for_planned(change: Change, task: Task | None, paths: Sequence[str]) -> list[Check]:
+    """`for_work`, and the pinned runs that changing those paths as well would add.
+
+    These are only to be shown: what they would restore is not known yet.
+    """
+    checks = for_work(change, task)
+    untouched = sorted(set(paths) - set(change.paths))
+    pinned_already = [check.gate for check in checks if check.kind == "pinned"]
+    to_come = []
+    for check in checks:
+        may_come = check.kind == "plain" and check.gate not in pinned_already
+        if may_come and globs.select_typed(check.gate.pinned, untouched):
+            to_come.append(check._replace(kind="pinned"))
+    return [*checks, *to_come]
+
+
 def added_by(change: Change, task: Task) -> list[Check]:
     """What the task's own gates need, whatever the policy asks besides."""
     plain = task_checks(change, task)
