@@ -256,3 +256,19 @@ def test_the_files_that_it_writes_pass_prettier(plain):
     markdown = [name for name in OWN if name.endswith(".md")]
     checked = plain.run(programs.need("prettier"), "--check", *markdown)
     assert checked.status == 0, checked.output
+
+
+@pytest.mark.parametrize("name", ["AGENTS.md", "CLAUDE.md"])
+def test_uncommitted_text_inside_the_block_is_kept_and_its_place_named(local, name):
+    edited = (local / name).read_text().replace("begin -->", "begin -->\nMy note")
+    local.write({name: edited})
+    backup = local.ok("init").notes.partition(" is kept at ")[2].partition(". Put")[0]
+    assert (local / backup).read_text() == edited
+    local.commit({name: edited})
+    assert "is kept at" not in local.ok("init").notes
+
+
+def test_the_block_of_the_release_needs_no_keeping(plain, released):
+    released(plain).ok("init", "--gate", "tests=true")
+    again = plain.ok("init")
+    assert "AGENTS.md" in again["files"] and "is kept at" not in again.notes

@@ -96,6 +96,7 @@ def _set_up(
     plan = init_files.plan(session.caller, gates, report)
     result = Initialised(plan.choices)
     with session.ledger.lock():  # a read-only .git is found out before any file is written
+        init_files.back_up_edited_blocks(repo, plan.contents, report)
         _write(repo, plan.contents, result)
     wanted_hooks = list(hooks.CLIENT)
     if strict:

@@ -1,10 +1,12 @@
 """The files of `init`: working out what they should hold, writing them, and committing them."""
 
+import hashlib
 import re
 from pathlib import Path
 
 import msgspec
 
+from decapod_git import files
 from decapod_git.errors import BadInput
 from decapod_git.git import checkouts
 from decapod_git.git.repo import Repo
@@ -128,6 +130,22 @@ def _new_policy(caller: Caller, gates: list[Gate]) -> Plan:
     if branch != trunk.name:  # else no rule would find it once the policy is only in commits
         repo.set_config("decapod.trunk", branch)
     return Plan({POLICY_FILE: content}, choices)
+
+
+def back_up_edited_blocks(repo: Repo, contents: dict[str, bytes], report: Report) -> None:
+    """Copy each file whose marked block is about to lose text that git cannot give back."""
+    head = repo.commit_of("HEAD")
+    for name, content in contents.items():
+        present = _read(repo.path / name)
+        if not project_files.loses_text(present, content, _committed(repo, head, name)):
+            continue
+        checksum = hashlib.sha256(present).hexdigest()[:12]
+        backup = repo.private_dir / "replaced" / f"{checksum}-{Path(name).name}"
+        files.replace_file(backup, present)
+        report.notes.append(
+            f"{name} had uncommitted text inside the block that `init` rewrites. "
+            f"The file as it was is kept at {backup}. Put your own text outside the marks."
+        )
 
 
 def write(path: Path, content: bytes) -> str | None:

@@ -1,5 +1,6 @@
 """The text of the files that `init` puts into a project."""
 
+import hashlib
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -73,6 +74,8 @@ _EXAMPLE_GATE = """\
 """
 _BEGIN = b"<!-- git-decapod:begin -->"
 _END = b"<!-- git-decapod:end -->"
+# The SHA-256 of the block that release 0.1 wrote into AGENTS.md.
+_RELEASED_BLOCK = "ed4a1dca4a73a3edcf5ab1ba8553308aa1bf1863c662549b30c37803a091302e"
 _MOST_ONE_LINE_ARRAY = 100
 
 # An earlier release stops at the first key that it does not know, and names it in its error.
@@ -121,6 +124,22 @@ def with_block(name: str, content: bytes) -> bytes:
     begin, end = marks
     block = block.replace(b"\n", _line_end(content))
     return content[: begin.start()] + block + content[end.end() :]
+
+
+def _block_in(content: bytes) -> bytes:
+    between_the_marks = re.escape(_BEGIN) + b"(.*?)" + re.escape(_END)
+    found = re.search(between_the_marks, content, re.IGNORECASE | re.DOTALL)
+    if found is None:
+        return b""
+    return found[1].replace(b"\r\n", b"\n").strip()
+
+
+def loses_text(present: bytes, new: bytes, committed: bytes) -> bool:
+    """Whether `new` replaces a block that is neither committed nor one that `init` wrote."""
+    block = _block_in(present)
+    if block in (b"", _block_in(new), _block_in(committed)):
+        return False
+    return hashlib.sha256(block).hexdigest() != _RELEASED_BLOCK
 
 
 def has_an_old_block(agents_file: bytes) -> bool:
