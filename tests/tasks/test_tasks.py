@@ -215,3 +215,11 @@ def test_landed_tasks_can_be_listed(local):
     landed, _ = local.verified({"a": "a"}), local.verified({"b": "b"})
     landed.ok("land")
     assert ids(local.ok("todo", "list", "--state", "landed")) == [landed.id]
+
+
+def test_a_gate_that_only_sets_a_variable_is_refused(local):
+    assert "--gate false." in local.bad("todo", "add", "A task", "--gate", "z=false").message
+    task = local.add("A task", "--gate=A=1 true", "--gate=a=$(false)", "--gate=a=1;false")
+    assert "--gate 'make it'" in local.bad("todo", "edit", task, "--gate=z='make it'").message
+    assert "always pass" in local.bad("todo", "edit", task, "--gate=a=1; b=2").message
+    assert len(local.task(task)["gates"]) == 3

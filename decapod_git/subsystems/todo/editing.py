@@ -1,5 +1,7 @@
 """Operations that write a task's text, links and gates. Anyone may use them."""
 
+import re
+import shlex
 from collections.abc import Sequence
 from typing import Annotated, Any
 
@@ -54,10 +56,36 @@ FailsFirst = Annotated[
 ]
 
 
+def _only_assigns(command: str) -> bool:
+    """Whether a shell would set variables, run nothing, and so always succeed."""
+    if "$(" in command or "`" in command:
+        return False
+    lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
+    lexer.whitespace_split = True
+    try:
+        words = [word for word in lexer if word != ";"]
+    except ValueError:  # the shell will refuse it too
+        return False
+    return bool(words) and all(re.match(r"[A-Za-z_]\w*=", word) for word in words)
+
+
+def _require_a_command(gate: str) -> None:
+    if not _only_assigns(gate):
+        return
+    command = gate.partition("=")[2].strip("'\"") or "COMMAND"
+    raise BadInput(
+        "bad_params",
+        f"`{one_line(gate)}` only sets a shell variable, so it would always pass. A task's gate "
+        f"has no name: give just the command, as in --gate {shlex.quote(one_line(command))}.",
+    )
+
+
 def _gates(commands: Sequence[str] | None, fails_first: bool) -> list[TaskGate]:
     if fails_first and not commands:
         raise BadInput("bad_params", "--fails-first needs a --gate to apply to.")
     runs = dict.fromkeys(required(command, "A gate's command") for command in commands or ())
+    for run in runs:
+        _require_a_command(run)
     return [gate_for(run, fails_first) for run in runs]
 
 
