@@ -1,10 +1,11 @@
 """What the caller should do next, given the present state. The first step is the best one."""
 
 from decapod_git.errors import Step
+from decapod_git.ledger.store import Ledger
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.clone import Clone
-from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.setup import hooks
+from decapod_git.subsystems.sharing.home import Home
 from decapod_git.subsystems.todo import intent, lookup
 from decapod_git.subsystems.todo.model import HELD, Task
 from decapod_git.subsystems.workspace import worktrees
@@ -37,19 +38,19 @@ def _push_the_trunk(clone: Clone, task: Task | None) -> list[Step]:
     return [Step("land", f"Push {trunk.name}.", {"id": name, "push": True})]
 
 
-def after_landing(session: Session, task: Task | None) -> list[Step]:
-    steps = [*_push_the_trunk(session.clone, task), *_new_work(session)]
+def after_landing(clone: Clone, home: Home, task: Task | None) -> list[Step]:
+    steps = [*_push_the_trunk(clone, task), *_new_work(clone.ledger, home)]
     if task:
         steps.append(Step("workspace.prune", "Remove the workspaces of landed tasks."))
     return steps
 
 
-def _new_work(session: Session) -> list[Step]:
-    if lookup.next_ready(session.ledger):
+def _new_work(ledger: Ledger, home: Home) -> list[Step]:
+    if lookup.next_ready(ledger):
         start = Step("start", "Claim the next ready task and make its workspace.")
-        return [start, *session.home.if_behind()]
+        return [start, *home.if_behind()]
     add = Step("todo.add", "No task is ready; add one.", required=["title"])
-    return [*session.home.if_behind(), add]
+    return [*home.if_behind(), add]
 
 
 def _for_own_workspace(caller: Caller, task: Task) -> list[Step]:
@@ -119,9 +120,8 @@ def _land_for_others(clone: Clone, name: str) -> list[Step]:
     return [after_verifying(clone, task)[0] for task in others]
 
 
-def next_steps(session: Session) -> list[Step]:
-    clone = session.clone
-    caller = session.caller
+def next_steps(caller: Caller, home: Home) -> list[Step]:
+    clone = caller.clone
     if steps := _set_up(clone):
         return steps
     here = worktrees.task_here(caller)
@@ -134,7 +134,7 @@ def next_steps(session: Session) -> list[Step]:
     condition = "holder = ? AND NOT landed AND NOT escalated"
     for task in lookup.where(clone.ledger, condition, caller.name, limit=_MOST_OWN_TASKS):
         steps += _for_held_task(caller, task)
-    steps += _new_work(session)
+    steps += _new_work(clone.ledger, home)
     steps += _land_for_others(clone, caller.name)
     for linked in maybe_own(caller):
         reason = f"If you started {linked.task}: go on with it."

@@ -17,6 +17,7 @@ from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.declare import Reply, about
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.sharing import home, notices
+from decapod_git.subsystems.sharing.home import Home
 from decapod_git.subsystems.todo import claims, heartbeat, landed, lookup
 from decapod_git.subsystems.todo.events import SharingBegan
 from decapod_git.subsystems.todo.stream import TODO
@@ -88,7 +89,7 @@ def _sync(session: Session, remote: str | None) -> Reply[Synced]:
         raise BadInput("no_remote", f"{message} Remotes: {known}.")
 
     if f"{PREFIX}interview" in session.ledger.touched:
-        _reconcile_answers(session)
+        _reconcile_answers(session.caller, session.home)
     if exchange.unknown:
         unknown = some(exchange.unknown)
         notes.append(f"{name} has streams that only a newer release can sync: {unknown}.")
@@ -138,13 +139,13 @@ def _sync_with_home(caller: Caller, exchange: "Exchange", name: str) -> None:
         raise
 
 
-def _reconcile_answers(session: Session) -> None:
+def _reconcile_answers(caller: Caller, home: Home) -> None:
     """Settle the questions that two clones answered differently."""
     from decapod_git.subsystems.interview import decisions
     from decapod_git.subsystems.interview.project_facts import ProjectFacts
 
-    decisions.reconcile(session.caller, ProjectFacts(session.clone))
-    session.home.push()
+    decisions.reconcile(caller, ProjectFacts(caller.clone))
+    home.push()
 
 
 def _stream_names(refs: list[str]) -> str:

@@ -27,7 +27,7 @@ def _commit(session: Session, hook: str) -> None:
         from decapod_git.subsystems.audit import override
 
         branch = session.caller.branch or "a detached HEAD"
-        if not override.use(session, hook, f"commit on {branch}"):
+        if not override.use(session.caller, session.notes, hook, f"commit on {branch}"):
             raise
     if session.caller.marker or session.caller.named_agent:
         from decapod_git.subsystems.todo import heartbeat
@@ -70,7 +70,7 @@ def _judge(session: Session, hook: str, args: Sequence[str]) -> None:
         from decapod_git.commands.hooks import strict
 
         updates = [update(ref, old, new) for old, new, ref in _lines()]
-        strict.check(session, updates, committed=args[0] == "committed")
+        strict.check(session.caller, session.notes, updates, committed=args[0] == "committed")
     else:
         # Not status 2, which would block an agent whose settings have a typo.
         raise Fault("bad_usage", "`hook` is for the scripts that `git decapod init` installs.")

@@ -8,9 +8,7 @@ from pathlib import Path
 
 from decapod_git import files
 from decapod_git.errors import Fault
-from decapod_git.git import history, refs, transport
-from decapod_git.git.repo import Repo
-from decapod_git.ledger import log
+from decapod_git.git import refs, transport
 from decapod_git.ledger.combine import Conflict, combine, conflicts
 from decapod_git.ledger.store import HOME, KEPT, NOTES, Ledger, last_written_ref
 from decapod_git.ledger.stream import PREFIX, Stream
@@ -300,31 +298,3 @@ class Exchange:
     def _raise_refusal(self) -> None:
         for fault in self._refused.values():
             raise fault
-
-
-def _continues(repo: Repo, old: str, new: str) -> bool:
-    """Whether `old` is on the first-parent chain of `new`."""
-    if not history.is_ancestor(repo, old, new):
-        return False
-    only_old, _ = log.fork(repo, old, new)
-    return not only_old
-
-
-def check_update(
-    ledger: Ledger, streams: Sequence[Stream], ref: str, old: str | None, new: str | None
-) -> str | None:
-    """For a server: why a push may not move one of our refs so, or None."""
-    repo = ledger.repo
-    if new is None:
-        return "it may not be deleted"
-    if not repo.objects.has_commit(new):
-        return "it must name a commit"
-    if old and not _continues(repo, old, new):
-        return "it may not be rewound or reordered"
-    for stream in streams:
-        if stream.ref == ref:
-            try:
-                verify(repo, stream, new, old)
-            except Fault as fault:
-                return fault.message.removesuffix(".")
-    return None

@@ -38,7 +38,8 @@ def _check_branch(session: Session, remote: str, branch: str, update: Update) ->
     try:
         _require_admitted(session, remote, branch, update)
     except (Refusal, BadInput) as error:
-        if not override.use(session, "pre-push", f"{update.ref} to {update.new or 'nothing'}"):
+        subject = f"{update.ref} to {update.new or 'nothing'}"
+        if not override.use(session.caller, session.notes, "pre-push", subject):
             error.message = f"Not pushed to {branch}. {error.message}"
             raise
 

@@ -6,8 +6,8 @@ from decapod_git.commands.hooks.updates import Update
 from decapod_git.errors import BadInput, Refusal, Step
 from decapod_git.git import branches
 from decapod_git.judge import pushes
+from decapod_git.ledger.receiving import check_update
 from decapod_git.ledger.stream import PREFIX
-from decapod_git.ledger.sync import check_update
 from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.policy.trunk import has_policy
 from decapod_git.subsystems.session import Session

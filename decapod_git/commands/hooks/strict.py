@@ -7,8 +7,9 @@ from decapod_git.errors import BadInput, Refusal
 from decapod_git.git import branches
 from decapod_git.judge import pushes
 from decapod_git.judge.findings import Finding
+from decapod_git.reports import Notes
 from decapod_git.subsystems.audit import override
-from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.workspace import worktrees
 
 _HINT = (
@@ -29,22 +30,23 @@ def _as_error(objection: Finding | BadInput, branch: str, new: str) -> Refusal |
     return error
 
 
-def check(session: Session, moves: Sequence[Update], *, committed: bool) -> None:
+def check(caller: Caller, notes: Notes, moves: Sequence[Update], *, committed: bool) -> None:
     for move in moves:
         # Deletions pass: `git pack-refs` shows as one, and so does half of `git branch -M`.
         if move.new is None or move.new.startswith("ref:"):
             continue
         branch = branches.name_of(move.ref)
-        if branch is None or not session.trunk.protects(branch):
+        if branch is None or not caller.clone.trunk.protects(branch):
             continue
         old = move.old
         if not committed:
-            old = session.trunk.branches.local.get(branch)  # git gives none unless it was named
-        objection = pushes.local_move(session.clone, session.actor, branch, old, move.new)
+            # Git gives none unless it was named.
+            old = caller.clone.trunk.branches.local.get(branch)
+        objection = pushes.local_move(caller.clone, caller.name, branch, old, move.new)
         if objection is None:
             continue
         if committed:
             # Only now: while a reftable transaction is open, no other ref can be written.
-            override.use(session, "reference-transaction", f"{move.ref} to {move.new}")
-        elif not override.is_asked_and_allowed(session):
+            override.use(caller, notes, "reference-transaction", f"{move.ref} to {move.new}")
+        elif not override.is_asked_and_allowed(caller.clone, notes):
             raise _as_error(objection, branch, move.new)

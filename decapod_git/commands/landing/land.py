@@ -21,7 +21,7 @@ from decapod_git.subsystems.proof import render
 from decapod_git.subsystems.proof.model import GateResult
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.setup import hooks
-from decapod_git.subsystems.sharing import home
+from decapod_git.subsystems.sharing.home import Home, fetch_trunk
 from decapod_git.subsystems.todo import landed, lookup
 from decapod_git.subsystems.todo.model import Task
 from decapod_git.subsystems.workspace import pushing, worktrees
@@ -65,9 +65,9 @@ def land(
     remote = session.repo.default_remote if push else None
     if push and remote is None:
         report.notes.append("There is no remote, so nothing was pushed.")
-    _fetch(session, remote)
+    _fetch(session.clone, session.home, remote)
     landed.notice(session.caller)
-    target = verified.target(session, id)
+    target = verified.target(session.caller, id)
     if merged_as:
         return _record_amended(session, target.task, session.clone.commit(merged_as))
 
@@ -77,11 +77,11 @@ def land(
         return _finish(session, work, outcome, report, pushed=remote is not None)
 
 
-def _fetch(session: Session, remote: str | None) -> None:
+def _fetch(clone: Clone, home: Home, remote: str | None) -> None:
     """A push has to know the remote's trunk, even where no ledger is shared."""
-    fetched = session.home.pull(trunk=True)
+    fetched = home.pull(trunk=True)
     if remote and not fetched:
-        home.fetch_trunk(session.clone, remote)
+        fetch_trunk(clone, remote)
 
 
 def _until_the_trunk_holds_still(
@@ -96,7 +96,7 @@ def _until_the_trunk_holds_still(
         time.sleep(random.uniform(0, longest_pause))
         session.clone.reread_trunk()
         if remote:
-            _fetch(session, remote)
+            _fetch(session.clone, session.home, remote)
     message = f"{session.trunk.name} moved {_ATTEMPTS} times while this was being proven."
     raise Fault("trunk_busy", message, [work.retry])
 
@@ -132,7 +132,7 @@ def _finish(
     lines.append(f"{verb} {work.name}: {where}.")
     if result.unblocked:
         lines.append(f"Now ready: {some(result.unblocked)}")
-    steps = guidance.after_landing(session, result.task)
+    steps = guidance.after_landing(session.clone, session.home, result.task)
     return Reply(result, "\n".join(lines), steps, report=report)
 
 
@@ -167,4 +167,4 @@ def _record_amended(session: Session, task: Task | None, commit: str) -> Reply[L
     unblocked = lookup.unblocked_by(session.ledger, task.id)
     result = Landing(lookup.find(session.ledger, task.id), commit, unblocked, [], False)
     text = f"Recorded that {task.id} landed as {commit[:12]}."
-    return Reply(result, text, guidance.after_landing(session, task))
+    return Reply(result, text, guidance.after_landing(session.clone, session.home, task))

@@ -38,7 +38,7 @@ def _admitted(session: Session, target: Target, report: Report) -> Change:
     if task and not is_for_review:
         commit = verified.commit_of(session, task)
     else:
-        commit = targets.newest_commit(session, target)
+        commit = targets.newest_commit(session.clone, session.home, target)
     change = from_trunk(session.clone, commit)
     verdict = judge(Case(change, Destination.WORK_BRANCH, session.actor))
     if is_for_review:  # `done` stops at a guarded file, before any gate
@@ -81,7 +81,7 @@ def publish(session: Session, id: TaskId | None = None) -> Reply[Published]:
             "There is no remote to publish to. "
             "Add one with `git remote add`, or use `git decapod land`.",
         )
-    target = verified.target(session, id)
+    target = verified.target(session.caller, id)
     task = target.task
     branch = task.branch if task else target.branch
     if branch is None or session.trunk.protects(branch):

@@ -30,19 +30,18 @@ def _waiting_to_land(caller: Caller) -> list[Task]:
     return waiting
 
 
-def target(session: Session, given: str | None) -> Target:
+def target(caller: Caller, given: str | None) -> Target:
     """With nothing given: this workspace's task, else this branch, else the one task that waits."""
-    caller = session.caller
     if given is not None:
-        return targets.find(session.caller, given)
+        return targets.find(caller, given)
     task = worktrees.task_here(caller)
-    if task and (not task.landed or _is_at_its_work(session.clone, task)):
+    if task and (not task.landed or _is_at_its_work(caller.clone, task)):
         return Target(task)
-    if not session.trunk.protects(caller.branch):
-        return targets.find(session.caller, "HEAD")
+    if not caller.clone.trunk.protects(caller.branch):
+        return targets.find(caller, "HEAD")
     waiting = _waiting_to_land(caller)
     if not waiting:
-        return Target(None, session.clone.commit("HEAD"), caller.branch)
+        return Target(None, caller.clone.commit("HEAD"), caller.branch)
     if len(waiting) > 1:
         ids = [one.id for one in waiting]
         steps = [Step("land", "Land this one.", {"id": one}) for one in ids[:_MOST_OFFERED]]
@@ -60,7 +59,7 @@ def commit_of(session: Session, task: Task) -> str:
         refusal = _needs_done(caller, task, drifted.message)
         refusal.evidence |= drifted.evidence
         raise refusal
-    tip = targets.newest_commit(session, Target(task))
+    tip = targets.newest_commit(session.clone, session.home, Target(task))
     if session.repo.tree_of(tip) == work.tree:
         return tip
     proven = proofs.proven_commit(session.ledger, tip)

@@ -53,7 +53,7 @@ def of(session: Session, target: Target, *, push: bool) -> Work:
             commit = verified.commit_of(session, task)
     is_open_here = branch == session.caller.branch and not session.trunk.protects(branch)
     if is_open_here and not has_landed:
-        worktrees.require_committed(session, untracked_too=False)
+        worktrees.require_committed(session.caller, session.notes, untracked_too=False)
     params: dict[str, object] = {"id": name}
     if push:
         params["push"] = True

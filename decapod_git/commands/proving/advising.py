@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-from decapod_git.reports import Report
+from decapod_git.reports import Notes, Report
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.federation import obligations, rules, stores
 from decapod_git.subsystems.federation.stores import Store
 from decapod_git.subsystems.proof.change import Change
-from decapod_git.subsystems.session import Session
 
 _MOST_PERSONAL = 5
 
@@ -29,15 +28,15 @@ def on_paths(
         )
 
 
-def on_change(session: Session, change: Change, report: Report) -> None:
+def on_change(caller: Caller, notes: Notes, change: Change, report: Report) -> None:
     """What applies to its files, and the author's personal decisions that it breaks."""
-    in_use = _stores_in_use(session.caller)
+    in_use = _stores_in_use(caller)
     if not in_use:
         return
-    on_paths(session.caller, change.paths, report)
+    on_paths(caller, change.paths, report)
     for store in in_use:
         if store.personal and rules.has_rules(store):
-            found = rules.breaches(change.repo, store, change.files, session.notes)
+            found = rules.breaches(change.repo, store, change.files, notes)
             active = [breach for breach in found if breach.decision.status == "active"]
             for breach in active[:_MOST_PERSONAL]:
                 report.notes.append(f"{breach}, a personal decision of yours.")

@@ -17,6 +17,8 @@ from decapod_git.judge.case import Case, Destination
 from decapod_git.judge.rules import decisions
 from decapod_git.ledger.store import Ledger
 from decapod_git.reports import Notes
+from decapod_git.subsystems.caller.identity import Caller
+from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.declare import Base, KeyFile, Reason, Reply, about
 from decapod_git.subsystems.federation.rules import Breach
 from decapod_git.subsystems.policy.model import Signer
@@ -31,6 +33,7 @@ from decapod_git.subsystems.proof.model import (
 )
 from decapod_git.subsystems.proof.stream import PROOFS, Approved
 from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.sharing.home import Home
 from decapod_git.subsystems.todo import events, lookup
 from decapod_git.subsystems.todo.model import Task
 from decapod_git.subsystems.todo.stream import TODO
@@ -75,7 +78,7 @@ def approve(
         return _approve_paths(session, id, paths, reason, key)
 
     target = targets.find(session.caller, id)
-    change = _change_of(session, target, base)
+    change = _change_of(session.clone, session.home, target, base)
     files = _approvable_files(change)
     retired = decisions.retirements(change, session.notes)
     waiver = waivers.asked_for(change, target.task, session.actor)
@@ -87,7 +90,7 @@ def approve(
     if waiver:
         description += f"\n{waiver.text}"
         files.append(waiver.entry)
-    approver = _ask(session, change, description, key)
+    approver = _ask(session.caller, session.notes, change, description, key)
 
     files += retired
     listed = [ApprovedFile(stored_name(file.path), file.old, file.new) for file in files]
@@ -117,7 +120,9 @@ def _approve_paths(
     tip = session.trunk.newest()
     trunk = Change(session.clone, tip, tip)
     globs = [stored_name(glob) for glob in dict.fromkeys(paths)]
-    approver = _ask(session, trunk, pinned_paths.description(trunk, task, globs), key)
+    approver = _ask(
+        session.caller, session.notes, trunk, pinned_paths.description(trunk, task, globs), key
+    )
 
     # It is about no commit, and must not be listed with the task whose work is the trunk's tip.
     repo = session.repo
@@ -131,16 +136,16 @@ def _approve_paths(
     return Reply(result, f"Approved: {task.id} {allowed}.", steps)
 
 
-def _ask(session: Session, change: Change, description: str, key: Path | None) -> str:
+def _ask(caller: Caller, notes: Notes, change: Change, description: str, key: Path | None) -> str:
     """Show a person what they would approve, and refuse unless they do. Gives their name."""
-    signer = _require_a_person(session.notes, change, key)
+    signer = _require_a_person(notes, change, key)
     print(printable(description), file=sys.stderr)
     if key is None:
         _require_yes(change)
     if signer:
         return signer.name
     # Standing in an agent's workspace must not put the agent's name on a person's act.
-    return session.caller.named_agent or session.caller.email
+    return caller.named_agent or caller.email
 
 
 def _record(ledger: Ledger, approval: Approval, key: Path | None) -> ApprovalResult:
@@ -151,12 +156,12 @@ def _record(ledger: Ledger, approval: Approval, key: Path | None) -> ApprovalRes
     return ApprovalResult(event_id, approval, bool(key))
 
 
-def _change_of(session: Session, target: Target, base: str | None) -> Change:
-    trunk = session.trunk
+def _change_of(clone: Clone, home: Home, target: Target, base: str | None) -> Change:
+    trunk = clone.trunk
     branch = target.branch
     if base is None and branch and branch != trunk.name and trunk.protects(branch):
         base = trunk.branches.remote.get(branch)
-    return against(session.clone, targets.newest_commit(session, target), base)
+    return against(clone, targets.newest_commit(clone, home, target), base)
 
 
 def _approvable_files(change: Change) -> list[FileChange]:

@@ -121,7 +121,7 @@ def evaluate(
         report.checklist.insert(0, f"{no_gate.message} {no_gate.hint}")
         steps = list(no_gate.steps)
     else:
-        steps = guidance.next_steps(session)
+        steps = guidance.next_steps(session.caller, session.home)
     text = "\n".join([heading, *must_pass, *report.checklist])
     return Reply(result, text, escalate + steps, report=report)
 
@@ -223,7 +223,7 @@ def _require_clear(
     destination = _destination(op, asked.phase)
     verdict = judge(Case(change, destination, session.actor, task, planned_paths=paths))
     if verdict.obstacle is None and destination is not Destination.WORKSPACE:
-        worktrees.require_committed(session)
+        worktrees.require_committed(session.caller, session.notes)
     if finding := verdict.first:
         if task:
             raise finding.refusal([Step("done", "Prove it.", {"id": task.id})])

@@ -58,7 +58,7 @@ def run(
     """Run the policy's gates on HEAD, or on another commit, and attest the results."""
     change = against(session.clone, session.clone.commit(rev or "HEAD"), base)
     if rev is None:
-        worktrees.require_committed(session, untracked_too=False)
+        worktrees.require_committed(session.caller, session.notes, untracked_too=False)
     case = Case(change, Destination.VERIFIED, session.actor)
     if not case.checks:
         raise gates.nothing_to_run(None).refusal()

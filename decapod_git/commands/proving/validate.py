@@ -11,7 +11,7 @@ from decapod_git.errors import Refusal, Step, reporting
 from decapod_git.judge import rulebook
 from decapod_git.judge.case import Case, Destination
 from decapod_git.judge.verdict import Verdict, judge
-from decapod_git.reports import Report
+from decapod_git.reports import Notes, Report
 from decapod_git.subsystems.audit import contract
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.constitution import documents
@@ -46,10 +46,10 @@ def _refusal_of(check: Callable[[], None]) -> Refusal | None:
     return None
 
 
-def _of_the_workspace(session: Session) -> dict[str, Refusal | None]:
+def _of_the_workspace(caller: Caller, notes: Notes) -> dict[str, Refusal | None]:
     checks = {
-        "Workspace Protection Gate": partial(worktrees.require_own_worktree, session.caller),
-        "Clean Workspace Gate": partial(worktrees.require_committed, session),
+        "Workspace Protection Gate": partial(worktrees.require_own_worktree, caller),
+        "Clean Workspace Gate": partial(worktrees.require_committed, caller, notes),
     }
     return {name: _refusal_of(check) for name, check in checks.items()}
 
@@ -101,9 +101,9 @@ def _run(session: Session, task: Task | None, result: Validation, report: Report
     if verdict is None or not verdict.case.change.policy_edit:
         session.trunk.rules.readable()  # only the change that mends it gets further
     if verdict:
-        advising.on_change(session, verdict.case.change, report)
+        advising.on_change(session.caller, session.notes, verdict.case.change, report)
 
-    of_the_workspace = _of_the_workspace(session)
+    of_the_workspace = _of_the_workspace(session.caller, session.notes)
     built_in = of_the_workspace | _of_the_change(verdict) | _of_the_ledger(session.caller)
     result.gates += [_built_in_result(name, refusal) for name, refusal in built_in.items()]
     refusals = [refusal for refusal in built_in.values() if refusal]
@@ -142,7 +142,7 @@ def validate(session: Session) -> Reply[Validation]:
             refusal.result = result
             raise
     if task or verdict.case.change.is_empty:
-        steps = guidance.next_steps(session)
+        steps = guidance.next_steps(session.caller, session.home)
     else:
         steps = guidance.after_verifying(session.clone, None)
     return Reply(result, render.table(result.gates), steps, report=report)

@@ -23,6 +23,7 @@ from decapod_git.subsystems.reflex.stream import (
     path_of,
 )
 from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.sharing.home import Home
 from decapod_git.text import one_line
 
 if TYPE_CHECKING:
@@ -96,17 +97,17 @@ def _needs_turn(reflex: Reflex, action: Struct) -> bool:
     return reflex.trigger_type != "human"
 
 
-def _take_turn(session: Session, reflex: Reflex, news: "list[Episode]") -> bool:
+def _take_turn(caller: Caller, home: Home, reflex: Reflex, news: "list[Episode]") -> bool:
     """Claim this firing. False if another process or clone has."""
     seen = {episode.claim.id: episode.runs[0].id for episode in news}
     event = Triggered(reflex.id, reflex.firing, configs.next_due(reflex), seen)
     try:
-        event_id = session.ledger.append(REFLEX, session.actor, event)
+        event_id = caller.clone.ledger.append(REFLEX, caller.name, event)
     except Rejected:
         return False
-    session.home.push()
-    session.home.forget_conflict(event_id)
-    now = session.ledger.state(REFLEX).get(path_of(reflex.id), Reflex)
+    home.push()
+    home.forget_conflict(event_id)
+    now = caller.clone.ledger.state(REFLEX).get(path_of(reflex.id), Reflex)
     return now is not None and now.firing == event_id
 
 
@@ -127,7 +128,7 @@ def _act(session: Session, reflex: Reflex, *, force: bool, dry_run: bool) -> Fir
         if news:
             message += f" for {', '.join(episode.claim.id for episode in news)}"
         return _fired(reflex, "dry_run", f"{message}.")
-    if _needs_turn(reflex, action) and not _take_turn(session, reflex, news):
+    if _needs_turn(reflex, action) and not _take_turn(session.caller, session.home, reflex, news):
         return None
     done = actions.perform(session, action, news)
     fired = _fired(reflex, "ok", done.message)

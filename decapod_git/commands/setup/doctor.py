@@ -10,9 +10,12 @@ from decapod_git.commands.landing import trunk_move
 from decapod_git.commands.sync import join_if_shared
 from decapod_git.errors import DecapodError, Fault, Refusal, Step
 from decapod_git.git import registrations
-from decapod_git.git.repo import OLDEST_GIT
+from decapod_git.git.repo import OLDEST_GIT, Repo
 from decapod_git.ledger.repair import salvage
+from decapod_git.reports import Notes
 from decapod_git.subsystems.audit import contract
+from decapod_git.subsystems.caller.identity import Caller
+from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.declare import Reply
 from decapod_git.subsystems.proof import container
 from decapod_git.subsystems.session import Session
@@ -43,49 +46,49 @@ def _dotted(version: tuple[int, ...]) -> str:
     return ".".join(map(str, version))
 
 
-def _git(session: Session) -> Finding:
-    version = session.repo.version
+def _git(repo: Repo) -> Finding:
+    version = repo.version
     message = f"version {_dotted(version)}; {_dotted(OLDEST_GIT)} is needed"
     return Finding("git", version >= OLDEST_GIT, message)
 
 
-def _policy(session: Session) -> Finding:
-    trunk = session.trunk
+def _policy(clone: Clone, notes: Notes) -> Finding:
+    trunk = clone.trunk
     policy = trunk.policy
     if not trunk.rules.exists:
-        is_server = hooks.installed(session.repo) == list(hooks.SERVER)
+        is_server = hooks.installed(clone.repo) == list(hooks.SERVER)
         return Finding("policy", is_server, "there is none yet")
     if any(gate.witnesses for gate in policy.gate) and not policy.signers("approver"):
-        session.notes.add(
+        notes.add(
             "Warning: the policy has witnesses but no approver, "
             "so a forged approval could replace it."
         )
-    session.notes.extend(upgrading.advice(session.repo, trunk.rules))
+    notes.extend(upgrading.advice(clone.repo, trunk.rules))
     source = "the primary checkout, not yet committed"
     if trunk.rules.commit:
         source = f"{trunk.name} at {trunk.rules.commit[:12]}"
     return Finding("policy", True, f"{count(len(policy.gate), 'gate')}, read from {source}")
 
 
-def _is_set_up_checkout(session: Session) -> bool:
-    return session.trunk.rules.exists and session.repo.has_worktree
+def _is_set_up_checkout(clone: Clone) -> bool:
+    return clone.trunk.rules.exists and clone.repo.has_worktree
 
 
-def _mend_hooks(session: Session) -> list[str]:
-    repo = session.repo
+def _mend_hooks(clone: Clone, notes: Notes) -> list[str]:
+    repo = clone.repo
     try:
         if hooks.are_installed(repo):
-            return hooks.install(repo, session.notes, ())
-        if _is_set_up_checkout(session):
-            return hooks.install(repo, session.notes, hooks.CLIENT)
+            return hooks.install(repo, notes, ())
+        if _is_set_up_checkout(clone):
+            return hooks.install(repo, notes, hooks.CLIENT)
     except Fault as fault:
-        session.notes.add(f"The hooks could not be mended. {fault.message}")
+        notes.add(f"The hooks could not be mended. {fault.message}")
     return []
 
 
-def _hooks(session: Session) -> Finding:
-    repo = session.repo
-    mended = _mend_hooks(session)
+def _hooks(clone: Clone, notes: Notes) -> Finding:
+    repo = clone.repo
+    mended = _mend_hooks(clone, notes)
     dead = hooks.not_live(repo)
     if not dead:
         return Finding("hooks", True, f"live here: {some(hooks.installed(repo))}", mended)
@@ -110,7 +113,7 @@ def _ledger(session: Session) -> Finding:
         for stream in STREAMS:
             if ledger.exclusively(partial(salvage, ledger, stream)):
                 mended.append(f"rebuilt {stream.ref} from its valid events")
-    if _is_set_up_checkout(session) and (remote := join_if_shared(session)):
+    if _is_set_up_checkout(session.clone) and (remote := join_if_shared(session)):
         mended.append(f"joined the ledger on {remote}")
     sharing = "not shared"
     if session.repo.home:
@@ -118,37 +121,37 @@ def _ledger(session: Session) -> Finding:
     return Finding("ledger", True, f"{count(lookup.total(ledger, '1'), 'task')}, {sharing}", mended)
 
 
-def _workspaces(session: Session) -> Finding:
-    repo = session.repo
+def _workspaces(caller: Caller) -> Finding:
+    repo = caller.clone.repo
     mended = [f"reconnected {path}" for path in registrations.reconnect(repo)]
     mended += trunk_move.mend(repo)
     if broken := [str(path) for path in registrations.disconnected(repo)]:
         message = f"`git worktree repair` could not reconnect {some(broken)}"
         return Finding("workspaces", False, message, mended)
-    warnings = [missing.sentence(session.caller, task) for task in missing.tasks(session.clone)]
-    warnings += map(nameless.sentence, nameless.stranded_tasks(session.clone))
+    warnings = [missing.sentence(caller, task) for task in missing.tasks(caller.clone)]
+    warnings += map(nameless.sentence, nameless.stranded_tasks(caller.clone))
     message = count(len(worktrees.everywhere(repo)), "linked worktree")
     return Finding("workspaces", True, message, mended, warnings)
 
 
-def _programs(session: Session) -> Finding:
-    policy = session.trunk.rules.policy
+def _programs(clone: Clone) -> Finding:
+    policy = clone.trunk.rules.policy
     needed = []
     if policy.signer:
         needed.append(["ssh-keygen"])
-    if session.repo.has_worktree and any(gate.image for gate in policy.gate):
-        needed.append(container.engines(session.repo))
+    if clone.repo.has_worktree and any(gate.image for gate in policy.gate):
+        needed.append(container.engines(clone.repo))
     absent = [" or ".join(names) for names in needed if not any(map(shutil.which, names))]
     if absent:
         return Finding("programs", False, f"not on PATH: {some(absent)}")
     return Finding("programs", True, "all that the policy needs are on PATH")
 
 
-def _examine(session: Session, check: Callable[[Session], Finding]) -> Finding:
+def _examine(name: str, check: Callable[[], Finding]) -> Finding:
     try:
-        return check(session)
+        return check()
     except (DecapodError, OSError) as error:
-        return Finding(check.__name__.lstrip("_"), False, str(error))
+        return Finding(name, False, str(error))
 
 
 def _text(diagnosis: Diagnosis) -> str:
@@ -165,10 +168,10 @@ def _text(diagnosis: Diagnosis) -> str:
     return "\n".join(lines)
 
 
-def _step_after_failure(session: Session) -> Step:
-    if session.trunk.rules.exists:
+def _step_after_failure(clone: Clone) -> Step:
+    if clone.trunk.rules.exists:
         return Step("doctor", "Check again once it is put right.")
-    if session.repo.has_worktree:
+    if clone.repo.has_worktree:
         return Step("init", "Set this repository up.")
     return Step("init", "Set this repository up.", {"server": True})
 
@@ -176,9 +179,16 @@ def _step_after_failure(session: Session) -> Step:
 def doctor(session: Session) -> Reply[Diagnosis]:
     """Say whether the gates are really live in this worktree, and mend what can be mended."""
     session.repo.close()  # outside a repository, fail here and not once for each check
-    checks = (_git, _policy, _hooks, _ledger, _programs, _workspaces)
-    findings = {check: _examine(session, check) for check in checks}
-    gates_live = findings[_policy].ok and findings[_hooks].ok
+    checks = {
+        "git": partial(_git, session.repo),
+        "policy": partial(_policy, session.clone, session.notes),
+        "hooks": partial(_hooks, session.clone, session.notes),
+        "ledger": partial(_ledger, session),
+        "programs": partial(_programs, session.clone),
+        "workspaces": partial(_workspaces, session.caller),
+    }
+    findings = {name: _examine(name, check) for name, check in checks.items()}
+    gates_live = findings["policy"].ok and findings["hooks"].ok
     result = Diagnosis(gates_live, list(findings.values()))
     if all(finding.ok for finding in result.checks):
         return Reply(result, _text(result), [Step("status", "See where things stand.")])
@@ -186,7 +196,7 @@ def doctor(session: Session) -> Reply[Diagnosis]:
         "verification_required",
         _text(result),
         "Put right what failed.",
-        [_step_after_failure(session)],
+        [_step_after_failure(session.clone)],
         kind="validation_failed",
         result=result,
     )

@@ -8,6 +8,8 @@ from decapod_git.errors import Fault, Refusal, Step
 from decapod_git.git import history
 from decapod_git.ledger.store import Ledger
 from decapod_git.ledger.verify import verify
+from decapod_git.progress import Progress
+from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.declare import Reply
 from decapod_git.subsystems.proof import lookup as proofs
 from decapod_git.subsystems.session import Session
@@ -64,14 +66,14 @@ def _problems_of_task(ledger: Ledger, task: Task) -> Iterator[str]:
             yield f"{task.id} is verified, but cites no proof of its gate {gate.name}."
 
 
-def _check_streams(session: Session, result: Checked) -> None:
-    repo = session.repo
-    for ref in session.ledger.cut_short():
+def _check_streams(clone: Clone, progress: Progress, result: Checked) -> None:
+    repo = clone.repo
+    for ref in clone.ledger.cut_short():
         result.problems.append(f"{ref} was moved by hand, and lacks events.")
     for stream in STREAMS:
-        session.progress.say(f"Replaying {stream.ref}")
+        progress.say(f"Replaying {stream.ref}")
         try:
-            tip = session.ledger.tip(stream)
+            tip = clone.ledger.tip(stream)
             if not tip:
                 continue
             for oid in repo.objects.corrupt(history.objects(repo, tip)):
@@ -86,7 +88,7 @@ def fsck(session: Session) -> Reply[Checked]:
     that exist.
     """
     result = Checked({}, 0, [])
-    _check_streams(session, result)
+    _check_streams(session.clone, session.progress, result)
     if not result.problems:
         for task in lookup.where(session.ledger, "state = 'verified'"):
             result.verified_tasks += 1

@@ -8,8 +8,10 @@ from decapod_git.commands.status import gathering, render
 from decapod_git.commands.status.model import Status
 from decapod_git.errors import Step
 from decapod_git.reports import Report
+from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.declare import Reply
 from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.sharing.home import Home
 from decapod_git.subsystems.todo import lookup
 from decapod_git.text import one_line, some
 
@@ -37,12 +39,12 @@ class Briefing(Struct):
     counts: dict[str, int]
 
 
-def _next_steps(session: Session, repairs: list[Step]) -> list[Step]:
+def _next_steps(caller: Caller, home: Home, repairs: list[Step]) -> list[Step]:
     """Repairs come first, except for someone who is at work in a workspace."""
-    steps = guidance.next_steps(session)
+    steps = guidance.next_steps(caller, home)
     repairing = [(step.op, step.params) for step in repairs]
     steps = [step for step in steps if (step.op, step.params) not in repairing]
-    if session.caller.marker:
+    if caller.marker:
         return steps + repairs
     return repairs + steps
 
@@ -54,7 +56,7 @@ def status(session: Session) -> Reply[Status]:
     found, notes, repairs = gathering.gather(session, gathering.MOST_LISTED)
     lines = render.lines(found, _MOST_SHOWN, for_a_person=True)
     lines += render.agents(found.agents)
-    steps = _next_steps(session, repairs)
+    steps = _next_steps(session.caller, session.home, repairs)
     return Reply(found, "\n".join(lines), steps, report=Report(notes=notes))
 
 
@@ -88,4 +90,4 @@ def brief(session: Session) -> Reply[Briefing]:
     task_id = found.task.id if found.task else None
     result = Briefing(found.agent, text, found.can_work, task_id, found.counts)
     report = Report(notes=notes, plan=plan, fragments=applying)
-    return Reply(result, text, _next_steps(session, repairs), report=report)
+    return Reply(result, text, _next_steps(session.caller, session.home, repairs), report=report)

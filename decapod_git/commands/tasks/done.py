@@ -71,7 +71,7 @@ def done(
     session.home.pull(trunk=True)
     task = in_hand.find(session.caller, id)
     claim = claims.require_holder(session.caller, task, "done")
-    worktrees.require_committed(session)
+    worktrees.require_committed(session.caller, session.notes)
     head = session.clone.commit("HEAD")
     change = Change(session.clone, head, session.trunk.base_of(head))
     _require_a_change(change, task)
@@ -82,7 +82,7 @@ def done(
         verdict = judge(Case(change, Destination.VERIFIED, session.actor, task))
         if not _can_be_reviewed(verdict):
             proof.require_no_obstacle(verdict, report)
-        advising.on_change(session, change, report)
+        advising.on_change(session.caller, session.notes, change, report)
         try:
             _prove(session, verdict, claim, untested, finished, report)
             if lesson:

@@ -32,7 +32,7 @@ def escalate(session: Session, id: TaskId, *, reason: Reason) -> Reply[OneTask]:
             claims.require_holder(session.caller, task, "todo.escalate")
         return events.Escalated(task.id, reason)
 
-    task = holding.change(session, id, event)
+    task = holding.change(session.caller, session.home, id, event)
     steps = [claims.other_work(session.ledger)]
     if _has_to_be_pushed_for_review(session.caller, task):
         why = "Push it, so that any clone can review it."

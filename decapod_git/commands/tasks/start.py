@@ -10,12 +10,14 @@ from decapod_git.commands.sessions import open_session
 from decapod_git.errors import DecapodError
 from decapod_git.git import branches, history, registrations
 from decapod_git.ledger.events import Rejected
-from decapod_git.reports import Report
+from decapod_git.reports import Notes, Report
 from decapod_git.subsystems import fragments
 from decapod_git.subsystems.caller.identity import Caller, Identity
+from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.context import capsule
 from decapod_git.subsystems.declare import Reply, TaskId
 from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.sharing.home import Home
 from decapod_git.subsystems.todo import claims, events, heartbeat, lookup
 from decapod_git.subsystems.todo.model import HELD, Task
 from decapod_git.subsystems.todo.stream import TODO
@@ -43,7 +45,7 @@ class Start(Struct):
 
 def start(session: Session, id: TaskId | None = None) -> Reply[Start]:
     """Claim a task, by default the next ready one, and make its workspace."""
-    claims.catch_up(session)
+    claims.catch_up(session.caller, session.home)
     task_id = None
     if id is not None:
         task_id = lookup.find(session.ledger, id).id
@@ -102,14 +104,14 @@ def _go_on_as_holder(session: Session, task: Task) -> Begun:
     if task.state in HELD:
         session.ledger.append(TODO, holder.name, events.Renewed(task.id, task.claim.id))
         session.home.push()
-    return making.for_task(session, _still_held(session, task.id, holder), holder)
+    return making.for_task(session, _still_held(session.caller, task.id, holder), holder)
 
 
-def _still_held(session: Session, task_id: str, who: Identity) -> Task:
+def _still_held(caller: Caller, task_id: str, who: Identity) -> Task:
     """The task as it is after a push, which may have shown that another clone has taken it."""
-    task = lookup.find(session.ledger, task_id)
+    task = lookup.find(caller.clone.ledger, task_id)
     if task.holder != who.name:
-        claims.require_holder(session.caller, task, "start")
+        claims.require_holder(caller, task, "start")
     return task
 
 
@@ -117,16 +119,16 @@ def _finish_stranded_start(session: Session, task_id: str | None) -> Reply[Start
     """Take up the task of a nameless start that was killed or failed."""
     for name in nameless.on_record(session.repo):
         with nameless.stranded_task(session.clone, name) as task:
-            if task and _is_wanted(session, task, task_id):
+            if task and _is_wanted(session.clone, task, task_id):
                 return _hand_over(session, *_take_up(session, task))
     return None
 
 
-def _is_wanted(session: Session, stranded: Task, task_id: str | None) -> bool:
+def _is_wanted(clone: Clone, stranded: Task, task_id: str | None) -> bool:
     if task_id:
         return stranded.id == task_id
-    if nameless.was_told(session.repo, stranded.holder or ""):
-        return lookup.next_ready(session.ledger) is None
+    if nameless.was_told(clone.repo, stranded.holder or ""):
+        return lookup.next_ready(clone.ledger) is None
     return True
 
 
@@ -139,7 +141,7 @@ def _take_up(session: Session, stranded: Task) -> Begun:
     handoff = events.HandedOff(stranded.id, stranded.claim.id, who.name, summary)
     session.ledger.append(TODO, who.name, handoff)
     session.home.push()
-    return making.for_task(session, _still_held(session, stranded.id, who), who)
+    return making.for_task(session, _still_held(session.caller, stranded.id, who), who)
 
 
 def _start_without_a_name(session: Session, task_id: str | None) -> Reply[Start]:
@@ -149,7 +151,7 @@ def _start_without_a_name(session: Session, task_id: str | None) -> Reply[Start]
             begun = _adopt_email_claim(session, task_id, who) or _claim(session, task_id, who)
         except (DecapodError, OSError, KeyboardInterrupt):
             with suppress(DecapodError, OSError):  # the name then stays on record
-                _give_back(session, name)
+                _give_back(session.clone, session.home, name)
             raise
         return _hand_over(session, *begun)
 
@@ -162,15 +164,15 @@ def _adopt_email_claim(session: Session, task_id: str | None, who: Identity) -> 
     return None
 
 
-def _give_back(session: Session, name: str) -> None:
+def _give_back(clone: Clone, home: Home, name: str) -> None:
     """Release the claim of a name that got no worktree, and delete its untouched branch."""
-    repo = session.repo
+    repo = clone.repo
     open_branches = {linked.worktree.branch for linked in worktrees.everywhere(repo)}
-    for task in lookup.held_by(session.ledger, name):
+    for task in lookup.held_by(clone.ledger, name):
         if task.claim is None or task.branch is None or task.branch in open_branches:
             return
-        session.ledger.append(TODO, name, events.Released(task.id, task.claim.id))
-        session.home.push()
+        clone.ledger.append(TODO, name, events.Released(task.id, task.claim.id))
+        home.push()
         if base := task.attempts[-1].base:
             branches.move(repo, task.branch, None, base, "start failed")
     nameless.forget(repo, name)
@@ -195,7 +197,7 @@ def _hand_over(session: Session, task: Task, linked: LinkedWorktree) -> Reply[St
     """Set the workspace up, and tell the caller of it."""
     owner = linked.owner
     assert owner
-    _warn_of_missing_dependencies(session, task, linked)
+    _warn_of_missing_dependencies(session.clone, session.notes, task, linked)
     session.notes.extend(folders.notes_on_left_behind(session.repo, linked))
     try:
         preparing.prepare(session, linked)
@@ -222,11 +224,13 @@ def _hand_over(session: Session, task: Task, linked: LinkedWorktree) -> Reply[St
     )
 
 
-def _warn_of_missing_dependencies(session: Session, task: Task, linked: LinkedWorktree) -> None:
+def _warn_of_missing_dependencies(
+    clone: Clone, notes: Notes, task: Task, linked: LinkedWorktree
+) -> None:
     head = linked.worktree.head or ""
-    for other in lookup.load(session.ledger, task.depends_on):
-        if other.landed_commit and not history.is_ancestor(session.repo, other.landed_commit, head):
-            session.notes.add(
+    for other in lookup.load(clone.ledger, task.depends_on):
+        if other.landed_commit and not history.is_ancestor(clone.repo, other.landed_commit, head):
+            notes.add(
                 f"{other.id} has landed, but this workspace lacks it. "
                 "Once whoever landed it has pushed, run `git decapod workspace update`."
             )

@@ -66,7 +66,7 @@ class WorkerPool:
     def _pick(self, stack: ExitStack) -> str | None:
         """Reserve a task that the agent has been given, or else the next that is ready."""
         with self._sessions("", None) as session:
-            claims.catch_up(session)
+            claims.catch_up(session.caller, session.home)
             for task in lookup.held_by(session.ledger, self._agent):
                 if self._is_assigned(task) and _reserve(session.repo, task.id, stack):
                     return task.id

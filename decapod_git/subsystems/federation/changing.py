@@ -7,12 +7,13 @@ from decapod_git.errors import BadInput, Step
 from decapod_git.ledger.events import Event
 from decapod_git.reports import Report
 from decapod_git.subsystems.caller.identity import Caller
+from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.declare import Reply, about
 from decapod_git.subsystems.federation import render
 from decapod_git.subsystems.federation.render import OneNode
 from decapod_git.subsystems.federation.stores import Store
 from decapod_git.subsystems.federation.stream import FEDERATION
-from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.sharing.home import Home
 
 Personal = Annotated[
     bool, about("In your personal store, which all your repositories see and none syncs.")
@@ -29,7 +30,8 @@ def author(caller: Caller) -> str:
 
 
 def reply(
-    session: Session,
+    clone: Clone,
+    home: Home,
     store: Store,
     node_id: str,
     text: str,
@@ -46,14 +48,14 @@ def reply(
     if store.personal:
         params["user"] = True
         text += " (personal)"
-    elif session.repo.home:
+    elif clone.repo.home:
         is_pushed = False
         if urgent:
-            is_pushed = session.home.push()
+            is_pushed = home.push()
         if not is_pushed:
             steps.append(Step("sync", "Let the other clones know."))
     steps.append(Step("federation.show", "See it.", params))
-    node = render.one(session.clone, store, node_id)
+    node = render.one(clone, store, node_id)
     return Reply(OneNode(node), text, steps, report=Report(notes=list(notes)))
 
 

@@ -11,6 +11,7 @@ from decapod_git.subsystems.federation.model import EdgeType
 from decapod_git.subsystems.federation.render import OneNode
 from decapod_git.subsystems.federation.stores import Store
 from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.sharing.home import Home
 
 
 def _is_agent(caller: Caller, store: Store) -> bool:
@@ -46,41 +47,42 @@ def supersede(
     store, old, new = _pair(session.caller, id, by, user)
     by_agent = _is_agent(session.caller, store)
     record(session.caller, store, events.Superseded(old, new, by_agent, reason))
-    return reply(session, store, old, f"{old} is superseded by {new}.")
+    return reply(session.clone, session.home, store, old, f"{old} is superseded by {new}.")
 
 
 def _set_status(
-    session: Session,
+    caller: Caller,
+    home: Home,
     given: str,
     status: Literal["active", "deprecated", "disputed"],
     reason: str,
     user: bool,
 ) -> Reply[OneNode]:
-    store, node = stores.find(session.caller, given, user)
-    by_agent = _is_agent(session.caller, store)
-    record(session.caller, store, events.StatusSet(node.id, status, by_agent, reason))
-    return reply(session, store, node.id, f"{node.id} is {status}.")
+    store, node = stores.find(caller, given, user)
+    by_agent = _is_agent(caller, store)
+    record(caller, store, events.StatusSet(node.id, status, by_agent, reason))
+    return reply(caller.clone, home, store, node.id, f"{node.id} is {status}.")
 
 
 def deprecate(
     session: Session, id: NodeId, *, reason: Reason = "", user: Personal = False
 ) -> Reply[OneNode]:
     """Say that a node no longer holds, and that nothing replaces it."""
-    return _set_status(session, id, "deprecated", reason, user)
+    return _set_status(session.caller, session.home, id, "deprecated", reason, user)
 
 
 def dispute(
     session: Session, id: NodeId, *, reason: Reason = "", user: Personal = False
 ) -> Reply[OneNode]:
     """Call a node into question. It binds nobody until it is reinstated."""
-    return _set_status(session, id, "disputed", reason, user)
+    return _set_status(session.caller, session.home, id, "disputed", reason, user)
 
 
 def reinstate(
     session: Session, id: NodeId, *, reason: Reason = "", user: Personal = False
 ) -> Reply[OneNode]:
     """Make a disputed or deprecated node active again."""
-    return _set_status(session, id, "active", reason, user)
+    return _set_status(session.caller, session.home, id, "active", reason, user)
 
 
 def link(
@@ -100,4 +102,4 @@ def link(
         record(session.caller, store, events.Superseded(arriving, leaving, by_agent))
     else:
         record(session.caller, store, events.Linked(leaving, type, arriving))
-    return reply(session, store, leaving, f"{leaving} {type} {arriving}.")
+    return reply(session.clone, session.home, store, leaving, f"{leaving} {type} {arriving}.")

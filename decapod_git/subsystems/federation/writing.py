@@ -81,7 +81,9 @@ def add(
         notes.append("A personal decision refuses nothing. A change that breaks it gets a note.")
     node_id = id_from(record(session.caller, store, event))
     text = f"Added the {type} {node_id}: {one_line(title)}"
-    return reply(session, store, node_id, text, urgent=bool(forbid), notes=notes)
+    return reply(
+        session.clone, session.home, store, node_id, text, urgent=bool(forbid), notes=notes
+    )
 
 
 def _cannot_edit(store: Store, node: Node, asked: dict[str, Any]) -> Refusal:
@@ -149,7 +151,7 @@ def edit(
         values["title"] = required(title, "The title")
     was = {name: getattr(node, name) for name in values}
     record(session.caller, store, events.Edited(node.id, **values, pins=pins, was=was))
-    return reply(session, store, node.id, f"Edited {node.id}.", notes=notes)
+    return reply(session.clone, session.home, store, node.id, f"Edited {node.id}.", notes=notes)
 
 
 def promote(
@@ -194,4 +196,6 @@ def promote(
 
     node_id = store.ledger.write(FEDERATION, author(session.caller), emit)
     text = f"Promoted {lesson.id} to the decision {node_id}."
-    return reply(session, store, node_id, text, urgent=bool(forbid), notes=notes)
+    return reply(
+        session.clone, session.home, store, node_id, text, urgent=bool(forbid), notes=notes
+    )

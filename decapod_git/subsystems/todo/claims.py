@@ -11,6 +11,7 @@ from decapod_git.reports import Notes
 from decapod_git.subsystems.caller.identity import Caller, Identity
 from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.sharing.home import Home
 from decapod_git.subsystems.todo import landed, lookup
 from decapod_git.subsystems.todo.heartbeat import taken_over
 from decapod_git.subsystems.todo.model import FINISHED, HELD, Attempt, Task, path_of
@@ -60,10 +61,10 @@ def other_work(ledger: Ledger) -> Step:
     return Step("todo.list", "See what the tasks are waiting for.")
 
 
-def catch_up(session: Session) -> None:
+def catch_up(caller: Caller, home: Home) -> None:
     """Learn what other clones have claimed and landed."""
-    session.home.pull(trunk=True)
-    landed.notice(session.caller)
+    home.pull(trunk=True)
+    landed.notice(caller)
 
 
 def _wanted(ledger: Ledger, task_id: str | None, passing: Collection[str]) -> Task | None:
@@ -118,7 +119,7 @@ def take(
 
 def take_ready(session: Session, who: Identity, most: int) -> list[str]:
     """Claim up to `most` ready tasks, and give their ids."""
-    catch_up(session)
+    catch_up(session.caller, session.home)
     claimed: list[str] = []
     while len(claimed) < most:
         won = take(session, None, who)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from decapod_git.errors import BadInput, Refusal, Step
 from decapod_git.ledger.store import Ledger, Transaction
-from decapod_git.reports import Report
+from decapod_git.reports import Notes, Report
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.declare import MOST_TEXT, Reply, TaskId, about
 from decapod_git.subsystems.session import Session
@@ -207,9 +207,11 @@ def edit(
         event = _with_list(event, task, "specs", intent.spec_names(session.caller, specs))
     if nodes is not None:
         event = _with_list(event, task, "nodes", _node_ids(session.caller, nodes))
-    event = _with_gates(session, event, task, _gates(gate, fails_first), remove_gate or ())
+    event = _with_gates(
+        session.caller, session.notes, event, task, _gates(gate, fails_first), remove_gate or ()
+    )
     if kind is not None and kind != task.kind:
-        event = kinds.with_kind(session, event, task, kind)
+        event = kinds.with_kind(session.caller, session.notes, event, task, kind)
     if event == Edited(task.id):
         return Reply(OneTask(task), f"{task.id} is already so.")
 
@@ -249,7 +251,12 @@ def _with_list(event: Edited, task: Task, name: str, wanted: list[str]) -> Edite
 
 
 def _with_gates(
-    session: Session, event: Edited, task: Task, wanted: list[TaskGate], unwanted: Sequence[str]
+    caller: Caller,
+    notes: Notes,
+    event: Edited,
+    task: Task,
+    wanted: list[TaskGate],
+    unwanted: Sequence[str],
 ) -> Edited:
     """Add the changes of gates to the event, if the task's state allows them."""
     added = [gate for gate in wanted if gate not in task.gates]
@@ -260,7 +267,7 @@ def _with_gates(
         raise BadInput("not_applicable", message, steps)
     override = None
     if removed and task.first_claimed_at:
-        override = _override(session, task, removed)
+        override = _override(caller, notes, task, removed)
     return replace(event, add_gates=added, remove_gates=removed, override=override)
 
 
@@ -272,10 +279,11 @@ def _gate_name(task: Task, given: str) -> str:
     raise BadInput("bad_params", f"{task.id} has no gate `{one_line(given)}`. It has: {names}.")
 
 
-def _override(session: Session, task: Task, gates: Sequence[str]) -> str:
+def _override(caller: Caller, notes: Notes, task: Task, gates: Sequence[str]) -> str:
     from decapod_git.subsystems.audit import override
 
-    if reason := override.use(session, "todo.edit", f"remove {', '.join(gates)} from {task.id}"):
+    subject = f"remove {', '.join(gates)} from {task.id}"
+    if reason := override.use(caller, notes, "todo.edit", subject):
         return reason
     raise Refusal(
         "store_boundary_violation",

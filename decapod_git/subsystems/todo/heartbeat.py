@@ -14,6 +14,7 @@ from decapod_git.ledger.store import Ledger, Transaction
 from decapod_git.progress import Watch
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.sharing.home import Home
 from decapod_git.subsystems.todo import lookup
 from decapod_git.subsystems.todo.model import Task
 from decapod_git.subsystems.todo.stream import TODO
@@ -89,7 +90,7 @@ def record(session: Session, op: str) -> None:
         last = _read(path) or Beat(name)
         if op not in _REPAIRING_OPS:
             session.notes.extend(_warnings_of_damage(session.ledger))
-        keep_leases(session)
+        keep_leases(session.caller, session.home)
         told = []
         for task in lookup.taken_from(session.ledger, name):
             if task.claim is None:
@@ -144,20 +145,20 @@ def taken_over(task_id: str, holder: str | None) -> str:
     return f"Your lease on {task_id} lapsed, and {name} took it over. Your branch is kept."
 
 
-def keep_leases(session: Session) -> None:
+def keep_leases(caller: Caller, home: Home) -> None:
     """Renew the caller's leases that are half gone."""
     due = "holder = ? AND NOT landed AND renew_at < ?"
 
     def renew(transaction: Transaction) -> None:
         from decapod_git.subsystems.todo.events import Renewed
 
-        for task in lookup.where(session.ledger, due, session.actor, clock.now()):
+        for task in lookup.where(caller.clone.ledger, due, caller.name, clock.now()):
             if task.claim:
                 transaction.emit(Renewed(task.id, task.claim.id))
 
-    if lookup.total(session.ledger, due, session.actor, clock.now()):
-        session.ledger.write(TODO, session.actor, renew)
-        session.home.push()
+    if lookup.total(caller.clone.ledger, due, caller.name, clock.now()):
+        caller.clone.ledger.write(TODO, caller.name, renew)
+        home.push()
 
 
 def watch(session: Session) -> Watch:
@@ -174,7 +175,7 @@ def watch(session: Session) -> Watch:
             with suppress(DecapodError, OSError):
                 session.ledger.refresh()
                 session.home.offline = False  # the remote may be back by the next renewal
-                keep_leases(session)
+                keep_leases(session.caller, session.home)
             due = time.monotonic() + pause
 
     return Watch(session.progress.say, tick)

@@ -12,6 +12,7 @@ from decapod_git.ledger.store import Transaction
 from decapod_git.subsystems.caller.identity import MOST_NAME_LENGTH, Caller
 from decapod_git.subsystems.declare import MOST_TEXT, Reason, Reply, TaskId, about
 from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.sharing.home import Home
 from decapod_git.subsystems.todo import claims, events, lookup
 from decapod_git.subsystems.todo.model import FINISHED, Task
 from decapod_git.subsystems.todo.render import OneTask
@@ -33,7 +34,7 @@ def claim(
     """Claim a task, without making a workspace."""
     if (id is not None) == next:
         raise BadInput("bad_params", "Give a task's id, or --next, but not both.")
-    claims.catch_up(session)
+    claims.catch_up(session.caller, session.home)
     task_id = None
     if id is not None:
         task_id = lookup.find(session.ledger, id).id
@@ -49,7 +50,8 @@ def claim(
 
 
 def change(
-    session: Session,
+    caller: Caller,
+    home: Home,
     given: str,
     event_for: Callable[[Task], Event],
     then: Callable[[Task, str], None] = lambda *_: None,
@@ -58,16 +60,16 @@ def change(
 
     The home remote is told at once, since others act on who holds what.
     """
-    session.home.pull()
-    ledger = session.ledger
+    home.pull()
+    ledger = caller.clone.ledger
     task_id = lookup.find(ledger, given).id
 
     def emit(transaction: Transaction) -> str:
         return transaction.emit(event_for(lookup.find(ledger, task_id)))
 
-    event_id = ledger.write(TODO, session.actor, emit)
+    event_id = ledger.write(TODO, caller.name, emit)
     then(lookup.find(ledger, task_id), event_id)
-    session.home.push()
+    home.push()
     return lookup.find(ledger, task_id)
 
 
@@ -78,7 +80,7 @@ def release(session: Session, id: TaskId) -> Reply[OneTask]:
         claim_id = claims.require_holder(session.caller, task, "todo.release")
         return events.Released(task.id, claim_id)
 
-    task = change(session, id, event)
+    task = change(session.caller, session.home, id, event)
     steps = [Step("todo.ready", "See what can be started.")]
     return Reply(OneTask(task), f"Released {task.id}.", steps)
 
@@ -103,7 +105,7 @@ def handoff(
     def record_summary(task: Task, event_id: str) -> None:
         lessons.handoff(session.caller, task, summary, event_id)
 
-    task = change(session, id, event, record_summary)
+    task = change(session.caller, session.home, id, event, record_summary)
     text = f"Handed {task.id} to {one_line(to)}, who continues with `git decapod start {task.id}`."
     return Reply(OneTask(task), text)
 
@@ -130,7 +132,7 @@ def close(session: Session, id: TaskId, *, reason: Reason) -> Reply[OneTask]:
         claim_id = claims.require_holder(session.caller, task, "todo.close")
         return events.Closed(task.id, reason, claim_id)
 
-    task = change(session, id, event)
+    task = change(session.caller, session.home, id, event)
     steps = [claims.other_work(session.ledger)]
     return Reply(OneTask(task), f"Closed {task.id}, without proof.", steps)
 
@@ -146,6 +148,6 @@ def reopen(session: Session, id: TaskId) -> Reply[OneTask]:
         claim_id = task.claim.id if task.claim else None
         return events.Reopened(task.id, claim_id)
 
-    task = change(session, id, event)
+    task = change(session.caller, session.home, id, event)
     steps = [Step("todo.show", "See whether it is ready.", {"id": task.id})]
     return Reply(OneTask(task), f"Reopened {task.id}.", steps)

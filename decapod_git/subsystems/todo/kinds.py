@@ -3,8 +3,9 @@
 from msgspec.structs import replace
 
 from decapod_git.errors import Refusal, Step
+from decapod_git.reports import Notes
+from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.policy.model import Policy
-from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo.events import Edited
 from decapod_git.subsystems.todo.model import MUST_BE_SHOWN, Kind, Task
 
@@ -17,17 +18,17 @@ def _asks_less(policy: Policy, present: Kind | None, wanted: Kind) -> bool:
     return present in MUST_BE_SHOWN
 
 
-def with_kind(session: Session, event: Edited, task: Task, kind: Kind) -> Edited:
+def with_kind(caller: Caller, notes: Notes, event: Edited, task: Task, kind: Kind) -> Edited:
     """Add the change of kind to the event.
 
     Once a task has been claimed nobody can lower it, since its holder could take any other name.
     """
     event = replace(event, kind=kind, was={**event.was, "kind": task.kind})
-    if not task.first_claimed_at or not _asks_less(session.trunk.policy, task.kind, kind):
+    if not task.first_claimed_at or not _asks_less(caller.clone.trunk.policy, task.kind, kind):
         return event
     from decapod_git.subsystems.audit import override
 
-    if reason := override.use(session, "todo.edit", f"lower {task.id} to a {kind}"):
+    if reason := override.use(caller, notes, "todo.edit", f"lower {task.id} to a {kind}"):
         return replace(event, override=reason)
     raise Refusal(
         "store_boundary_violation",

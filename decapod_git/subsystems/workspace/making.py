@@ -16,6 +16,7 @@ from decapod_git.subsystems.caller.identity import Caller, Identity
 from decapod_git.subsystems.caller.marker import Marker
 from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.sharing.home import Home
 from decapod_git.subsystems.todo import lookup
 from decapod_git.subsystems.todo.events import Started
 from decapod_git.subsystems.todo.model import Attempt, Task
@@ -84,7 +85,7 @@ def for_task(session: Session, task: Task, who: Identity) -> tuple[Task, LinkedW
     """
     repo = session.repo
     if task.branch is None:
-        task = _record_branch(session, task, who)
+        task = _record_branch(session.caller, session.home, task, who)
     assert task.branch
     linked = worktrees.of_task(repo, task) or _on_branch(repo, task.branch)
     if linked is None:
@@ -97,15 +98,15 @@ def for_task(session: Session, task: Task, who: Identity) -> tuple[Task, LinkedW
     return task, _mark(repo, path, who, task.id)
 
 
-def _record_branch(session: Session, task: Task, who: Identity) -> Task:
+def _record_branch(caller: Caller, home: Home, task: Task, who: Identity) -> Task:
     assert task.claim
     new_holder = None
     if who.name != task.holder:
         new_holder = who.name
-    attempt = attempt_for(session.caller, task, who.name)
-    session.ledger.append(TODO, who.name, Started(task.id, task.claim.id, attempt, new_holder))
-    session.home.push()
-    return lookup.find(session.ledger, task.id)
+    attempt = attempt_for(caller, task, who.name)
+    caller.clone.ledger.append(TODO, who.name, Started(task.id, task.claim.id, attempt, new_holder))
+    home.push()
+    return lookup.find(caller.clone.ledger, task.id)
 
 
 def _begin_branch_here(caller: Caller, task: Task) -> LinkedWorktree | None:
@@ -127,7 +128,7 @@ def _starting_commit(session: Session, task: Task) -> str:
     was_handed_off = any(comment.kind == "handoff" for comment in task.comments)
     if was_handed_off and not targets.branch_tip(session.clone, task):
         with suppress(Fault):
-            targets.fetch_branch(session, task.branch)
+            targets.fetch_branch(session.clone, session.home, task.branch)
         if not targets.branch_tip(session.clone, task):
             session.notes.add(
                 f"The branch {task.branch} was never pushed, so this workspace begins at the trunk."

@@ -198,7 +198,7 @@ def update(session: Session) -> Reply[Committed]:
     task = worktrees.task_here(session.caller)
     if unresolved := workfiles.unmerged(repo.path):
         raise _conflicted(unresolved, task)
-    worktrees.require_committed(session, untracked_too=False)
+    worktrees.require_committed(session.caller, session.notes, untracked_too=False)
     if repo.default_remote:
         with suppress(Fault):  # the trunk as last fetched will do
             home.fetch_trunk(session.clone, repo.default_remote)

@@ -200,7 +200,7 @@ def _prunable(clone: Clone) -> list[LinkedWorktree]:
 
 def prune(session: Session) -> Reply[Removed]:
     """Remove the workspaces of landed and closed tasks, unless they hold more work."""
-    claims.catch_up(session)
+    claims.catch_up(session.caller, session.home)
     result = Removed([], [])
     lines = []
     for linked in _prunable(session.clone):

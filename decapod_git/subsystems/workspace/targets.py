@@ -7,7 +7,7 @@ from decapod_git.git import history
 from decapod_git.ledger.store import Ledger
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.clone import Clone
-from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.sharing.home import Home
 from decapod_git.subsystems.todo import lookup
 from decapod_git.subsystems.todo.model import Task
 from decapod_git.subsystems.workspace import worktrees
@@ -54,21 +54,21 @@ def branch_tip(clone: Clone, task: Task) -> str | None:
     return known.local.get(task.branch or "") or known.remote.get(task.branch or "")
 
 
-def newest_commit(session: Session, target: Target) -> str:
+def newest_commit(clone: Clone, home: Home, target: Target) -> str:
     """For a task, its workspace's HEAD, or else its branch's tip, which is fetched if need be."""
-    repo = session.repo
+    repo = clone.repo
     task = target.task
     if task is None or target.commit:
         return target.commit
-    linked = worktrees.of_task(session.repo, task)
+    linked = worktrees.of_task(clone.repo, task)
     if linked and linked.owner == task.holder and linked.worktree.head:
         return linked.worktree.head
-    if task.branch and task.branch not in session.trunk.branches.local:
-        fetch_branch(session, task.branch)
+    if task.branch and task.branch not in clone.trunk.branches.local:
+        fetch_branch(clone, home, task.branch)
     said_done = None
     if task.work and repo.objects.has_commit(task.work.commit):
         said_done = task.work.commit
-    tip = branch_tip(session.clone, task)
+    tip = branch_tip(clone, task)
     if said_done and (tip is None or history.is_ancestor(repo, tip, said_done)):
         return said_done
     if tip is None:
@@ -81,14 +81,14 @@ def newest_commit(session: Session, target: Target) -> str:
     return tip
 
 
-def fetch_branch(session: Session, branch: str) -> None:
+def fetch_branch(clone: Clone, home: Home, branch: str) -> None:
     from decapod_git.git import transport
 
-    remote = session.repo.default_remote
-    if remote is None or session.home.offline:
+    remote = clone.repo.default_remote
+    if remote is None or home.offline:
         return
     # The name comes from the stream, and must not be able to say more than a name in a refspec.
-    if session.repo.git_or_none("check-ref-format", f"refs/heads/{branch}") is None:
+    if clone.repo.git_or_none("check-ref-format", f"refs/heads/{branch}") is None:
         return
-    transport.fetch_branch(session.repo, remote, branch)
-    session.clone.reread_trunk()
+    transport.fetch_branch(clone.repo, remote, branch)
+    clone.reread_trunk()

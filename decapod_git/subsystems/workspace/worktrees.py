@@ -11,10 +11,10 @@ from decapod_git.git import worktrees as git_worktrees
 from decapod_git.git.registrations import Registration
 from decapod_git.git.repo import Repo
 from decapod_git.git.worktrees import Listed
+from decapod_git.reports import Notes
 from decapod_git.subsystems.caller import marker
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.caller.marker import Marker
-from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import lookup
 from decapod_git.subsystems.todo.model import Task
 from decapod_git.text import one_line, printable, some
@@ -139,16 +139,16 @@ def require_worktree(repo: Repo) -> None:
         )
 
 
-def require_committed(session: Session, *, untracked_too: bool = True) -> None:
+def require_committed(caller: Caller, notes: Notes, *, untracked_too: bool = True) -> None:
     from decapod_git.subsystems.setup.project_files import OWN_FILES
 
-    unsaved = uncommitted_here(session.caller)
-    if session.trunk.rules.commit is None:  # what `init` wrote is not committed yet
+    unsaved = uncommitted_here(caller)
+    if caller.clone.trunk.rules.commit is None:  # what `init` wrote is not committed yet
         unsaved = {name: tracked for name, tracked in unsaved.items() if name not in OWN_FILES}
     if names := [name for name, tracked in unsaved.items() if tracked or untracked_too]:
-        raise _not_committed(session.caller, names)
+        raise _not_committed(caller, names)
     if left_out := [name for name in unsaved if not name.startswith(".decapod/")]:
-        session.notes.add(f"Not committed, and so not covered by the proof: {some(left_out)}.")
+        notes.add(f"Not committed, and so not covered by the proof: {some(left_out)}.")
 
 
 def _not_committed(caller: Caller, names: list[str]) -> Refusal:
