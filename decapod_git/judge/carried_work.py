@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from decapod_git.git import history
+from decapod_git.subsystems.evidence import parts
 from decapod_git.subsystems.evidence.lookup import commits_graded_for
 from decapod_git.subsystems.proof import lookup
 from decapod_git.subsystems.proof.change import Change
@@ -76,6 +77,25 @@ def among(change: Change, tasks: Sequence[Task], *, squashes: bool) -> Iterator[
     for task in tasks:
         for commit in _ends_of_work(change, task, arriving, squashes):
             yield task, commit
+
+
+def _added_lines(change: Change, paths: Sequence[str]) -> set[str]:
+    patch = history.patch(change.repo, change.base, change.commit, paths, context=0)
+    added = [line for line in patch.split("\n") if line.startswith("+")]
+    return {line[1:].strip() for line in added if not line.startswith("+++ ")} - {""}
+
+
+def is_copied_into(change: Change, task: Task) -> bool:
+    """Whether the change adds every line of code that the task's work did, and perhaps more."""
+    for tip in _tips(change, task):
+        work = as_its_own_change(change, task, tip)
+        paths = [file.path for file in parts.of(work, change.policy.gate).code]
+        if not paths or not set(paths) <= set(change.paths):
+            continue
+        lines = _added_lines(work, paths)
+        if lines and lines <= _added_lines(change, paths):
+            return True
+    return False
 
 
 def as_its_own_change(change: Change, task: Task, commit: str) -> Change:

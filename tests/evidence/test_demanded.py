@@ -164,13 +164,19 @@ def test_raising_the_kind_of_verified_work_holds_it_back(project):
     workspace.refused("evidence_required", "land")
 
 
-@pytest.mark.parametrize("way", ["as it is", "squashed", "under a chore", "with more on top"])
+@pytest.mark.parametrize(
+    "way", ["as it is", "squashed", "under a chore", "with more on top", "edited"]
+)
 def test_closing_the_task_does_not_free_its_work(project, way):
     workspace = project.work(UNTESTED, *FIX)
     workspace.ok("todo", "close", workspace.id, "--reason", "Not needed")
     if way == "squashed":
         workspace.git("switch", "--create", "copy")
         workspace.git("commit", "--amend", "--no-verify", "-m", "Something else")
+    elif way == "edited":
+        workspace.git("switch", "--create", "copy")
+        workspace.git("reset", "--soft", "HEAD~")
+        workspace.commit({"src/fix.txt": "fixed\n# and a comment\n", "README.md": "# App\n"})
     elif way == "with more on top":
         workspace.git("switch", "--create", "copy")
         workspace.commit({"README.md": "# App\n"})
@@ -180,6 +186,13 @@ def test_closing_the_task_does_not_free_its_work(project, way):
         workspace.git("merge", "--no-verify", "--no-edit", closed.branch)
         workspace.refused("evidence_required", "done")
     assert_kept_off_main(project, workspace)
+
+
+def test_a_closed_tasks_work_lands_once_someone_adds_its_test(project):
+    workspace = project.work(UNTESTED, *FIX)
+    workspace.ok("todo", "close", workspace.id, "--reason", "Given up")
+    workspace.git("switch", "--create", "finished")
+    project.ok("land", workspace.commit(TEST), "--push")
 
 
 def test_a_verification_written_by_hand_is_no_grade(project):
@@ -206,6 +219,7 @@ def test_untested_waits_for_a_person_and_stays_undemonstrated(project):
     assert (task["state"], task["evidence"]["grade"]) == ("verified", "not_demonstrated")
     project.verified({"README.md": "# App\n"}).ok("land", "--push")
     assert workspace.ok("land", "--push")["commit"] == project.remote.rev("main")
+    assert "It needs a printer" in project.git("notes", "--ref=decapod", "show", "main")
 
 
 def test_an_approval_of_untested_work_does_not_cover_other_code(project):

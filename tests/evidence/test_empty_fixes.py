@@ -58,7 +58,7 @@ EMPTY = {
         "1 skipped",
     ),
     "call the new function and check nothing": (
-        NEW_FUNCTION | with_test("stats.median([1])"),
+        NEW_FUNCTION | with_test("stats.median([1])\nlen(stats.median([[1]]))"),
         ONLY_A_NAME,
     ),
     "import the new function and check nothing": (
@@ -70,7 +70,8 @@ EMPTY = {
         ONLY_A_NAME,
     ),
     "assert that the new function exists": (
-        NEW_FUNCTION | with_test("assert hasattr(stats, 'median')"),
+        {"stats.py": MEAN + stats.MEDIAN.replace("median", "me")}
+        | with_test("assert hasattr(stats, 'me')"),
         ONLY_A_NAME,
     ),
     "add a constant and assert it": (

@@ -31,6 +31,13 @@ STACK = (
 IMPORTS_MEDIAN = (
     "from stats import median\n\n\ndef test_median():\n    assert median([1, 2, 9]) == 2\n"
 )
+RECORD = "\n\n@dataclasses.dataclass\nclass Range:\n    low: int\n    high: int = 9\n"
+RUNS_THE_SCRIPT = """\
+import subprocess, sys
+result = subprocess.run([sys.executable, "tool.py"], capture_output=True, text=True)
+assert result.returncode == 0, result.stderr
+assert result.stdout == "4\\n"
+"""
 
 DEMONSTRATED = {
     "an exception in the old code": (REAL_FIX, [TEST_EMPTY]),
@@ -59,6 +66,15 @@ DEMONSTRATED = {
     ),
     "a new class": (
         {"stats.py": MEAN + STACK} | with_test("assert stats.Stack().push(1).top == 1"),
+        [TEST_EMPTY],
+    ),
+    "a new record, which has no function to empty": (
+        {"stats.py": f"import dataclasses\n{MEAN}{RECORD}"}
+        | with_test("assert stats.Range(1).high == 9"),
+        [TEST_EMPTY],
+    ),
+    "a new script": (
+        {"tool.py": "result = 2 + 2\nprint(result)\n"} | with_test(RUNS_THE_SCRIPT),
         [TEST_EMPTY],
     ),
     "a new parameter": (
@@ -174,6 +190,13 @@ def test_a_module_that_needs_the_new_function_to_load_shows_nothing(branch):
 def test_a_bare_command_that_only_calls_a_new_function_shows_nothing(branch):
     gate = "tests=python -B -c 'import stats; stats.median([1])'"
     assert graded(branch, NEW_FUNCTION, "--gate", gate)["grade"] == "not_demonstrated"
+
+
+def test_a_runner_that_is_not_installed_is_not_taken_for_a_missing_test(branch):
+    branch.commit(REAL_FIX)
+    refused = branch.call("proof", "evidence", "--gate", "tests=python -S -m pytest")
+    assert "No module named pytest" in refused.evidence["log_tail"]
+    assert "installed" in refused.envelope["blocked_by"][0]["resolve_hint"]
 
 
 def test_a_command_that_cannot_start_on_the_old_code_shows_nothing(branch):

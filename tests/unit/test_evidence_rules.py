@@ -18,7 +18,8 @@ from decapod_git.subsystems.policy.model import Gate
         "src/parse.spec.ts",
         "src/__snapshots__/a.snap",
         "conftest.py",
-        "src/main/CalcTest.java",
+        "src/test/CalcTest.java",
+        "spec/helper.rb",
     ],
 )
 def test_files_of_the_tests(path):
@@ -26,7 +27,19 @@ def test_files_of_the_tests(path):
 
 
 @pytest.mark.parametrize(
-    "path", ["src/contest.py", "latest.go", "testing.py", "attests/a.py", "notes.py", "news.py"]
+    "path",
+    [
+        "src/contest.py",
+        "latest.go",
+        "testing.py",
+        "attests/a.py",
+        "notes.py",
+        "news.py",
+        "api_spec.py",
+        "src/a/spec/b.py",
+        "src/main/ABTest.java",
+        "src/a/prompt.md",
+    ],
 )
 def test_files_that_are_code(path):
     assert not paths.is_of_the_tests(path) and not paths.is_a_document(path)

@@ -71,7 +71,7 @@ def _case(caller: Caller, work: Work, merged: str, report: Report) -> Case:
 
 
 def _blame_the_merge(caller: Caller, work: Work, merged: str, refusal: Refusal) -> None:
-    if merged == work.commit or refusal.code == "evidence_required":
+    if merged == work.commit:
         return
     trunk = caller.clone.trunk.name
     refusal.message = f"Merged with {trunk}, {work.name} does not pass. {refusal.message}"
@@ -123,6 +123,8 @@ def prove(
     proven = proof.run_gates(session, verdict, report)
     finding = proven.verdict.first
     if finding and "witnesses_needed" not in finding.evidence:
+        if finding is proven.verdict.of(rulebook.EVIDENCE):
+            raise proven.refusal(finding, [])  # the merge is not at fault
         failure = proven.refusal(finding, steps_to_update(caller, work))
         _blame_the_merge(caller, work, merged, failure)
         raise failure

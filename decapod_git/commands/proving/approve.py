@@ -9,7 +9,7 @@ from typing import Annotated
 from msgspec import Struct
 
 from decapod_git import clock
-from decapod_git.commands.proving import broken_tests, pinned_paths, waivers
+from decapod_git.commands.proving import broken_tests, grading, pinned_paths, waivers
 from decapod_git.errors import BadInput, Refusal, Step
 from decapod_git.git import history
 from decapod_git.git.history import FileChange
@@ -36,6 +36,7 @@ from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.sharing.home import Home
 from decapod_git.subsystems.todo import events, lookup
 from decapod_git.subsystems.todo.model import Task
+from decapod_git.subsystems.todo.render import evidence_lines
 from decapod_git.subsystems.todo.stream import TODO
 from decapod_git.subsystems.workspace import steps as workspace_steps
 from decapod_git.subsystems.workspace import targets
@@ -205,6 +206,8 @@ def _description(
         shown.append(f"This also approves the other edits to {some(others, len(others))}.")
     for breach in retired.values():
         shown.append(f"{breach}. An agent has retired that decision, and this approves of that.")
+    if evidence := grading.on_record(case):
+        shown += evidence_lines(evidence)
     return "\n".join(shown)
 
 

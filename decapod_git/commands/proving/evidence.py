@@ -105,15 +105,22 @@ def _hunk_lines(result: Graded) -> list[str]:
     return lines or ["  Every hunk is needed by a test."]
 
 
-def _not_demonstrated(result: Graded, params: dict[str, object]) -> Refusal:
+def _not_demonstrated(result: Graded, log_tail: str | None, params: dict[str, object]) -> Refusal:
     evidence = result.evidence
+    facts = {"commit": result.commit, "grade": evidence.grade, "reason": evidence.reason}
+    hint = (
+        "Add a test that calls the changed code and asserts on what it does, so that it fails "
+        "without the change and passes with it."
+    )
+    if log_tail is not None:
+        facts["log_tail"] = log_tail
+        hint = "See from the log why the tests did not pass. They may need something installed."
     return Refusal(
         "evidence_required",
         f"{result.commit[:12]} is not demonstrated. {evidence.reason}",
-        "Add a test that calls the changed code and asserts on what it does, so that it fails "
-        "without the change and passes with it.",
-        [Step("proof.evidence", "Once that is committed: grade it again.", params)],
-        evidence={"commit": result.commit, "grade": evidence.grade, "reason": evidence.reason},
+        hint,
+        [Step("proof.evidence", "After that: grade it again.", params)],
+        evidence=facts,
         result=result,
     )
 
@@ -142,7 +149,7 @@ def evidence(
     It needs no task, ledger or `init`, and records nothing. Exits 1 if not demonstrated.
     """
     clone = session.clone
-    given_gates = [upgrading.with_selection(one) for one in gates_from_flags(gate or [])]
+    given_gates = [upgrading.with_report(one) for one in gates_from_flags(gate or [])]
     commit = clone.commit(rev or "HEAD")
     report = Report()
     if rev is None and worktrees.uncommitted_here(session.caller):
@@ -165,7 +172,8 @@ def evidence(
         report.notes += weakening.flags(change)
         if result.evidence.grade == "not_demonstrated":
             given = {"rev": rev, "base": base, "gate": gate}
-            raise _not_demonstrated(result, {name: one for name, one in given.items() if one})
+            params: dict[str, object] = {name: one for name, one in given.items() if one}
+            raise _not_demonstrated(result, outcome.log_tail, params)
 
     heading = f"Commit {commit[:12]}, against {fork[:12]}"
     lines = [heading, *evidence_lines(result.evidence), *_hunk_lines(result)]

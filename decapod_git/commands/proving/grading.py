@@ -6,6 +6,7 @@ from decapod_git.judge.rules.evidence import Work
 from decapod_git.subsystems.evidence import attesting, lookup
 from decapod_git.subsystems.evidence.attesting import Request
 from decapod_git.subsystems.proof import lookup as proofs
+from decapod_git.subsystems.proof.change import Change
 from decapod_git.subsystems.proof.proving import Prover
 from decapod_git.subsystems.todo import lookup as tasks
 from decapod_git.subsystems.todo.model import Evidence, Task
@@ -31,16 +32,24 @@ def afresh(case: Case, prover: Prover) -> None:
         attesting.grade(Request(case.change, None, is_demanded=True, afresh=True), prover)
 
 
+def _trees(change: Change) -> tuple[str, str]:
+    return change.tree, change.base_tree
+
+
 def where_missing(case: Case, prover: Prover, *, has_own_grade: bool) -> None:
-    """Grade each part that lacks evidence, until one falls short."""
+    """Grade each part that lacks evidence, until one falls short.
+
+    The whole change is then graded in its place, since a later commit may have brought the test.
+    """
     graded = set()
     if has_own_grade:
-        graded.add((case.change.tree, case.change.base_tree))
+        graded.add(_trees(case.change))
     while work := rule.unshown_work(case):
-        trees = (work.change.tree, work.change.base_tree)
-        if trees in graded:
+        if _trees(work.change) in graded and not case.is_merge:
+            work = Work(case.change, work.task)
+        if _trees(work.change) in graded:
             return
-        graded.add(trees)
+        graded.add(_trees(work.change))
         may_run = _may_run_gates_of(case, work.task)
         request = Request(work.change, work.task, is_demanded=True, runs_task_gates=may_run)
         attesting.grade(request, prover)

@@ -139,6 +139,8 @@ def _prove(
         case = Case(verdict.case.change, Destination.VERIFIED, session.actor, task)
         if finding is proven.verdict.of(rulebook.EVIDENCE):
             finding = judge(case).of(rulebook.EVIDENCE) or finding  # which now sees the reason
+        elif proven.evidence:
+            report.notes.append(evidence_lines(proven.evidence)[0])
         retry = Step("done", "After a fix: prove it again.", {"id": task.id})
         raise proven.refusal(finding, [retry])
     proven.record(session.actor, replace(task, intent=asked))

@@ -90,6 +90,13 @@ def _tasks_to_look_for(change: Change) -> list[Task]:
     return list(found.values())
 
 
+def _is_copied(change: Change, task: Task) -> bool:
+    """Only of a closed task: two that are open may well come upon the same lines."""
+    if task.state != "closed" or not _must_be_shown(task):
+        return False
+    return carried_work.is_copied_into(change, task)
+
+
 def _carried(case: Case) -> Iterator[Work]:
     """The tasks' work in the change, apart from the task that is being proven with it."""
     change = case.change
@@ -98,11 +105,13 @@ def _carried(case: Case) -> Iterator[Work]:
     candidates = _tasks_to_look_for(change)
     if case.task and not case.is_merge:
         candidates = [task for task in candidates if task.id != case.task.id]
+    carried = set()
     for task, commit in carried_work.among(change, candidates, squashes=True):
+        carried.add(task.id)
         yield Work(carried_work.as_its_own_change(change, task, commit), task)
     graded_as = lookup.tasks_graded_for(change)
     for task in candidates:
-        if task.id in graded_as:
+        if task.id not in carried and (task.id in graded_as or _is_copied(change, task)):
             yield Work(change, task)
 
 
@@ -164,7 +173,7 @@ def _what_was_found(work: Work) -> Evidence:
     if grading := lookup.newest(*work):
         return grading.evidence
     if not lookup.has_code(work.change):
-        return parts.NO_CODE
+        return parts.no_code(work.change)
     reason = f"No grade of {work.change.commit[:12]} is on record here."
     return Evidence("not_demonstrated", reason)
 

@@ -4,33 +4,32 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from decapod_git.subsystems.evidence import failures, selection
+from decapod_git.subsystems.evidence.changed_tests import ChangedTests
 from decapod_git.subsystems.evidence.failures import Cause
-from decapod_git.subsystems.evidence.trials import Trial, Trials
-from decapod_git.subsystems.evidence.versions import NEW_CODE, Code, Source, Version
+from decapod_git.subsystems.evidence.trials import Trial, Trials, repeat_of
+from decapod_git.subsystems.evidence.versions import NEW_CODE, Code, Version
 from decapod_git.subsystems.policy.model import Gate
-from decapod_git.subsystems.syntax import locating
-from decapod_git.text import count, one_line
+from decapod_git.text import one_line
 
-_CHECKS_NOTHING = (
-    "fail on the old code only because a new name is missing there, "
-    "and do not fail when the new functions do nothing"
-)
+_ONLY_A_NAME = "fail on the old code only because a new name is missing there"
+_NO_BEHAVIOUR = "fail on the old code only by a timeout or an expected failure"
 _ONLY_BUILD = (
-    "Only this was shown: the tests do not build without the change. "
-    "Its new functions could not be emptied, so the tests may check nothing."
+    "Only this was shown: the tests do not build or load without the change. "
+    "What it adds could not be emptied, so they may check nothing."
 )
+_NO_REPORT = "It has no report, so only its exit status was compared."
 
 
 class Shown(NamedTuple):
     """What a comparison came to. `tests` may be empty where only an exit status showed it.
 
-    It is not `conclusive` if a run timed out or could not start.
+    `log_tail` is set if it is not conclusive: a run timed out, could not start, or failed anyway.
     """
 
     demonstrated: bool
     reason: str
     tests: Sequence[str] = ()
-    conclusive: bool = True
+    log_tail: str | None = None
 
 
 class Comparison:
@@ -45,7 +44,7 @@ class Comparison:
         gate: Gate,
         files: Sequence[str],
         code: Code,
-        tests: Sequence[Source],
+        tests: ChangedTests,
         proven: Trial | None,
     ) -> None:
         self.gate = gate
@@ -55,9 +54,7 @@ class Comparison:
         self._tests = tests
         self._proven = proven
         self._on_new_code = None if files else proven
-        self._subject = f"The tests of the gate {one_line(gate.name)}"
-        if files:
-            self._subject = f"The tests in {count(len(files), 'changed file')}"
+        self._name = one_line(gate.name)
 
     def run(self, version: Version) -> Trial:
         return self._trials.run(self.gate, self.files, version)
@@ -67,12 +64,17 @@ class Comparison:
             self._on_new_code = self.run(NEW_CODE)
         return self._on_new_code
 
-    def _nothing(self, because: str) -> Shown:
-        return Shown(False, f"{self._subject} {because}.")
+    def _nothing(self, because: str, log_tail: str | None = None) -> Shown:
+        return Shown(False, f"The tests of the gate {self._name} {because}.", (), log_tail)
+
+    def _checks_nothing(self) -> Shown:
+        if self._code.hollowed_versions:
+            return self._nothing(f"{_ONLY_A_NAME}, and pass when the new functions do nothing")
+        return self._nothing(f"{_ONLY_A_NAME}, and the change adds no function for them to check")
 
     def _unfinished(self, trial: Trial, version: Version) -> Shown:
-        reason = f"On {version.name} the gate {one_line(self.gate.name)} {trial.problem}."
-        return Shown(False, reason, conclusive=False)
+        reason = f"On {version.name} the gate {self._name} {trial.problem}."
+        return Shown(False, reason, (), trial.log_tail)
 
     def result(self) -> Shown:
         old_code = self._code.old()
@@ -84,36 +86,33 @@ class Comparison:
         return self._test_by_test(old)
 
     def _by_exit_status(self, old: Trial) -> Shown:
-        name = one_line(self.gate.name)
-        caveat = "It has no report, so only its exit status was compared."
+        gate = f"The gate {self._name}"
         if old.succeeded:
-            return Shown(False, f"The gate {name} passes on the old code too. {caveat}")
+            return Shown(False, f"{gate} passes on the old code too. {_NO_REPORT}")
         new = self._new()
         if new.problem:
             return self._unfinished(new, NEW_CODE)
         if not new.succeeded:
-            return Shown(False, f"The gate {name} fails with the change too. {caveat}", (), False)
-        shown = Shown(
-            True, f"The gate {name} fails without the change and passes with it. {caveat}"
-        )
+            return Shown(False, f"{gate} fails with the change too. {_NO_REPORT}", (), new.log_tail)
+        shown = Shown(True, f"{gate} fails without the change and passes with it. {_NO_REPORT}")
         cause = failures.on_old_code(old.output, old.top, self._code.added_names)
         if cause is Cause.BEHAVIOUR:
             return shown
         if cause is Cause.OTHER:
-            return self._nothing("fail on the old code only by a timeout or an expected failure")
+            return self._nothing(_NO_BEHAVIOUR)
         builds = False
-        for version in self._hollowed_versions():
+        for version in self._code.hollowed_versions:
             hollow = self.run(version)
             if hollow.problem:
                 return self._unfinished(hollow, version)
             if hollow.succeeded:
-                return self._nothing(_CHECKS_NOTHING)
+                return self._checks_nothing()
             if failures.on_hollowed_code(hollow.output) is Cause.BEHAVIOUR:
                 return shown
             builds = builds or not failures.failed_to_build(hollow.output)
         if not builds and self._only_a_build_can_tell(old):
-            return Shown(True, f"{_ONLY_BUILD} {caveat}")
-        return self._nothing(_CHECKS_NOTHING)
+            return Shown(True, f"{_ONLY_BUILD} {_NO_REPORT}")
+        return self._checks_nothing()
 
     def _test_by_test(self, old: Trial) -> Shown:
         is_clean = old.cases is not None and old.succeeded and not old.failures
@@ -133,17 +132,28 @@ class Comparison:
             checked, undecided = self._check_hollowed(doubtful, is_shown=bool(shown))
             shown += checked
         if shown:
-            in_order = [name for name in new.passed if name in set(shown)]
-            return Shown(True, "", in_order)
+            return Shown(True, "", [name for name in new.passed if name in set(shown)])
         if undecided and self._only_a_build_can_tell(old):
             return Shown(True, _ONLY_BUILD, undecided)
-        if undecided:
+        if beyond_emptying := [name for name in doubtful if self._checks_what_stays(name)]:
+            return Shown(True, _ONLY_BUILD, beyond_emptying)
+        if undecided and self._code.hollowed_versions:
             return self._nothing("run neither on the old code nor with the new functions emptied")
         if doubtful:
-            return self._nothing(_CHECKS_NOTHING)
+            return self._checks_nothing()
         if set(old.failures) & set(new.passed):
-            return self._nothing("fail on the old code only by a timeout or an expected failure")
+            return self._nothing(_NO_BEHAVIOUR)
         return self._no_difference(new)
+
+    def _cause_on_old_code(self, old: Trial, name: str, detail: str) -> Cause:
+        added = self._code.added_names
+        cause = failures.on_old_code(detail, old.top, added)
+        if cause is not Cause.BEHAVIOUR or failures.is_raised_by_the_code(detail, old.top):
+            return cause
+        # In JavaScript a missing name is just `undefined`, and the failure does not say which.
+        if added and ("undefined" in detail or added & self._tests.names_used(name)):
+            return Cause.MISSING_NAME
+        return cause
 
     def _is_plainly_shown(self, old: Trial) -> bool:
         """Whether the gate's own run can stand for these files on the new code, which saves a run.
@@ -153,23 +163,23 @@ class Comparison:
         if self._proven is None or not old.failures:
             return False
         passed = set(self._proven.passed)
+        ran = {case.name for case in self._proven.cases or ()}
         for name, detail in old.failures.items():
-            cause = failures.on_old_code(detail, old.top, self._code.added_names)
-            if name not in passed or cause is not Cause.BEHAVIOUR:
+            if name not in passed or repeat_of(name, 2) in ran or not self._tests.is_edited(name):
                 return False
-            if not any(source.has_edited_test(name) for source in self._tests):
+            if self._cause_on_old_code(old, name, detail) is not Cause.BEHAVIOUR:
                 return False
         return True
 
     def _no_difference(self, trial: Trial) -> Shown:
         if trial.cases is None:
-            return self._nothing("left no readable report")._replace(conclusive=False)
+            return self._nothing("left no readable report", trial.log_tail)
         if not trial.cases:
             return self._nothing("are not found by the runner")
         if trial.failures and not trial.passed:
-            return self._nothing("fail with the change too")._replace(conclusive=False)
+            return self._nothing("fail with the change too", trial.log_tail)
         if not trial.passed:
-            return self._nothing("are all skipped")
+            return self._nothing("that changed are all skipped")
         others = []
         if skipped := trial.names("skipped"):
             others.append(f"{len(skipped)} skipped")
@@ -199,40 +209,33 @@ class Comparison:
         by_cause: dict[Cause, list[str]] = {cause: [] for cause in Cause}
         for name in new.passed:
             if name in failed_on_old:
-                cause = failures.on_old_code(failed_on_old[name], old.top, self._code.added_names)
-                by_cause[cause].append(name)
+                by_cause[self._cause_on_old_code(old, name, failed_on_old[name])].append(name)
             elif name not in ran_on_old:
                 by_cause[never_ran].append(name)
         return by_cause[Cause.BEHAVIOUR], by_cause[Cause.MISSING_NAME]
 
-    def _hollowed_versions(self) -> list[Version]:
-        """With the changed functions as they were, and then, in case that breaks, as they are."""
-        versions = []
-        for old_bodies in (True, False):
-            version = self._code.hollowed(old_bodies=old_bodies)
-            if version and version not in versions:
-                versions.append(version)
-        return versions
+    def _may_be_about_the_change(self, name: str) -> bool:
+        """An untouched test also fails whenever code that it covers calls an emptied helper."""
+        if self._tests.is_found(name):
+            return self._tests.is_edited(name)
+        return not self._code.can_be_hollowed
 
-    def _is_new(self, test: str) -> bool:
-        sources = [*self._tests, *self._code.with_changed_tests]
-        was_there = any(locating.lines_of_test(one.path, one.old, test) for one in sources)
-        is_there = any(locating.lines_of_test(one.path, one.new, test) for one in sources)
-        return not was_there and (is_there or not self._code.can_be_hollowed)
+    def _only_uses_the_result(self, name: str, detail: str) -> bool:
+        """As in `len(median([1]))`, which checks nothing and yet cannot do with a neutral value."""
+        if not self._tests.is_found(name) or self._tests.has_an_assertion(name):
+            return False
+        return failures.met_a_neutral_value(detail)
 
     def _check_hollowed(
         self, doubtful: list[str], *, is_shown: bool
     ) -> tuple[list[str], list[str]]:
-        """The tests that fail once the new functions do nothing, and new ones that cannot run.
+        """The tests that fail once the new functions do nothing, and edited ones that cannot run.
 
         The second version can make a harmless test fail, so it is tried only if nothing `is_shown`.
         """
-        versions = self._hollowed_versions()
-        if not versions and self._code.can_be_hollowed:
-            return [], []  # there is no behaviour to take away
         shown: list[str] = []
         undecided = doubtful
-        for version in versions:
+        for version in self._code.hollowed_versions:
             hollow = self.run(version)
             if hollow.problem:
                 return shown, []
@@ -241,17 +244,28 @@ class Comparison:
                 cause = failures.on_hollowed_code(detail)
                 if cause is Cause.MISSING_NAME:
                     decided.discard(name)
-                elif cause is Cause.BEHAVIOUR and name in undecided:
+                elif cause is Cause.OTHER or self._only_uses_the_result(name, detail):
+                    continue
+                elif name in undecided:
                     shown.append(name)
-            # An old test fails whenever code that it covers calls an emptied helper.
-            undecided = [name for name in undecided if name not in decided and self._is_new(name)]
+            undecided = [name for name in undecided if name not in decided]
+            undecided = list(filter(self._may_be_about_the_change, undecided))
             if is_shown or shown or not undecided:
                 break
-        return shown, [name for name in undecided if self._is_new(name)]
+        return shown, list(filter(self._may_be_about_the_change, undecided))
+
+    def _checks_what_stays(self, name: str) -> bool:
+        """Whether the test asserts on something new that has no neutral form, such as a record."""
+        tests = self._tests
+        if not tests.is_edited(name) or not tests.has_an_assertion(name):
+            return False
+        if tests.names_used(name) & self._code.emptied_or_moved_names:
+            return False
+        return bool(tests.names_called(name) & self._code.added_names)
 
     def _only_a_build_can_tell(self, old: Trial) -> bool:
         """Whether the old code fails to build, in a change that cannot be hollowed and built."""
         output = "\n".join([old.output, *old.failures.values()])
         if not self._code.can_be_hollowed:
             return failures.on_old_code(output, old.top, ()) is Cause.MISSING_NAME
-        return failures.failed_to_build(output) and bool(self._hollowed_versions())
+        return failures.failed_to_build(output) and bool(self._code.hollowed_versions)

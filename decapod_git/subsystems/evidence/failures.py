@@ -37,6 +37,10 @@ _MISSING_NAME = re.compile(
     r"|does not provide an export|Named export .* not found"
     r"|undefined (method|local variable)|uninitialized constant|Call to undefined"
 )
+_MISSING_SCRIPT = re.compile(r"can't open file")
+_NEUTRAL_VALUE = re.compile(
+    r"NoneType|of undefined|undefined is not|is not iterable|nil pointer|index out of|on a `None`"
+)
 _BUILD_FAILURE = re.compile(
     r"\[build failed\]"  # go
     r"|error\[E\d{4}\]|could not compile"  # rust
@@ -81,7 +85,8 @@ def on_old_code(detail: str, top: str, added_names: Collection[str]) -> Cause:
     # Even in the code this is no fault of behaviour: the change may have dropped a dependency.
     if _MISSING_MODULE.search(detail) or failed_to_build(detail):
         return Cause.MISSING_NAME
-    if is_raised_by_the_code(detail, top):
+    # A test that runs a new program cannot be using the names inside it.
+    if is_raised_by_the_code(detail, top) or _MISSING_SCRIPT.search(detail):
         return Cause.BEHAVIOUR
     if _UNDEFINED.search(detail) or _MISSING_NAME.search(detail):
         return Cause.MISSING_NAME
@@ -89,6 +94,10 @@ def on_old_code(detail: str, top: str, added_names: Collection[str]) -> Cause:
     if not set(re.findall(r"[\w$]+", detail)).isdisjoint(added_names):
         return Cause.MISSING_NAME
     return Cause.BEHAVIOUR
+
+
+def met_a_neutral_value(detail: str) -> bool:
+    return _NEUTRAL_VALUE.search(detail) is not None
 
 
 def _failed_to_load(detail: str) -> bool:

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from decapod_git.subsystems.evidence import parts, selection, versions
+from decapod_git.subsystems.evidence.changed_tests import ChangedTests
 from decapod_git.subsystems.evidence.comparison import Comparison, Shown
-from decapod_git.subsystems.evidence.parts import NO_CODE
-from decapod_git.subsystems.evidence.trials import Trial, Trials
+from decapod_git.subsystems.evidence.trials import Trial, Trials, told_apart
 from decapod_git.subsystems.evidence.versions import Code
 from decapod_git.subsystems.policy.model import Gate
 from decapod_git.subsystems.proof import lookup, plan, secrets
@@ -20,10 +20,13 @@ _NAME_WIDTH = 300
 
 
 class Outcome(NamedTuple):
-    """`showing` has each comparison that demonstrated the change, with what it showed."""
+    """`showing` has each comparison that demonstrated the change, with what it showed.
+
+    `log_tail` is set if the grade is not conclusive, and is from the run that left it so.
+    """
 
     evidence: Evidence
-    conclusive: bool = True
+    log_tail: str | None = None
     showing: Sequence[tuple[Comparison, Shown]] = ()
 
 
@@ -90,7 +93,7 @@ class Grader:
         if gate.junit is None:
             return Trial(True, None)
         if cases := kept.kept(self._change.repo, found.id):
-            return Trial(True, cases)
+            return Trial(True, told_apart(cases))
         return None
 
     def _comparisons(self, gate: Gate) -> Iterator[Comparison]:
@@ -98,16 +101,17 @@ class Grader:
         changed = [source.path for source in self.tests if source.file.new]
         inline = [source.path for source in self.code.with_changed_tests]
         files = selection.files_for(gate, changed, inline)
+        texts = ChangedTests([*self.tests, *self.code.with_changed_tests])
         if files:
             proven = self._proven_on_new_code(gate)
-            yield Comparison(self._trials, gate, files, self.code, self.tests, proven)
+            yield Comparison(self._trials, gate, files, self.code, texts, proven)
         if set(changed + inline) - set(files) or self._trunk_may_fail(gate):
             proven = self._proven_on_new_code(gate)
-            yield Comparison(self._trials, gate, [], self.code, self.tests, proven)
+            yield Comparison(self._trials, gate, [], self.code, texts, proven)
 
     def _without_running(self) -> Evidence | None:
         if not self.code.sources:
-            return NO_CODE
+            return parts.no_code(self._change)
         if self.code.differs:
             return None
         if self.code.with_changed_tests:
@@ -122,22 +126,25 @@ class Grader:
         if evidence := self._without_running():
             return Outcome(evidence)
         showing = []
-        not_shown = []
+        # For each gate, the first reason: it is about the changed tests, where there are any.
+        reasons: dict[str, str] = {}
+        log_tail = None
         for gate in self._gates:
             for comparison in self._comparisons(gate):
                 shown = comparison.result()
                 if shown.demonstrated:
                     showing.append((comparison, shown))
                     break
-                not_shown.append(shown)
+                reasons.setdefault(gate.name, shown.reason)
+                if log_tail is None:
+                    log_tail = shown.log_tail
         if showing:
             return _demonstrated(showing)
 
-        sentences = list(dict.fromkeys(shown.reason for shown in not_shown))
+        sentences = list(reasons.values())
         has_test = self.code.with_changed_tests or any(one.file.new for one in self.tests)
         if not has_test:
             sentences.insert(0, "The change adds or changes no test.")
         if not self._gates:
             sentences.append("There is no gate to run tests with.")
-        conclusive = all(shown.conclusive for shown in not_shown)
-        return Outcome(Evidence("not_demonstrated", " ".join(sentences)), conclusive)
+        return Outcome(Evidence("not_demonstrated", " ".join(sentences)), log_tail)

@@ -7,10 +7,18 @@ from decapod_git.git.history import FileChange
 from decapod_git.subsystems.evidence import paths
 from decapod_git.subsystems.policy.model import Gate
 from decapod_git.subsystems.proof import plan
+from decapod_git.subsystems.proof.approvals import stored_name
 from decapod_git.subsystems.proof.change import Change
 from decapod_git.subsystems.todo.model import Evidence
+from decapod_git.text import some
 
-NO_CODE = Evidence("no_code", "Only tests, documents or settings changed.")
+
+def no_code(change: Change) -> Evidence:
+    """It names the files, in case one of them is code that only looks like a test or a document."""
+    if not change.files:
+        return Evidence("no_code", "Nothing changed.")
+    names = some([stored_name(path) for path in change.paths])
+    return Evidence("no_code", f"Only tests, documents or settings changed: {names}.")
 
 
 class Parts(NamedTuple):

@@ -5,18 +5,19 @@ import re
 from decapod_git import globs
 
 _TEST_NAME = re.compile(
-    r"tests?\.\w+|test[_-].*|.*[_.-](tests?|spec)\.\w+|.*Tests?\.\w+|conftest\.py|.*\.snap",
+    r"tests?\.\w+|test[_-].*|.*[_.-]tests?\.\w+|.*Tests?\.\w+|conftest\.py|.*\.snap"
+    r"|.*[_.-]spec\.([cm]?[jt]sx?|rb|lua|cr)",
     re.DOTALL,
 )
-_TEST_FOLDERS = frozenset(
-    {"test", "tests", "spec", "testdata", "__tests__", "__snapshots__", "__mocks__"}
-)
+_TEST_FOLDERS = frozenset({"test", "tests", "testdata", "__tests__", "__snapshots__", "__mocks__"})
 _DOCUMENT_NAME = re.compile(
-    r".*\.(md|markdown|rst|adoc)"
-    r"|(readme|changelog|changes|history|news|licen[cs]e|copying|notice|authors|contributors|todo"
-    r"|codeowners)(-\w+)?(\.txt)?",
-    re.DOTALL | re.IGNORECASE,
+    r"(readme|changelog|changes|history|news|licen[cs]e|copying|notice|authors|contributors|todo"
+    r"|codeowners|agents|claude)(-\w+)?(\.txt|\.md|\.rst)?",
+    re.IGNORECASE,
 )
+_MARKUP = (".md", ".markdown", ".rst", ".adoc")
+# Markdown in these is a template or a prompt, and so a part of what the project does.
+_PRODUCT_FOLDERS = frozenset({"src", "lib", "templates", "prompts"})
 _SETTINGS_NAME = re.compile(
     r"pyproject\.toml|package\.json|setup\.cfg|.*\.ini|.*\.config\.\w+|\..*"
 )
@@ -46,11 +47,18 @@ def has_a_tests_name(path: str) -> bool:
 def is_of_the_tests(path: str) -> bool:
     """A test, or a helper or data that tests use."""
     folders = path.split("/")[:-1]
+    if "src/main/" in path:  # where Maven and Gradle keep the code, whatever it is called
+        return not _TEST_FOLDERS.isdisjoint(path.partition("src/main/")[0].split("/"))
+    if "spec" in folders and _PRODUCT_FOLDERS.isdisjoint(folders[: folders.index("spec")]):
+        return True
     return has_a_tests_name(path) or not _TEST_FOLDERS.isdisjoint(folders)
 
 
 def is_a_document(path: str) -> bool:
-    if _DOCUMENT_NAME.fullmatch(path.rpartition("/")[2]):
+    *folders, name = path.split("/")
+    if _DOCUMENT_NAME.fullmatch(name):
+        return True
+    if name.lower().endswith(_MARKUP) and _PRODUCT_FOLDERS.isdisjoint(folders):
         return True
     return globs.matches_any(_NOT_THE_PRODUCT, path)
 

@@ -1,6 +1,7 @@
 """Running a gate's tests on one version of the code. A trial by itself attests nothing."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import NamedTuple
@@ -31,21 +32,36 @@ class Trial(NamedTuple):
     output: str = ""
     top: str = ""
     problem: str | None = None
+    log_tail: str = ""
 
     def names(self, outcome: str) -> set[str]:
         return {case.name for case in self.cases or () if case.outcome == outcome}
 
     @property
     def passed(self) -> list[str]:
-        """In the report's order. A name that it has twice has to pass both times."""
-        others = self.names("failed") | self.names("skipped")
-        names = dict.fromkeys(case.name for case in self.cases or ())
-        return [name for name in names if name not in others]
+        """In the report's order."""
+        return [case.name for case in self.cases or () if case.outcome == "passed"]
 
     @property
     def failures(self) -> dict[str, str]:
         """Name -> its message and traceback."""
         return {case.name: case.detail for case in self.cases or () if case.outcome == "failed"}
+
+
+def repeat_of(name: str, number: int) -> str:
+    return f"{name} #{number}"
+
+
+def told_apart(cases: Sequence[TestCase]) -> list[TestCase]:
+    """Number the tests that share a name, as those of two files may in node's report."""
+    seen: Counter[str] = Counter()
+    numbered = []
+    for case in cases:
+        seen[case.name] += 1
+        if seen[case.name] > 1:
+            case = replace(case, name=repeat_of(case.name, seen[case.name]))
+        numbered.append(case)
+    return numbered
 
 
 def _problem(gate: Gate, ended: process.Ended) -> str | None:
@@ -125,5 +141,8 @@ class Trials(ExitStack):
             message = f"The container for {gate.name} did not start: {process.tail(log)}"
             raise Fault("container_failed", message)
         cases = reading.read(top, report, log) if report else None
+        if cases:
+            cases = told_apart(cases)
         seen_as = container.WORK if place.image else str(top)
-        return Trial(ended.status == 0, cases, output, seen_as, _problem(gate, ended))
+        problem = _problem(gate, ended)
+        return Trial(ended.status == 0, cases, output, seen_as, problem, process.tail(log))

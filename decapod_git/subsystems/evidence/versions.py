@@ -7,7 +7,7 @@ from typing import NamedTuple
 from decapod_git.git.history import FileChange
 from decapod_git.git.repo import Repo
 from decapod_git.subsystems.proof.checks import undoing
-from decapod_git.subsystems.syntax import comparing, hollowing, inline_tests, languages, locating
+from decapod_git.subsystems.syntax import comparing, hollowing, inline_tests, languages
 
 _REGULAR_FILE = "100"
 
@@ -39,17 +39,6 @@ class Source(NamedTuple):
         """Whether only its text changed, as against a link, a submodule or the executable bit."""
         modes = {entry.partition(" ")[0] for entry in (self.file.old, self.file.new) if entry}
         return len(modes) == 1 and modes.pop().startswith(_REGULAR_FILE)
-
-    def _text_of_test(self, content: bytes, name: str) -> list[bytes]:
-        numbers = locating.lines_of_test(self.path, content, name)
-        if numbers is None:
-            return []
-        return content.split(b"\n")[numbers.start - 1 : numbers.stop - 1]
-
-    def has_edited_test(self, name: str) -> bool:
-        """Whether the test that a report calls so was added to this file, or changed in it."""
-        text = self._text_of_test(self.new, name)
-        return bool(text) and text != self._text_of_test(self.old, name)
 
 
 def _content(repo: Repo, entry: str | None) -> bytes:
@@ -98,11 +87,7 @@ class Code:
         names: set[str] = set()
         for source in self._editable:
             names |= hollowing.added_names(source.path, source.old, source.new)
-        # A function that only moved is not new.
-        return {name for name in names if not self._was_anywhere(name)}
-
-    def _was_anywhere(self, name: str) -> bool:
-        return any(name.encode() in source.old for source in self.sources)
+        return names
 
     @cached_property
     def _removed_bodies(self) -> set[hollowing.Body]:
@@ -110,6 +95,16 @@ class Code:
         for source in self.sources:
             bodies |= hollowing.removed_bodies(source.path, source.old, source.new)
         return bodies
+
+    @cached_property
+    def emptied_or_moved_names(self) -> set[str]:
+        """Those of the added names that hollowing empties, or that were there before."""
+        names: set[str] = set()
+        for one in self._editable:
+            names |= hollowing.emptied_or_moved(one.path, one.old, one.new, self._removed_bodies)
+        for one in self.sources:
+            names |= hollowing.added_names(one.path, b"", one.old) & self.added_names
+        return names
 
     @property
     def can_be_hollowed(self) -> bool:
@@ -124,7 +119,17 @@ class Code:
         files = [source.file for source in self.sources]
         return Version("the old code", undoing(files), written)
 
-    def hollowed(self, *, old_bodies: bool) -> Version | None:
+    @cached_property
+    def hollowed_versions(self) -> list[Version]:
+        """With the changed functions as they were, and then, in case that breaks, as they are."""
+        versions = []
+        for old_bodies in (True, False):
+            version = self._hollowed(old_bodies=old_bodies)
+            if version and version not in versions:
+                versions.append(version)
+        return versions
+
+    def _hollowed(self, *, old_bodies: bool) -> Version | None:
         """The new names, with nothing behind them. None if that is just the new code."""
         written = {}
         restored = []

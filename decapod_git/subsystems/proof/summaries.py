@@ -32,7 +32,10 @@ def _intent_lines(task: Task | None) -> list[str]:
 def _evidence_lines(summary: Summary) -> list[str]:
     if summary.evidence is None:
         return []
-    return evidence_lines(summary.evidence)
+    lines = evidence_lines(summary.evidence)
+    if summary.task and summary.task.untested:
+        lines.append(f"Why it has no test: {one_line(summary.task.untested, _LINE_WIDTH)}")
+    return lines
 
 
 def _text(summary: Summary) -> str:

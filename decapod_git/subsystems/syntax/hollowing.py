@@ -16,6 +16,7 @@ from decapod_git.subsystems.syntax.go_functions import GoFile
 from decapod_git.subsystems.syntax.javascript_functions import JavaScriptFile
 from decapod_git.subsystems.syntax.python_functions import PythonFile
 from decapod_git.subsystems.syntax.rust_functions import RustFile
+from decapod_git.subsystems.syntax.trees import Edit
 
 _FILES: dict[str | None, type[File]] = {
     "python": PythonFile,
@@ -173,13 +174,22 @@ class _Calls:
         return reached
 
 
-def _emptied(old: File, new: File, moved: Collection[Body]) -> bytes:
+def _added_and_moved(
+    old: File, new: File, moved: Collection[Body]
+) -> tuple[list[Function], list[Function]]:
     formers = _formers(old, new)
-    added = [function for function in new.functions if function not in formers]
-    if moved:
-        added = [function for function, body in _bodies(new, added).items() if body not in moved]
+    others = [function for function in new.functions if function not in formers]
+    if not moved:
+        return others, []
+    bodies = _bodies(new, others)
+    added = [function for function in others if bodies[function] not in moved]
+    return added, [function for function in others if bodies[function] in moved]
+
+
+def _emptyings(new: File, added: list[Function]) -> dict[Function, list[Edit]]:
+    """The edits for each of the added functions that can safely be emptied."""
     if not added:
-        return new.content
+        return {}
     calls = _Calls(new)
     wrappers = {function for function in added if new.only_wraps(function)}
     edits = {function: new.emptying(function) for function in added if function not in wrappers}
@@ -193,8 +203,17 @@ def _emptied(old: File, new: File, moved: Collection[Body]) -> bytes:
     working = {one.key[:-1] for one in new.functions if one in kept or one not in edits}
     constructors = [one for one in edits if one.is_constructor and one.key[:-1] in working]
     kept |= calls.reached_from(constructors)
-    emptied = [function for function in edits if function not in kept]
-    return trees.edited(new.content, [edit for function in emptied for edit in edits[function]])
+    return {function: edits[function] for function in edits if function not in kept}
+
+
+def emptied_or_moved(path: str, old: bytes, new: bytes, moved: Collection[Body]) -> set[str]:
+    """The names of the functions that `hollowed` empties, or spares for having a `moved` body."""
+    old_file = _read(path, old)
+    new_file = _read(path, new)
+    if old_file is None or new_file is None:
+        return set()
+    added, spared = _added_and_moved(old_file, new_file, moved)
+    return {function.name for function in [*_emptyings(new_file, added), *spared]}
 
 
 def hollowed(
@@ -212,4 +231,6 @@ def hollowed(
         new_file = _read(path, _with_old_bodies(old_file, new_file))
     if old_file is None or new_file is None:
         return None
-    return _emptied(old_file, new_file, moved)
+    added, _ = _added_and_moved(old_file, new_file, moved)
+    edits = [edit for edits in _emptyings(new_file, added).values() for edit in edits]
+    return trees.edited(new_file.content, edits)
