@@ -9,15 +9,13 @@ import pytest
 
 from decapod_git.subsystems.syntax.hollowing import added_names, hollowed
 
+from support import runner_projects
 from support.programs import need
-
-# Toolchains find themselves, and their caches, through the real home folder.
-REAL_HOME = os.environ["HOME"]
 
 
 def run(folder, *command):
     need(command[0])
-    environment = {**os.environ, "HOME": REAL_HOME}
+    environment = os.environ | runner_projects.environment()
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
