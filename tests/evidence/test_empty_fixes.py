@@ -179,7 +179,7 @@ def test_a_real_fix_costs_one_run_of_its_test_file(project, tmp_path, monkeypatc
         {"conftest.py": logging.format("any"), "tests/test_other.py": logging.format("other")}
     )
     project.verified(stats.REAL_FIX, "--kind", "fix")
-    assert (tmp_path / "runs").read_text().split() == ["any", "other", "any", "other", "any"]
+    assert (tmp_path / "runs").read_text().split() == ["any", "other", "any", "any", "other"]
 
 
 def test_a_fix_that_loosens_an_old_assertion_is_noted(project):

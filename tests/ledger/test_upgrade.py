@@ -5,6 +5,8 @@ import shutil
 
 import pytest
 
+from decapod_git.subsystems.todo.model import NEWER_FIELDS
+
 from support import Place, schemas
 from support.released import ROOT, Installation
 
@@ -49,6 +51,10 @@ def set_up(project, ran, more_policy=""):
 
 def fails_first(ran):
     return "--gate", f"echo own >> {ran}; sh tests/fix_test.sh", "--fails-first"
+
+
+def without_newer_fields(task):
+    return {name: value for name, value in task.items() if name not in NEWER_FIELDS}
 
 
 def hook_scripts(project):
@@ -114,7 +120,7 @@ def test_the_release_and_ours_share_a_remote(plain, released, ran, make_key, aut
     author.ok("sync")
     workspace = author.start(task)
     other.ok("sync")
-    assert other.task(task) == author.task(task)
+    assert without_newer_fields(other.task(task)) == without_newer_fields(author.task(task))
     assert other.task(task)["state"] == "executing"
     assert other.by("rival").call("todo", "claim", task).status == 1
 

@@ -35,8 +35,13 @@ def of(change: Change, gates: Sequence[Gate]) -> Parts:
         scripts |= plan.scripts_run_by(gate, added)
     pinned = set(change.matching([glob for gate in gates for glob in gate.pinned]))
     parts = Parts([], [])
+    changed_scripts = []
     for file in change.files:
-        if file.path in scripts or paths.is_of_the_tests(file.path):
+        if paths.is_of_the_tests(file.path):
+            parts.tests.append(file)
+        elif file.path in scripts and file.old and file not in pinned:
+            changed_scripts.append(file)
+        elif file.path in scripts:
             parts.tests.append(file)
         elif paths.is_a_document(file.path):
             continue
@@ -44,4 +49,9 @@ def of(change: Change, gates: Sequence[Gate]) -> Parts:
             parts.code.append(file)
         elif not paths.is_a_runners_settings(file.path):
             parts.tests.append(file)
+    # A script that a gate runs tests the code beside it. Alone, it may be the very thing mended.
+    if parts.code:
+        parts.tests.extend(changed_scripts)
+    else:
+        parts.code.extend(changed_scripts)
     return parts
