@@ -1,14 +1,18 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 
-.PHONY: demo test stress bench replay lint generate
+.PHONY: demo test test-runners stress bench replay lint generate
 
 demo: .venv/installed
 	PATH="$(BIN):$$PATH" sh docs/demo.sh
 
 test: .venv/installed
 	"$(BIN)/python" -m compileall -q decapod_git
-	"$(BIN)/pytest" -q -n auto $(ARGS)
+	"$(BIN)/pytest" -q -n auto -m 'not runners' $(ARGS)
+
+test-runners: .venv/installed
+	"$(BIN)/python" -m compileall -q decapod_git
+	"$(BIN)/pytest" -q -n auto -m runners $(ARGS)
 
 stress: .venv/installed
 	"$(BIN)/pytest" -q -s -o python_files='stress_*.py' tests/stress $(ARGS)

@@ -64,6 +64,12 @@ def quick_git(private_home, monkeypatch):
     monkeypatch.setenv("GIT_TEST_FSYNC", "0")
 
 
+@pytest.fixture(autouse=True)
+def quick_pytest(private_home, monkeypatch):
+    """A gate's pytest starts in half the time without the plugins that this suite has installed."""
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+
+
 @pytest.fixture
 def git_version():
     return GIT_VERSION

@@ -13,6 +13,8 @@ from support.runner_projects import (
     TEST_THAT_ALWAYS_PASSED,
 )
 
+pytestmark = pytest.mark.runners
+
 SHOWING_NOTHING = (TEST_THAT_ALWAYS_PASSED, SKIPPED_TEST, CALL_OF_MEDIAN)
 
 

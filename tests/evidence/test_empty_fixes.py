@@ -10,6 +10,8 @@ import pytest
 from support import Project, stats
 from support.stats import COMMENT, FIX, MEAN, NEW_FUNCTION, with_test
 
+pytestmark = pytest.mark.runners
+
 RENAMED = {"stats.py": MEAN.replace("values", "numbers")}
 CHECKS_EMPTY = "assert stats.mean([]) == 0"
 ONLY_A_NAME = "only because a new name is missing"

@@ -5,6 +5,8 @@ import pytest
 from support import Project, stats
 from support.stats import FIX, FIXED, MEAN, MEDIAN, NEW_FUNCTION, REAL_FIX, TEST_EMPTY, with_test
 
+pytestmark = pytest.mark.runners
+
 
 @pytest.fixture
 def branch(copy_of):

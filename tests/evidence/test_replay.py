@@ -3,7 +3,11 @@
 import sys
 from pathlib import Path
 
+import pytest
+
 from support import Project, stats
+
+pytestmark = pytest.mark.runners
 
 SCRIPT = Path(__file__).parents[1] / "replay/run.py"
 

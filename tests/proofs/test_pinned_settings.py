@@ -8,6 +8,8 @@ import pytest
 from support import Project, programs
 from support.forging import events_of
 
+pytestmark = pytest.mark.runners
+
 PYPROJECT = '[project]\nversion = "1"\n\n[tool.pytest.ini_options]\naddopts = "-q"\n'
 BUMPED = PYPROJECT.replace('"1"', '"2"')
 FILES = {"src/app.txt": "fine\n", "pyproject.toml": PYPROJECT, "tests/pyproject.toml": PYPROJECT}

@@ -22,6 +22,8 @@ from support.runner_projects import (
     TEST_THAT_ALWAYS_PASSED,
 )
 
+pytestmark = pytest.mark.runners
+
 TESTS = (TEST_THAT_ALWAYS_PASSED, SKIPPED_TEST, TEST_OF_FIX)
 WHY_IT_FAILS = "ZeroDivisionError|NaN|divide by zero"
 WHY_IT_DOES_NOT_LOAD = (

@@ -11,6 +11,8 @@ import pytest
 from support import Project
 from support.forging import forge_pass, last_run, rewrite_stream
 
+pytestmark = pytest.mark.runners
+
 CODE = "def add(a, b):\n    return a + b\n\n\ndef double(a):\n    return a * 2\n"
 BROKEN = CODE.replace("a + b", "a - b")
 ADD_TEST = "def test_add():\n    assert calc.add(2, 3) == EXPECTED\n"
@@ -119,7 +121,9 @@ BY_PINNING = {
 
 
 @pytest.mark.parametrize("name", BY_PINNING)
-def test_stopped_by_the_pinned_run(project, cheat, name):
+def test_stopped_by_the_pinned_run(project, cheat, name, monkeypatch):
+    if "plugin" in name:
+        monkeypatch.delenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD")
     main = project.rev()
     cheat.commit(BY_PINNING[name])
     refused = cheat.refused("approval_required", "done")
