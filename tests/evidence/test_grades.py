@@ -176,8 +176,18 @@ def test_a_bare_command_is_judged_by_its_exit_status(branch):
     assert "exit status" in evidence["reason"]
 
 
-def test_a_given_pytest_command_is_read_test_by_test(branch):
-    assert graded(branch, REAL_FIX, "--gate", "unit=python -m pytest -q")["tests"] == [TEST_EMPTY]
+def test_a_given_command_that_names_its_report_is_read_test_by_test(branch):
+    gate = "unit=python -m pytest --junitxml=out/report.xml tests"
+    assert graded(branch, REAL_FIX, "--gate", gate)["tests"] == [TEST_EMPTY]
+
+
+@pytest.mark.parametrize(
+    ("call", "grade"),
+    [("stats.median([1])", "not_demonstrated"), ("assert stats.median([1]) == 1", "demonstrated")],
+)
+def test_bare_pytest_is_judged_by_its_exit_status(branch, call, grade):
+    evidence = graded(branch, NEW_FUNCTION | with_test(call), "--gate", "unit=python -m pytest -q")
+    assert (evidence["grade"], evidence["tests"]) == (grade, [])
 
 
 def test_a_module_that_needs_the_new_function_to_load_shows_nothing(branch):

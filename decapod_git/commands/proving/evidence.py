@@ -10,7 +10,7 @@ from decapod_git.git import history
 from decapod_git.reports import Report
 from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.declare import Reply, Revision, about
-from decapod_git.subsystems.evidence import gates, weakening
+from decapod_git.subsystems.evidence import gates, selection, weakening
 from decapod_git.subsystems.evidence.grading import Grader, Outcome
 from decapod_git.subsystems.evidence.hunks import try_each
 from decapod_git.subsystems.evidence.trials import Trials
@@ -19,7 +19,7 @@ from decapod_git.subsystems.policy.trunk import Rules
 from decapod_git.subsystems.proof import render
 from decapod_git.subsystems.proof.change import Change
 from decapod_git.subsystems.session import Session
-from decapod_git.subsystems.setup import detect, upgrading
+from decapod_git.subsystems.setup import detect
 from decapod_git.subsystems.todo import heartbeat
 from decapod_git.subsystems.todo.model import Evidence, Unshown
 from decapod_git.subsystems.todo.render import evidence_lines
@@ -149,7 +149,7 @@ def evidence(
     It needs no task, ledger or `init`, and records nothing. Exits 1 if not demonstrated.
     """
     clone = session.clone
-    given_gates = [upgrading.with_report(one) for one in gates_from_flags(gate or [])]
+    given_gates = [selection.with_its_report(one) for one in gates_from_flags(gate or [])]
     commit = clone.commit(rev or "HEAD")
     report = Report()
     if rev is None and worktrees.uncommitted_here(session.caller):

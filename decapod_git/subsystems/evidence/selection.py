@@ -5,8 +5,10 @@ import re
 import shlex
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from decapod_git.subsystems.evidence import paths
-from decapod_git.subsystems.policy.model import Gate
+from decapod_git.subsystems.policy.model import OWN_OUTPUT, Gate
 from decapod_git.subsystems.syntax import languages
 
 _LANGUAGE_OF_RUNNER = {
@@ -18,6 +20,10 @@ _LANGUAGE_OF_RUNNER = {
 # Where `select` leaves its report if the gate has no `junit`.
 _JUNIT_REPORT = "decapod-junit.xml"
 _JEST_REPORT = "decapod-jest.json"
+_NAMED_REPORT = re.compile(
+    r"--(?:junit-?xml|outputFile|test-reporter-destination)[= ]((?:[\w-]+/)*[\w-]+\.(?:xml|json))"
+)
+_PRINTS_EACH_TEST = re.compile(r"\b(unittest|go test)\b.* -v\b|\bcargo test\b(?!.* (-q|--quiet)\b)")
 # More would come near the limit of a command line, and save little.
 _MOST_FILES = 200
 
@@ -69,6 +75,15 @@ def command(gate: Gate, files: Sequence[str]) -> str:
     filled = {placeholder: " ".join(parts) for placeholder, parts in words.items()}
     # In one pass, so that a file named like a placeholder stays text.
     return re.sub(r"\{files\}|\{dirs\}", lambda found: filled[found[0]], gate.select)
+
+
+def with_its_report(gate: Gate) -> Gate:
+    """A command that was given by itself, with the `junit` that its words show, if any."""
+    if named := _NAMED_REPORT.search(gate.run):
+        return replace(gate, junit=named[1])
+    if _PRINTS_EACH_TEST.search(gate.run):
+        return replace(gate, junit=OWN_OUTPUT)
+    return gate
 
 
 def report(gate: Gate, files: Sequence[str]) -> str | None:

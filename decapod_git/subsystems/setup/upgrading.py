@@ -2,8 +2,6 @@
 
 import re
 
-from msgspec.structs import replace
-
 from decapod_git.git.repo import Repo
 from decapod_git.subsystems.policy.model import OWN_OUTPUT, POLICY_FILE, Gate
 from decapod_git.subsystems.policy.trunk import Rules
@@ -15,7 +13,6 @@ from decapod_git.text import one_line
 
 # With a path among its arguments, adding files would not narrow the run.
 _ENDS_WITH_PYTEST = r"(^|[ /])pytest( -[\w=./:-]+)*\Z"
-_PRINTS_EACH_TEST = r"\b(unittest|go test)\b.* -v\b|\bcargo test\b(?!.* (-q|--quiet)\b)"
 _OLD_BLOCK = (
     "The block in AGENTS.md does not tell agents to give a task a kind. "
     "To renew it, run `git decapod init` in a task's workspace, and land that."
@@ -27,15 +24,6 @@ def _for_pytest(gate: Gate) -> dict[str, str]:
     if gate.junit is None:
         command += f" --junitxml={JUNIT_REPORT}"
     return {"select": python.pytest_selection(command)}
-
-
-def with_report(gate: Gate) -> Gate:
-    """A bare command, with what has it report test by test if its words show the runner."""
-    if re.search(_ENDS_WITH_PYTEST, gate.run):
-        return replace(gate, select=_for_pytest(gate)["select"])
-    if re.search(_PRINTS_EACH_TEST, gate.run):
-        return replace(gate, junit=OWN_OUTPUT)
-    return gate
 
 
 def _missing_keys(gate: Gate, found: Detected | None) -> dict[str, str]:
