@@ -131,6 +131,14 @@ def test_only_the_settings_are_restored():
     assert (parser["metadata"]["version"], parser["tool:pytest"]["addopts"]) == ("2", "-q")
 
 
+def test_restored_settings_keep_their_places():
+    scripts = {"build": "a", "prepare": "b", "pretest": "c", "test": "d", "watch": "e"}
+    before = {"name": "x", "jest": {"z": 1, "a": 2}, "scripts": scripts, "version": "1"}
+    after = {"name": "x", "scripts": {"build": "a", "prepare": "b", "test": "f", "watch": "e"}}
+    text = restored("package.json", json.dumps(before), json.dumps(after | {"version": "2"}), "npm")
+    assert text == json.dumps(before | {"version": "2"}, indent=2) + "\n"
+
+
 @pytest.mark.parametrize("after", ["[broken", PYPROJECT.replace("90", "0")])
 def test_the_old_file_serves_where_the_new_one_has_nothing_to_keep(after):
     assert restored("pyproject.toml", PYPROJECT, after, PYTEST) is None

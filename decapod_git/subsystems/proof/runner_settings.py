@@ -183,6 +183,27 @@ def differ(name: str, before: str, after: str, command: str) -> bool:
     return repr(old) != repr(new)
 
 
+def _order_of(table: Document, now: Document, before: Document) -> list[str]:
+    """As in the new file. A key that it lacks follows the one that it used to follow."""
+    names = [name for name in now if name in table]
+    position = 0
+    for name in before:
+        if name in table and name not in names:
+            names.insert(position, name)
+        if name in names:
+            position = names.index(name) + 1
+    return names
+
+
+def _put_in_order(table: Document, now: Document, before: Document, keys: list[Key]) -> None:
+    """A formatter that the gate runs may insist on the order of the keys around the settings."""
+    for name in _order_of(table, now, before):
+        table[name] = table.pop(name)
+    for name in {key[0] for key in keys if len(key) > 1}:
+        inner = [key[1:] for key in keys if key[0] == name]
+        _put_in_order(table[name], _table(now, name), _table(before, name), inner)
+
+
 def restored(name: str, before: str, after: str, command: str) -> str | None:
     """The new file with the old settings in it. None where the old file has to serve."""
     read, write, _ = _FORMATS[name]
@@ -199,6 +220,7 @@ def restored(name: str, before: str, after: str, command: str) -> str | None:
                 table[part] = _table(table, part)
                 table = table[part]
             table[key[-1]] = value
+        _put_in_order(new, read(after), read(before), list(settings))
         text = write(new)
         if _take_settings(name, read(text), command) != settings:
             return None
