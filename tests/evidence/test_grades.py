@@ -1,5 +1,7 @@
 """What `proof evidence` makes of changes to a pytest project that never ran `init`."""
 
+import time
+
 import pytest
 
 from support import Project, stats
@@ -293,3 +295,15 @@ def test_a_project_of_an_unknown_kind_is_asked_for_a_gate(plain):
     plain.commit({"src/app.txt": "other\n"})
     assert "--gate NAME=COMMAND" in plain.bad("proof", "evidence").message
     assert "NAME=COMMAND" in plain.bad("proof", "evidence", "--gate", "make test").message
+
+
+def test_a_test_that_never_ends_on_the_old_code_does_not_hide_the_others(branch):
+    endless = "import time\n\n\ndef wait():\n    time.sleep(3600)\n"
+    branch.git("switch", "--quiet", "main")
+    branch.commit({"waiting.py": endless})
+    branch.git("switch", "--quiet", "--create", "repair")
+    test = "import waiting\n\n\ndef test_wait():\n    waiting.wait()\n"
+    branch.commit(REAL_FIX | {"waiting.py": endless.replace("3600", "0"), "tests/test_z.py": test})
+    began = time.monotonic()
+    assert branch.ok("proof", "evidence")["evidence"]["tests"] == [TEST_EMPTY]
+    assert time.monotonic() - began < 300

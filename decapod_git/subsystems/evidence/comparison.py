@@ -35,7 +35,8 @@ class Shown(NamedTuple):
 class Comparison:
     """Of the tests in `files`; or with none, of the whole gate.
 
-    `proven` is the whole gate's run on the new code, if its results are still here.
+    `proven` is the whole gate's run on the new code, if that is on record. It has no `cases` if
+    its results are no longer here.
     """
 
     def __init__(
@@ -53,15 +54,22 @@ class Comparison:
         self._code = code
         self._tests = tests
         self._proven = proven
-        self._on_new_code = None if files else proven
+        self._on_new_code: Trial | None = None
+        if proven and not files and (proven.cases or gate.junit is None):
+            self._on_new_code = proven
+        # Whether a run took too long, as it does where the old code loops for ever.
+        self.was_stopped = False
         self._name = one_line(gate.name)
 
     def run(self, version: Version) -> Trial:
-        return self._trials.run(self.gate, self.files, version)
+        usual = self._proven or self._new()
+        trial = self._trials.run(self.gate, self.files, version, usual.seconds)
+        self.was_stopped |= trial.was_stopped
+        return trial
 
     def _new(self) -> Trial:
         if self._on_new_code is None:
-            self._on_new_code = self.run(NEW_CODE)
+            self._on_new_code = self._trials.run(self.gate, self.files, NEW_CODE, None)
         return self._on_new_code
 
     def _nothing(self, because: str, log_tail: str | None = None) -> Shown:
@@ -77,6 +85,8 @@ class Comparison:
         return Shown(False, reason, (), trial.log_tail)
 
     def result(self) -> Shown:
+        if self._proven is None and self._new().problem:
+            return self._unfinished(self._new(), NEW_CODE)
         old_code = self._code.old()
         old = self.run(old_code)
         if old.problem:

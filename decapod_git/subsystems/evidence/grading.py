@@ -17,6 +17,7 @@ from decapod_git.text import count, one_line
 
 MOST_TESTS_NAMED = 200
 _NAME_WIDTH = 300
+_MOST_FILES_ALONE = 10
 
 
 class Outcome(NamedTuple):
@@ -84,27 +85,35 @@ class Grader:
         return earlier.outcome != "passed"
 
     def _proven_on_new_code(self, gate: Gate) -> Trial | None:
-        """The gate's own run on the change, if it passed and its tests' results are still here."""
+        """The gate's own run on the change, if it passed."""
         if self._afresh:
             return None
         found = lookup.deciding(self._change, plan.check_for(self._change, gate))
         if found is None or found.run.outcome != "passed":
             return None
-        if gate.junit is None:
-            return Trial(True, None)
-        if cases := kept.kept(self._change.repo, found.id):
-            return Trial(True, told_apart(cases))
-        return None
+        cases = None
+        if gate.junit:
+            cases = told_apart(kept.kept(self._change.repo, found.id) or ()) or None
+        return Trial(True, cases, seconds=found.run.milliseconds / 1000)
 
     def _comparisons(self, gate: Gate) -> Iterator[Comparison]:
-        """The changed test files alone; then, if that could have missed something, all tests."""
+        """The changed test files alone; then, if that could have missed something, all tests.
+
+        If they do not finish together each is tried alone, as one endless test hides the rest.
+        """
         changed = [source.path for source in self.tests if source.file.new]
         inline = [source.path for source in self.code.with_changed_tests]
         files = selection.files_for(gate, changed, inline)
         texts = ChangedTests([*self.tests, *self.code.with_changed_tests])
         if files:
             proven = self._proven_on_new_code(gate)
-            yield Comparison(self._trials, gate, files, self.code, texts, proven)
+            together = Comparison(self._trials, gate, files, self.code, texts, proven)
+            yield together
+            if together.was_stopped:
+                if len(files) > 1:
+                    for file in files[:_MOST_FILES_ALONE]:
+                        yield Comparison(self._trials, gate, [file], self.code, texts, proven)
+                return
         if set(changed + inline) - set(files) or self._trunk_may_fail(gate):
             proven = self._proven_on_new_code(gate)
             yield Comparison(self._trials, gate, [], self.code, texts, proven)

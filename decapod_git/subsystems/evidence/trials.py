@@ -22,6 +22,9 @@ from decapod_git.subsystems.proof.results.model import TestCase
 
 _GO_PANIC = re.compile(r"^panic: (?!test timed out)", re.MULTILINE)
 _MOST_RUNS_AFTER_PANICS = 3
+# The old code may loop for ever, filling the memory, so it does not get the gate's whole timeout.
+_TIMES_THE_NEW_CODE = 4
+_LEAST_SECONDS = 30
 
 
 class Trial(NamedTuple):
@@ -33,6 +36,8 @@ class Trial(NamedTuple):
     top: str = ""
     problem: str | None = None
     log_tail: str = ""
+    seconds: float = 0
+    was_stopped: bool = False
 
     def names(self, outcome: str) -> set[str]:
         return {case.name for case in self.cases or () if case.outcome == outcome}
@@ -64,9 +69,11 @@ def told_apart(cases: Sequence[TestCase]) -> list[TestCase]:
     return numbered
 
 
-def _problem(gate: Gate, ended: process.Ended) -> str | None:
+def _problem(gate: Gate, ended: process.Ended, seconds: float) -> str | None:
     if ended.flooded:
         return "wrote too much output"
+    if ended.status is None and seconds < clock.seconds(gate.timeout):
+        return f"was stopped after {seconds:.0f}s, far longer than it takes with the change"
     if ended.status is None:
         return f"was stopped after {gate.timeout}"
     if ended.status in process.NOT_RUNNABLE:
@@ -106,9 +113,14 @@ class Trials(ExitStack):
             (place.files.path / name).write_bytes(content)
         return place
 
-    def run(self, gate: Gate, files: Sequence[str], version: Version) -> Trial:
-        """With no `files`, the whole gate."""
-        first = latest = self._run_once(gate, files, version)
+    def run(
+        self, gate: Gate, files: Sequence[str], version: Version, usual_seconds: float | None
+    ) -> Trial:
+        """With no `files`, the whole gate. `usual_seconds` is its time on the new code."""
+        seconds: float = clock.seconds(gate.timeout)
+        if usual_seconds is not None:
+            seconds = min(seconds, max(_LEAST_SECONDS, _TIMES_THE_NEW_CODE * usual_seconds))
+        first = latest = self._run_once(gate, files, version, seconds)
         cases = list(first.cases or ())
         skipped: set[str] = set()
         for _ in range(_MOST_RUNS_AFTER_PANICS):
@@ -117,14 +129,16 @@ class Trials(ExitStack):
             skipped |= _panicked(latest)
             flags = f"{gate.env.get('GOFLAGS', '')} -skip=^({'|'.join(sorted(skipped))})$"
             skipping = replace(gate, env={**gate.env, "GOFLAGS": flags})
-            latest = self._run_once(skipping, files, version)
+            latest = self._run_once(skipping, files, version, seconds)
             known = {case.name for case in cases}
             cases += [case for case in latest.cases or () if case.name not in known]
         if not skipped:
             return first
         return first._replace(cases=cases)
 
-    def _run_once(self, gate: Gate, files: Sequence[str], version: Version) -> Trial:
+    def _run_once(
+        self, gate: Gate, files: Sequence[str], version: Version, seconds: float
+    ) -> Trial:
         self.count += 1
         place = self._prepared(gate, version)
         top = place.files.path
@@ -134,7 +148,6 @@ class Trials(ExitStack):
         self._watch.say(f"Running {gate.name} on {version.name}")
         log = place.new_log("trial")
         command = place.command(selection.command(gate, files), gate.env)
-        seconds = clock.seconds(gate.timeout)
         ended = process.run(command, top, log, seconds, self._watch.tick, [place.lock])
         output = process.end_of(log)
         if place.image and ended.status == container.ENGINE_FAILED:
@@ -144,5 +157,13 @@ class Trials(ExitStack):
         if cases:
             cases = told_apart(cases)
         seen_as = container.WORK if place.image else str(top)
-        problem = _problem(gate, ended)
-        return Trial(ended.status == 0, cases, output, seen_as, problem, process.tail(log))
+        return Trial(
+            succeeded=ended.status == 0,
+            cases=cases,
+            output=output,
+            top=seen_as,
+            problem=_problem(gate, ended, seconds),
+            log_tail=process.tail(log),
+            seconds=ended.seconds,
+            was_stopped=ended.status is None,
+        )
