@@ -69,7 +69,7 @@ class Stage:
             raise SystemExit(f"{' '.join(argv)} failed: {ran.stdout.decode()}{ran.stderr.decode()}")
         return json.loads(ran.stdout)
 
-    def begin(self, most, setup):
+    def begin(self, most, setup, timeout):
         """Set the tool up `most` commits before the history's end. Gives those commits."""
         here = {"folder": self.primary}
         listing = self.git("rev-list", "--first-parent", f"--max-count={most + 1}", "HEAD", **here)
@@ -82,6 +82,9 @@ class Stage:
         policy["allow_action_bumps"] = True
         if setup:
             policy.setdefault("workspace", {})["setup"] = setup
+        if timeout:
+            for gate in policy["gate"]:
+                gate["timeout"] = timeout
         (self.primary / POLICY_FILE).write_text(tomlkit.dumps(policy))
         self.git("add", "--all", **here)
         self.git("commit", "--quiet", "-m", "Set up git decapod", **here)

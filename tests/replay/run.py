@@ -82,7 +82,7 @@ def replay(history, labels, options):
     plays = []
     with tempfile.TemporaryDirectory() as folder:
         stage = Stage(history, Path(folder))
-        for commit in stage.begin(options.last, options.setup):
+        for commit in stage.begin(options.last, options.setup, options.timeout):
             kind, is_tested = labels.get(commit[:12], (None, False))
             plays.append(stage.play(commit, kind, is_tested))
             print(row(plays[-1]), flush=True)
@@ -97,6 +97,7 @@ def main():
     parser.add_argument("--kinds", type=Path, help="lines of: commit, kind, and perhaps `tested`")
     parser.add_argument("--last", type=int, default=40, help="how many commits (default 40)")
     parser.add_argument("--setup", help="the policy's `setup`, in place of the one that init finds")
+    parser.add_argument("--timeout", help="the gate's; an emptied fix may leave an endless loop")
     options = parser.parse_args()
     every_play = []
     for history in options.histories:
