@@ -1,7 +1,6 @@
 """Git's records of linked worktrees, including those whose folders were deleted or moved."""
 
 import os
-import shutil
 from pathlib import Path
 from typing import NamedTuple
 
@@ -108,4 +107,6 @@ def is_deleted(repo: Repo, registration: Registration) -> bool:
 
 def remove(registration: Registration) -> None:
     """Remove this record alone. `git worktree prune` would take every tool's."""
+    import shutil  # it is slow to load, and most commands only read
+
     shutil.rmtree(registration.git_dir)

@@ -1,6 +1,5 @@
 """The text of the files that `init` puts into a project."""
 
-import hashlib
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -136,6 +135,8 @@ def _block_in(content: bytes) -> bytes:
 
 def loses_text(present: bytes, new: bytes, committed: bytes) -> bool:
     """Whether `new` replaces a block that is neither committed nor one that `init` wrote."""
+    import hashlib
+
     block = _block_in(present)
     if block in (b"", _block_in(new), _block_in(committed)):
         return False

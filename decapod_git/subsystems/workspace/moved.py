@@ -42,7 +42,8 @@ def explain(clone: Clone, error: DecapodError) -> None:
     """If the repository has moved, say so in the error, whatever it is about."""
     found = []
     with suppress(DecapodError, OSError):
-        if error.code == "not_a_repository":
+        # Which of the two it is depends on the version of git.
+        if error.code in ("not_a_repository", "git_failed") and not clone.is_open:
             found = _steps_from_inside((clone.cwd or Path.cwd()).resolve())
         elif clone.is_open:
             found = steps(clone.repo)
