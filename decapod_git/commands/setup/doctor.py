@@ -7,6 +7,7 @@ from functools import partial
 from msgspec import Struct
 
 from decapod_git.commands.landing import trunk_move
+from decapod_git.commands.setup.checks.finding import Finding
 from decapod_git.commands.sync import join_if_shared
 from decapod_git.errors import DecapodError, Fault, Refusal, Step
 from decapod_git.git import registrations
@@ -27,14 +28,6 @@ from decapod_git.subsystems.workspace import missing, nameless, worktrees
 from decapod_git.text import count, some
 
 _INDENT = " " * 7
-
-
-class Finding(Struct):
-    name: str
-    ok: bool
-    message: str
-    mended: list[str] = []
-    warnings: list[str] = []
 
 
 class Diagnosis(Struct):
