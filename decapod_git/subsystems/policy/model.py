@@ -56,6 +56,7 @@ class Gate(Struct, frozen=True, omit_defaults=True):
     witnesses: Annotated[int, Meta(ge=0, le=_MOST_WITNESSES)] = 0
     required: bool = True
     select: Word | None = None
+    dir: Word | None = None
 
     def __post_init__(self) -> None:
         clock.seconds(self.timeout)
@@ -65,6 +66,8 @@ class Gate(Struct, frozen=True, omit_defaults=True):
         _check_paths("pinned", self.pinned)
         if self.junit:
             _check_paths("junit", [self.junit])
+        if self.dir:
+            _check_paths("dir", [self.dir])
 
 
 class WorkspacePolicy(Struct, frozen=True, omit_defaults=True):
