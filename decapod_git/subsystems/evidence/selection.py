@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from decapod_git.subsystems.evidence import paths
 from decapod_git.subsystems.policy.model import OWN_OUTPUT, Gate
+from decapod_git.subsystems.proof import gate_folder
 from decapod_git.subsystems.syntax import languages
 
 _LANGUAGE_OF_RUNNER = {
@@ -55,6 +56,7 @@ def files_for(gate: Gate, tests: Sequence[str], with_inline_tests: Sequence[str]
     language = _language_of(gate.select)
     files = [path for path in tests if _is_runnable(path, language)]
     files += [path for path in with_inline_tests if languages.name_of(path) == language]
+    files = [path for path in files if gate_folder.holds(gate, path)]
     if len(files) > _MOST_FILES:
         return []
     return files
@@ -70,6 +72,7 @@ def command(gate: Gate, files: Sequence[str]) -> str:
     """The gate's own command if there are no files."""
     if not files or gate.select is None:
         return gate.run
+    files = [gate_folder.relative(gate, path) for path in files]
     folders = sorted({f"./{posixpath.dirname(path)}" for path in files})
     words = {"{files}": map(_as_argument, files), "{dirs}": map(shlex.quote, folders)}
     filled = {placeholder: " ".join(parts) for placeholder, parts in words.items()}

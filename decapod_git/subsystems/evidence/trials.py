@@ -14,7 +14,7 @@ from decapod_git.progress import Watch
 from decapod_git.subsystems.evidence import selection
 from decapod_git.subsystems.evidence.versions import Version
 from decapod_git.subsystems.policy.model import Gate
-from decapod_git.subsystems.proof import checkout, container, process
+from decapod_git.subsystems.proof import checkout, container, gate_folder, process
 from decapod_git.subsystems.proof.change import Change
 from decapod_git.subsystems.proof.checkout import Checkout
 from decapod_git.subsystems.proof.results import reading
@@ -141,19 +141,22 @@ class Trials(ExitStack):
     ) -> Trial:
         self.count += 1
         place = self._prepared(gate, version)
+        if problem := gate_folder.problem(gate, place.files):
+            return Trial(succeeded=False, cases=None, problem=problem)
         top = place.files.path
         report = selection.report(gate, files)
         if report:
-            reading.remove(top, report)
+            reading.remove(top, report, gate.dir)
         self._watch.say(f"Running {gate.name} on {version.name}")
         log = place.new_log("trial")
-        command = place.command(selection.command(gate, files), gate.env)
+        script = gate_folder.starting_there(gate, selection.command(gate, files))
+        command = place.command(script, gate.env)
         ended = process.run(command, top, log, seconds, self._watch.tick, [place.lock])
         output = process.end_of(log)
         if place.image and ended.status == container.ENGINE_FAILED:
             message = f"The container for {gate.name} did not start: {process.tail(log)}"
             raise Fault("container_failed", message)
-        cases = reading.read(top, report, log) if report else None
+        cases = reading.read(top, report, log, gate.dir) if report else None
         if cases:
             cases = told_apart(cases)
         seen_as = container.WORK if place.image else str(top)

@@ -67,7 +67,10 @@ class Gate(Struct, frozen=True, omit_defaults=True):
         if self.junit:
             _check_paths("junit", [self.junit])
         if self.dir:
-            _check_paths("dir", [self.dir])
+            _check_paths("dir", [self.dir.removeprefix("./") or "."])
+            # One spelling, so that `web/` and `./web` are one gate, and `.` is the default.
+            names = [name for name in self.dir.split("/") if name not in ("", ".")]
+            msgspec.structs.force_setattr(self, "dir", "/".join(names) or None)
 
 
 class WorkspacePolicy(Struct, frozen=True, omit_defaults=True):

@@ -183,5 +183,7 @@ def inputs_key(change: Change, check: Check) -> str | None:
     if not inputs:
         return None
     inputs.update(history.matching(every_file, gate.pinned))
+    if gate.dir:
+        inputs.update(history.matching(every_file, [globs.escape(gate.dir)]))
     listing = [file for file in every_file if file in inputs or "/" not in file.path]
     return digest([check.definition, check.kind, digest_of(listing), check.overlay_digest])

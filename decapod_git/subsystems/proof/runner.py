@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from typing import NamedTuple
 
 from blake3 import blake3
 from msgspec.structs import replace
@@ -12,7 +13,15 @@ from decapod_git import clock
 from decapod_git.errors import Fault
 from decapod_git.progress import Watch
 from decapod_git.subsystems.policy.model import OWN_OUTPUT
-from decapod_git.subsystems.proof import checkout, container, lookup, plan, process, signing
+from decapod_git.subsystems.proof import (
+    checkout,
+    container,
+    gate_folder,
+    lookup,
+    plan,
+    process,
+    signing,
+)
 from decapod_git.subsystems.proof.change import Change
 from decapod_git.subsystems.proof.checkout import Checkout
 from decapod_git.subsystems.proof.checks import Check
@@ -29,6 +38,14 @@ from decapod_git.subsystems.proof.results import kept, reading, starting
 from decapod_git.subsystems.proof.results.model import TestCase
 from decapod_git.subsystems.proof.stream import PROOFS, Attested
 from decapod_git.text import count, some
+
+
+class _Observed(NamedTuple):
+    outcome: Outcome
+    reason: str | None
+    ended: process.Ended
+    cases: list[TestCase] | None = None
+    counts: Counts | None = None
 
 
 class Runner(ExitStack):
@@ -54,15 +71,37 @@ class Runner(ExitStack):
     def _execute(self, check: Check, place: Checkout, log: Path) -> process.Ended:
         gate = check.gate
         if gate.junit:
-            reading.remove(place.files.path, gate.junit)
+            reading.remove(place.files.path, gate.junit, gate.dir)
         self._watch.say(f"Running {check.name}")
-        command = place.command(gate.run, gate.env)
+        command = place.command(gate_folder.starting_there(gate, gate.run), gate.env)
         seconds = clock.seconds(gate.timeout)
         ended = process.run(command, place.files.path, log, seconds, self._watch.tick, [place.lock])
         if place.image and ended.status == container.ENGINE_FAILED:
             message = f"The container for {gate.name} did not start: {process.tail(log)}"
             raise Fault("container_failed", message)
         return ended
+
+    def _observe(self, check: Check, place: Checkout, log: Path) -> _Observed:
+        gate = check.gate
+        if problem := gate_folder.problem(gate, place.files):
+            log.touch(mode=0o600)
+            return _Observed("error", problem, process.Ended(None, 0))
+        ended = self._execute(check, place, log)
+        cases = None
+        if gate.junit:
+            cases = reading.read(place.files.path, gate.junit, log, gate.dir)
+        counts = None
+        if cases is not None:
+            counts = reading.counts(cases)
+        modified = [
+            name
+            for name in place.files.modified()
+            if not reading.is_report(gate.junit, name, gate.dir)
+        ]
+        outcome, reason = _outcome(self._change, check, ended, counts, modified)
+        if outcome == "failed" and _could_not_start(check, ended, cases, log):
+            reason = f"{reason}, {NOT_STARTED}"
+        return _Observed(outcome, reason, ended, cases, counts)
 
     def run(self, check: Check) -> GateResult:
         change = self._change
@@ -71,20 +110,7 @@ class Runner(ExitStack):
         overlay = files_to_lay(change.repo, check)
         tested = place.prepare(change.commit, overlay, change.policy.workspace)
         log = process.new_log(change.repo)
-        ended = self._execute(check, place, log)
-
-        cases = None
-        if gate.junit:
-            cases = reading.read(place.files.path, gate.junit, log)
-        counts = None
-        if cases is not None:
-            counts = reading.counts(cases)
-        modified = [
-            name for name in place.files.modified() if not reading.is_report(gate.junit, name)
-        ]
-        outcome, reason = _outcome(change, check, ended, counts, modified)
-        if outcome == "failed" and _could_not_start(check, ended, cases, log):
-            reason = f"{reason}, {NOT_STARTED}"
+        outcome, reason, ended, cases, counts = self._observe(check, place, log)
         with log.open("rb") as file:
             log_digest = hashlib.file_digest(file, blake3).hexdigest()  # type: ignore[type-var]
         log = log.replace(lookup.log_path(change.repo, log_digest))

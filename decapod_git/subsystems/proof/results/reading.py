@@ -20,11 +20,13 @@ MOST_REPORT_BYTES = 1 << 30
 MOST_OUTPUT_BYTES = 256 << 20
 
 
-def is_report(junit: str | None, path: str) -> bool:
-    """Whether the file at `path`, from the top, is one that `junit` names.
+def is_report(junit: str | None, path: str, folder: str | None = None) -> bool:
+    """Whether the file at `path` is one that `junit` names, from the gate's `folder` or the top.
 
-    In a folder only the XML files are, so that whatever else it holds is left alone.
+    Where `junit` is a folder only its XML files are, so that whatever else it holds is left alone.
     """
+    if folder and is_report(junit, path.removeprefix(f"{folder}/")):
+        return True
     if junit is None or junit == OWN_OUTPUT:
         return False
     if path == posixpath.normpath(junit):
@@ -50,16 +52,18 @@ def _is_inside(top: Path, path: Path) -> bool:
     return Path(os.path.realpath(path)).is_relative_to(top.resolve())
 
 
-def _reports(top: Path, junit: str) -> list[Path]:
-    names = [name for found in globs.existing(top, junit) for name in _files_at(top, found)]
-    paths = [top / name for name in sorted(names) if is_report(junit, name)]
+def _reports(top: Path, junit: str, folder: str | None) -> list[Path]:
+    start = top / (folder or "")
+    names = [name for found in globs.existing(start, junit) for name in _files_at(start, found)]
+    paths = [start / name for name in sorted(names) if is_report(junit, name)]
     return [path for path in paths if _is_inside(top, path.parent)]
 
 
-def remove(top: Path, junit: str) -> None:
+def remove(top: Path, junit: str, folder: str | None = None) -> None:
     """Clear the reports before a run: one that was committed or kept is not that run's."""
-    for report in _reports(top, junit):
-        report.unlink(missing_ok=True)
+    for start in {folder, None}:
+        for report in _reports(top, junit, start):
+            report.unlink(missing_ok=True)
 
 
 def _cases_in_file(top: Path, report: Path) -> list[TestCase] | None:
@@ -78,8 +82,10 @@ def _output(log: Path) -> str:
     return without_colour(log.read_text(encoding="utf-8-sig", errors="replace"))
 
 
-def _cases_in_files(top: Path, junit: str, log: Path) -> list[TestCase] | None:
-    reports = _reports(top, junit)
+def _cases_in_files(top: Path, junit: str, log: Path, folder: str | None) -> list[TestCase] | None:
+    reports = _reports(top, junit, folder)
+    if folder and not reports:
+        reports = _reports(top, junit, None)
     if not reports:
         return None
     cases = []
@@ -106,10 +112,10 @@ def _cases_in_output(log: Path) -> list[TestCase] | None:
     return [case for found in readings for case in found or ()]
 
 
-def _cases(top: Path, junit: str, log: Path) -> list[TestCase] | None:
+def _cases(top: Path, junit: str, log: Path, folder: str | None) -> list[TestCase] | None:
     if junit == OWN_OUTPUT:
         return _cases_in_output(log)
-    return _cases_in_files(top, junit, log)
+    return _cases_in_files(top, junit, log, folder)
 
 
 def _valid(text: str) -> str:
@@ -125,9 +131,12 @@ def _portable(case: TestCase, folders: Sequence[str]) -> TestCase:
     return replace(case, name=_valid(name), detail=_valid(case.detail))
 
 
-def read(top: Path, junit: str, log: Path) -> list[TestCase] | None:
-    """The tests of a run in the folder `top` that printed `log`. None without a readable report."""
-    cases = _cases(top, junit, log)
+def read(top: Path, junit: str, log: Path, folder: str | None = None) -> list[TestCase] | None:
+    """The tests of a run that printed `log`. None without a readable report.
+
+    The report is looked for from `folder`, in the checkout at `top`, and then from the top.
+    """
+    cases = _cases(top, junit, log, folder)
     if cases is None:
         return None
     folders = [str(top.resolve()), str(top)]
