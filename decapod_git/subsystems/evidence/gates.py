@@ -44,4 +44,4 @@ def to_grade_with(change: Change, task: Task | None, *, own_commands: bool = Tru
 
 def definition(change: Change, gate: Gate) -> str:
     """The hash that a grade is bound to. Unlike a proof's, it covers `select`."""
-    return digest([gate, change.policy.workspace])
+    return digest([gate, change.policy.workspace.for_gates])

@@ -77,10 +77,16 @@ class WorkspacePolicy(Struct, frozen=True, omit_defaults=True):
     setup: Word | None = None
     copy: list[Word] = []
     keep: list[Word] = []
+    root: Word | None = None
 
     def __post_init__(self) -> None:
         _check_paths("copy", self.copy)
         _check_paths("keep", self.keep)
+
+    @property
+    def for_gates(self) -> "WorkspacePolicy":
+        """What goes into a gate's hash. No gate runs in a workspace, so `root` does not."""
+        return msgspec.structs.replace(self, root=None)
 
 
 class Signer(Struct, frozen=True):

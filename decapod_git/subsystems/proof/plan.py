@@ -33,7 +33,7 @@ def check_for(
 ) -> Check:
     # `select` plays no part in a run of the gate, so adding it keeps the gate's proofs.
     as_run = replace(gate, select=None)
-    return Check(gate, digest([as_run, change.policy.workspace]), kind, overlay)
+    return Check(gate, digest([as_run, change.policy.workspace.for_gates]), kind, overlay)
 
 
 def policy_checks(change: Change) -> list[Check]:
