@@ -3,13 +3,14 @@
 import os
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from decapod_git.git import history
+from decapod_git.git import history, scratch_refs
 from decapod_git.git.process import GitError, Worktree
 from decapod_git.git.repo import Repo
+from decapod_git.git.scratch_refs import TrunkAt
 from decapod_git.globs import escape, matches_any, may_match_under, rough_pathspecs, select
 
 # The user's global settings must not run programs here or hide a changed file.
@@ -36,6 +37,21 @@ def _filter_settings(source: Repo) -> dict[str, str]:
     return settings
 
 
+def _quoted(text: str) -> str:
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+    return f'"{escaped}"'
+
+
+def _config_text(settings: Mapping[str, str]) -> str:
+    """Every key has a subsection. One write saves starting git for each."""
+    text = ""
+    for key, value in settings.items():
+        section, _, rest = key.partition(".")
+        subsection, _, name = rest.rpartition(".")
+        text += f"[{section} {_quoted(subsection)}]\n\t{name} = {_quoted(value)}\n"
+    return text
+
+
 class Scratch(Worktree):
     """Files at `path`. The git folder lies outside, so that a container can get the files alone."""
 
@@ -55,26 +71,66 @@ class Scratch(Worktree):
     def _fields_here(self, *args: str) -> list[str]:
         return self.git_fields(*self._options, *args)
 
-    def check_out(self, commit: str, overlay: Sequence[history.FileChange] = ()) -> str:
+    def check_out(
+        self, commit: str, overlay: Sequence[history.FileChange] = (), trunk: TrunkAt | None = None
+    ) -> str:
         """Make the tracked files those of `commit` with `overlay` laid over them. Gives that tree.
 
         Files that already match keep their times, so that build caches stay warm.
         """
-        self._new_git_dir(commit)
+        self._fetch_missing(commit, overlay, trunk)
+        self._new_git_dir(commit, trunk)
         self._here("read-tree", commit)
+        self._tree = self.source.tree_of(commit)
         if overlay:
             entries = history.as_index_info(overlay, self.source.zero)
             self._here("update-index", "--add", "--replace", "-z", "--index-info", stdin=entries)
-            tree = self._here("write-tree")
-        else:
-            tree = self.source.tree_of(commit)
+            self._amend_head()
         self.attempt(*self._options, "update-index", "-q", "--refresh")
         self._here("checkout-index", "--all", "--force", "--index")
-        self._tree = tree
         self._check_out_submodules()
-        return tree
+        return self._tree
 
-    def _new_git_dir(self, commit: str) -> None:
+    def write(self, contents: Mapping[str, bytes]) -> None:
+        """Put other content in these files, and in HEAD."""
+        if not contents:
+            return
+        for name, content in contents.items():
+            (self.path / name).write_bytes(content)
+        names = b"".join(os.fsencode(name) + b"\0" for name in contents)
+        self._here("update-index", "--add", "-z", "--stdin", stdin=names)
+        self._amend_head()
+
+    def _amend_head(self) -> None:
+        """Make HEAD hold what is tested, for tools that ask git what has changed."""
+        self._tree = self._here("write-tree")
+        original = os.fsencode(self._here("cat-file", "commit", "HEAD") + "\n")
+        _tree_line, _, rest = original.partition(b"\n")
+        amended = f"tree {self._tree}\n".encode() + rest
+        store = ("hash-object", "-t", "commit", "-w", "--literally", "--stdin")
+        commit = self._here(*store, stdin=amended)
+        head = self.git_dir / "HEAD"
+        shallow = self.git_dir / "shallow"
+        if shallow.exists() and head.read_text() in shallow.read_text():
+            with shallow.open("a") as file:
+                file.write(commit + "\n")
+        head.write_text(commit + "\n")
+
+    def _fetch_missing(
+        self, commit: str, overlay: Sequence[history.FileChange], trunk: TrunkAt | None
+    ) -> None:
+        """Only a partial clone itself can fetch what it lacks. A diff does so in one request."""
+        source = self.source
+        if not source.is_partial_clone:
+            return
+        source.git("diff", "--shortstat", source.empty_tree, commit, "--")
+        if trunk:
+            source.git("diff", "--shortstat", trunk.commit, commit, "--")
+        for file in overlay:
+            if file.blob and not history.is_submodule(file.new):
+                source.objects.info(file.blob)
+
+    def _new_git_dir(self, commit: str, trunk: TrunkAt | None) -> None:
         """Start afresh: a gate may have left settings, hooks or index flags in the last one."""
         source = self.source
         remove(self.git_dir)
@@ -91,14 +147,11 @@ class Scratch(Worktree):
         alternates = self.git_dir / "objects/info/alternates"
         alternates.write_bytes(os.fsencode(source.objects_dir) + b"\n")
         (self.git_dir / "HEAD").write_text(commit + "\n")
-        # Builds that take their version from `git describe` need the tags.
-        tags = "".join(f"{oid} {ref}\n" for ref, oid in source.refs("refs/tags/").items())
-        (self.git_dir / "packed-refs").write_bytes(os.fsencode(tags))
+        scratch_refs.write(source, self.git_dir, trunk)
+        with (self.git_dir / "config").open("ab") as config:
+            config.write(os.fsencode(_config_text(scratch_refs.remote_settings(source))))
         if (source.common_dir / "shallow").exists():
             shutil.copy(source.common_dir / "shallow", self.git_dir)
-        if source.is_partial_clone:
-            # Only the clone itself can fetch its missing blobs, and a diff does so in one request.
-            source.git("diff", "--shortstat", source.empty_tree, commit)
 
     def _check_out_submodules(self) -> None:
         self._submodules = []

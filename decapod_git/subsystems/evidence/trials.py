@@ -108,9 +108,8 @@ class Trials(ExitStack):
             borrowed = checkout.borrowed(change.repo, self._watch, gate.image, fresh=self._fresh)
             self._checkouts[gate.image] = self.enter_context(borrowed)
         place = self._checkouts[gate.image]
-        place.prepare(change.commit, version.overlay, change.policy.workspace)
-        for name, content in version.written.items():
-            (place.files.path / name).write_bytes(content)
+        place.prepare(change, version.overlay)
+        place.files.write(version.written)
         return place
 
     def run(

@@ -10,10 +10,12 @@ from decapod_git import files
 from decapod_git.git import scratch, worktrees
 from decapod_git.git.history import FileChange
 from decapod_git.git.repo import Repo
+from decapod_git.git.scratch_refs import TrunkAt
 from decapod_git.ledger.events import digest
 from decapod_git.progress import Watch
 from decapod_git.subsystems.policy.model import WorkspacePolicy
-from decapod_git.subsystems.proof import container, preparation, process
+from decapod_git.subsystems.proof import baseline, container, preparation, process
+from decapod_git.subsystems.proof.change import Change
 
 _GATE_SITE = str(Path(__file__).parents[2] / "gate_site")
 
@@ -95,9 +97,11 @@ class Checkout:
         if path.parent.resolve().is_relative_to(self.files.path.resolve()):
             scratch.remove(path)
 
-    def _set_up(self, commit: str, script: str, policy: WorkspacePolicy) -> list[str]:
+    def _set_up(
+        self, commit: str, trunk: TrunkAt | None, script: str, policy: WorkspacePolicy
+    ) -> list[str]:
         """Run `setup` on the commit, and give what it made."""
-        self.files.check_out(commit)
+        self.files.check_out(commit, (), trunk)
         self.files.clean([], policy.keep)
         copied = preparation.copy_files(self._repo, policy, self.files.path)
         command = self.command(script, {}, network=True)
@@ -108,8 +112,11 @@ class Checkout:
         # Python trusts a cached module whose source has the same size and second, as two may.
         return [name for name in made if not name.endswith("__pycache__")]
 
-    def prepare(self, commit: str, overlay: Sequence[FileChange], policy: WorkspacePolicy) -> str:
+    def prepare(self, change: Change, overlay: Sequence[FileChange]) -> str:
         """Leave only the tree's files and what `setup`, `copy` and `keep` add. Gives that tree."""
+        commit = change.commit
+        policy = change.policy.workspace
+        trunk = baseline.of(change)
         memo = self._take_memo()
         for name in memo.tracked:
             self._remove(name)
@@ -119,9 +126,9 @@ class Checkout:
         if memo.prepared_for == key:
             products = memo.products
         elif policy.setup:
-            products = self._set_up(commit, policy.setup, policy)
+            products = self._set_up(commit, trunk, policy.setup, policy)
 
-        tree = self.files.check_out(commit, overlay)
+        tree = self.files.check_out(commit, overlay, trunk)
         self.files.clean(products, policy.keep)
         for file in overlay:
             if file.new is None and (self.files.path / file.path).is_file():

@@ -108,7 +108,7 @@ class Runner(ExitStack):
         gate = check.gate
         place = self._checkout_for(gate.image)
         overlay = files_to_lay(change.repo, check)
-        tested = place.prepare(change.commit, overlay, change.policy.workspace)
+        tested = place.prepare(change, overlay)
         log = process.new_log(change.repo)
         outcome, reason, ended, cases, counts = self._observe(check, place, log)
         with log.open("rb") as file:
