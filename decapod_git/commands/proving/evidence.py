@@ -75,10 +75,10 @@ def _policy(clone: Clone, commit: str, base: str, given: list[Gate], report: Rep
     policy = Policy()
     if rules.exists:
         policy = rules.readable()
-    if not policy.gate and (found := detect.detect(clone.repo, commit)):
-        policy = replace(policy, gate=[found.gate], workspace=found.workspace)
+    if not policy.gate and (found := detect.detect(clone.repo, commit)).choices:
+        policy = replace(policy, gate=found.gates, workspace=found.workspace)
         if not given:
-            report.notes.append(f"Chose the gate `{found.gate.run}` ({found.because}).")
+            report.notes += [f"Chose the gate {choice.description}." for choice in found.choices]
     if given:
         return replace(policy, gate=given)
     return policy

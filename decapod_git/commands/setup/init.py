@@ -36,6 +36,7 @@ class Initialised(Struct):
     files: list[str] = []
     gates: list[Gate] = []
     commit: str | None = None
+    left_out: list[str] = []
 
 
 class Uninstalled(Struct):
@@ -94,7 +95,8 @@ def _set_up(
 ) -> Initialised:
     repo = session.repo
     plan = init_files.plan(session.caller, gates, report)
-    result = Initialised(plan.choices)
+    result = Initialised(plan.choices, left_out=plan.left_out)
+    report.notes += plan.left_out
     with session.ledger.lock():  # a read-only .git is found out before any file is written
         init_files.back_up_edited_blocks(repo, plan.contents, report)
         _write(repo, plan.contents, result)

@@ -1,21 +1,20 @@
 """The files of `init`: working out what they should hold, writing them, and committing them."""
 
 import hashlib
-import re
 from pathlib import Path
 
 import msgspec
 
 from decapod_git import files
+from decapod_git.commands.setup.new_policy import new_policy
 from decapod_git.errors import BadInput
 from decapod_git.git import checkouts
 from decapod_git.git.repo import Repo
 from decapod_git.reports import Report
 from decapod_git.subsystems.caller.identity import Caller
-from decapod_git.subsystems.policy.model import POLICY_FILE, Gate, Policy, parse
+from decapod_git.subsystems.policy.model import POLICY_FILE, Gate, parse
 from decapod_git.subsystems.policy.trunk import has_policy
 from decapod_git.subsystems.setup import hooks, project_files
-from decapod_git.subsystems.setup.detect import detect
 from decapod_git.subsystems.workspace import worktrees
 from decapod_git.text import some
 
@@ -25,6 +24,7 @@ class Plan(msgspec.Struct):
 
     contents: dict[str, bytes] = {}
     choices: list[str] = []
+    left_out: list[str] = []
 
 
 def plan(caller: Caller, gates: list[Gate], report: Report) -> Plan:
@@ -35,7 +35,8 @@ def plan(caller: Caller, gates: list[Gate], report: Report) -> Plan:
     if policy_path.exists():
         planned = Plan({POLICY_FILE: _with_gates(caller, policy_path.read_bytes(), gates, report)})
     elif not trunk.rules.commit:
-        planned = _new_policy(caller, gates)
+        new = new_policy(caller, gates)
+        planned = Plan({POLICY_FILE: new.content}, new.choices, new.left_out)
     elif gates:
         message = f"{trunk.name} has a policy that this branch lacks. Merge {trunk.name} first."
         raise BadInput("bad_params", message)
@@ -100,36 +101,6 @@ def _with_gates(caller: Caller, content: bytes, gates: list[Gate], report: Repor
     content = project_files.appended(content, project_files.gate_tables(new).encode())
     parse(content, POLICY_FILE)
     return content
-
-
-def _is_hosted(repo: Repo) -> bool:
-    url = repo.config.get(f"remote.{repo.default_remote}.url", "")
-    return bool(re.match(r"(?!file:)[^/]+:", url))
-
-
-def _new_policy(caller: Caller, gates: list[Gate]) -> Plan:
-    repo = caller.clone.repo
-    trunk = caller.clone.trunk
-    policy = Policy(gate=gates, land="local")
-    if _is_hosted(repo):
-        policy = msgspec.structs.replace(policy, land="pr")
-    choices = []
-    found = None if gates else detect(repo)
-    if found:
-        policy = msgspec.structs.replace(policy, gate=[found.gate], workspace=found.workspace)
-        choices.append(f"chose the gate `{found.gate.run}` ({found.because})")
-        if found.workspace.setup:
-            choices.append(f"chose the setup `{found.workspace.setup}`")
-    branch = trunk.name
-    if not trunk.tips and caller.branch:
-        branch = caller.branch
-    if branch not in policy.protected:
-        policy.protected.insert(0, branch)
-    content = project_files.policy_text(policy).encode()
-    parse(content, "The gates given")
-    if branch != trunk.name:  # else no rule would find it once the policy is only in commits
-        repo.set_config("decapod.trunk", branch)
-    return Plan({POLICY_FILE: content}, choices)
 
 
 def back_up_edited_blocks(repo: Repo, contents: dict[str, bytes], report: Report) -> None:

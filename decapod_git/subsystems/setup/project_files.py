@@ -183,7 +183,7 @@ def policy_text(policy: Policy) -> str:
     if policy.workspace != WorkspacePolicy():
         keys.append("workspace")
     settings = toml_lines({key: getattr(policy, key) for key in keys})
-    if any(gate.select or gate.junit == OWN_OUTPUT for gate in policy.gate):
+    if any(gate.select or gate.dir or gate.junit == OWN_OUTPUT for gate in policy.gate):
         settings = toml_lines(NEEDS_RELEASE) + settings
     gates = gate_tables(policy.gate) if policy.gate else _EXAMPLE_GATE
     return "\n".join([_POLICY_HEADING, settings, gates])

@@ -6,9 +6,9 @@ from decapod_git.git.repo import Repo
 from decapod_git.subsystems.policy.model import OWN_OUTPUT, POLICY_FILE, Gate
 from decapod_git.subsystems.policy.trunk import Rules
 from decapod_git.subsystems.setup import project_files
-from decapod_git.subsystems.setup.detect import detect
+from decapod_git.subsystems.setup.detect import Choice, detect
 from decapod_git.subsystems.setup.runners import python
-from decapod_git.subsystems.setup.runners.project import JUNIT_REPORT, Detected
+from decapod_git.subsystems.setup.runners.project import JUNIT_REPORT
 from decapod_git.text import one_line
 
 # With a path among its arguments, adding files would not narrow the run.
@@ -26,15 +26,17 @@ def _for_pytest(gate: Gate) -> dict[str, str]:
     return {"select": python.pytest_selection(command)}
 
 
-def _missing_keys(gate: Gate, found: Detected | None) -> dict[str, str]:
+def _missing_keys(gate: Gate, choices: list[Choice]) -> dict[str, str]:
     """As few as will do: `select` keeps the gate's proofs, and `run` and `junit` do not."""
     if gate.select:
         return {}
     if re.search(_ENDS_WITH_PYTEST, gate.run):
         return _for_pytest(gate)
-    if gate.junit or found is None or gate.run != found.bare_run:
+    in_its_folder = [choice for choice in choices if choice.gate.dir == gate.dir]
+    alike = [choice for choice in in_its_folder if choice.found.detected.bare_run == gate.run]
+    if gate.junit or not alike:
         return {}
-    wanted = found.gate
+    wanted = alike[0].gate
     if wanted.select and wanted.junit != OWN_OUTPUT:
         return {"select": wanted.select}
     keys = {"run": wanted.run, "junit": wanted.junit, "select": wanted.select}
@@ -53,10 +55,10 @@ def _policy_advice(repo: Repo, rules: Rules) -> str | None:
     policy = rules.policy
     if all(gate.select for gate in policy.required_gates):
         return None
-    found = detect(repo, rules.commit)
+    choices = detect(repo, rules.commit).choices
     parts = []
     for gate in policy.required_gates:
-        if keys := _missing_keys(gate, found):
+        if keys := _missing_keys(gate, choices):
             parts.append(_lines_for(gate, keys))
     if not parts:
         return None

@@ -14,6 +14,7 @@ from decapod_git.subsystems.setup.runners.project import (
     Project,
 )
 
+MARKS = r"package\.json"
 _NODE_PINS = [
     "**/test/**",
     "**/tests/**",

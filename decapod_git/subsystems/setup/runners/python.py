@@ -11,6 +11,7 @@ from typing import NamedTuple
 from decapod_git.subsystems.policy.model import OWN_OUTPUT, Gate, WorkspacePolicy
 from decapod_git.subsystems.setup.runners.project import JUNIT_REPORT, Detected, Project
 
+MARKS = r"pyproject\.toml|setup\.py|setup\.cfg|pytest\.ini|requirements\.txt"
 _PYTEST_PINS = [
     "**/tests/**",
     "**/test/**",

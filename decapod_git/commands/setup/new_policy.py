@@ -1,0 +1,52 @@
+"""The policy that `init` writes for a project that has none."""
+
+import re
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from decapod_git.git.repo import Repo
+from decapod_git.subsystems.caller.identity import Caller
+from decapod_git.subsystems.policy.model import Gate, Policy, parse
+from decapod_git.subsystems.setup import project_files
+from decapod_git.subsystems.setup.detect import detect
+
+
+class NewPolicy(NamedTuple):
+    """`choices` say what was guessed, and `left_out` what the gates do not test."""
+
+    content: bytes
+    choices: list[str]
+    left_out: list[str]
+
+
+def is_hosted(repo: Repo) -> bool:
+    url = repo.config.get(f"remote.{repo.default_remote}.url", "")
+    return bool(re.match(r"(?!file:)[^/]+:", url))
+
+
+def new_policy(caller: Caller, gates: list[Gate]) -> NewPolicy:
+    repo = caller.clone.repo
+    trunk = caller.clone.trunk
+    policy = Policy(gate=gates, land="local")
+    if is_hosted(repo):
+        policy = replace(policy, land="pr")
+    choices = []
+    left_out = []
+    if not gates:
+        detection = detect(repo)
+        policy = replace(policy, gate=detection.gates, workspace=detection.workspace)
+        left_out = detection.left_out
+        choices += [f"chose the gate {choice.description}" for choice in detection.choices]
+        if detection.workspace.setup:
+            choices.append(f"chose the setup `{detection.workspace.setup}`")
+    branch = trunk.name
+    if not trunk.tips and caller.branch:
+        branch = caller.branch
+    if branch not in policy.protected:
+        policy.protected.insert(0, branch)
+    content = project_files.policy_text(policy).encode()
+    parse(content, "The gates given")
+    if branch != trunk.name:  # else no rule would find it once the policy is only in commits
+        repo.set_config("decapod.trunk", branch)
+    return NewPolicy(content, choices, left_out)

@@ -1,0 +1,102 @@
+"""A cargo package or workspace."""
+
+import posixpath
+import re
+from fnmatch import fnmatchcase
+from typing import Any
+
+from msgspec.structs import replace
+
+from decapod_git.subsystems.policy.model import OWN_OUTPUT, Gate, WorkspacePolicy
+from decapod_git.subsystems.setup.runners.project import (
+    Detected,
+    Project,
+    is_within,
+    strings,
+    table,
+)
+from decapod_git.text import some
+
+MARKS = r"Cargo\.toml"
+_RUST_TEST = re.compile(r"#\[(\w+::)?\w*test\b|^\s*//[/!] ?```(rust)?\s*$", re.MULTILINE)
+_DEPENDENCY_TABLES = ("dependencies", "dev-dependencies", "build-dependencies")
+_FEATURE_IN_CODE = re.compile(r'#!?\[cfg\((?!not\()[^\]]*?feature\s*=\s*"([^"]+)"')
+
+
+def detect(project: Project) -> Detected:
+    """It has no `select`: cargo picks tests by their names or targets, and not by their files."""
+    manifest = project.toml("Cargo.toml")
+    run = "cargo test"
+    because = "Cargo.toml"
+    members = []
+    if "workspace" in manifest:
+        run += " --workspace"  # or it tests only the root package, or the default members
+        because = "a cargo workspace"
+        members = _members(project, manifest)
+    # Cargo.toml is not pinned: code that needs a new dependency would not build with the old one.
+    gate = Gate("tests", run, pinned=["**/tests/**", ".cargo/**"])
+    # With a report, a project that has no tests yet could not pass by building.
+    if any(_RUST_TEST.search(project.text(name)) for name in project.matching(r"\.rs$")):
+        gate = replace(gate, run=f"{run} --no-fail-fast", junit=OWN_OUTPUT)
+    packages = [".", *members]
+    return Detected(
+        gate,
+        WorkspacePolicy(keep=["target"]),
+        because,
+        "cargo test",
+        programs=["cargo"],
+        members=members,
+        uses=[used for folder in packages for used in _path_dependencies(project, folder)],
+        gaps=[gap for folder in packages for gap in _unbuilt_features(project.at(folder))],
+    )
+
+
+def _path_dependencies(project: Project, folder: str) -> list[str]:
+    """The folders that the package in `folder` depends on, from the project's own."""
+    manifest = project.at(folder).toml("Cargo.toml")
+    holders = [manifest, table(manifest, "workspace"), *table(manifest, "target").values()]
+    tables = [table(holder, name) for holder in holders for name in _DEPENDENCY_TABLES]
+    tables += [table(patches) for patches in table(manifest, "patch").values()]
+    paths = [table(entry).get("path") for one in tables for entry in one.values()]
+    return [posixpath.normpath(posixpath.join(folder, path)) for path in strings(paths)]
+
+
+def _members(project: Project, manifest: dict[str, Any]) -> list[str]:
+    """The packages that are listed, and those inside the workspace that a member depends on."""
+    workspace = table(manifest, "workspace")
+    listed = [posixpath.normpath(glob) for glob in strings(workspace.get("members"))]
+    excluded = [posixpath.normpath(path) for path in strings(workspace.get("exclude"))]
+    candidates = []
+    for folder in project.folders_with(MARKS):
+        if folder in listed or not any(is_within(folder, path) for path in excluded):
+            candidates.append(folder)
+    members = ["."]
+    for folder in candidates:
+        if folder != "." and any(_is_listed_by(glob, folder) for glob in listed):
+            members.append(folder)
+    for member in members:  # it grows as their dependencies are found
+        for used in _path_dependencies(project, member):
+            if used in candidates and used not in members:
+                members.append(used)
+    return members[1:]
+
+
+def _is_listed_by(glob: str, folder: str) -> bool:
+    is_as_deep = "**" in glob or glob.count("/") == folder.count("/")
+    return is_as_deep and fnmatchcase(folder, glob)
+
+
+def _unbuilt_features(package: Project) -> list[str]:
+    """`--all-features` is not used, since features may exclude each other or need nightly."""
+    features = table(package.toml("Cargo.toml"), "features")
+    enabled = ["default"]
+    for feature in enabled:  # it grows as each one's own features are found
+        enabled += [one for one in strings(features.get(feature)) if one not in enabled]
+    in_code = set()
+    for name in package.matching(r"^src/.*\.rs$"):
+        in_code.update(_FEATURE_IN_CODE.findall(package.text(name)))
+    off = sorted(in_code.difference(enabled))
+    if not off:
+        return []
+    manifest = package.from_top("Cargo.toml")
+    return [f"Code behind features that are off by default in {manifest} is not run: {some(off)}."]

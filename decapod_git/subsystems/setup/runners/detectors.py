@@ -1,0 +1,18 @@
+"""Every detector. In one folder, the first of each ecosystem that finds a gate wins."""
+
+from decapod_git.subsystems.setup.runners import cargo, go, javascript, python, recipes
+from decapod_git.subsystems.setup.runners.project import Detector
+
+DETECTORS = [
+    Detector("Python", python.MARKS, python.detect),
+    Detector("JavaScript", javascript.MARKS, javascript.detect),
+    Detector("Rust", cargo.MARKS, cargo.detect),
+    Detector("Go", go.MARKS, go.detect),
+]
+# For a folder where those leave most of the code untested.
+RECIPES = [
+    Detector(None, recipes.JUST_MARKS, recipes.just),
+    Detector(None, recipes.MAKE_MARKS, recipes.make),
+]
+# At the top, when nothing else was found: Python's tests need no manifest.
+LAST_RESORT = Detector("Python", python.MARKS, python.detect)
