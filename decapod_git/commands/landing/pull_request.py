@@ -34,7 +34,7 @@ def _gates(case: Case) -> str:
     lines = []
     for check, result in zip(case.checks, case.results, strict=True):
         lines.append(render.line(result))
-        lines.append(f"{_INDENT}$ {one_line(check.gate.run, _COMMAND_WIDTH)}")
+        lines.append(f"{_INDENT}$ {one_line(check.gate.command_line, _COMMAND_WIDTH)}")
         if result.attestation:
             lines.append(f"{_INDENT}attestation {result.attestation[:12]}")
     return "\n".join(lines)

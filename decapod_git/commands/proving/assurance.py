@@ -100,7 +100,7 @@ def evaluate(
     result = Evaluation(op, phase, paths, guarded_paths, globs.select_typed(pinned, paths))
 
     report = Report(outcome="clear")
-    report.plan = [render.planned(check.name, check.gate.run) for check in checks]
+    report.plan = [render.planned(check.name, check.gate.command_line) for check in checks]
     advising.on_paths(caller, paths, report, planned=True)
     report.checklist = _checklist(result, report.must, _to_demonstrate(policy, task))
     escalate = loops.way_out(session.ledger, session.actor, task, report)

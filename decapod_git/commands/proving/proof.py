@@ -52,7 +52,7 @@ class Proof(NamedTuple):
 
 
 def plan_of(case: Case) -> list[str]:
-    return [render.planned(check.name, check.gate.run) for check in case.checks]
+    return [render.planned(check.name, check.gate.command_line) for check in case.checks]
 
 
 def require_no_obstacle(verdict: Verdict, report: Report) -> None:

@@ -73,7 +73,10 @@ def brief(session: Session) -> Reply[Briefing]:
     found, notes, repairs = gathering.gather(session, _MOST_BRIEFED, for_a_person=False)
     policy = session.trunk.policy
     gates = policy.required_gates
-    plan = [f"{one_line(gate.name, 40)}: {one_line(gate.run, 120)}" for gate in gates[:_MOST_GATES]]
+    plan = [
+        f"{one_line(gate.name, 40)}: {one_line(gate.command_line, 120)}"
+        for gate in gates[:_MOST_GATES]
+    ]
     gate_names = some([one_line(gate.name, 30) for gate in gates]) or "none"
     finish = "workspace publish" if policy.land == "pr" else "land"
 

@@ -18,7 +18,7 @@ If no test can show it, commit, and run `git decapod done --untested "why"` your
 
 
 def text(session: Session, task: Task, failure: str | None, tries_left: int) -> str:
-    commands = [gate.run for gate in session.trunk.policy.required_gates]
+    commands = [gate.command_line for gate in session.trunk.policy.required_gates]
     commands += [gate.run for gate in task.gates]
     gates = "\n".join(f"    {command}" for command in dict.fromkeys(commands))
     parts = [_ORDERS.format(gates=gates, id=task.id)]

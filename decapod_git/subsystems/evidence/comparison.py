@@ -18,6 +18,8 @@ _ONLY_BUILD = (
     "What it adds could not be emptied, so they may check nothing."
 )
 _NO_REPORT = "It has no report, so only its exit status was compared."
+# A runner that finds no manifest, or no folder, says so in its own way. It shows no behaviour.
+_NO_PROJECT = Trial(succeeded=False, cases=None, output="could not compile: there is no project")
 
 
 class Shown(NamedTuple):
@@ -36,7 +38,7 @@ class Comparison:
     """Of the tests in `files`; or with none, of the whole gate.
 
     `proven` is the whole gate's run on the new code, if that is on record. It has no `cases` if
-    its results are no longer here.
+    its results are no longer here. With `is_new_project`, the change brings the gate's folder.
     """
 
     def __init__(
@@ -47,6 +49,8 @@ class Comparison:
         code: Code,
         tests: ChangedTests,
         proven: Trial | None,
+        *,
+        is_new_project: bool = False,
     ) -> None:
         self.gate = gate
         self.files = files
@@ -54,6 +58,7 @@ class Comparison:
         self._code = code
         self._tests = tests
         self._proven = proven
+        self._is_new_project = is_new_project
         self._on_new_code: Trial | None = None
         if proven and not files and (proven.cases or gate.junit is None):
             self._on_new_code = proven
@@ -89,6 +94,8 @@ class Comparison:
             return self._unfinished(self._new(), NEW_CODE)
         old_code = self._code.old()
         old = self.run(old_code)
+        if self._is_new_project and not (old.succeeded or old.cases or old.was_stopped):
+            old = _NO_PROJECT
         if old.problem:
             return self._unfinished(old, old_code)
         if selection.report(self.gate, self.files) is None:
@@ -105,7 +112,7 @@ class Comparison:
         if not new.succeeded:
             return Shown(False, f"{gate} fails with the change too. {_NO_REPORT}", (), new.log_tail)
         shown = Shown(True, f"{gate} fails without the change and passes with it. {_NO_REPORT}")
-        cause = failures.on_old_code(old.output, old.top, self._code.added_names)
+        cause = failures.on_old_code(old.output, old.top, self._code.added_names, self.gate.dir)
         if cause is Cause.BEHAVIOUR:
             return shown
         if cause is Cause.OTHER:
@@ -155,10 +162,13 @@ class Comparison:
             return self._nothing(_NO_BEHAVIOUR)
         return self._no_difference(new)
 
+    def _is_raised_by_the_code(self, old: Trial, detail: str) -> bool:
+        return failures.is_raised_by_the_code(detail, old.top, self.gate.dir)
+
     def _cause_on_old_code(self, old: Trial, name: str, detail: str) -> Cause:
         added = self._code.added_names
-        cause = failures.on_old_code(detail, old.top, added)
-        if cause is not Cause.BEHAVIOUR or failures.is_raised_by_the_code(detail, old.top):
+        cause = failures.on_old_code(detail, old.top, added, self.gate.dir)
+        if cause is not Cause.BEHAVIOUR or self._is_raised_by_the_code(old, detail):
             return cause
         # In JavaScript a missing name is just `undefined`, and the failure does not say which.
         if added and ("undefined" in detail or added & self._tests.names_used(name)):
@@ -204,8 +214,8 @@ class Comparison:
         ran_on_new = {case.name for case in new.cases or ()}
         details = [text for name, text in old.failures.items() if name not in ran_on_new]
         for detail in details:
-            is_behaviour = failures.on_old_code(detail, old.top, ()) is Cause.BEHAVIOUR
-            if not is_behaviour or not failures.is_raised_by_the_code(detail, old.top):
+            cause = failures.on_old_code(detail, old.top, (), self.gate.dir)
+            if cause is not Cause.BEHAVIOUR or not self._is_raised_by_the_code(old, detail):
                 return False
         return bool(details)
 
@@ -277,5 +287,5 @@ class Comparison:
         """Whether the old code fails to build, in a change that cannot be hollowed and built."""
         output = "\n".join([old.output, *old.failures.values()])
         if not self._code.can_be_hollowed:
-            return failures.on_old_code(output, old.top, ()) is Cause.MISSING_NAME
+            return failures.on_old_code(output, old.top, (), self.gate.dir) is Cause.MISSING_NAME
         return failures.failed_to_build(output) and bool(self._code.hollowed_versions)

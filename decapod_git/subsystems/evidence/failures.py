@@ -1,5 +1,6 @@
 """Why a test failed, as far as its message and traceback show."""
 
+import posixpath
 import re
 from collections.abc import Collection
 from enum import Enum, auto
@@ -66,11 +67,13 @@ def _innermost_file(detail: str) -> str | None:
     return None
 
 
-def is_raised_by_the_code(detail: str, top: str) -> bool:
-    """As against by a test or a library. `top` is the folder that the tests ran in."""
+def is_raised_by_the_code(detail: str, top: str, folder: str | None = None) -> bool:
+    """As against by a test or a library. The tests ran in `folder` of the checkout at `top`."""
     file = _innermost_file(detail)
     if file is None:
         return False
+    if folder and not file.startswith(("<", "node:")):
+        file = posixpath.normpath(posixpath.join(folder, file))
     file = file.removeprefix(f"{top}/")
     return not _INSTALLED.search(file) and not paths.is_of_the_tests(file)
 
@@ -79,14 +82,16 @@ def failed_to_build(output: str) -> bool:
     return _BUILD_FAILURE.search(output) is not None
 
 
-def on_old_code(detail: str, top: str, added_names: Collection[str]) -> Cause:
+def on_old_code(
+    detail: str, top: str, added_names: Collection[str], folder: str | None = None
+) -> Cause:
     if _OTHER.search(detail):
         return Cause.OTHER
     # Even in the code this is no fault of behaviour: the change may have dropped a dependency.
     if _MISSING_MODULE.search(detail) or failed_to_build(detail):
         return Cause.MISSING_NAME
     # A test that runs a new program cannot be using the names inside it.
-    if is_raised_by_the_code(detail, top) or _MISSING_SCRIPT.search(detail):
+    if is_raised_by_the_code(detail, top, folder) or _MISSING_SCRIPT.search(detail):
         return Cause.BEHAVIOUR
     if _UNDEFINED.search(detail) or _MISSING_NAME.search(detail):
         return Cause.MISSING_NAME

@@ -1,8 +1,9 @@
 """Which gates a change is graded with."""
 
 from decapod_git.ledger.events import digest
-from decapod_git.subsystems.evidence import paths
+from decapod_git.subsystems.evidence import paths, reach
 from decapod_git.subsystems.policy.model import Gate
+from decapod_git.subsystems.proof import gate_folder
 from decapod_git.subsystems.proof.change import Change
 from decapod_git.subsystems.todo.model import Task
 
@@ -13,6 +14,17 @@ def names_its_tests(gate: Gate) -> bool:
 
 def _pins_a_changed_test(change: Change, gate: Gate) -> bool:
     return any(paths.is_of_the_tests(file.path) for file in change.matching(gate.pinned))
+
+
+def _alone_holds_a_changed_test(change: Change, gate: Gate, gates: list[Gate]) -> bool:
+    """Whether a test changed in its folder that no gate which names its tests would run."""
+    if gate.dir is None:
+        return False
+    naming = list(filter(names_its_tests, gates))
+    for path in filter(paths.has_a_tests_name, change.paths):
+        if gate_folder.holds(gate, path) and not any(reach.may_run(one, path) for one in naming):
+            return True
+    return False
 
 
 def _own_commands(change: Change, task: Task | None) -> list[Gate]:
@@ -37,7 +49,11 @@ def to_grade_with(change: Change, task: Task | None, *, own_commands: bool = Tru
     chosen = []
     for gate in gates:
         is_asked_for = gate.name in named_by_task or _pins_a_changed_test(change, gate)
-        if names_its_tests(gate) or is_asked_for:
+        if (
+            names_its_tests(gate)
+            or is_asked_for
+            or _alone_holds_a_changed_test(change, gate, gates)
+        ):
             chosen.append(gate)
     return chosen
 

@@ -1,15 +1,16 @@
 """Grading a change, by running its tests on the code from before it."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from decapod_git.subsystems.evidence import parts, selection, versions
+from decapod_git.subsystems.evidence import parts, reach, selection, versions
 from decapod_git.subsystems.evidence.changed_tests import ChangedTests
 from decapod_git.subsystems.evidence.comparison import Comparison, Shown
 from decapod_git.subsystems.evidence.trials import Trial, Trials, told_apart
 from decapod_git.subsystems.evidence.versions import Code
 from decapod_git.subsystems.policy.model import Gate
-from decapod_git.subsystems.proof import lookup, plan, secrets
+from decapod_git.subsystems.proof import gate_folder, lookup, plan, secrets
 from decapod_git.subsystems.proof.change import Change
 from decapod_git.subsystems.proof.results import kept
 from decapod_git.subsystems.todo.model import Evidence
@@ -38,8 +39,20 @@ def _for_the_ledger(test: str) -> str:
     return one_line(test, _NAME_WIDTH)
 
 
+def _names(showing: Sequence[tuple[Comparison, Shown]]) -> list[str]:
+    """A name that tests in two folders share is given with each folder."""
+    found = dict.fromkeys((one.gate.dir, test) for one, shown in showing for test in shown.tests)
+    times = Counter(test for _, test in found)
+    names = []
+    for folder, test in found:
+        if folder and times[test] > 1:
+            test = f"{folder}: {test}"
+        names.append(test)
+    return names
+
+
 def _demonstrated(showing: Sequence[tuple[Comparison, Shown]]) -> Outcome:
-    tests = list(dict.fromkeys(test for _, shown in showing for test in shown.tests))
+    tests = _names(showing)
     sentences = list(dict.fromkeys(shown.reason for _, shown in showing if shown.reason))
     if any(not shown.reason for _, shown in showing):
         verbs = "fail without the change and pass with it"
@@ -76,13 +89,37 @@ class Grader:
         self.code = Code(versions.read(change.repo, sorted_files.code))
         self.tests = versions.read(change.repo, sorted_files.tests)
 
-    def _trunk_may_fail(self, gate: Gate) -> bool:
-        earlier = None
-        if not self._afresh:
-            earlier = lookup.on_the_base(self._change, plan.check_for(self._change, gate))
+    def _trunk_fails(self, gate: Gate) -> bool | None:
+        """None if that is not on record."""
+        if self._afresh:
+            return None
+        earlier = lookup.on_the_base(self._change, plan.check_for(self._change, gate))
         if earlier is None:
-            return self._thorough
+            return None
         return earlier.outcome != "passed"
+
+    def _trunk_may_fail(self, gate: Gate) -> bool:
+        fails = self._trunk_fails(gate)
+        if fails is None:
+            return self._thorough
+        return fails
+
+    def _rounds(self) -> tuple[list[Gate], list[Gate]]:
+        """The gates whose own files changed; and others, to try if those show nothing."""
+        paths = [source.path for source in (*self.code.sources, *self.tests)]
+        nearest = []
+        others = []
+        for gate in self._gates:
+            if any(reach.is_its_own(gate, path, self._gates) for path in paths):
+                nearest.append(gate)
+            elif any(reach.may_run(gate, path) for path in paths) or self._trunk_fails(gate):
+                others.append(gate)
+        return nearest, others
+
+    def _is_new_project(self, gate: Gate) -> bool:
+        if not any(gate_folder.holds(gate, source.path) for source in self.code.sources):
+            return False
+        return gate_folder.is_new(self._change, gate)
 
     def _proven_on_new_code(self, gate: Gate) -> Trial | None:
         """The gate's own run on the change, if it passed."""
@@ -103,20 +140,30 @@ class Grader:
         """
         changed = [source.path for source in self.tests if source.file.new]
         inline = [source.path for source in self.code.with_changed_tests]
-        files = selection.files_for(gate, changed, inline)
-        texts = ChangedTests([*self.tests, *self.code.with_changed_tests])
-        if files:
+        sources = [*self.tests, *self.code.with_changed_tests]
+        its_tests = set(reach.tests_of(gate, [source.path for source in sources], self._gates))
+        texts = ChangedTests([source for source in sources if source.path in its_tests])
+        changed = [path for path in changed if path in its_tests]
+        inline = [path for path in inline if path in its_tests]
+
+        def comparison(files: Sequence[str]) -> Comparison:
             proven = self._proven_on_new_code(gate)
-            together = Comparison(self._trials, gate, files, self.code, texts, proven)
+            is_new = self._is_new_project(gate)
+            return Comparison(
+                self._trials, gate, files, self.code, texts, proven, is_new_project=is_new
+            )
+
+        files = selection.files_for(gate, changed, inline)
+        if files:
+            together = comparison(files)
             yield together
             if together.was_stopped:
                 if len(files) > 1:
                     for file in files[:_MOST_FILES_ALONE]:
-                        yield Comparison(self._trials, gate, [file], self.code, texts, proven)
+                        yield comparison([file])
                 return
         if set(changed + inline) - set(files) or self._trunk_may_fail(gate):
-            proven = self._proven_on_new_code(gate)
-            yield Comparison(self._trials, gate, [], self.code, texts, proven)
+            yield comparison([])
 
     def _without_running(self) -> Evidence | None:
         if not self.code.sources:
@@ -138,7 +185,10 @@ class Grader:
         # For each gate, the first reason: it is about the changed tests, where there are any.
         reasons: dict[str, str] = {}
         log_tail = None
-        for gate in self._gates:
+        nearest, others = self._rounds()
+        for gate in [*nearest, *others]:
+            if showing and gate in others:
+                break
             for comparison in self._comparisons(gate):
                 shown = comparison.result()
                 if shown.demonstrated:
@@ -156,4 +206,8 @@ class Grader:
             sentences.insert(0, "The change adds or changes no test.")
         if not self._gates:
             sentences.append("There is no gate to run tests with.")
+        elif not nearest and not others:
+            sentences.append(
+                "No gate that runs tests has the changed code in its folder or inputs."
+            )
         return Outcome(Evidence("not_demonstrated", " ".join(sentences)), log_tail)

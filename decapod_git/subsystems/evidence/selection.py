@@ -29,11 +29,10 @@ _PRINTS_EACH_TEST = re.compile(r"\b(unittest|go test)\b.* -v\b|\bcargo test\b(?!
 _MOST_FILES = 200
 
 
-def _language_of(command: str) -> str | None:
-    for pattern, language in _LANGUAGE_OF_RUNNER.items():
-        if re.search(pattern, command):
-            return language
-    return None
+def languages_of(command: str) -> list[str]:
+    """Those whose runners the command names."""
+    named = _LANGUAGE_OF_RUNNER.items()
+    return [language for pattern, language in named if re.search(pattern, command)]
 
 
 def _is_runnable(path: str, language: str | None) -> bool:
@@ -53,7 +52,7 @@ def files_for(gate: Gate, tests: Sequence[str], with_inline_tests: Sequence[str]
     """Those of the changed files that the gate's `select` can be given."""
     if gate.select is None:
         return []
-    language = _language_of(gate.select)
+    language = next(iter(languages_of(gate.select)), None)
     files = [path for path in tests if _is_runnable(path, language)]
     files += [path for path in with_inline_tests if languages.name_of(path) == language]
     files = [path for path in files if gate_folder.holds(gate, path)]

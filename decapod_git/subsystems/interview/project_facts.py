@@ -56,7 +56,7 @@ def _shown_by_the_repository(clone: Clone) -> dict[str, Shown]:
         names = [_SPELLED.get(language, language.title()) for language in used]
         shown["language"] = Shown(" and ".join(names), "the source files")
     if gates := clone.trunk.rules.policy.required_gates:
-        commands = [" ".join(gate.run.split()) for gate in gates]
+        commands = [" ".join(gate.command_line.split()) for gate in gates]
         shown["checks"] = Shown("\n".join(commands), POLICY_FILE)
     return shown
 

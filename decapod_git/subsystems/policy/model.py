@@ -72,6 +72,15 @@ class Gate(Struct, frozen=True, omit_defaults=True):
             names = [name for name in self.dir.split("/") if name not in ("", ".")]
             msgspec.structs.force_setattr(self, "dir", "/".join(names) or None)
 
+    @property
+    def command_line(self) -> str:
+        """For showing: `run`, as one would type it at the top of the repository."""
+        if self.dir is None:
+            return self.run
+        import shlex
+
+        return f"cd {shlex.quote(self.dir)} && {self.run}"
+
 
 class WorkspacePolicy(Struct, frozen=True, omit_defaults=True):
     setup: Word | None = None

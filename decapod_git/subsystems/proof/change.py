@@ -55,6 +55,17 @@ class Change:
             return []
         return history.changes(self.repo, self.base, self.commit)
 
+    @cached_property
+    def every_file(self) -> list[FileChange]:
+        """All that the commit holds, changed or not."""
+        return history.changes(self.repo, None, self.commit)
+
+    @cached_property
+    def every_file_at_base(self) -> list[FileChange]:
+        if self.base is None:
+            return []
+        return history.changes(self.repo, None, self.base)
+
     @property
     def paths(self) -> list[str]:
         return [file.path for file in self.files]

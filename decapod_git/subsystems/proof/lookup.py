@@ -69,8 +69,10 @@ def log_path(repo: Repo, log: str) -> Path:
     return repo.private_dir / "logs" / f"{log[:16]}.log"
 
 
-def _on_the_same_inputs(change: Change, check: Check) -> list[Attestation]:
-    key = plan.inputs_key(change, check)
+def _on_the_same_inputs(
+    change: Change, check: Check, *, at_base: bool = False
+) -> list[Attestation]:
+    key = plan.inputs_key(change, check, at_base=at_base)
     if key is None:
         return []
     pointer = change.ledger.state(PROOFS).get(inputs_path(key), Pointer)
@@ -152,10 +154,15 @@ def describe(change: Change, check: Check, found: Attestation) -> GateResult:
 
 
 def attestation_on_the_base(change: Change, check: Check) -> Attestation | None:
-    """The newest plain run of this gate where the change began."""
+    """The newest plain run of this gate where the change began, or on the same inputs."""
     if change.base is None or change.is_empty:
         return None
-    runs = runs_of(change.ledger, change.base_tree, Check(check.gate, check.definition))
+    plain = Check(check.gate, check.definition)
+    runs = runs_of(change.ledger, change.base_tree, plain)
+    if not runs:
+        # The change's own run must not pass for the trunk's: a flaky test would be blamed on it.
+        same = _on_the_same_inputs(change, plain, at_base=True)
+        runs = [one for one in same if one.run.tree != change.tree]
     if not runs:
         return None
     return runs[-1]

@@ -6,7 +6,7 @@ from decapod_git import globs
 from decapod_git.git.history import FileChange
 from decapod_git.git.repo import Repo
 from decapod_git.subsystems.policy.model import Gate
-from decapod_git.subsystems.proof import runner_settings
+from decapod_git.subsystems.proof import gate_folder, runner_settings
 from decapod_git.subsystems.proof.change import Change
 from decapod_git.subsystems.proof.checks import Check, undoing
 from decapod_git.subsystems.proof.versions import before_and_after
@@ -16,6 +16,14 @@ MOST_SETTINGS_BYTES = 1 << 20
 
 def _name(path: str) -> str:
     return path.rpartition("/")[2]
+
+
+def _command(gate: Gate, path: str) -> str:
+    """Another package's scripts are called by name from places that the gate does not show."""
+    is_the_gates_own = gate_folder.holds(gate, path) and "/" not in gate_folder.relative(gate, path)
+    if _name(path) == "package.json" and not is_the_gates_own:
+        return runner_settings.ANY_SCRIPT
+    return gate.run
 
 
 def _settings_texts(repo: Repo, gate: Gate, file: FileChange) -> tuple[str, str] | None:
@@ -33,9 +41,13 @@ def _settings_texts(repo: Repo, gate: Gate, file: FileChange) -> tuple[str, str]
 def altered(change: Change, gate: Gate) -> list[FileChange]:
     """The changed files in which something that the gate pins is changed."""
     files = []
-    for file in change.matching(gate.pinned):
+    pinned = change.matching(gate.pinned)
+    if pinned and gate_folder.is_new(change, gate):  # it has promised nothing yet
+        pinned = [file for file in pinned if not gate_folder.holds(gate, file.path)]
+    for file in pinned:
         texts = _settings_texts(change.repo, gate, file)
-        if texts is None or runner_settings.differ(_name(file.path), *texts, gate.run):
+        command = _command(gate, file.path)
+        if texts is None or runner_settings.differ(_name(file.path), *texts, command):
             files.append(file)
     return files
 
@@ -45,7 +57,7 @@ def _with_old_settings(repo: Repo, gate: Gate, file: FileChange) -> str | None:
     texts = _settings_texts(repo, gate, file)
     if texts is None or file.new is None:
         return None
-    text = runner_settings.restored(_name(file.path), *texts, gate.run)
+    text = runner_settings.restored(_name(file.path), *texts, _command(gate, file.path))
     if text is None:
         return None
     mode = file.new.partition(" ")[0]

@@ -1,5 +1,6 @@
 """The checks that would prove a change."""
 
+import posixpath
 import re
 from collections.abc import Sequence
 
@@ -10,7 +11,7 @@ from decapod_git.git import history
 from decapod_git.git.history import FileChange
 from decapod_git.ledger.events import digest
 from decapod_git.subsystems.policy.model import Gate
-from decapod_git.subsystems.proof import approved_paths, pinning
+from decapod_git.subsystems.proof import approved_paths, gate_folder, pinning
 from decapod_git.subsystems.proof.change import Change
 from decapod_git.subsystems.proof.checks import Check, digest_of, undoing
 from decapod_git.subsystems.proof.model import Kind
@@ -148,11 +149,12 @@ def scripts_run_by(gate: Gate, added: set[str]) -> set[str]:
         words = []
         for word in command.split():
             if "=" not in word:
-                words.append(word.strip("'\"").removeprefix("./").partition("::")[0])
-        scripts.update(words[:1])
+                words.append(word.strip("'\"").partition("::")[0])
+        paths = [posixpath.normpath(posixpath.join(gate.dir or "", word)) for word in words]
+        scripts.update(paths[:1])
         if words and re.fullmatch(_INTERPRETER, words[0]):
-            scripts.update(words[1:2])
-            scripts.update(added.intersection(words))
+            scripts.update(paths[1:2])
+            scripts.update(added.intersection(paths))
     return scripts
 
 
@@ -169,21 +171,29 @@ def _without_the_fix(change: Change, gate: Gate) -> list[FileChange]:
 def adds_the_first_tests(change: Change, check: Check) -> bool:
     if check.kind != "pinned" or any(file.new is not None for file in check.overlay):
         return False
-    before = history.changes(change.repo, None, change.base)
-    return not any(has_a_tests_name(file.path) for file in before)
+    before = [file.path for file in change.every_file_at_base]
+    return not any(has_a_tests_name(path) for path in before if gate_folder.holds(check.gate, path))
 
 
-def inputs_key(change: Change, check: Check) -> str | None:
+def _is_beside_or_above(gate: Gate, path: str) -> bool:
+    """Runners look for their settings in each folder from their own up to the top."""
+    folder = path.rpartition("/")[0]
+    return not folder or f"{gate.dir or ''}/".startswith(f"{folder}/")
+
+
+def inputs_key(change: Change, check: Check, *, at_base: bool = False) -> str | None:
     """What a run may be reused by. None if the gate has no inputs, or a typo made them empty."""
     gate = check.gate
     if not gate.inputs:
         return None
-    every_file = history.changes(change.repo, None, change.commit)
+    every_file = change.every_file_at_base if at_base else change.every_file
     inputs = set(history.matching(every_file, gate.inputs))
     if not inputs:
         return None
     inputs.update(history.matching(every_file, gate.pinned))
     if gate.dir:
         inputs.update(history.matching(every_file, [globs.escape(gate.dir)]))
-    listing = [file for file in every_file if file in inputs or "/" not in file.path]
+    listing = [
+        file for file in every_file if file in inputs or _is_beside_or_above(gate, file.path)
+    ]
     return digest([check.definition, check.kind, digest_of(listing), check.overlay_digest])

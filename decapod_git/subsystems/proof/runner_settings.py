@@ -29,6 +29,8 @@ _PACKAGE_KEYS = re.compile(
     r"|type|types|typings|typesVersions|exports|sideEffects|engines|os|cpu|packageManager"
     r"|dependencies|\w+Dependencies(Meta)?|overrides|resolutions"
 )
+# In place of a command, for a package.json any of whose scripts may be run.
+ANY_SCRIPT = ""
 _ALWAYS_REACHED = {"test", "install", "prepare"}
 _SECTION = re.compile(r"\[([\w:.,*/!{} -]+)\]\s*")
 
@@ -67,6 +69,8 @@ def _pyproject_keys(document: Document, command: str) -> Iterator[Key]:
 
 def _scripts_reached(scripts: Document, command: str) -> set[str]:
     """The scripts that the command may come to run. A word in common is enough, for `test:*`."""
+    if command == ANY_SCRIPT:
+        return set(scripts)
     by_word: dict[str, list[str]] = {}
     for name in scripts:
         for word in _words(name) or {"test"}:

@@ -95,6 +95,9 @@ def is_test_report(file: Path) -> bool:
 
 def output_globs(policy: Policy) -> list[str]:
     reports = [gate.junit for gate in policy.gate if gate.junit]
+    for gate in policy.gate:
+        if gate.junit and gate.dir:
+            reports.append(f"{globs.escape(gate.dir)}/{gate.junit}")
     return [*(f"**/{glob}" for glob in _USUAL_OUTPUT), *policy.workspace.keep, *reports]
 
 
