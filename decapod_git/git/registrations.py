@@ -5,10 +5,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from decapod_git.git import branches
+from decapod_git.git.primary_checkout import link_target as link_target
 from decapod_git.git.process import Worktree
 from decapod_git.git.repo import Repo
-
-_LINK_PREFIX = "gitdir: "
 
 
 class Registration(NamedTuple):
@@ -53,24 +52,15 @@ def read_in(common_dir: Path) -> list[Registration]:
     return found
 
 
-def link_target(folder: Path) -> Path | None:
-    """The git folder that a `.git` file in this folder names, if there is such a file."""
-    try:
-        link = os.fsdecode((folder / ".git").read_bytes())
-    except OSError:
-        return None
-    if not link.startswith(_LINK_PREFIX):
-        return None
-    return folder / link.removeprefix(_LINK_PREFIX).rstrip("\n")
-
-
 def disconnected_at(repo: Repo, registration: Registration) -> Path | None:
     """Where the worktree is now, if moving the repository has broken its link."""
     candidates = [registration.path]
     if not registration.is_present:
-        # One that was inside the repository has moved along with it.
+        # One that was inside the repository, or beside it, may have moved along with it.
         parts = registration.path.parts
-        candidates = [repo.base.joinpath(*parts[start:]) for start in range(1, len(parts))]
+        tops = (repo.base, repo.base.parent)
+        starts = range(1, len(parts))
+        candidates = [top.joinpath(*parts[start:]) for top in tops for start in starts]
     for folder in candidates:
         target = link_target(folder)
         if target and target.name == registration.git_dir.name and not target.exists():

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from decapod_git import clock, files
 from decapod_git.errors import BadInput, Fault
+from decapod_git.git import primary_checkout
 from decapod_git.git.process import Worktree, text_of
 from decapod_git.git.reader import ObjectReader
 
@@ -151,6 +152,8 @@ class Repo(Worktree):
     def reuse(self, ahead: Sequence[tuple[str, ...]]) -> None:
         """Begin again, knowing only where the repository is."""
         self.reread_config()
+        for part in ("main_worktree", "trunk_worktree", "primary"):
+            vars(self).pop(part, None)
         self.ask_ahead(_CONFIG, *ahead)
 
     @cached_property
@@ -178,7 +181,7 @@ class Repo(Worktree):
     def relative_url(self, remote: str) -> str | None:
         """The remote's URL, if that is a path from the main worktree."""
         url = self.config.get(f"remote.{remote}.url", "")
-        if url and self.primary and not re.match(_ABSOLUTE_URL, url):
+        if url and self.main_worktree and not re.match(_ABSOLUTE_URL, url):
             return url
         return None
 
@@ -202,18 +205,27 @@ class Repo(Worktree):
         return None
 
     @cached_property
-    def primary(self) -> Path | None:
+    def main_worktree(self) -> Path | None:
         """The top of the main worktree; None for a bare repository."""
         if self.has_worktree and not self.is_linked:
             return self.path
-        if self.config_is_true("core.bare"):
+        return primary_checkout.main_worktree(self)
+
+    @cached_property
+    def trunk_worktree(self) -> Path | None:
+        """The linked worktree that does for a main one, as `main/` beside a bare repository."""
+        if self.main_worktree:
             return None
-        # A submodule's git folder lives apart from its files, and names them in core.worktree.
-        return (self.common_dir / self.config.get("core.worktree", "..")).resolve()
+        return primary_checkout.of_default_branch(self)
+
+    @cached_property
+    def primary(self) -> Path | None:
+        """The checkout that has the person's own files, such as `.env`."""
+        return self.main_worktree or self.trunk_worktree or primary_checkout.oldest(self)
 
     @property
     def base(self) -> Path:
-        """A folder of the repository that outlasts every linked worktree."""
+        """A folder of the repository that outlasts every workspace."""
         return self.primary or self.common_dir
 
     def refs(self, *prefixes: str) -> dict[str, str]:

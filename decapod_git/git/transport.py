@@ -79,7 +79,7 @@ def _talk(
     command = list(args)
     if repo.relative_url(remote):
         # Git takes such a URL from the worktree that it runs in, but it is meant for the main one.
-        command = ["-C", str(repo.primary), *command]
+        command = ["-C", str(repo.main_worktree), *command]
     if os.isatty(0) and sys.stderr.isatty():
         return repo.attempt(*command)
     with repo.spawn(*command, env=_without_prompts(repo), detached=True) as process:

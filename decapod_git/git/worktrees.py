@@ -26,7 +26,7 @@ def listing(repo: Repo) -> list[Listed]:
     for number, block in enumerate(blocks):
         fields = _fields_of(block)
         is_main = number == 0
-        path = repo.primary if is_main else Path(fields["worktree"])
+        path = repo.main_worktree if is_main else Path(fields["worktree"])
         if path is None or "bare" in fields or not (path / ".git").exists():
             continue
         git_dir = repo.common_dir if is_main else git_dir_of(path)

@@ -176,7 +176,7 @@ def test_but_not_while_that_start_is_still_running(plain, tmp_path):
 
 def test_a_nameless_start_that_gets_no_workspace_gives_the_task_back(local):
     task = local.add()
-    local.write({".decapod/workspaces": "a file in the way"})
+    local.write({".git/worktrees": "a file in the way"})
     assert local.call("start").status == 3
     assert local.task(task)["state"] == "draft"
 

@@ -5,8 +5,9 @@ from pathlib import Path
 import msgspec
 
 from decapod_git import files
+from decapod_git.git.primary_checkout import WORKSPACE_MARKER
 
-_FILE = "decapod-workspace.json"
+_FILE = WORKSPACE_MARKER
 TICKET = "decapod-ticket.sh"
 
 

@@ -14,7 +14,8 @@ from decapod_git.git import worktrees as git_worktrees
 from decapod_git.git.repo import Repo
 from decapod_git.subsystems.caller import marker
 from decapod_git.subsystems.caller.marker import Marker
-from decapod_git.subsystems.workspace import worktrees
+from decapod_git.subsystems.clone import Clone
+from decapod_git.subsystems.workspace import roots, worktrees
 from decapod_git.subsystems.workspace.worktrees import LinkedWorktree
 from decapod_git.text import slug
 
@@ -42,19 +43,19 @@ def finish_half_made(repo: Repo) -> None:
             registrations.remove(linked.registration)
 
 
-def provide(repo: Repo, branch: str, start: str, mark: Marker) -> Path:
+def provide(clone: Clone, branch: str, start: str, mark: Marker) -> Path:
     """The worktree of the branch, which begins at `start` if it does not exist yet."""
+    repo = clone.repo
     with lock(repo):
-        ignore_file = repo.base / worktrees.FOLDER / ".gitignore"
-        if not ignore_file.exists():
-            files.replace_file(ignore_file, b"*\n")
         finish_half_made(repo)
         for linked in worktrees.everywhere(repo):
             if linked.worktree.branch == branch:
                 return linked.path
+        root = roots.usable(clone)
+        roots.make(repo, root)
         if deleted := _deleted_workspace(repo, branch, mark):
-            return _bring_back(repo, deleted, branch)
-        path = _free_path(repo, branch)
+            return _bring_back(repo, root, deleted, branch)
+        path = _take_free_path(repo, root, branch)
         if repo.commit_of(branches.HEADS + branch):
             git_worktrees.add(repo, path, branch, None)
         else:
@@ -76,10 +77,11 @@ def _deleted_workspace(repo: Repo, branch: str, mark: Marker) -> LinkedWorktree 
     return None
 
 
-def _bring_back(repo: Repo, deleted: LinkedWorktree, branch: str) -> Path:
+def _bring_back(repo: Repo, root: roots.Root, deleted: LinkedWorktree, branch: str) -> Path:
     path = deleted.path
-    if path.parent != repo.base / worktrees.FOLDER:
-        path = _free_path(repo, branch)
+    has_its_files = deleted.is_ours and is_left_behind(path)
+    if path.parent != root.path and not has_its_files:
+        path = _take_free_path(repo, root, branch)
     git_dir = deleted.worktree.git_dir
     if deleted.marker and deleted.marker.prepared_for:
         # Setup has to run again. None would also reset the submodules.
@@ -88,18 +90,20 @@ def _bring_back(repo: Repo, deleted: LinkedWorktree, branch: str) -> Path:
     return path
 
 
-def _paths_for(repo: Repo, branch: str) -> Iterator[Path]:
-    folder = repo.base / worktrees.FOLDER
+def _paths_for(root: roots.Root, branch: str) -> Iterator[Path]:
     stem = slug(branch.removeprefix("task/"), _NAME_WIDTH)
-    yield folder / stem
+    yield root.path / f"{stem}{root.suffix}"
     for number in count(2):
-        yield folder / f"{stem}-{number}"
+        yield root.path / f"{stem}-{number}{root.suffix}"
 
 
-def _free_path(repo: Repo, branch: str) -> Path:
+def _take_free_path(repo: Repo, root: roots.Root, branch: str) -> Path:
     registered = {registration.path for registration in registrations.read(repo)}
-    paths = _paths_for(repo, branch)
-    return next(path for path in paths if not path.exists() and path.resolve() not in registered)
+    paths = _paths_for(root, branch)
+    path = next(path for path in paths if not os.path.lexists(path) and path not in registered)
+    if not root.path.match(roots.DEFAULT):
+        files.replace_file(roots.made_record(repo.common_dir, path), b"")
+    return path
 
 
 def is_left_behind(path: Path) -> bool:
@@ -111,7 +115,10 @@ def notes_on_left_behind(repo: Repo, linked: LinkedWorktree) -> list[str]:
     """A sentence for each earlier folder of this workspace's branch that still has files."""
     if linked.worktree.branch is None:
         return []
-    earlier = takewhile(Path.exists, _paths_for(repo, linked.worktree.branch))
+    root = roots.Root(linked.path.parent, roots.suffix_of(repo))
+    if not linked.path.name.endswith(root.suffix):
+        root = roots.Root((repo.base / roots.DEFAULT).resolve(), "")
+    earlier = takewhile(Path.exists, _paths_for(root, linked.worktree.branch))
     return [
         f"Files of an earlier workspace remain in {path}. Copy over any edits that you need."
         for path in earlier

@@ -21,7 +21,7 @@ from decapod_git.subsystems.todo import lookup
 from decapod_git.subsystems.todo.events import Started
 from decapod_git.subsystems.todo.model import Attempt, Task
 from decapod_git.subsystems.todo.stream import TODO
-from decapod_git.subsystems.workspace import folders, targets, worktrees
+from decapod_git.subsystems.workspace import folders, roots, targets, worktrees
 from decapod_git.subsystems.workspace.worktrees import LinkedWorktree
 from decapod_git.text import slug
 
@@ -70,6 +70,8 @@ def attempt_for(caller: Caller, task: Task, agent: str) -> Attempt:
     linked = _earlier_workspace(caller.clone.repo, task, agent) or _unclaimed_here(caller)
     if linked and linked.worktree.branch and linked.worktree.head:
         return Attempt(linked.worktree.branch, trunk.base_of(linked.worktree.head))
+    if linked is None:
+        roots.usable(caller.clone)  # fail before the claim
     taken = {*trunk.branches.local, *trunk.branches.remote}
     taken |= {attempt.branch for attempt in task.attempts}
     stem = f"{_prefix('task', taken)}{task.id}-{slug(task.title)}".rstrip("-")
@@ -94,7 +96,7 @@ def for_task(session: Session, task: Task, who: Identity) -> tuple[Task, LinkedW
         path = linked.path
     else:
         mark = Marker(who.name, who.anonymous, task.id)
-        path = folders.provide(repo, task.branch, _starting_commit(session, task), mark)
+        path = folders.provide(session.clone, task.branch, _starting_commit(session, task), mark)
     return task, _mark(repo, path, who, task.id)
 
 
@@ -142,7 +144,9 @@ def without_task(caller: Caller, who: Identity) -> LinkedWorktree:
     branch = _prefix("agent", set(trunk.branches.local)) + _name_in_branch(who.name)
     linked = _unclaimed_here(caller) or _on_branch(repo, branch)
     if linked is None or linked.task:
-        path = folders.provide(repo, branch, trunk.newest(), Marker(who.name, who.anonymous))
+        path = folders.provide(
+            caller.clone, branch, trunk.newest(), Marker(who.name, who.anonymous)
+        )
         return _mark(repo, path, who, None)
     if linked.worktree.branch == branch:
         _fast_forward(caller.clone, linked)

@@ -1,5 +1,6 @@
 """Pointing to `doctor` when moving the repository has disconnected its worktrees."""
 
+import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -25,15 +26,26 @@ def steps(repo: Repo) -> list[Step]:
     return []
 
 
+def _beside_its_root(workspace: Path) -> list[Path]:
+    return sorted(workspace.parent.parent.glob("*"))
+
+
+def _is_disconnected(folder: Path) -> bool:
+    for top in (folder, *folder.parents):
+        if target := registrations.link_target(top):
+            return target.parent.name == "worktrees" and not target.exists()
+    return False
+
+
 def _steps_from_inside(folder: Path) -> list[Step]:
-    """Git cannot open a disconnected worktree, so the repository is looked for above it."""
+    """Git cannot open a disconnected worktree, so the repository is looked for near it."""
     for top in (folder, *folder.parents):
         target = registrations.link_target(top)
         if target is None or target.exists():
             continue
-        for above in top.parents:
+        for above in (*top.parents, *_beside_its_root(top)):
             git_dir = registrations.link_target(above) or above / ".git"
-            if any((one / "worktrees" / target.name).is_dir() for one in (git_dir, above)):
+            if any(os.path.isdir(one / "worktrees" / target.name) for one in (git_dir, above)):
                 return [_doctor(above)]
     return []
 
@@ -41,12 +53,15 @@ def _steps_from_inside(folder: Path) -> list[Step]:
 def explain(clone: Clone, error: DecapodError) -> None:
     """If the repository has moved, say so in the error, whatever it is about."""
     found = []
+    has_moved = False
     with suppress(DecapodError, OSError):
         # Which of the two it is depends on the version of git.
         if error.code in ("not_a_repository", "git_failed") and not clone.is_open:
-            found = _steps_from_inside((clone.cwd or Path.cwd()).resolve())
+            folder = (clone.cwd or Path.cwd()).resolve()
+            has_moved = _is_disconnected(folder)
+            found = _steps_from_inside(folder)
         elif clone.is_open:
             found = steps(clone.repo)
-    if found:
+    if found or has_moved:
         error.message = f"{error.message}\n{SENTENCE}"
         error.steps[:0] = found

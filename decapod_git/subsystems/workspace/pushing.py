@@ -19,8 +19,8 @@ def send_trunk_from(repo: Repo, branch: str, trunk: str) -> None:
         return
     settings = f'[remote "{remote}"]\n\tpush = "refs/heads/{trunk}:refs/heads/{trunk}"\n'
     url = repo.relative_url(remote)
-    if url and repo.primary:  # git would look for it from the workspace
-        absolute = _quoted(str(repo.primary / url))
+    if url and repo.main_worktree:  # git would look for it from the workspace
+        absolute = _quoted(str(repo.main_worktree / url))
         settings += f"[url {absolute}]\n\tinsteadOf = {_quoted(url)}\n"
     files.replace_file(repo.private_dir / _FILE, settings.encode(errors="surrogateescape"))
     repo.set_config(_key(branch), f"{repo.private_dir.name}/{_FILE}")

@@ -79,6 +79,8 @@ def _remove(caller: Caller, linked: LinkedWorktree, *, may_delete_branch: bool =
         caller.step_out()
     repo = clone.repo
     _remove_worktree(repo, linked)
+    if not linked.worktree.git_dir.exists():
+        linked.made_record.unlink(missing_ok=True)
     if branch:
         pushing.forget(repo, branch)
         if branch_goes and linked.worktree.head and branch not in _open_branches(repo):

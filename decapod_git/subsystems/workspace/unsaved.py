@@ -37,6 +37,8 @@ class _Search:
     def __init__(self, clone: Clone, linked: LinkedWorktree) -> None:
         self._linked = linked
         self._primary = clone.repo.primary
+        if self._primary == linked.path:  # a file is no copy of itself
+            self._primary = None
         self._output = regenerable.output_globs(clone.trunk.rules.policy)
         self._unignored: set[str] = set()
         self._build_folders: set[Path] = set()

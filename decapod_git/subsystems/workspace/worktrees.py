@@ -17,9 +17,9 @@ from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.caller.marker import Marker
 from decapod_git.subsystems.todo import lookup
 from decapod_git.subsystems.todo.model import Task
+from decapod_git.subsystems.workspace import roots
 from decapod_git.text import one_line, printable, some
 
-FOLDER = ".decapod/workspaces"
 MOST_FILES = 200
 ENSURE = Step("workspace.ensure", "Get a worktree of your own, and work there.")
 ENSURE_HINT = "Run `git decapod workspace ensure`, and work in the folder that it names."
@@ -57,7 +57,14 @@ class LinkedWorktree(NamedTuple):
 
     @property
     def is_ours(self) -> bool:
-        return self.path.parent.match(FOLDER)
+        """Whether we made it, under this root or an earlier one."""
+        if self.path.parent.match(roots.DEFAULT):
+            return True
+        return self.made_record.exists()
+
+    @property
+    def made_record(self) -> Path:
+        return roots.made_record(self.worktree.git_dir.parent.parent, self.path)
 
     def described(self) -> Workspace:
         return Workspace(printable(str(self.path)), self.worktree.branch, self.owner, self.task)
@@ -68,6 +75,7 @@ class LinkedWorktree(NamedTuple):
 
 def everywhere(repo: Repo) -> list[LinkedWorktree]:
     linked = [one for one in git_worktrees.listing(repo) if one.git_dir != repo.common_dir]
+    linked = [one for one in linked if one.path != repo.trunk_worktree]
     return [LinkedWorktree(one, marker.read(one.git_dir)) for one in linked]
 
 
