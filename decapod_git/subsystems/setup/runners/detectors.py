@@ -1,11 +1,12 @@
 """Every detector. In one folder, the first of each ecosystem that finds a gate wins."""
 
-from decapod_git.subsystems.setup.runners import cargo, go, javascript, python, recipes
+from decapod_git.subsystems.setup.runners import cargo, deno, go, javascript, python, recipes
 from decapod_git.subsystems.setup.runners.project import Detector
 
 DETECTORS = [
     Detector("Python", python.MARKS, python.detect),
     Detector("JavaScript", javascript.MARKS, javascript.detect),
+    Detector("JavaScript", deno.MARKS, deno.detect),
     Detector("Rust", cargo.MARKS, cargo.detect),
     Detector("Go", go.MARKS, go.detect),
 ]

@@ -1,204 +1,267 @@
-"""The `test` script of a package.json, and `node --test`, vitest or jest behind it."""
+"""A package.json, by itself or in a workspace of npm, pnpm, yarn or bun.
 
-import json
+Each package that has a test script gets a gate that calls it there. A root script that only calls
+the others' is not used, so no list of packages and no task runner's cache decides what runs.
+"""
+
+import posixpath
 import re
-from typing import Any, NamedTuple
 
+from decapod_git import globs
 from decapod_git.subsystems.policy.model import Gate, WorkspacePolicy
-from decapod_git.subsystems.setup.runners import npm_script
+from decapod_git.subsystems.setup import source_files
+from decapod_git.subsystems.setup.runners import npm_package, npm_reach, npm_reports, npm_workspace
+from decapod_git.subsystems.setup.runners.npm_package import Package
 from decapod_git.subsystems.setup.runners.npm_script import Command
-from decapod_git.subsystems.setup.runners.project import (
-    JEST_REPORT,
-    JUNIT_REPORT,
-    Detected,
-    Project,
-)
+from decapod_git.subsystems.setup.runners.npm_workspace import Workspace
+from decapod_git.subsystems.setup.runners.project import Detected, Project
+from decapod_git.text import one_line, some
 
-MARKS = r"package\.json"
-_NODE_PINS = [
+MARKS = rf"{npm_package.MARKS}|pnpm-workspace\.yaml|bunfig\.toml"
+TEST_PINS = [
     "**/test/**",
     "**/tests/**",
     "**/__tests__/**",
     "**/__snapshots__/**",
     "**/*.test.*",
     "**/*.spec.*",
+]
+_SETTINGS = [
     "package.json",
     ".npmrc",
     "jest.config.*",
     "vitest.config.*",
+    "vitest.workspace.*",
     "vite.config.*",
     ".mocharc*",
 ]
-# Lockfile -> its tool, and the command that installs from it.
-_NODE_LOCKS = {
-    "package-lock.json": ("npm", "npm ci"),
-    "npm-shrinkwrap.json": ("npm", "npm ci"),
-    "pnpm-lock.yaml": ("pnpm", "pnpm install --frozen-lockfile"),
-    "yarn.lock": ("yarn", "yarn install --frozen-lockfile"),
+_SETTINGS_OF_MANAGER = {
+    "npm": [],
+    "pnpm": ["pnpm-workspace.yaml", ".pnpmfile.*"],
+    "yarn": [".yarnrc", ".yarnrc.yml"],
+    "bun": ["bunfig.toml"],
 }
-_REPORTS = {"node": JUNIT_REPORT, "vitest": JUNIT_REPORT, "jest": JEST_REPORT}
-_REPORTERS = {
-    "node": (
-        "--test-reporter=spec --test-reporter-destination=stdout "
-        f"--test-reporter=junit --test-reporter-destination={JUNIT_REPORT}"
-    ),
-    "vitest": f"--reporter=default --reporter=junit --outputFile.junit={JUNIT_REPORT}",
-    "jest": f"--json --outputFile={JEST_REPORT}",
-}
-# A script that says where its own reports go cannot be given ours as well.
-_REPORT_OPTIONS = ("--outputFile", "--test-reporter", "--test-reporter-destination")
-_NODE_OPTIONS_WITH_A_VALUE = re.compile(
-    r"-[rC]|--(require|import|(experimental-)?loader|conditions|env-file|disable-warning)"
-    r"|--test-(concurrency|timeout|name-pattern|skip-pattern|shard|coverage-\w+|reporter.*)"
+# For a program that a script names: its settings, and the variables that turn its cache off.
+_NX = (
+    ["nx.json", "lerna.json", "**/project.json"],
+    {"NX_SKIP_NX_CACHE": "true", "NX_DAEMON": "false"},
 )
-_OTHER_RUNNER = r"\b(mocha|ava|tap|tape|jasmine|karma|uvu|playwright|cypress)\b"
-_BUILD_STEP = r"\b(build|compile|generate|tsc)\b(?!.*--noEmit)"
-_WITH_INSTALLED_PROGRAMS = 'export PATH="$PWD/node_modules/.bin:$PATH"'
-
-
-class _Reporting(NamedTuple):
-    """The command that runs the script, its report, and the commands that run only some files."""
-
-    test: str
-    junit: str | None = None
-    select: list[str] | None = None
-
-
-def _table(package: Any, key: str) -> dict[str, str]:
-    if not isinstance(package, dict) or not isinstance(package.get(key), dict):
-        return {}
-    return {name: str(value) for name, value in package[key].items()}
+_TOOLS: dict[str, tuple[list[str], dict[str, str]]] = {
+    "turbo": (["**/turbo.json*"], {"TURBO_FORCE": "true"}),
+    "nx": _NX,
+    "lerna": _NX,
+    "wireit": ([], {"WIREIT_CACHE": "none"}),
+    "ava": (["ava.config.*"], {}),
+    "tap": ([".taprc"], {}),
+    "jasmine": (["spec/**"], {}),
+    "karma": (["karma.conf.*"], {}),
+    "ng": (["karma.conf.*", "angular.json", "tsconfig.spec.json"], {}),
+    "playwright": (["playwright.config.*"], {}),
+    "bun": (["bunfig.toml"], {}),
+}
+# Tests that the usual patterns miss. Each is pinned where the project has one.
+_OTHER_TEST_PINS = ["**/*_test.*", "**/*_spec.*", "**/*-test.*", "**/test.*", "spec/**"]
 
 
 def detect(project: Project) -> Detected | None:
-    try:
-        package = json.loads(project.text("package.json"))
-    except (ValueError, RecursionError):
+    workspace, package = npm_workspace.locate(project)
+    if not _has_a_gate(workspace, package):
         return None
-    scripts = _table(package, "scripts")
-    if "test" not in scripts or "no test specified" in scripts["test"]:
-        return None
-    dependencies = _table(package, "dependencies") | _table(package, "devDependencies")
-    tool = "npm"
+    manager = workspace.manager
+    root = workspace.root
+    way_to_the_root = project.way_to(root.project)
+    if name := package.test_script:
+        script = npm_reports.Script(package, name, manager, way_to_the_root)
+        reporting = script.reporting(package.dependencies)
+        because = f"the {name} script of package.json"
+    else:
+        reporting = npm_reports.of_bun_alone()
+        because = "tests for bun"
+    if manager.lockfile:
+        because += f", set up from {manager.lockfile}"
     setup = None
-    because = "the test script of package.json"
-    if lockfiles := [name for name in _NODE_LOCKS if name in project.names]:
-        tool, setup = _NODE_LOCKS[lockfiles[0]]
-        because += f", set up from {lockfiles[0]}"
-    elif dependencies:
-        setup = "npm install --no-package-lock"
-    # Installing runs these too, but only when a lockfile changes, and what they build must be
-    # this commit's.
-    builds = [f"{tool} run {name}" for name in ("postinstall", "prepare") if name in scripts]
-    reporting = _Script(project, tool, scripts).reporting(set(dependencies))
+    if manager.lockfile or manager.is_berry or root.dependencies or workspace.members:
+        setup = manager.install
+
+    tested = [package, *_members_tested(workspace, package)]
+    used = workspace.used_by(*tested)
+    builds = _builds(workspace, package, used)
+    tools = _tools(workspace, package, used)
     select = None
     if reporting.select:
-        select = " && ".join([*builds, *reporting.select])
+        select = " && ".join([*builds, reporting.select])
     gate = Gate(
         "tests",
         " && ".join([*builds, reporting.test]),
-        env={"CI": "true"},
-        pinned=list(_NODE_PINS),
+        env={"CI": "true"} | {key: text for tool in tools for key, text in _TOOLS[tool][1].items()},
+        pinned=_pins(workspace, package, tools),
         junit=reporting.junit,
         select=select,
     )
-    bare_run = " && ".join([*builds, f"{tool} test"])
-    return Detected(gate, WorkspacePolicy(setup), because, bare_run)
+    programs = [manager.program]
+    if "bun" in tools and manager.program != "bun":
+        programs.append("bun")
+    # A package with no gate of its own is tested as far as those that use it are.
+    without_a_gate = [one for one in used if one is not root and not _has_a_gate(workspace, one)]
+    members = [project.way_to(one.project) for one in without_a_gate]
+    return Detected(
+        gate,
+        WorkspacePolicy(setup),
+        because,
+        _as_released(package, manager.program),
+        programs=programs,
+        members=[*members, *_folders_of_its_own(package)],
+        uses=_uses(workspace, package, used),
+        setup_in=way_to_the_root,
+        gaps=_gaps(workspace, package, without_a_gate),
+    )
 
 
-def _options(runner: str, command: Command) -> str:
-    """For vitest or jest. vitest refuses an option that is given twice."""
-    if command.has_option("--bail", "-b"):
-        return _REPORTERS[runner]
-    return f"{_REPORTERS[runner]} --bail=0"
+def _as_released(package: Package, program: str) -> str:
+    """The command that release 0.1 wrote."""
+    names = [name for name in ("postinstall", "prepare") if name in package.scripts]
+    return " && ".join([*(f"{program} run {name}" for name in names), f"{program} test"])
 
 
-def _only_some_files(runner: str, command: Command) -> str:
-    """For vitest or jest. A file that is only a helper must still leave a report."""
-    words = [_options(runner, command)]
-    if not command.has_option("--passWithNoTests"):
-        words.append("--passWithNoTests=true")
-    if runner == "jest":
-        words.append("--runTestsByPath=true")  # or it takes each for a regular expression
-    return " ".join([*words, "{files}"])
+def _commands(workspace: Workspace, package: Package) -> list[Command]:
+    if package.test_script or workspace.manager.program != "bun" or not package.test_files:
+        return package.commands
+    if package.dependencies & {"vitest", "jest", "mocha", "@playwright/test"}:
+        return []
+    return [Command(["bun", "test"])]
 
 
-def _without_paths(command: Command) -> tuple[list[str], list[str]]:
-    """The words of a `node --test` up to its first path, and the rest."""
-    words = command.words
-    for number in range(words.index("--test") + 1, len(words)):
-        is_a_value = _NODE_OPTIONS_WITH_A_VALUE.fullmatch(words[number - 1])
-        if not words[number].startswith("-") and not is_a_value:
-            return words[:number], words[number:]
-    return words, []
+def _has_a_gate(workspace: Workspace, package: Package) -> bool:
+    commands = _commands(workspace, package)
+    if not commands:
+        return False
+    if _only_calls_others(package, commands):
+        return not _others_have_scripts(package)
+    if package is workspace.root:
+        # With no script, bun would only run again what the members' own scripts do.
+        return bool(package.test_script) or not _has_only_members_tests(workspace)
+    if package.test_script is None:
+        return not npm_reach.reaches(workspace.root, _root_commands(workspace), package)
+    # A runner that finds no tests fails, and would stop all work.
+    return package.has_tests or not any(command.runner for command in commands)
 
 
-class _Script:
-    def __init__(self, project: Project, tool: str, scripts: dict[str, str]) -> None:
-        self._project = project
-        self._tool = tool
-        self._scripts = scripts
-        self._commands = npm_script.commands_of(scripts)
-        self._test = f"{tool} test"
+def _root_commands(workspace: Workspace) -> list[Command]:
+    if _has_a_gate(workspace, workspace.root):
+        return _commands(workspace, workspace.root)
+    return []
 
-    def reporting(self, dependencies: set[str]) -> _Reporting:
-        running = [(one.runner, one) for one in self._commands if one.runner]
-        if not running:
-            return self._wrapped(dependencies)
-        runner, command = running[0]
-        # Of two runs, the second would replace the first one's report.
-        if len(running) > 1 or command.has_option(*_REPORT_OPTIONS):
-            return _Reporting(self._test)
-        if runner == "node":
-            return self._node(command)
-        if command is self._commands[-1] and not command.is_in_another_script:
-            return self._taking_arguments(runner, command)
-        selecting = f"{command.text} {_only_some_files(runner, command)}"
-        return _Reporting(self._test, select=[*self._before(command), selecting])
 
-    def _before(self, command: Command | None) -> list[str]:
-        """What the tests may need that the script would have done. Linters are left out."""
-        steps = [_WITH_INSTALLED_PROGRAMS]
-        if re.search(_BUILD_STEP, self._scripts.get("pretest", "")):
-            steps.append(f"{self._tool} run pretest")
-        if command:
-            earlier = self._commands[: self._commands.index(command)]
-            steps += [one.text for one in earlier if re.search(_BUILD_STEP, one.text)]
-        return steps
+def _has_only_members_tests(workspace: Workspace) -> bool:
+    root = workspace.root
+    folders = tuple(f"{root.project.way_to(one.project)}/" for one in workspace.members)
+    return all(name.startswith(folders) for name in root.test_files)
 
-    def _taking_arguments(self, runner: str, command: Command) -> _Reporting:
-        """The runner comes last in the script, so what is added to the script reaches it."""
-        test = self._test
-        if self._tool == "npm":
-            test += " --"  # pnpm and yarn would pass this on
-        select = [f"{test} {_only_some_files(runner, command)}"]
-        return _Reporting(f"{test} {_options(runner, command)}", _REPORTS[runner], select)
 
-    def _node(self, command: Command) -> _Reporting:
-        # node takes no option after a path, so ours go in a variable, unless the script sets it.
-        test = self._test
-        junit = None
-        if not any("NODE_OPTIONS" in one.text for one in self._commands):
-            test = f'NODE_OPTIONS="{_REPORTERS["node"]}" {self._test}'
-            junit = JUNIT_REPORT
-        words, paths = _without_paths(command)
-        if not all(map(self._is_committed, paths)):
-            return _Reporting(test, junit)  # the tests that run are built from those that change
-        selecting = " ".join([*words, _REPORTERS["node"], "{files}"])
-        return _Reporting(test, junit, [*self._before(command), selecting])
+def _only_calls_others(package: Package, commands: list[Command]) -> bool:
+    calls_others = False
+    for command in commands:
+        if command.changes_folder:
+            return not command.words[-1].startswith("..") and _is_a_package(package, command)
+        if command.fans_out and not command.builds:
+            calls_others = True
+        elif not (command.builds or command.only_checks or command.does_nothing):
+            return False
+    return calls_others
 
-    def _is_committed(self, path: str) -> bool:
-        start = re.split(r"[*?{\[/]", path.strip("'\"").removeprefix("./"))[0]
-        return any(name.startswith(start) for name in self._project.names)
 
-    def _wrapped(self, dependencies: set[str]) -> _Reporting:
-        """Some other program starts the runner, so only the dependencies tell which it is."""
-        runners = dependencies & {"vitest", "jest"}
-        if len(runners) != 1 or re.search(_OTHER_RUNNER, self._scripts["test"]):
-            return _Reporting(self._test)
-        runner = runners.pop()
-        command = Command([runner])
-        if runner == "vitest":
-            command = Command([runner, "run"])
-        selecting = f"{command.text} {_only_some_files(runner, command)}"
-        return _Reporting(self._test, select=[*self._before(None), selecting])
+def _is_a_package(package: Package, cd: Command) -> bool:
+    folder = cd.words[-1].strip("'\"")
+    return Package(package.project.at(folder)).test_script is not None
+
+
+def _others_have_scripts(package: Package) -> bool:
+    project = package.project
+    folders = [folder for folder in project.folders_with(MARKS) if folder != "."]
+    inner = [folder for folder in folders if not source_files.is_beside_the_product(f"{folder}/")]
+    return any(Package(project.at(folder)).test_script for folder in inner)
+
+
+def _members_tested(workspace: Workspace, package: Package) -> list[Package]:
+    """The members whose tests the root's own script runs."""
+    if package is not workspace.root:
+        return []
+    commands = _commands(workspace, package)
+    return [one for one in workspace.members if npm_reach.reaches(package, commands, one)]
+
+
+def _folders_of_its_own(package: Package) -> list[str]:
+    """Those whose package.json is no package's, and only says how to load the files there."""
+    inner = {one: Package(package.project.at(one)) for one in package.project.folders_with(MARKS)}
+    return [folder for folder, one in inner.items() if not one.name and not one.scripts]
+
+
+def _builds(workspace: Workspace, package: Package, used: list[Package]) -> list[str]:
+    """What the tests import must be built from this commit."""
+    root = workspace.root
+    steps = [(root, name) for name in root.install_scripts]
+    for one in used:
+        if one is not root:
+            steps += [(one, name) for name in one.install_scripts]
+        is_imported = any(one in workspace.used_directly(other) for other in used)
+        is_needed = is_imported or one.tests_need_its_build
+        is_built = any(Command([one.scripts[name]]).builds for name in one.install_scripts)
+        if not one.built_entries or not is_needed or is_built:
+            continue
+        if "build" in one.scripts:
+            steps.append((one, "build"))
+        elif "build" in root.scripts:
+            steps.append((root, "build"))
+    way_to = package.project.way_to
+    run_in = workspace.manager.run_in
+    return [run_in(way_to(one.project), name) for one, name in dict.fromkeys(steps)]
+
+
+def _tools(workspace: Workspace, package: Package, used: list[Package]) -> list[str]:
+    """The programs with settings or a cache that the gate may come to run."""
+    texts = [command.text for command in _commands(workspace, package)]
+    for one in (workspace.root, *used):
+        texts += [one.scripts.get(name, "") for name in ("build", "pretest", *one.install_scripts)]
+    words = set(re.findall(r"[\w-]+", " ".join(texts)))
+    return [tool for tool in _TOOLS if tool in words]
+
+
+def _pins(workspace: Workspace, package: Package, tools: list[str]) -> list[str]:
+    project = package.project
+    code = project.matching(npm_package.CODE)
+    pins = TEST_PINS + [glob for glob in _OTHER_TEST_PINS if globs.select([glob], code)]
+    settings = _SETTINGS + _SETTINGS_OF_MANAGER[workspace.manager.program]
+    pins += settings + [glob for tool in tools for glob in _TOOLS[tool][0]]
+    if package is not workspace.root:
+        # Package managers and runners look for their settings in the folders above too.
+        way = project.way_to(workspace.root.project)
+        pins += [f"{way}/{glob}" for glob in settings]
+    elif workspace.members:
+        pins += [f"**/{glob}" for glob in settings if glob != "package.json"]
+        folders = [globs.escape(project.way_to(one.project)) for one in workspace.members]
+        pins += [f"{folder}/package.json" for folder in folders]
+    return list(dict.fromkeys(pins))
+
+
+def _uses(workspace: Workspace, package: Package, used: list[Package]) -> list[str]:
+    if package is workspace.root:
+        return []
+    # What the root depends on, such as a package of shared settings, is at hand for every member.
+    of_the_root = [one for one in workspace.used_by(workspace.root) if one is not workspace.root]
+    folders = [one.project.dir for one in (*used, *of_the_root)] + workspace.shared_folders()
+    return [posixpath.relpath(f"/{folder}", f"/{package.project.dir}") for folder in folders]
+
+
+def _gaps(workspace: Workspace, package: Package, without_a_gate: list[Package]) -> list[str]:
+    manifest = one_line(package.project.from_top("package.json"))
+    gaps = []
+    if package.commands and all(one.only_checks or one.does_nothing for one in package.commands):
+        gaps.append(f"The test script of {manifest} only checks style or types, and runs no test.")
+    if unrun := package.unrun_scripts():
+        gaps.append(f"No gate runs these scripts of {manifest}: {some(unrun)}.")
+    for one in without_a_gate:
+        if one.test_files and not npm_reach.reaches(workspace.root, _root_commands(workspace), one):
+            gaps.append(
+                f"No gate runs the tests in {one_line(one.project.dir)}: it has no test script."
+            )
+    return gaps
