@@ -81,9 +81,9 @@ def test_pytest_is_chosen_if_unittest_could_miss_a_test(gate_for, more):
         ("node --test --test-reporter=dot", None, None),
         ("jest -c a.js && jest -c b.js", None, None),
         ("jest | tee log", None, None),
-        ("echo jest", None, None),
+        ("./run jest", None, None),
         ("npm run test", None, None),
-        ("mocha", None, None),
+        ("mocha", None, "&& mocha --reporter=xunit"),
     ],
 )
 def test_what_an_npm_script_allows(gate_for, script, junit, in_select):

@@ -20,6 +20,8 @@ class Cause(Enum):
 _OTHER = re.compile(
     r"Failed: Timeout"  # pytest-timeout
     r"|Exceeded timeout of \d"  # jest
+    r"|Timeout of \d+ms exceeded"  # mocha
+    r"|marked as failing but it passed"  # bun
     r"|[Tt]est timed out (in|after) \d"  # vitest, node and go
     r"|\[XPASS\(strict\)\]"
     r"|[Uu]nexpected success"
@@ -28,6 +30,7 @@ _OTHER = re.compile(
 )
 _MISSING_MODULE = re.compile(
     r"No module named|Cannot find (module|package)|Failed to (load url|resolve import)"
+    r"|Module not found \""  # deno
 )
 _UNDEFINED = re.compile(r"NameError|ReferenceError|UnboundLocalError")
 _MISSING_NAME = re.compile(
@@ -35,7 +38,7 @@ _MISSING_NAME = re.compile(
     r"|has no attribute|does not have the attribute"
     r"|unexpected keyword argument|positional arguments? but|takes no arguments"
     r"|is not a (function|constructor)"
-    r"|does not provide an export|Named export .* not found"
+    r"|does not provide an export|(Named export|Export named) .* not found"
     r"|undefined (method|local variable)|uninitialized constant|Call to undefined"
 )
 _MISSING_SCRIPT = re.compile(r"can't open file")

@@ -14,7 +14,7 @@ from decapod_git.subsystems.syntax import languages
 
 _LANGUAGE_OF_RUNNER = {
     r"\b(pytest|unittest)\b": "python",
-    r"\b(node|npm|npx|pnpm|yarn|vitest|jest|mocha)\b": "javascript",
+    r"\b(node|npm|npx|pnpm|yarn|vitest|jest|mocha|bun|deno)\b": "javascript",
     r"\bgo test\b": "go",
     r"\bcargo\b": "rust",
 }

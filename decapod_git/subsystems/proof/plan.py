@@ -11,7 +11,7 @@ from decapod_git.git import history
 from decapod_git.git.history import FileChange
 from decapod_git.ledger.events import digest
 from decapod_git.subsystems.policy.model import Gate
-from decapod_git.subsystems.proof import approved_paths, gate_folder, pinning
+from decapod_git.subsystems.proof import approved_paths, gate_folder, linked_packages, pinning
 from decapod_git.subsystems.proof.change import Change
 from decapod_git.subsystems.proof.checks import Check, digest_of, undoing
 from decapod_git.subsystems.proof.model import Kind
@@ -192,7 +192,8 @@ def inputs_key(change: Change, check: Check, *, at_base: bool = False) -> str | 
         return None
     inputs.update(history.matching(every_file, gate.pinned))
     if gate.dir:
-        inputs.update(history.matching(every_file, [globs.escape(gate.dir)]))
+        folders = linked_packages.folders(change.repo, every_file, gate.dir)
+        inputs.update(history.matching(every_file, [globs.escape(one) for one in folders]))
     listing = [
         file for file in every_file if file in inputs or _is_beside_or_above(gate, file.path)
     ]

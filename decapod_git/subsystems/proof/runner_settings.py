@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from decapod_git.subsystems.policy import limits
+from decapod_git.subsystems.proof import jsonc
 
 Document = dict[str, Any]
 # The keys that lead to one setting.
@@ -31,6 +32,7 @@ _PACKAGE_KEYS = re.compile(
 )
 # In place of a command, for a package.json any of whose scripts may be run.
 ANY_SCRIPT = ""
+_DENO_PACKAGE_KEYS = ("name", "version", "license", "exports", "imports", "scopes", "publish")
 _ALWAYS_REACHED = {"test", "install", "prepare"}
 _SECTION = re.compile(r"\[([\w:.,*/!{} -]+)\]\s*")
 
@@ -95,6 +97,14 @@ def _package_keys(document: Document, command: str) -> Iterator[Key]:
         yield ("scripts", name)
 
 
+def _deno_keys(document: Document, command: str) -> Iterator[Key]:
+    for name in document:
+        if name != "tasks" and name not in _DENO_PACKAGE_KEYS:
+            yield (name,)
+    for name in _scripts_reached(_table(document, "tasks"), command):
+        yield ("tasks", name)
+
+
 def _ini_keys(document: Document, command: str) -> Iterator[Key]:
     for section, text in document.items():
         tool = re.split(r"[:.]", section.removeprefix("tool:"))[0]
@@ -116,11 +126,15 @@ def _write_toml(document: Document) -> str:
     return tomlkit.dumps(document)
 
 
-def _read_json(text: str) -> Document:
-    document = json.loads(text)
+def _read_json(text: str, loads: Callable[[str], Any] = json.loads) -> Document:
+    document = loads(text)
     if not isinstance(document, dict):
         raise ValueError("it is not an object")
     return document
+
+
+def _read_jsonc(text: str) -> Document:
+    return _read_json(text, jsonc.loads)
 
 
 def _write_json(document: Document) -> str:
@@ -157,6 +171,8 @@ class _Format(NamedTuple):
 _FORMATS = {
     "pyproject.toml": _Format(_read_toml, _write_toml, _pyproject_keys),
     "package.json": _Format(_read_json, _write_json, _package_keys),
+    "deno.json": _Format(_read_jsonc, _write_json, _deno_keys),
+    "deno.jsonc": _Format(_read_jsonc, _write_json, _deno_keys),
     "setup.cfg": _Format(_read_ini, _write_ini, _ini_keys),
     "tox.ini": _Format(_read_ini, _write_ini, _ini_keys),
 }

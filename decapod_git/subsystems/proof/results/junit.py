@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from decapod_git.subsystems.proof.results import bun
 from decapod_git.subsystems.proof.results.model import TestCase, failed, name_of
 
 _FAILURES = ("failure", "error")
@@ -47,10 +48,13 @@ class _Collector:
         self._open_cases: list[_OpenCase] = []
         self._suites: list[str] = []
         self._depth = 0
+        self._is_from_bun = False
         self._in_failure = False
 
     def _name(self, attributes: Mapping[str, str]) -> str:
         title = _value(attributes, "name")
+        if self._is_from_bun:  # its class leaves out the file, which is the outermost suite
+            return name_of(*self._suites, title)
         owner = _value(attributes, "classname")
         if owner not in ("", _NODE_CLASS, title):
             return name_of(owner, title)
@@ -67,7 +71,9 @@ class _Collector:
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         self._depth += 1
-        if tag == "testsuite":
+        if tag == "testsuites":
+            self._is_from_bun = attributes.get("name") == bun.REPORT_NAME
+        elif tag == "testsuite":
             self._suites.append(_value(attributes, "name"))
         elif tag == "testcase":
             self._open_cases.append(_OpenCase(self._name(attributes), self._depth))
