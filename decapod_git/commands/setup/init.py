@@ -76,10 +76,7 @@ def init(
         actions = hooks.install(repo, session.notes, hooks.SERVER)
         return Reply(Initialised(actions), _text(actions))
     if not repo.has_worktree:
-        raise BadInput(
-            "no_worktree",
-            "There is no worktree here. For a bare repository that people push to, use --server.",
-        )
+        raise _no_worktree(repo)
     gates = gates_from_flags(gate or [])
     report = Report()
     with reporting(report):
@@ -88,6 +85,15 @@ def init(
         report.notes.append(_NO_GATE_YET)
     report.touched = result.files
     return Reply(result, _text(result.actions), _steps(session.clone, result), report=report)
+
+
+def _no_worktree(repo: Repo) -> BadInput:
+    message = "There is no worktree here. For a bare repository that people push to, use --server."
+    if repo.primary is None:
+        message += " To work in it, make a worktree with `git worktree add`, and run `init` there."
+        return BadInput("no_worktree", message)
+    step = Step("init", "Set it up from the primary checkout.", cwd=str(repo.primary))
+    return BadInput("no_worktree", message, [step])
 
 
 def _set_up(

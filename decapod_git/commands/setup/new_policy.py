@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from decapod_git.commands.setup import workspace_root
 from decapod_git.git.repo import Repo
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.policy.model import Gate, Policy, parse
@@ -40,6 +41,8 @@ def new_policy(caller: Caller, gates: list[Gate]) -> NewPolicy:
         choices += [f"chose the gate {choice.description}" for choice in detection.choices]
         if detection.workspace.setup:
             choices.append(f"chose the setup `{detection.workspace.setup}`")
+    policy, about_the_root = workspace_root.choose(repo, policy)
+    choices += about_the_root
     branch = trunk.name
     if not trunk.tips and caller.branch:
         branch = caller.branch

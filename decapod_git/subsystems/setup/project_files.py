@@ -24,7 +24,7 @@ Only proven work reaches the trunk.
 - `config.toml` is the policy: protected branches, and the gates that prove a change. \
 The trunk's copy is in force.
 - `OVERRIDE.md` is this project's own guidance for agents.
-- `workspaces/` holds the agents' worktrees, and is not tracked.
+- `git decapod workspace list` shows where the agents' worktrees are. They are not tracked.
 
 In a new clone, run `git decapod init` to get the hooks. `git decapod status` says what to do next.
 A change to this folder, or to what the tests promise, waits for a person to run \
@@ -183,7 +183,8 @@ def policy_text(policy: Policy) -> str:
     if policy.workspace != WorkspacePolicy():
         keys.append("workspace")
     settings = toml_lines({key: getattr(policy, key) for key in keys})
-    if any(gate.select or gate.dir or gate.junit == OWN_OUTPUT for gate in policy.gate):
+    has_new_gate = any(gate.select or gate.dir or gate.junit == OWN_OUTPUT for gate in policy.gate)
+    if has_new_gate or policy.workspace.root:
         settings = toml_lines(NEEDS_RELEASE) + settings
     gates = gate_tables(policy.gate) if policy.gate else _EXAMPLE_GATE
     return "\n".join([_POLICY_HEADING, settings, gates])
