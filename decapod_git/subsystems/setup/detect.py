@@ -125,7 +125,7 @@ def _choices(chosen: Sequence[Found]) -> list[Choice]:
                 gate,
                 dir=one.project.dir,
                 inputs=inputs.of(one),
-                pinned=_from_top(one.project, gate.pinned),
+                pinned=_from_top(one.project, [*gate.pinned, *one.detected.pinned_above]),
             )
         choices.append(Choice(gate, one))
     return choices

@@ -117,14 +117,14 @@ def detect(project: Project) -> Detected | None:
                 select = f"{run} --no-check {{files}}"
     root = _root_of(project)
     way = project.way_to(root)
-    pins = list(_PINS)
+    pinned_above = []
     if way != ".":
-        pins += [f"{way}/deno.json", f"{way}/deno.jsonc"]
+        pinned_above = [f"{way}/deno.json", f"{way}/deno.jsonc"]
     # Members import each other by name, and need not declare it.
     uses = [posixpath.normpath(f"{way}/{folder}") for folder in _members(root)]
     env = {"CI": "true", "DENO_NO_UPDATE_CHECK": "1"}
     return Detected(
-        Gate("tests", run, env=env, pinned=pins, junit=junit, select=select),
+        Gate("tests", run, env=env, pinned=list(_PINS), junit=junit, select=select),
         WorkspacePolicy(_setup(root)),
         because,
         programs=["deno"],
@@ -132,6 +132,7 @@ def detect(project: Project) -> Detected | None:
         uses=uses,
         setup_in=way,
         gaps=_gaps(project),
+        pinned_above=pinned_above,
     )
 
 

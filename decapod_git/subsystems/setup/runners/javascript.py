@@ -114,6 +114,7 @@ def detect(project: Project) -> Detected | None:
         uses=_uses(workspace, package, used),
         setup_in=way_to_the_root,
         gaps=_gaps(workspace, package, without_a_gate),
+        pinned_above=_pins_above(workspace, package),
     )
 
 
@@ -232,15 +233,20 @@ def _pins(workspace: Workspace, package: Package, tools: list[str]) -> list[str]
     pins = TEST_PINS + [glob for glob in _OTHER_TEST_PINS if globs.select([glob], code)]
     settings = _SETTINGS + _SETTINGS_OF_MANAGER[workspace.manager.program]
     pins += settings + [glob for tool in tools for glob in _TOOLS[tool][0]]
-    if package is not workspace.root:
-        # Package managers and runners look for their settings in the folders above too.
-        way = project.way_to(workspace.root.project)
-        pins += [f"{way}/{glob}" for glob in settings]
-    elif workspace.members:
+    if package is workspace.root and workspace.members:
         pins += [f"**/{glob}" for glob in settings if glob != "package.json"]
         folders = [globs.escape(project.way_to(one.project)) for one in workspace.members]
         pins += [f"{folder}/package.json" for folder in folders]
     return list(dict.fromkeys(pins))
+
+
+def _pins_above(workspace: Workspace, package: Package) -> list[str]:
+    """Package managers and runners look for their settings in the workspace's root too."""
+    if package is workspace.root:
+        return []
+    way = package.project.way_to(workspace.root.project)
+    settings = _SETTINGS + _SETTINGS_OF_MANAGER[workspace.manager.program]
+    return [f"{way}/{glob}" for glob in settings]
 
 
 def _uses(workspace: Workspace, package: Package, used: list[Package]) -> list[str]:

@@ -37,6 +37,8 @@ class Detected(NamedTuple):
     also_tests: Sequence[str] = ()
     # Sentences that say what of the project the gate does not test.
     gaps: Sequence[str] = ()
+    # More for `pinned`, in the folders above. A Gate takes no path with `..` in it.
+    pinned_above: Sequence[str] = ()
 
 
 class Detector(NamedTuple):
