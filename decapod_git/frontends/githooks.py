@@ -41,6 +41,15 @@ def _commit(session: Session, hook: str) -> None:
     ticket.issue(session.caller)
 
 
+def _send_large_files(session: Session, args: Sequence[str], lines: list[list[str]]) -> None:
+    """Our hook stands where Git LFS would put its own. If both run, ours finds nothing to send."""
+    repo = session.repo
+    if lines and ((repo.common_dir / "lfs").is_dir() or "lfs.storage" in repo.config):
+        from decapod_git.git import lfs
+
+        lfs.upload(repo, args, lines)
+
+
 def _judge(session: Session, hook: str, args: Sequence[str]) -> None:
     if hook in ("pre-commit", "pre-push") and any(session.repo.common_dir.glob("hooks/*.old")):
         from decapod_git.subsystems.setup import hooks
@@ -55,8 +64,9 @@ def _judge(session: Session, hook: str, args: Sequence[str]) -> None:
     if hook == "pre-push" and args:
         from decapod_git.commands.hooks import push
 
-        updates = [update(ref, old, new) for _, new, ref, old in _lines()]
-        push.check(session, args[0], updates)
+        lines = _lines()
+        push.check(session, args[0], [update(ref, old, new) for _, new, ref, old in lines])
+        _send_large_files(session, args, lines)
     elif hook == "framework-pre-push":
         from decapod_git.commands.hooks import push
 

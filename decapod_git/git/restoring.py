@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from decapod_git import files
+from decapod_git.git import filters
 from decapod_git.git.process import Worktree
 from decapod_git.git.repo import Repo
 from decapod_git.git.worktrees import Listed
@@ -65,6 +66,7 @@ def _submodules(worktree: Worktree) -> dict[str, str]:
 def finish(repo: Repo, half_made: Listed) -> None:
     """Complete a `git worktree add` that was killed while it wrote the files."""
     worktree = Worktree(half_made.path)
+    filters.link_state(repo, half_made.git_dir)
     if not (half_made.git_dir / "index").exists():
         (half_made.git_dir / "index.lock").unlink(missing_ok=True)
         worktree.git("read-tree", "--no-recurse-submodules", "HEAD")

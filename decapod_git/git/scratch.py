@@ -1,67 +1,33 @@
 """A checkout of one commit, in a throwaway repository that borrows only the real one's objects."""
 
 import os
-import re
 import shutil
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from decapod_git.git import history, scratch_refs
-from decapod_git.git.process import GitError, Worktree
+from decapod_git.git import filters, history, scratch_config, scratch_refs, submodules
+from decapod_git.git.process import Worktree
 from decapod_git.git.repo import Repo
 from decapod_git.git.scratch_refs import TrunkAt
+from decapod_git.git.submodules import Stores
 from decapod_git.globs import escape, matches_any, may_match_under, rough_pathspecs, select
-
-# The user's global settings must not run programs here or hide a changed file.
-_SETTINGS = {
-    "core.hooksPath": os.devnull,
-    "core.fsmonitor": "false",
-    "core.ignoreStat": "false",
-    "core.sparseCheckout": "false",
-    "core.untrackedCache": "false",
-    "submodule.recurse": "false",
-}
-
-
-def _filter_settings(source: Repo) -> dict[str, str]:
-    """The repository's smudge and clean filters.
-
-    None is required, so one that cannot work outside it leaves the file as it is stored.
-    """
-    settings = {key: value for key, value in source.config.items() if key.startswith("filter.")}
-    for key in settings:
-        if key.endswith(".required"):
-            settings[key] = "false"
-    settings["lfs.storage"] = str(source.common_dir / source.config.get("lfs.storage", "lfs"))
-    return settings
-
-
-def _quoted(text: str) -> str:
-    escaped = text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
-    return f'"{escaped}"'
-
-
-def _config_text(settings: Mapping[str, str]) -> str:
-    """Every key has a subsection. One write saves starting git for each."""
-    text = ""
-    for key, value in settings.items():
-        section, _, rest = key.partition(".")
-        subsection, _, name = rest.rpartition(".")
-        text += f"[{section} {_quoted(subsection)}]\n\t{name} = {_quoted(value)}\n"
-    return text
 
 
 class Scratch(Worktree):
     """Files at `path`. The git folder lies outside, so that a container can get the files alone."""
 
-    def __init__(self, source: Repo, path: Path, git_dir: Path) -> None:
+    def __init__(
+        self, source: Repo, path: Path, git_dir: Path, stores: Stores | None = None
+    ) -> None:
         super().__init__(path)
         self.source = source
         self.git_dir = git_dir
         self._options = [f"--git-dir={git_dir}", f"--work-tree={path}"]
-        for key, value in (_SETTINGS | _filter_settings(source)).items():
-            self._options += ["-c", f"{key}={value}"]
+        self._options += scratch_config.options(source)
+        self._stores = stores or Stores.of_clone(source)
+        self._filtered: dict[str, str] = {}
+        self.absent_submodules: list[str] = []
         self._submodules: list[Scratch] = []
         self._tree = ""
 
@@ -86,9 +52,11 @@ class Scratch(Worktree):
             entries = history.as_index_info(overlay, self.source.zero)
             self._here("update-index", "--add", "--replace", "-z", "--index-info", stdin=entries)
             self._amend_head()
+        self._filtered = self._filtered_files()
+        self._remove_pointers()
         self.attempt(*self._options, "update-index", "-q", "--refresh")
         self._here("checkout-index", "--all", "--force", "--index")
-        self._check_out_submodules()
+        self._check_out_submodules(trunk)
         return self._tree
 
     def write(self, contents: Mapping[str, bytes]) -> None:
@@ -148,43 +116,54 @@ class Scratch(Worktree):
         alternates.write_bytes(os.fsencode(source.objects_dir) + b"\n")
         (self.git_dir / "HEAD").write_text(commit + "\n")
         scratch_refs.write(source, self.git_dir, trunk)
-        with (self.git_dir / "config").open("ab") as config:
-            config.write(os.fsencode(_config_text(scratch_refs.remote_settings(source))))
+        scratch_config.write(source, self.git_dir)
         if (source.common_dir / "shallow").exists():
             shutil.copy(source.common_dir / "shallow", self.git_dir)
 
-    def _check_out_submodules(self) -> None:
-        self._submodules = []
-        if not (self.path / ".gitmodules").is_file():
-            return
-        names = {}
-        for setting in self.git_fields("config", "--file=.gitmodules", "--list", "-z"):
-            if found := re.fullmatch(r"submodule\.(?P<name>.+)\.path\n(?P<folder>.+)", setting):
-                names[found["folder"]] = found["name"]
-        for entry in self._fields_here("ls-files", "--stage", "-z"):
-            if history.is_submodule(entry):
-                header, _, folder = entry.partition("\t")
-                _mode, commit, _stage = header.split(" ")
-                self._check_out_submodule(names.get(folder, folder), folder, commit)
+    def _filtered_files(self) -> dict[str, str]:
+        working = filters.configured(self.source)
+        if not working:
+            return {}
+        filtered = filters.of_tracked_files(self, *self._options)
+        return {name: used for name, used in filtered.items() if used in working}
 
-    def _check_out_submodule(self, name: str, folder: str, commit: str) -> None:
-        source = self.source
-        stores = [
-            source.git_dir / "modules" / name,
-            source.common_dir / "modules" / name,
-            *source.common_dir.glob(f"worktrees/*/modules/{name}"),
-            source.path / folder / ".git",
-        ]
-        git_dir = self.git_dir / "modules" / str(len(self._submodules))
-        for store in filter(Path.is_dir, stores):
-            with closing(Repo(store)) as module:
-                if module.objects.has_commit(commit):
-                    inner = Scratch(module, self.path / folder, git_dir)
-                    inner.check_out(commit)
-                    self._submodules.append(inner)
-                    return
-        advice = "Run `git submodule update --init --recursive`."
-        raise GitError("submodule", f"{folder} is not here at {commit[:12]}. {advice}")
+    def _remove_inside(self, name: str) -> None:
+        path = self.path / name
+        if path.parent.resolve().is_relative_to(self.path.resolve()):
+            remove(path)
+
+    def _remove_pointers(self) -> None:
+        """To git, a pointer that an earlier run left is up to date: it fetches no content."""
+        for name, used in self._filtered.items():
+            if used == filters.LFS and filters.could_be_pointer(self.path / name):
+                self._remove_inside(name)
+
+    def remove_decrypted(self) -> None:
+        """What a filter made readable is not left in a cache, where no locking would reach it."""
+        for name, used in self._filtered.items():
+            if used != filters.LFS:
+                self._remove_inside(name)
+        for inner in self._submodules:
+            inner.remove_decrypted()
+
+    def _check_out_submodules(self, trunk: TrunkAt | None) -> None:
+        self._submodules = []
+        self.absent_submodules = []
+        for module in submodules.of(self.source, self, *self._options):
+            store = self._stores.open(self.source, module, trunk.commit if trunk else None)
+            if store is None:
+                self._remove_inside(module.folder)  # an earlier run may have had its files
+                (self.path / module.folder).mkdir(exist_ok=True)
+                self.absent_submodules.append(module.folder)
+                continue
+            with closing(store):
+                git_dir = self.git_dir / "modules" / str(len(self._submodules))
+                inner = Scratch(
+                    store, self.path / module.folder, git_dir, self._stores.inside(module)
+                )
+                self._submodules.append(inner)
+                inner.check_out(module.commit)
+            self.absent_submodules += [f"{module.folder}/{one}" for one in inner.absent_submodules]
 
     def untracked(self) -> list[str]:
         """All that git does not track, ignored or not. A folder of nothing else is listed once."""

@@ -5,7 +5,7 @@ import re
 import shutil
 from pathlib import Path
 
-from decapod_git.git import branches, history
+from decapod_git.git import branches, filters, history
 from decapod_git.git.process import Worktree
 from decapod_git.git.repo import Repo
 from decapod_git.git.worktrees import Listed
@@ -51,6 +51,20 @@ class StandIn:
             if key in self._repo.config:
                 copy.git("config", "--", key, self._repo.config[key])
         copy.git("config", "--", "core.bare", "false")
+        self._hold_back_filtered_files(copy)
+
+    def _hold_back_filtered_files(self, copy: Worktree) -> None:
+        """The container has no filter or key, and would commit such a file in plain text."""
+        working = filters.configured(self._repo)
+        if not working:
+            return
+        for name in working:
+            copy.git("config", "--", f"filter.{name}.required", "true")
+        in_worktree = f"--work-tree={self._path}"
+        filtered = filters.of_tracked_files(copy, in_worktree)
+        names = [name for name, used in filtered.items() if used in working]
+        listed = b"".join(os.fsencode(name) + b"\0" for name in names)
+        copy.git(in_worktree, "update-index", "--skip-worktree", "-z", "--stdin", stdin=listed)
 
     def _read(self, name: str) -> str:
         """A file of the copy; empty if it is missing or is reached through a link."""

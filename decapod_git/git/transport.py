@@ -155,6 +155,16 @@ def fetch_branch(repo: Repo, remote: str, branch: str) -> None:
             raise
 
 
+def update_submodule(repo: Repo, folder: str, settings: Sequence[str]) -> None:
+    """Clone one submodule into this worktree, without those inside it."""
+    command = ("submodule", "update", "--init", "--checkout", "--progress")
+    done = _talk(
+        repo, f"the submodule {folder}", *settings, "--literal-pathspecs", *command, "--", folder
+    )
+    if done.returncode:
+        raise GitError("submodule update", _complaint(done.stderr))
+
+
 def advertised(repo: Repo, remote: str, *patterns: str) -> dict[str, str]:
     """Ref -> id, for the remote's refs that match."""
     done = _talk(repo, remote, "ls-remote", "--", remote, *patterns)

@@ -12,12 +12,25 @@ from decapod_git.git.repo import Repo
 _UNWATCHED_TAGS = ("h", "s", "S")
 
 
-def uncommitted(path: Path, *, every_file: bool = False) -> dict[str, bool]:
-    """Path -> whether git tracks it, for all that is changed, staged, or new and not ignored."""
+def uncommitted(
+    path: Path, *, every_file: bool = False, every_submodule: bool = True
+) -> dict[str, bool]:
+    """Path -> whether git tracks it, for all that is changed, staged, or new and not ignored.
+
+    Without `every_submodule`, a submodule's `ignore` setting holds, as it does for `git status`.
+    """
     untracked = "all" if every_file else "normal"
-    options = ("--no-renames", f"--untracked-files={untracked}", "--ignore-submodules=none")
+    options = ["--no-renames", f"--untracked-files={untracked}"]
+    if every_submodule:
+        options.append("--ignore-submodules=none")
     entries = Worktree(path).git_fields("status", "--porcelain", "-z", *options)
     return {entry[3:]: not entry.startswith("??") for entry in entries}
+
+
+def with_work_inside(path: Path, names: Sequence[str]) -> list[str]:
+    """Those of the names that are repositories with uncommitted work of their own."""
+    inner = [name for name in names if (path / name / ".git").exists()]
+    return [name for name in inner if uncommitted(path / name, every_submodule=False)]
 
 
 def has_any(repo: Repo, glob: str) -> bool:

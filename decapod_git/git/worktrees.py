@@ -60,13 +60,11 @@ def add(repo: Repo, path: Path, branch: str, start: str | None) -> None:
         target = ["--", str(path), branch]
     # --force allows a branch that a deleted worktree has open. It would also discard the git
     # folder of one that was at `path`, so the caller picks a path that git has no record of.
-    Worktree(repo.path).git("worktree", "add", "--quiet", "--force", *target)
+    from decapod_git.git import filters
 
-
-def add_submodules(path: Path) -> None:
-    if (path / ".gitmodules").exists():
-        command = ("submodule", "update", "--init", "--recursive")
-        Worktree(path).git(*command, env={"GIT_TERMINAL_PROMPT": "0"})
+    options = filters.options_for_new_worktree(repo)
+    Worktree(repo.path).git(*options, "worktree", "add", "--quiet", "--force", *target)
+    filters.link_state(repo, git_dir_of(path))
 
 
 def remove(repo: Repo, path: Path) -> None:

@@ -46,7 +46,11 @@ def borrowed(
         slot = pool / str(number)
         if fresh:
             scratch.remove(slot)
-        yield Checkout(repo, watch, slot, image, lock)
+        place = Checkout(repo, watch, slot, image, lock)
+        try:
+            yield place
+        finally:
+            place.files.remove_decrypted()
 
 
 class Checkout:

@@ -99,6 +99,8 @@ class Runner(ExitStack):
             if not reading.is_report(gate.junit, name, gate.dir)
         ]
         outcome, reason = _outcome(self._change, check, ended, counts, modified)
+        if absent := place.files.absent_submodules:
+            reason = f"{reason or 'ran'} without the submodule {some(absent)}"
         if outcome == "failed" and _could_not_start(check, ended, cases, log):
             reason = f"{reason}, {NOT_STARTED}"
         return _Observed(outcome, reason, ended, cases, counts)

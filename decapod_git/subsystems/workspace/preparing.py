@@ -5,8 +5,7 @@ import time
 from msgspec.structs import replace
 
 from decapod_git.errors import Fault, Step
-from decapod_git.git import workfiles
-from decapod_git.git import worktrees as git_worktrees
+from decapod_git.git import filters, submodule_checkout, workfiles
 from decapod_git.ledger.events import digest
 from decapod_git.subsystems.caller import marker
 from decapod_git.subsystems.proof import preparation, process
@@ -23,6 +22,7 @@ def prepare(session: Session, linked: LinkedWorktree) -> None:
     policy = session.trunk.rules.policy.workspace
     mark = linked.marker
     assert mark and linked.worktree.head
+    filters.catch_up(repo, linked.path, linked.worktree.git_dir)
     key = digest([preparation.setup_key(repo, linked.worktree.head, policy), policy.copy])
     if mark.prepared_for == key:
         return
@@ -32,7 +32,7 @@ def prepare(session: Session, linked: LinkedWorktree) -> None:
     before = workfiles.uncommitted(linked.path)
     try:
         if mark.prepared_for is None:
-            git_worktrees.add_submodules(linked.path)
+            session.notes.extend(submodule_checkout.update(linked.path))
         preparation.copy_files(repo, policy, linked.path)
         if policy.setup:
             command = process.on_host(repo, policy.setup, {})

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from decapod_git import globs
-from decapod_git.git import only_copies, registrations, workfiles
+from decapod_git.git import filters, only_copies, registrations, workfiles
 from decapod_git.git.process import GitError, Worktree
 from decapod_git.git.registrations import Registration
 from decapod_git.subsystems.clone import Clone
@@ -35,6 +35,7 @@ def record_owners_files(clone: Clone, linked: LinkedWorktree) -> bool:
 
 class _Search:
     def __init__(self, clone: Clone, linked: LinkedWorktree) -> None:
+        self._repo = clone.repo
         self._linked = linked
         self._primary = clone.repo.primary
         if self._primary == linked.path:  # a file is no copy of itself
@@ -56,6 +57,8 @@ class _Search:
             yield from self._in_checkout(linked.path, is_cache=False)
         if only_copies.is_midway(git_dir):
             yield "an unfinished rebase or merge"
+        for name in filters.only_copies(self._repo, git_dir):
+            yield f"the only copy of the key or settings of {name}"
         yield from self._in_submodules_of(git_dir)
 
     def _name(self, path: Path) -> str:

@@ -123,9 +123,11 @@ def commit_step(reason: str, task: Task | None, cwd: str | None = None) -> Step:
     return Step("workspace.commit", reason, required=["message"], cwd=cwd)
 
 
-def _uncommitted(path: Path, mark: Marker | None) -> dict[str, bool]:
+def _uncommitted(
+    path: Path, mark: Marker | None, *, every_submodule: bool = True
+) -> dict[str, bool]:
     """Path -> whether git tracks it, leaving out what `copy` and `setup` made."""
-    found = workfiles.uncommitted(path)
+    found = workfiles.uncommitted(path, every_submodule=every_submodule)
     if mark is None:
         return found
     return {
@@ -137,7 +139,7 @@ def uncommitted_here(caller: Caller) -> dict[str, bool]:
     repo = caller.clone.repo
     if not repo.has_worktree:
         return {}
-    return _uncommitted(repo.path, caller.marker)
+    return _uncommitted(repo.path, caller.marker, every_submodule=False)
 
 
 def require_worktree(repo: Repo) -> None:
@@ -163,6 +165,12 @@ def _not_committed(caller: Caller, names: list[str]) -> Refusal:
     if commit_refusal(caller):
         hint = "Move it to a workspace, or name a commit to prove."
         steps = [Step("proof.run", "Prove the last commit alone.", {"rev": "HEAD"}), ENSURE]
+    elif inner := workfiles.with_work_inside(caller.clone.repo.path, names):
+        hint = (
+            f"No commit made here takes what is inside {some(inner)}. Commit or stash it in there. "
+            "If it is a build's output, run `git config submodule.NAME.ignore dirty`."
+        )
+        steps = [Step("workspace.status", "Afterwards: see what is left to commit.")]
     else:
         hint = "Commit it, or remove or ignore it."
         steps = [commit_step("Commit it all.", task_here(caller))]
