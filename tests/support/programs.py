@@ -8,7 +8,15 @@ import pytest
 
 # Where .ci/run installs what the machine lacks.
 TOOLS = Path(__file__).parents[2] / ".tools"
-_TOOL_FOLDERS = ("bin", "bun/bin", "deno/bin", "go/bin", "rust/bin", "js/node_modules/.bin")
+_TOOL_FOLDERS = (
+    "bin",
+    "bun/bin",
+    "deno/bin",
+    "go/bin",
+    "just/bin",
+    "rust/bin",
+    "js/node_modules/.bin",
+)
 
 
 def lacking(reason):
