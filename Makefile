@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 
-.PHONY: demo test test-runners stress bench replay lint generate
+.PHONY: demo test test-runners stress bench replay field lint generate
 
 demo: .venv/installed
 	PATH="$(BIN):$$PATH" sh docs/demo.sh
@@ -26,6 +26,9 @@ endif
 
 replay: .venv/installed
 	PATH="$(BIN):$$PATH" "$(BIN)/python" tests/replay/run.py $(HISTORY) $(ARGS)
+
+field: .venv/installed
+	PATH="$(BIN):$$PATH" "$(BIN)/python" tests/field/run.py $(ARGS)
 
 lint: .venv/installed
 	"$(BIN)/ruff" check .
