@@ -81,12 +81,11 @@ def test_the_trunks_failures_are_known_from_a_run_on_the_same_inputs(plain):
     assert refusal.evidence["new_failures"] == ["a::two"]
 
 
-def test_a_script_that_must_fail_first_is_found_in_the_folder(plain):
+def test_the_script_that_a_gate_runs_in_its_folder_is_a_test(plain):
     plain.commit({"web/app": "broken"})
     plain.adopt(gate("web", "sh ./check.sh", dir="web"))
-    empty = {"web/check.sh": "true", "web/app": "mended"}
-    workspace = plain.work(empty, "--gate", "web=sh ./check.sh", "--fails-first")
-    assert "shows nothing" in workspace.refused("verification_required", "done").message
+    workspace = plain.work({"web/check.sh": "true", "web/app": "mended"}, "--kind", "fix")
+    assert "passes on the old code too" in workspace.refused("evidence_required", "done").message
     workspace.commit({"web/check.sh": "grep mended app"})
     workspace.ok("done")
 

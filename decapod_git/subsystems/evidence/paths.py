@@ -3,6 +3,7 @@
 import re
 
 from decapod_git import globs
+from decapod_git.subsystems.policy import ci_services
 
 _TEST_NAME = re.compile(
     r"tests?\.\w+|test[_-].*|.*[_.-]tests?\.\w+|.*Tests?\.\w+|conftest\.py|.*\.snap"
@@ -31,7 +32,7 @@ _NOT_THE_PRODUCT = (
     ".github",
     ".gitea",
     ".forgejo",
-    ".gitlab-ci.yml",
+    *ci_services.EVERY_GLOB,
     ".readthedocs.y*ml",
     ".pre-commit-config.yaml",
     "**/.editorconfig",

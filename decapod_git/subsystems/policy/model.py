@@ -30,14 +30,14 @@ def _check_paths(key: str, paths: list[str]) -> None:
     """Take any leading `./` off the paths, in place, and refuse one that leads elsewhere."""
     paths[:] = [path.removeprefix("./") for path in paths]
     for path in paths:
-        if not _is_inside_repository(path):
+        if not is_inside_repository(path):
             raise ValueError(
                 f"`{key}` takes paths inside the repository, from its top and with `/`, "
                 f"not {path!r}"
             )
 
 
-def _is_inside_repository(path: str) -> bool:
+def is_inside_repository(path: str) -> bool:
     if not path or path.startswith(("/", "!")) or "\\" in path:
         return False
     parts = path.split("/")
