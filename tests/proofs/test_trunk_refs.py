@@ -89,3 +89,19 @@ def test_on_the_trunk_what_came_since_the_last_proof_counts_as_changed(plain, se
     project.commit({"b": "b"})
     project.refused("verification_required", "proof", "run")
     assert seen()[-1] == "b slipped"
+
+
+def test_doctor_finds_gates_that_would_lack_history(plain):
+    plain.git("tag", "v1.0")
+    project = plain.adopt(gate(CHANGED, "image = 'any'")).publish()
+    project.git("push", "--no-verify", "origin", "v1.0")
+    clone = project.clone("clone", "--depth=1")
+
+    def warnings():
+        checks = clone.call("doctor")["checks"]
+        return next(one for one in checks if one["name"] == "history")["warnings"]
+
+    in_a_container, no_tag = warnings()
+    assert "`image`" in in_a_container
+    assert clone.sh(no_tag.split("`")[-2]).status == 0
+    assert warnings() == [in_a_container]

@@ -7,7 +7,7 @@ from functools import partial
 from msgspec import Struct
 
 from decapod_git.commands.landing import trunk_move
-from decapod_git.commands.setup.checks import ci
+from decapod_git.commands.setup.checks import checkouts, ci
 from decapod_git.commands.setup.checks.finding import Finding
 from decapod_git.commands.sync import join_if_shared
 from decapod_git.errors import DecapodError, Fault, Refusal, Step
@@ -181,6 +181,9 @@ def doctor(session: Session) -> Reply[Diagnosis]:
         "programs": partial(_programs, session.clone),
         "workspaces": partial(_workspaces, session.caller),
         "ci": partial(ci.check, session.clone),
+        "history": partial(checkouts.of_history, session.clone),
+        "filters": partial(checkouts.of_filters, session.repo),
+        "submodules": partial(checkouts.of_submodules, session.repo),
     }
     findings = {name: _examine(name, check) for name, check in checks.items()}
     gates_live = findings["policy"].ok and findings["hooks"].ok
