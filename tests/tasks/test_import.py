@@ -99,6 +99,23 @@ def test_beads_arrive_whole_and_what_is_left_is_counted(local, saved):
     local.ok("fsck")
 
 
+def test_the_status_decides_and_not_a_date_that_was_left_over(local):
+    may, june = "2025-05-01T00:00:00Z", "2025-06-01T00:00:00Z"
+    records = [
+        issue("closed", status="closed", deleted_at=may, closed_at=june),
+        issue("open", status="open", deleted_at=may, closed_at=may),
+        issue("blocked", status="blocked", closed_at=may),
+        issue("restored", status="tombstone", deleted_at=may),
+        issue("restored", updated_at=june),
+        issue("gone", updated_at=may),
+        issue("gone", status="tombstone", deleted_at=june),
+        issue("gone", updated_at=may),
+    ]
+    assert bring(local, lines(records))["skipped_by_reason"]["deleted"] == 2
+    states = {task["ref"]: task["state"] for task in local.ok("todo", "list", "--all")["tasks"]}
+    assert states == {"closed": "closed", "open": "draft", "blocked": "draft", "restored": "draft"}
+
+
 def test_a_later_file_links_to_what_is_here(local):
     bring(local, lines([issue("a"), issue("b")]))
     more = [

@@ -21,6 +21,7 @@ _PRIORITIES: dict[str, Priority] = {
     "4": "low",
 }
 _TEXTS = {"design": "Design", "acceptance_criteria": "Acceptance criteria", "notes": "Notes"}
+_UNFINISHED = ("open", "in_progress", "blocked", "deferred", "pinned", "hooked")
 _DERIVED = {"_type", "content_hash", "dependency_count", "dependent_count", "comment_count"}
 
 
@@ -60,8 +61,9 @@ def take(batch: Batch, line: Line) -> None:
         batch.skipped["not an issue"] += 1
         return
     status = str(line.get("status") or "open").lower()
-    if status in ("tombstone", "deleted") or line.get("deleted_at"):
-        batch.skipped["deleted"] += 1
+    # The status alone decides: an issue that was brought back can keep its `deleted_at`.
+    if status in ("tombstone", "deleted"):
+        batch.delete(str(line.get("id", "")), _deleted_at(batch, line))
         return
     issue = shaped(line, _Issue)
     task = Incoming(
@@ -84,6 +86,10 @@ def take(batch: Batch, line: Line) -> None:
     for dependency in issue.dependencies:
         _link(batch, task, shaped(dependency, _Edge))
     batch.add(task)
+
+
+def _deleted_at(batch: Batch, line: Line) -> str:
+    return max(batch.time(str(line.get(field) or "")) for field in ("deleted_at", "updated_at"))
 
 
 def _description(issue: _Issue) -> str:
@@ -125,7 +131,8 @@ def _other_fields(line: Line) -> dict[str, str]:
 def _is_closed(issue: _Issue, status: str) -> bool:
     if status in ("closed", "done"):
         return True
-    return bool(issue.closed_at) and status not in ("open", "in_progress")
+    # `closed_at` outlives a reopening, so it speaks only for a status of the project's own.
+    return bool(issue.closed_at) and status not in _UNFINISHED
 
 
 def _link(batch: Batch, task: Incoming, edge: _Edge) -> None:

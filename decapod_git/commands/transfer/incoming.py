@@ -70,16 +70,29 @@ class Batch:
         self.tasks: dict[str, Incoming] = {}
         self.skipped: Counter[str] = Counter()
         self.dropped: Counter[str] = Counter()
+        self._deleted_at: dict[str, str] = {}
 
     def add(self, task: Incoming) -> None:
         if not (task.id.strip() and task.title.strip()):
             self.skipped["no id or no title"] += 1
+            return
+        if self._deleted_at.get(task.id, "") > task.updated_at:
+            self.skipped["an older record of the same id"] += 1
             return
         if earlier := self.tasks.get(task.id):
             self.skipped["an older record of the same id"] += 1
             if earlier.updated_at > task.updated_at:
                 return
         self.tasks[task.id] = task
+
+    def delete(self, key: str, at: str) -> None:
+        """Take a tombstone. Of it and a record with the same id, the newer counts."""
+        self.skipped["deleted"] += 1
+        self._deleted_at[key] = max(at, self._deleted_at.get(key, ""))
+        earlier = self.tasks.get(key)
+        if earlier and (not at or earlier.updated_at <= at):
+            del self.tasks[key]
+            self.skipped["an older record of the same id"] += 1
 
     def time(self, written: str | None) -> str:
         """A time in our own form. It is empty if there is none, or it cannot be read."""
