@@ -1,6 +1,10 @@
 import json
+from contextlib import closing
 
 import pytest
+
+from decapod_git.commands.sessions import open_session
+from decapod_git.subsystems.todo import lookup
 
 
 def ids(result):
@@ -98,6 +102,33 @@ def test_show_says_why_a_task_is_not_ready(local):
     for task in (needed, child):
         local.ok("todo", "close", task, "--reason", "Moot")
     assert ids(local.ok("todo", "ready")) == [parent]
+
+
+def test_the_work_under_a_parent_waits_for_what_the_parent_does(local):
+    workspace = local.work({"src/new.txt": "x\n"})
+    epic = local.add("Epic", "--depends-on", workspace.id)
+    story = local.add("Story", "--parent", epic)
+    step = local.add("Step", "--parent", story)
+    assert ids(local.ok("todo", "ready")) == [] and local.ok("status")["counts"]["ready"] == 0
+    assert local.ok("todo", "show", step)["not_ready_because"] == [
+        f"its ancestor {epic} depends on {workspace.id}, which is executing"
+    ]
+    local.by("a").refused("dependency_blocked", "start")
+    assert epic in local.by("a").refused("dependency_blocked", "start", step).message
+    workspace.ok("done")
+    with closing(open_session(local.path, "a")) as session:  # as where no landing can be recorded
+        assert lookup.ready(session.ledger, 9, ["t-other"]) == ([], 0)
+        assert [task.id for task in lookup.ready(session.ledger, 9, [workspace.id])[0]] == [step]
+    assert workspace.ok("land")["unblocked"] == [step]
+    assert local.by("a").start().id == step
+
+
+def test_a_parent_that_depends_on_its_own_children_holds_none_of_them_back(local):
+    epic = local.add("Epic")
+    children = [local.add("Child", "--parent", epic) for _ in range(2)]
+    local.ok("todo", "edit", epic, *(f"--depends-on={child}" for child in children))
+    assert sorted(ids(local.ok("todo", "ready"))) == sorted(children)
+    local.by("a").start(children[0])
 
 
 def test_a_verified_dependency_only_warns_and_a_landed_one_unblocks(local):

@@ -99,8 +99,10 @@ def take(
             return task.id, task.claim.id
         _require_free(session.caller, task)
         dependencies, children = lookup.awaited(ledger, task)
+        through = lookup.inherited(ledger, task)
+        dependencies += lookup.load(ledger, list(through))
         if not is_own:
-            _require_verified(ledger, task, dependencies)
+            _require_verified(ledger, task, dependencies, through)
         session.notes.extend(_notes_on_readiness(task, dependencies, children))
         replaces = task.claim.renewal if task.claim else None
         event = Claimed(task.id, who.name, lease, who.anonymous, attempt_for(task), replaces)
@@ -168,14 +170,21 @@ def _require_free(caller: Caller, task: Task) -> None:
     raise Refusal("claim_conflict", message, "Take another task.", steps, evidence=evidence)
 
 
-def _require_verified(ledger: Ledger, task: Task, dependencies: list[Task]) -> None:
+def _require_verified(
+    ledger: Ledger, task: Task, dependencies: list[Task], through: dict[str, str]
+) -> None:
+    """`through` has the ancestor from which a dependency is inherited."""
     blocking = [other.id for other in dependencies if other.state != "verified"]
     if not blocking:
         return
     show = Step("todo.show", "See what it waits for.", {"id": blocking[0]})
+    message = f"{task.id} depends on {some(blocking)}, which must be verified or closed first."
+    if inherited := [other for other in blocking if other in through]:
+        ancestor = lookup.as_ancestor_of(task, through[inherited[0]])
+        message += f" It waits for {inherited[0]} because its {ancestor} does."
     raise Refusal(
         "dependency_blocked",
-        f"{task.id} depends on {some(blocking)}, which must be verified or closed first.",
+        message,
         "Work on what it depends on.",
         [other_work(ledger), show],
         evidence={"task": task.id, "blocking": blocking},

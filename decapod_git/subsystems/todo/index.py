@@ -8,6 +8,7 @@ import msgspec
 from decapod_git import clock
 from decapod_git.ledger import fulltext
 from decapod_git.ledger.stream import Indexer
+from decapod_git.subsystems.todo import inheritance
 from decapod_git.subsystems.todo.model import FINISHED, HELD, PRIORITIES, Task
 
 if TYPE_CHECKING:
@@ -26,11 +27,11 @@ def _tally(row: str, change: int) -> str:
 _COUNT_NEW = _tally("new", 1)
 _UNCOUNT_OLD = _tally("old", -1)
 # `free_at` is when the task can next be claimed, or NULL for never. `blockers` counts what it
-# waits for.
+# waits for, and is one more while an ancestor holds it back.
 _SCHEMA = (
     "CREATE TABLE tasks (id PRIMARY KEY, state, rank, created_at, finished, settled, landed, "
     "escalated, parent, ref, holder, taken_from, renew_at, free_at, has_gates, attempted, "
-    "kind, blockers) WITHOUT ROWID",
+    "kind, has_children, blockers) WITHOUT ROWID",
     "CREATE TABLE needs (task, needed, PRIMARY KEY (task, needed)) WITHOUT ROWID",
     "CREATE TABLE tags (task, tag, PRIMARY KEY (task, tag)) WITHOUT ROWID",
     "CREATE TABLE names (task, name, PRIMARY KEY (task, name)) WITHOUT ROWID",
@@ -53,9 +54,10 @@ _SCHEMA = (
     "CREATE INDEX escalations ON tasks (escalated) WHERE escalated",
     "CREATE INDEX in_flight ON tasks (has_gates) WHERE attempted AND NOT landed",
     "CREATE INDEX kinds ON tasks (kind) WHERE kind IS NOT NULL",
+    *inheritance.SCHEMA,
 )
 _INSERT_TASK = (
-    "INSERT OR REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)"
+    "INSERT OR REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)"
 )
 _RECOUNT = """
     WITH changed AS (SELECT value AS id FROM json_each(?1))
@@ -63,11 +65,15 @@ _RECOUNT = """
         (SELECT count(*) FROM needs JOIN tasks AS other ON other.id = needed
             WHERE task = tasks.id AND NOT other.settled)
         + (SELECT count(*) FROM tasks AS child WHERE child.parent = tasks.id AND NOT child.finished)
+        + EXISTS (SELECT 1 FROM holding_back WHERE holding_back.id = tasks.parent)
     WHERE id IN (
         SELECT task FROM needs WHERE task IN changed
         UNION SELECT parent FROM tasks WHERE parent IN changed
         UNION SELECT task FROM needs WHERE needed IN changed
-        UNION SELECT parent FROM tasks WHERE id IN changed AND parent IS NOT NULL)
+        UNION SELECT parent FROM tasks WHERE id IN changed AND parent IS NOT NULL
+        UNION SELECT id FROM tasks WHERE id IN changed AND +parent IN holding_back
+        UNION SELECT id FROM tasks WHERE parent IN (SELECT value FROM json_each(?2))
+        UNION SELECT value FROM json_each(?3))
 """
 
 
@@ -94,6 +100,7 @@ def _row(task: Task) -> tuple[object, ...]:
         bool(task.gates),
         bool(task.attempts or task.work),
         task.kind,
+        bool(task.children),
     )
 
 
@@ -118,6 +125,8 @@ def _update(db: "Connection", files: Mapping[str, bytes | None]) -> None:
     decoder = msgspec.json.Decoder(Task)
     tasks = [decoder.decode(content) for content in files.values() if content is not None]
     ids = fulltext.ids_of(files)
+    changed = [task_id for (task_id,) in ids]
+    before = inheritance.links(db, changed)
     db.executemany("DELETE FROM tasks WHERE id = ?", ids)
     for table in ("needs", "tags", "names"):
         db.executemany(f"DELETE FROM {table} WHERE task = ?", ids)
@@ -128,8 +137,10 @@ def _update(db: "Connection", files: Mapping[str, bytes | None]) -> None:
     db.executemany("INSERT OR IGNORE INTO needs VALUES (?, ?)", needs)
     db.executemany("INSERT OR IGNORE INTO tags VALUES (?, ?)", tags)
     db.executemany("INSERT OR IGNORE INTO names VALUES (?, ?)", names)
-    changed = msgspec.json.encode([task_id for (task_id,) in ids]).decode()
-    db.execute(_RECOUNT, [changed])
+    flipped = inheritance.update(db, changed, before)
+    # A parent's own record may have come in an earlier batch than the child that left it.
+    former_parents = [old.parent for old in before.values() if old.parent]
+    db.execute(_RECOUNT, list(map(inheritance.as_json, (changed, flipped, former_parents))))
 
 
 def _document(content: bytes) -> fulltext.Document:

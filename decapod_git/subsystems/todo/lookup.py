@@ -17,6 +17,10 @@ _READY = "blockers = 0 AND free_at IS NOT NULL AND free_at < ?"
 _LAPSED = "state IN ('executing', 'claimed') AND +blockers = 0 AND +free_at < ?"
 _COUNT_READY_DRAFTS = "SELECT total(number) FROM tally WHERE state = 'draft' AND NOT waits"
 _NAMED = "SELECT task, ref = ?1 FROM names JOIN tasks ON id = task WHERE name = ?1"
+_ANCESTORS = """
+    WITH RECURSIVE ancestors(id) AS (
+        SELECT ?1 UNION SELECT parent FROM tasks JOIN ancestors USING (id) WHERE parent NOTNULL)
+"""
 _NO_LIMIT = -1
 
 
@@ -99,6 +103,14 @@ def next_ready(ledger: Ledger, passing: Collection[str] = ()) -> Task | None:
     return found[0] if found else None
 
 
+def _under(parents: str) -> str:
+    """A query for the descendants of the tasks that another query gives."""
+    return (
+        f"WITH RECURSIVE under(id) AS (SELECT id FROM tasks WHERE parent IN ({parents}) "
+        "UNION SELECT tasks.id FROM tasks JOIN under ON parent = under.id) SELECT id FROM under"
+    )
+
+
 def ready(ledger: Ledger, limit: int, also_landed: Collection[str] = ()) -> tuple[list[Task], int]:
     """The first ready tasks, and how many there are in all.
 
@@ -108,9 +120,11 @@ def ready(ledger: Ledger, limit: int, also_landed: Collection[str] = ()) -> tupl
     if also_landed:
         marks = _placeholders(also_landed)
         met = f"SELECT count(*) FROM needs WHERE task = id AND needed IN ({marks})"
-        condition = f"free_at < ? AND blockers = ({met})"
-        tasks = where(ledger, condition, now, *also_landed, limit=limit)
-        return tasks, total(ledger, condition, now, *also_landed)
+        held = "EXISTS (SELECT 1 FROM holding_back WHERE holding_back.id = tasks.parent)"
+        still_held = _under(f"SELECT task FROM passed_down WHERE needed NOT IN ({marks})")
+        condition = f"free_at < ? AND blockers = ({met}) + {held} AND id NOT IN ({still_held})"
+        params = (now, *also_landed, *also_landed)
+        return where(ledger, condition, *params, limit=limit), total(ledger, condition, *params)
     drafts = _number(ledger, _COUNT_READY_DRAFTS)
     lapsed = total(ledger, _LAPSED, now)
     return where(ledger, _READY, now, limit=limit), drafts + lapsed
@@ -123,6 +137,30 @@ def awaited(ledger: Ledger, task: Task) -> tuple[list[Task], list[Task]]:
     return dependencies, children
 
 
+def inherited(ledger: Ledger, task: Task) -> dict[str, str]:
+    """The ancestors' dependencies that the task waits for: each one's id, and its ancestor's."""
+    if task.parent is None:
+        return {}
+    sql = f"{_ANCESTORS} SELECT needed, task FROM passed_down WHERE task IN ancestors ORDER BY 1, 2"
+    found = rows(ledger, sql, task.parent)
+    return {needed: ancestor for needed, ancestor in found if needed not in task.depends_on}
+
+
+def all_dependencies(ledger: Ledger, task: Task) -> list[Task]:
+    """The task's own and its ancestors', whether or not they have landed."""
+    ids = list(task.depends_on)
+    if task.parent:
+        sql = f"{_ANCESTORS} SELECT needed FROM needs WHERE task IN ancestors"
+        ids += [needed for (needed,) in rows(ledger, sql, task.parent)]
+    return load(ledger, list(dict.fromkeys(ids)))
+
+
+def as_ancestor_of(task: Task, ancestor: str) -> str:
+    if ancestor == task.parent:
+        return f"parent {ancestor}"
+    return f"ancestor {ancestor}"
+
+
 def why_not_ready(ledger: Ledger, task: Task, also_landed: Collection[str] = ()) -> list[str]:
     if task.state in FINISHED:
         return [f"it is {task.state}"]
@@ -133,18 +171,27 @@ def why_not_ready(ledger: Ledger, task: Task, also_landed: Collection[str] = ())
     if task.escalation:
         reasons.append(f"it is escalated: {one_line(task.escalation)}")
     dependencies, children = awaited(ledger, task)
-    for other in dependencies:
+    through = inherited(ledger, task)
+    for other in [*dependencies, *load(ledger, list(through))]:
         if other.id in also_landed:
             continue
         standing: str = other.state
         if other.state == "verified":
             standing = "verified but not landed"
-        reasons.append(f"it depends on {other.id}, which is {standing}")
+        waiter = "it"
+        if other.id in through:
+            waiter = f"its {as_ancestor_of(task, through[other.id])}"
+        reasons.append(f"{waiter} depends on {other.id}, which is {standing}")
     for child in children:
         reasons.append(f"its child {child.id} is {child.state}")
     return reasons
 
 
 def unblocked_by(ledger: Ledger, task_id: str) -> list[str]:
-    condition = "id IN (SELECT task FROM needs WHERE needed = ?) AND blockers = 0 AND free_at < ?"
-    return [task.id for task in where(ledger, condition, task_id, clock.now())]
+    """The ready tasks that depend on this one, themselves or through an ancestor."""
+    waiters = "SELECT task FROM needs WHERE needed = ?1"
+    # An epic that depends on its own child has held none of its other children back.
+    parents = f"{waiters} AND task NOT IN ({_ANCESTORS} SELECT id FROM ancestors)"
+    waited = f"{waiters} UNION SELECT id FROM ({_under(parents)})"
+    sql = f"SELECT id FROM tasks WHERE id IN ({waited}) AND +blockers = 0 AND +free_at < ?2"
+    return [found for (found,) in rows(ledger, f"{sql} {_IN_ORDER}", task_id, clock.now())]
