@@ -4,15 +4,16 @@ import re
 
 from msgspec import Struct
 
-from decapod_git.commands.proving import grading
+from decapod_git.commands.proving import coverage, grading
 from decapod_git.judge.case import Case
 from decapod_git.subsystems.evidence import weakening
 from decapod_git.subsystems.proof import render
 from decapod_git.subsystems.todo.render import evidence_lines
-from decapod_git.text import one_line, printable
+from decapod_git.text import one_line, printable, some
 
 _TITLE_WIDTH = 200
 _COMMAND_WIDTH = 300
+_MOST_FILES = 50
 _INDENT = " " * 9
 
 
@@ -58,6 +59,9 @@ def _body(case: Case) -> str:
         parts.append(_fenced(f"{task.title}\n\n{task.description}".strip()))
     parts.append(f"Gates run by git decapod on commit {short}, tree {change.tree}:")
     parts.append(_fenced(_gates(case)))
+    if ungated := coverage.ungated_files(case):
+        parts.append("No gate covers these changed source files, so nothing above tested them:")
+        parts.append(_fenced(some(ungated, _MOST_FILES)))
     if evidence := _evidence(case):
         parts.append("Whether a test fails without the change, and passes with it:")
         parts.append(_fenced("\n".join(evidence)))

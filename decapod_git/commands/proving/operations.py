@@ -5,7 +5,7 @@ from typing import Annotated
 
 from msgspec.structs import replace
 
-from decapod_git.commands.proving import proof
+from decapod_git.commands.proving import coverage, proof
 from decapod_git.errors import Step, reporting
 from decapod_git.judge.case import Case, Destination
 from decapod_git.judge.rulebook import GATES
@@ -20,6 +20,12 @@ from decapod_git.subsystems.proof.model import GateResult, Gates
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.workspace import worktrees
 from decapod_git.text import some
+
+
+class Proven(Gates):
+    """`ungated` are the changed source files that fall under no gate."""
+
+    ungated: list[str] = []
 
 
 def _warnings_about_key(change: Change, key: Path) -> list[str]:
@@ -54,7 +60,7 @@ def run(
     base: Base | None = None,
     force: Annotated[bool, about("Run even the gates that have passed on this tree.")] = False,
     sign: KeyFile | None = None,
-) -> Reply[Gates]:
+) -> Reply[Proven]:
     """Run the policy's gates on HEAD, or on another commit, and attest the results."""
     change = against(session.clone, session.clone.commit(rev or "HEAD"), base)
     if rev is None:
@@ -69,6 +75,7 @@ def run(
         if sign:
             key = session.caller.path(sign)
             report.notes += _warnings_about_key(change, key)
+        ungated = coverage.remark(case, report)
         proven = proof.run_gates(session, judge(case), report, force=force, key=key)
         report.notes += _approvals_still_needed(change)
         if failure := proven.verdict.of(GATES):
@@ -82,7 +89,8 @@ def run(
     if key and session.repo.default_remote:
         steps.insert(0, Step("sync", "Publish the signed results."))
     text = f"{render.table(proven.results)}\nProven: {change.commit[:12]}"
-    return Reply(case.gates(proven.results), text, steps, report=report)
+    result = Proven(proven.results, change.commit, change.tree, ungated)
+    return Reply(result, text, steps, report=report)
 
 
 def _other_runs(change: Change, shown: list[GateResult]) -> list[GateResult]:

@@ -6,7 +6,7 @@ from functools import partial
 from msgspec import Struct
 
 from decapod_git.commands import guidance
-from decapod_git.commands.proving import advising, proof, unproven
+from decapod_git.commands.proving import advising, coverage, proof, unproven
 from decapod_git.errors import Refusal, Step, reporting
 from decapod_git.judge import rulebook
 from decapod_git.judge.case import Case, Destination
@@ -36,6 +36,7 @@ _SHOWN_RULES = {
 class Validation(Struct):
     gates: list[GateResult]
     unproven_trunk_commits: list[str]
+    ungated: list[str] = []
 
 
 def _refusal_of(check: Callable[[], None]) -> Refusal | None:
@@ -116,6 +117,7 @@ def _run(session: Session, task: Task | None, result: Validation, report: Report
     if verdict is None:
         verdict = _verdict_on(session.caller, session.clone.commit("HEAD"), task)
     proof.require_no_obstacle(verdict, report)
+    result.ungated = coverage.remark(verdict.case, report)
     proven = proof.run_gates(session, verdict, report)
     result.gates += proven.results
     if finding := proven.verdict.first:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from decapod_git import clock
 from decapod_git.commands import guidance
-from decapod_git.commands.proving import advising, proof
+from decapod_git.commands.proving import advising, coverage, proof
 from decapod_git.commands.proving.proof import Proof
 from decapod_git.commands.tasks import in_hand
 from decapod_git.errors import Refusal, Step, reporting
@@ -34,10 +34,13 @@ from decapod_git.text import one_line, required, some
 
 
 class Finished(Struct):
+    """`ungated` are the changed source files that fall under no gate."""
+
     task: Task
     gates: list[GateResult]
     lesson: str | None = None
     evidence: Evidence | None = None
+    ungated: list[str] = []
 
 
 def done(
@@ -99,6 +102,8 @@ def done(
             raise _overtaken(session.caller, task)  # the home remote had other news
 
     lines = [render.table(finished.gates)]
+    if finished.ungated:
+        lines.append(f"{'no gate':<8} {some(finished.ungated)}")
     if finished.evidence:
         lines += evidence_lines(finished.evidence)
     lines.append(f"Verified {task.id}: {one_line(task.title)}")
@@ -127,6 +132,7 @@ def _prove(
     asked = intent.of(session.clone, finished.task)
     task = _say_done(session.caller, verdict.case.change, finished.task, claim)
     proof.require_no_obstacle(verdict, report)
+    finished.ungated = coverage.remark(verdict.case, report)
     proven = proof.run_gates(session, verdict, report, always_grade=True)
     finished.gates = proven.results
     finished.evidence = proven.evidence
