@@ -7,8 +7,8 @@ from decapod_git.subsystems.policy.model import OWN_OUTPUT, POLICY_FILE, Gate
 from decapod_git.subsystems.policy.trunk import Rules
 from decapod_git.subsystems.setup import project_files
 from decapod_git.subsystems.setup.detect import Choice, detect
-from decapod_git.subsystems.setup.runners import python
 from decapod_git.subsystems.setup.runners.project import JUNIT_REPORT
+from decapod_git.subsystems.setup.runners.python import pytest_gate
 from decapod_git.text import one_line
 
 # With a path among its arguments, adding files would not narrow the run.
@@ -23,7 +23,7 @@ def _for_pytest(gate: Gate) -> dict[str, str]:
     command = gate.run
     if gate.junit is None:
         command += f" --junitxml={JUNIT_REPORT}"
-    return {"select": python.pytest_selection(command)}
+    return {"select": pytest_gate.selection(command)}
 
 
 def _missing_keys(gate: Gate, choices: list[Choice]) -> dict[str, str]:

@@ -1,7 +1,8 @@
 """Every detector. In one folder, the first of each ecosystem that finds a gate wins."""
 
-from decapod_git.subsystems.setup.runners import cargo, deno, go, javascript, python, recipes
+from decapod_git.subsystems.setup.runners import cargo, deno, go, javascript, recipes
 from decapod_git.subsystems.setup.runners.project import Detector
+from decapod_git.subsystems.setup.runners.python import detector as python
 
 DETECTORS = [
     Detector("Python", python.MARKS, python.detect),

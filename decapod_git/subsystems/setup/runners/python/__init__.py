@@ -1,0 +1,1 @@
+"""Python projects: the environment that they declare, and the runner of their tests."""

@@ -1,0 +1,105 @@
+"""The other Python projects of the tree that one depends on, by path or by name."""
+
+import posixpath
+from fnmatch import fnmatchcase
+from typing import Any, NamedTuple
+
+from decapod_git.subsystems.setup import source_files
+from decapod_git.subsystems.setup.runners.project import Project, strings, table
+from decapod_git.subsystems.setup.runners.python import layout, needs, requirements
+from decapod_git.subsystems.setup.runners.python.manifest import Manifest, names_in
+
+
+class Siblings(NamedTuple):
+    """Folders, from the project's own. An installer would seek those `by_name` in a registry."""
+
+    by_name: list[str]
+    by_path: list[str]
+
+    @property
+    def folders(self) -> list[str]:
+        return self.by_name + self.by_path
+
+
+def _paths_under(value: Any) -> list[str]:
+    """Every `path = "..."` in a table of dependencies, however deep."""
+    if isinstance(value, list):
+        return [path for item in value for path in _paths_under(item)]
+    if not isinstance(value, dict):
+        return []
+    return strings([value.get("path")]) + _paths_under(list(value.values()))
+
+
+def _wanted(manifest: Manifest, *, with_tests: bool) -> tuple[set[str], list[str]]:
+    """The names and the paths that it depends on."""
+    project = manifest.project
+    names = set(manifest.dependencies)
+    tables = [manifest.tool("uv", "sources"), manifest.tool("poetry", "dependencies")]
+    if not with_tests:
+        return names, _paths_under(tables)
+    names.update(*(manifest.extras[name] for name in needs.for_testing(manifest.extras)))
+    names.update(*(manifest.groups[name] for name in needs.for_testing(manifest.groups)))
+    tables += [manifest.tool("poetry", "group"), project.toml("Pipfile")]
+    lines = requirements.lines(project, requirements.for_tests(project))
+    return names | names_in(lines), _paths_under(tables) + requirements.paths_in(lines)
+
+
+def _packages(project: Project) -> dict[str, Manifest]:
+    """Every package of the tree, by its folder from the top."""
+    top = Project(project.tree)
+    folders = {".", *layout.marked_folders(top)} & set(
+        top.folders_with(r"pyproject\.toml|setup\.py")
+    )
+    return {folder: Manifest(top.at(folder)) for folder in sorted(folders)}
+
+
+def of(manifest: Manifest) -> Siblings:
+    project = manifest.project
+    packages = _packages(project)
+    named = {
+        package.name: folder
+        for folder, package in packages.items()
+        if package.is_package and not source_files.is_beside_the_product(f"{folder}/")
+    }
+    reached = [project.dir]
+    by_path = set()
+    for folder in reached:  # it grows as each one's own dependencies are found
+        one = packages.get(folder, manifest)
+        names, paths = _wanted(one, with_tests=folder == project.dir)
+        paths = [path for path in map(one.project.from_top, paths) if path in packages]
+        by_path.update(paths)
+        for used in paths + [named[name] for name in sorted(names) if name in named]:
+            if used not in reached:
+                reached.append(used)
+    found = Siblings([], [])
+    for folder in reached[1:]:
+        way = project.way_to(packages[folder].project)
+        (found.by_path if folder in by_path else found.by_name).append(way)
+    return found
+
+
+def workspace_members(root: Project) -> list[str]:
+    """The members of the uv workspace that is declared there."""
+    workspace = table(root.toml("pyproject.toml"), "tool", "uv", "workspace")
+
+    def is_among(key: str, folder: str) -> bool:
+        globs = map(posixpath.normpath, strings(workspace.get(key)))
+        deep_enough = [
+            glob for glob in globs if "**" in glob or glob.count("/") == folder.count("/")
+        ]
+        return any(fnmatchcase(folder, glob) for glob in deep_enough)
+
+    folders = root.folders_with(r"pyproject\.toml")
+    return [
+        one
+        for one in folders
+        if one != "." and is_among("members", one) and not is_among("exclude", one)
+    ]
+
+
+def workspace_root(project: Project) -> Project:
+    """The project itself, unless it is a member of a uv workspace."""
+    for above in project.above():
+        if above.way_to(project) in workspace_members(above):
+            return above
+    return project
