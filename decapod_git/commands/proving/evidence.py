@@ -158,7 +158,7 @@ def evidence(
     policy = _policy(clone, commit, fork, given_gates, report)
     change = Change(clone, commit, fork, Rules(policy))
     chosen = given_gates or gates.to_grade_with(change, None)
-    report.plan = [render.planned(one.name, one.run) for one in chosen]
+    report.plan = [render.planned(one.name, one.command_line) for one in chosen]
 
     with reporting(report), Trials(change, heartbeat.watch(session)) as trials:
         grader = Grader(change, chosen, trials, thorough=True, afresh=True)

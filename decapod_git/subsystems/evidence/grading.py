@@ -181,7 +181,7 @@ class Grader:
     def grade(self) -> Outcome:
         if evidence := self._without_running():
             return Outcome(evidence)
-        showing = []
+        showing: list[tuple[Comparison, Shown]] = []
         # For each gate, the first reason: it is about the changed tests, where there are any.
         reasons: dict[str, str] = {}
         log_tail = None
