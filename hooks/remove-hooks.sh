@@ -30,5 +30,11 @@ case $(settings core.hooksPath || true) in
 	fi
 	;;
 esac
+for file in config config.worktree worktrees/*/config.worktree; do
+	if grep -qs /decapod/chained-hooks.config "$file"; then
+		git config --file "$file" --remove-section 'includeif.gitdir:/**/**'
+	fi
+done
+rm -rf decapod/chained-hooks decapod/chained-hooks.config
 rm -rf decapod/hooks decapod/declared decapod/hooks-path-before decapod/made-hooks-folder decapod/installed-hooks
 rm -f decapod/remove-hooks.sh

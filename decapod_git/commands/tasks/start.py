@@ -17,6 +17,7 @@ from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.context import capsule
 from decapod_git.subsystems.declare import Reply, TaskId
 from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.setup import hooks
 from decapod_git.subsystems.sharing.home import Home
 from decapod_git.subsystems.todo import claims, events, heartbeat, lookup
 from decapod_git.subsystems.todo.model import HELD, Task
@@ -204,6 +205,7 @@ def _hand_over(session: Session, task: Task, linked: LinkedWorktree) -> Reply[St
     except DecapodError:
         nameless.note_told(session.repo, owner)
         raise
+    hooks.reinstate_in(session.repo, linked.path, session.notes)
     with closing(open_session(linked.path, owner)) as inside:
         heartbeat.commits_file(inside.caller)  # a first heartbeat shows that the owner works here
         ticket.issue(inside.caller)

@@ -2,6 +2,7 @@
 
 There are three ways in: a file in .git/hooks; a hook declared in config, from git 2.54; and, where
 an older git has core.hooksPath set, a folder of ours that takes its place and forwards to it.
+`hooks_path.py` has the variant of the last for a setting that differs by worktree.
 Nothing outside the repository's git folder is written.
 """
 
@@ -9,15 +10,17 @@ import os
 import shlex
 import subprocess
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 from decapod_git import files
 from decapod_git.errors import BadInput, Fault
+from decapod_git.git import worktrees
 from decapod_git.git.process import text_of
 from decapod_git.git.repo import Repo
 from decapod_git.reports import Notes
 from decapod_git.subsystems.setup import hook_scripts as scripts
+from decapod_git.subsystems.setup import hooks_path
 
 CLIENT = ("pre-commit", "pre-merge-commit", "pre-push")
 STRICT = ("reference-transaction",)
@@ -27,21 +30,6 @@ FOLDER_IN_EFFECT = ("rev-parse", "--path-format=absolute", "--git-path", "hooks"
 _CONFIG_HOOKS_SINCE = (2, 54)
 _EARLIER = "hooks.before-decapod"
 _PATH_BEFORE = "hooks-path-before"
-# These get a forwarder even if they do not exist yet. The others change what git does, or slow it,
-# by being there.
-_ALWAYS_FORWARDED = (
-    "applypatch-msg",
-    "pre-applypatch",
-    "post-applypatch",
-    "prepare-commit-msg",
-    "commit-msg",
-    "post-commit",
-    "pre-rebase",
-    "post-checkout",
-    "post-merge",
-    "post-rewrite",
-    "pre-auto-gc",
-)
 
 
 def installed(repo: Repo) -> list[str]:
@@ -111,11 +99,28 @@ def reinstate(repo: Repo, notes: Notes) -> None:
             install(repo, notes)
 
 
-def _write(path: Path, content: bytes) -> bool:
-    if path.is_file() and os.access(path, os.X_OK) and path.read_bytes() == content:
-        return False
-    files.replace_file(path, content, 0o755)
-    return True
+def reinstate_in(repo: Repo, worktree: Path, notes: Notes) -> None:
+    """Likewise in another worktree, if that can have a core.hooksPath of its own."""
+    if hooks_path.may_differ_by_worktree(repo):
+        with closing(Repo(worktree)) as there:
+            reinstate(there, notes)
+        repo.reread_config()
+
+
+def install_in_other_worktrees(repo: Repo, notes: Notes) -> tuple[list[str], list[Path]]:
+    """Gives what it changed, and the worktrees where our hooks are still not live."""
+    changed = []
+    still_off = []
+    if are_installed(repo) and hooks_path.may_differ_by_worktree(repo):
+        for other in worktrees.listing(repo):
+            with closing(Repo(other.path)) as there:
+                if other.path == repo.path or not not_live(there):
+                    continue
+                changed += install(there, notes)
+                if not_live(there):
+                    still_off.append(other.path)
+        repo.reread_config()
+    return changed, still_off
 
 
 def install(repo: Repo, notes: Notes, adding: Sequence[str] = ()) -> list[str]:
@@ -124,7 +129,9 @@ def install(repo: Repo, notes: Notes, adding: Sequence[str] = ()) -> list[str]:
     changed = []
     with files.locked(repo.private_dir / "hooks.lock"):
         wanted = list(dict.fromkeys([*installed(repo), *adding]))
-        _write(repo.private_dir / "remove-hooks.sh", scripts.template("remove-hooks.sh").encode())
+        scripts.write(
+            repo.private_dir / "remove-hooks.sh", scripts.template("remove-hooks.sh").encode()
+        )
         files.replace_file(repo.private_dir / "installed-hooks", "\n".join(wanted).encode())
         is_usual = _uses_usual_folder(repo)
         has_config_hooks = repo.version >= _CONFIG_HOOKS_SINCE
@@ -135,14 +142,25 @@ def install(repo: Repo, notes: Notes, adding: Sequence[str] = ()) -> list[str]:
             for hook in wanted:
                 if _declare(repo, hook):
                     changed.append(f"declared the {hook} hook in git's config")
-        if not is_usual and (not has_config_hooks or _has_taken_over(repo)):
+        # A setting of the whole repository would hide one that an includeIf gives some worktree.
+        may_take_over = not has_config_hooks and not hooks_path.has_conditional_includes(repo)
+        if not is_usual and (may_take_over or _has_taken_over(repo)):
             changed += _take_over(repo, wanted)
+        if hooks_path.folder(repo).exists():
+            hooks_path.write_scripts(repo, wanted)
+        if not has_config_hooks and not_live(repo):
+            changed += hooks_path.come_last(repo, wanted)
     return changed
 
 
 def _uses_usual_folder(repo: Repo) -> bool:
+    """Whether the worktrees that have no setting of their own do."""
     usual = repo.common_dir / "hooks"
-    return not usual.is_symlink() and _folder_in_effect(repo).resolve() == usual.resolve()
+    if usual.is_symlink():
+        return False
+    if all(setting.scope == "worktree" for setting in hooks_path.settings(repo)):
+        return True
+    return _folder_in_effect(repo).resolve() == usual.resolve()
 
 
 def _as_file(repo: Repo, notes: Notes, hook: str) -> list[str]:
@@ -164,7 +182,7 @@ def _as_file(repo: Repo, notes: Notes, hook: str) -> list[str]:
             if name not in _ALL and not os.path.lexists(earlier / name):
                 (earlier / name).symlink_to(f"../hooks/{name}")
         changed.append(f"moved the earlier {hook} hook to {earlier}, where it still runs")
-    if _write(path, scripts.gate(hook, f'"${{0%/*}}/../{_EARLIER}/{hook}"')):
+    if scripts.write(path, scripts.gate(hook, f'"${{0%/*}}/../{_EARLIER}/{hook}"')):
         changed.append(f"installed the {hook} hook")
     return changed
 
@@ -198,7 +216,9 @@ def _unused_path(wanted: Path) -> Path:
 
 
 def _declare(repo: Repo, hook: str) -> bool:
-    changed = _write(repo.private_dir / "declared" / hook, scripts.gate(hook, "''", declared=True))
+    changed = scripts.write(
+        repo.private_dir / "declared" / hook, scripts.gate(hook, "''", declared=True)
+    )
     for key, value in _declaration(hook).items():
         if repo.config.get(key) != value:
             repo.set_config(key, value)
@@ -232,13 +252,6 @@ def _hooks_path_without_us(repo: Repo) -> str:
     return str(repo.common_dir / "hooks")
 
 
-def _hooks_in(folder: Path) -> list[str]:
-    names = [path.name for path in folder.glob("*-*") if not path.suffix]
-    if (folder / "update").exists():  # the one hook with no dash in its name
-        names.append("update")
-    return names
-
-
 def _take_over(repo: Repo, wanted: Sequence[str]) -> list[str]:
     """Point core.hooksPath at a folder of ours, whose scripts run the earlier folder's too."""
     folder = repo.private_dir / "hooks"
@@ -247,11 +260,11 @@ def _take_over(repo: Repo, wanted: Sequence[str]) -> list[str]:
     # A relative path stays so: git takes it from the top of each worktree.
     theirs = os.path.expanduser(_hooks_path_without_us(repo))
     changed = []
-    for hook in dict.fromkeys([*wanted, *_ALWAYS_FORWARDED, *_hooks_in(repo.path / theirs)]):
+    for hook in scripts.names_to_forward(wanted, [repo.path / theirs]):
         previous = shlex.quote(os.path.join(".", theirs, hook))
         if hook not in wanted:
-            _write(folder / hook, scripts.forwarder(previous))
-        elif _write(folder / hook, scripts.gate(hook, previous)):
+            scripts.write(folder / hook, scripts.forwarder(previous))
+        elif scripts.write(folder / hook, scripts.gate(hook, previous)):
             changed.append(f"installed the {hook} hook")
     if repo.local_config("core.hooksPath") != str(folder):
         repo.set_config("core.hooksPath", str(folder))
