@@ -27,11 +27,17 @@ _OTHER = re.compile(
     r"|[Uu]nexpected success"
     r"|Failing test passed even though"  # jest
     r"|Expect test to fail"  # vitest
+    r"|PendingExampleFixedError"  # rspec
+    r"|TestTimedOutException|TimeoutException: .* timed out after "  # junit
 )
 _MISSING_MODULE = re.compile(
     r"No module named|Cannot find (module|package)|Failed to (load url|resolve import)"
     r"|Module not found \""  # deno
+    r"|cannot load such file -- "  # ruby
+    r"|NoClassDefFoundError|ClassNotFoundException"
 )
+# Ruby blames the method that was called, and not its caller.
+_OTHER_PARAMETERS = re.compile(r"ArgumentError: (wrong number of arguments|unknown keyword)")
 _UNDEFINED = re.compile(r"NameError|ReferenceError|UnboundLocalError")
 _MISSING_NAME = re.compile(
     r"cannot import name"
@@ -50,7 +56,8 @@ _BUILD_FAILURE = re.compile(
     r"|error\[E\d{4}\]|could not compile"  # rust
     r"|\bTS\d{4}\b"
     r"|cannot find symbol|[Uu]nresolved reference"  # java, kotlin
-    r"|error CS\d{4}"
+    r"|COMPILATION ERROR|Compilation failed;"  # maven, gradle
+    r"|error (CS|FS|BC)\d{4}"
     r"|undefined reference to|implicit declaration of function|was not declared in this scope"
     r"|undeclared identifier"
 )
@@ -59,13 +66,14 @@ _BUILD_FAILURE = re.compile(
 _PYTHON_FRAME = re.compile(r'File "([^"\n]+)", line \d|^([^\s:]+\.py):\d+: ', re.MULTILINE)
 _LOADING_FRAME = re.compile(r'File "([^"\n]+)", line \d+, in <module>')
 _SCRIPT_FRAME = re.compile(r"^\s*(?:at|\u276f) (?:.*[ (])?(?:file://)?([^\s()]+):\d+:\d+", re.M)
+_RUBY_FRAME = re.compile(r"^\s*(?:# )?(?:\./)?([^\s:]+\.rb):\d+:in ", re.MULTILINE)
 _INSTALLED = re.compile(r"(^|/)(site-packages|node_modules)/|^(\.\./|/|<|node:)")
 
 
 def _innermost_file(detail: str) -> str | None:
     if frames := _PYTHON_FRAME.findall(detail):
         return "".join(frames[-1])
-    if frame := _SCRIPT_FRAME.search(detail):
+    if frame := _SCRIPT_FRAME.search(detail) or _RUBY_FRAME.search(detail):
         return frame[1]
     return None
 
@@ -92,6 +100,8 @@ def on_old_code(
         return Cause.OTHER
     # Even in the code this is no fault of behaviour: the change may have dropped a dependency.
     if _MISSING_MODULE.search(detail) or failed_to_build(detail):
+        return Cause.MISSING_NAME
+    if _OTHER_PARAMETERS.search(detail):
         return Cause.MISSING_NAME
     # A test that runs a new program cannot be using the names inside it.
     if is_raised_by_the_code(detail, top, folder) or _MISSING_SCRIPT.search(detail):

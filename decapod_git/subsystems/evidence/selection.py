@@ -18,6 +18,11 @@ _LANGUAGE_OF_RUNNER = {
     r"\bgo test\b": "go",
     r"\bcargo\b": "rust",
 }
+# For runners of languages that are not parsed here: the files that they can be given.
+_FILES_OF_RUNNER = {
+    r"\b(rspec|ruby)\b": r"(^|/)((test|tc|spec)_(?!helper\.)[^/]*|[^/]*_(test|spec))\.rb\Z",
+    r"\bmvnw?\b": r"(^|/)(Test[^/]*|[^/]*(Tests?|TestCase))\.(java|kt|groovy|scala)\Z",
+}
 # Where `select` leaves its report if the gate has no `junit`.
 _JUNIT_REPORT = "decapod-junit.xml"
 _JEST_REPORT = "decapod-jest.json"
@@ -54,6 +59,9 @@ def files_for(gate: Gate, tests: Sequence[str], with_inline_tests: Sequence[str]
         return []
     language = next(iter(languages_of(gate.select)), None)
     files = [path for path in tests if _is_runnable(path, language)]
+    for runner, runnable in _FILES_OF_RUNNER.items():
+        if language is None and re.search(runner, gate.select):
+            files = [path for path in tests if re.search(runnable, path)]
     files += [path for path in with_inline_tests if languages.name_of(path) == language]
     files = [path for path in files if gate_folder.holds(gate, path)]
     if len(files) > _MOST_FILES:

@@ -7,6 +7,7 @@ from decapod_git.git.history import FileChange
 from decapod_git.git.repo import Repo
 from decapod_git.subsystems.policy.model import Gate
 from decapod_git.subsystems.proof import gate_folder, runner_settings
+from decapod_git.subsystems.proof.build_files import kinds
 from decapod_git.subsystems.proof.change import Change
 from decapod_git.subsystems.proof.checks import Check, undoing
 from decapod_git.subsystems.proof.versions import before_and_after
@@ -29,13 +30,26 @@ def _command(gate: Gate, path: str) -> str:
 def _settings_texts(repo: Repo, gate: Gate, file: FileChange) -> tuple[str, str] | None:
     """Both versions of a file in which only the runner's settings are pinned."""
     name = _name(file.path)
-    if name not in runner_settings.FILE_NAMES:
+    if name not in runner_settings.FILE_NAMES and kinds.of(name) is None:
         return None
     # One that lies among the tests is their data, and all of it is pinned.
-    others = [glob for glob in gate.pinned if _name(glob) != name]
+    by_name = [name, *(f"*{suffix}" for suffix in kinds.SUFFIXES)]
+    others = [glob for glob in gate.pinned if _name(glob) not in by_name]
     if globs.matches_any(others, file.path):
         return None
     return before_and_after(repo, file, MOST_SETTINGS_BYTES)
+
+
+def _differ(gate: Gate, path: str, before: str, after: str) -> bool:
+    if kind := kinds.of(_name(path)):
+        return kind.differ(before, after)
+    return runner_settings.differ(_name(path), before, after, _command(gate, path))
+
+
+def _restored(gate: Gate, path: str, before: str, after: str) -> str | None:
+    if kind := kinds.of(_name(path)):
+        return kind.restored(before, after)
+    return runner_settings.restored(_name(path), before, after, _command(gate, path))
 
 
 def altered(change: Change, gate: Gate) -> list[FileChange]:
@@ -46,8 +60,7 @@ def altered(change: Change, gate: Gate) -> list[FileChange]:
         pinned = [file for file in pinned if not gate_folder.holds(gate, file.path)]
     for file in pinned:
         texts = _settings_texts(change.repo, gate, file)
-        command = _command(gate, file.path)
-        if texts is None or runner_settings.differ(_name(file.path), *texts, command):
+        if texts is None or _differ(gate, file.path, *texts):
             files.append(file)
     return files
 
@@ -57,7 +70,7 @@ def _with_old_settings(repo: Repo, gate: Gate, file: FileChange) -> str | None:
     texts = _settings_texts(repo, gate, file)
     if texts is None or file.new is None:
         return None
-    text = runner_settings.restored(_name(file.path), *texts, _command(gate, file.path))
+    text = _restored(gate, file.path, *texts)
     if text is None:
         return None
     mode = file.new.partition(" ")[0]

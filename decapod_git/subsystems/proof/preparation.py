@@ -25,7 +25,17 @@ _LOCKFILES = (
     "go.sum",
     "pylock*.toml",
 )
-_MANIFESTS = ("requirements*.txt", "requirements/*.txt", "pyproject.toml", "package.json", "go.mod")
+_MANIFESTS = (
+    "requirements*.txt",
+    "requirements/*.txt",
+    "pyproject.toml",
+    "package.json",
+    "go.mod",
+    "Gemfile*",
+    "gems.rb",
+    "gems.locked",
+    "*.gemspec",
+)
 
 
 def setup_key(repo: Repo, commit: str, policy: WorkspacePolicy) -> str:

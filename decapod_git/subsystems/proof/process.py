@@ -45,6 +45,8 @@ _STEERING = {
     "GNUMAKEFLAGS",
     "MAKEFILES",
     "GOFLAGS",
+    "SPEC_OPTS",
+    "TESTOPTS",
     "BASH_ENV",
     "ENV",
     "PWD",

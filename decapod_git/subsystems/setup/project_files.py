@@ -177,13 +177,18 @@ def gate_tables(gates: Sequence[Gate]) -> str:
     return toml_lines({"gate": list(gates)})
 
 
+def _needs_this_release(gate: Gate) -> bool:
+    """Release 0.1 takes `junit` for the name of one file."""
+    return bool(gate.select or gate.dir or gate.junit == OWN_OUTPUT or "*" in (gate.junit or ""))
+
+
 def policy_text(policy: Policy) -> str:
     """The policy file that `init` writes."""
     keys = ["protected", "unproven", "guarded", "lease", "land"]
     if policy.workspace != WorkspacePolicy():
         keys.append("workspace")
     settings = toml_lines({key: getattr(policy, key) for key in keys})
-    has_new_gate = any(gate.select or gate.dir or gate.junit == OWN_OUTPUT for gate in policy.gate)
+    has_new_gate = any(map(_needs_this_release, policy.gate))
     if has_new_gate or policy.workspace.root:
         settings = toml_lines(NEEDS_RELEASE) + settings
     gates = gate_tables(policy.gate) if policy.gate else _EXAMPLE_GATE

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from decapod_git import globs
 from decapod_git.subsystems.policy.model import OWN_OUTPUT
 from decapod_git.subsystems.proof.model import Counts
-from decapod_git.subsystems.proof.results import cargo, go, jest, node, unittest
+from decapod_git.subsystems.proof.results import cargo, go, jest, node, rspec, ruby, trx, unittest
 from decapod_git.subsystems.proof.results import junit as junit_xml
 from decapod_git.subsystems.proof.results.model import TestCase
 from decapod_git.text import without_colour
@@ -72,7 +72,12 @@ def _cases_in_file(top: Path, report: Path) -> list[TestCase] | None:
     if report.stat().st_size > MOST_REPORT_BYTES:
         return None
     if report.suffix.lower() == ".json":
-        return jest.cases(report)
+        found = jest.cases(report)
+        if found is None:
+            return rspec.cases(report)
+        return found
+    if report.suffix.lower() == ".trx":
+        return trx.cases(report)
     return junit_xml.cases(report)
 
 
@@ -106,7 +111,7 @@ def _cases_in_files(top: Path, junit: str, log: Path, folder: str | None) -> lis
 def _cases_in_output(log: Path) -> list[TestCase] | None:
     """One command may run several runners."""
     output = _output(log)
-    readings = [runner.cases(output) for runner in (go, cargo, unittest)]
+    readings = [runner.cases(output) for runner in (go, cargo, unittest, ruby)]
     if all(found is None for found in readings):
         return None
     return [case for found in readings for case in found or ()]

@@ -8,6 +8,9 @@ from decapod_git.subsystems.proof.results.model import TestCase
 _MISSING_DEPENDENCY = re.compile(
     r"No module named |Cannot find (module|package) |Failed to (load url|resolve import) "
     r"|: (command )?not found$"
+    r"|cannot load such file -- |Bundler::GemNotFound"  # ruby
+    r"|COMPILATION ERROR|Could not resolve (dependencies|all)|Compilation failed;"  # maven, gradle
+    r"|: error (CS|FS|BC|NU)\d{4}"  # .NET
     r"|\[(build|setup) failed\]$"  # go
     r"|^error: (could not compile|failed to (download|get) )",  # cargo
     re.MULTILINE,

@@ -1,0 +1,1 @@
+"""Build files that are pinned except for their dependencies: a module for each kind."""
