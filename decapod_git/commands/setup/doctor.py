@@ -7,7 +7,7 @@ from functools import partial
 from msgspec import Struct
 
 from decapod_git.commands.landing import trunk_move
-from decapod_git.commands.setup.checks import checkouts, ci, layout, other_worktrees
+from decapod_git.commands.setup.checks import checkouts, ci, layout, other_worktrees, python
 from decapod_git.commands.setup.checks.finding import Finding
 from decapod_git.commands.sync import join_if_shared
 from decapod_git.errors import DecapodError, Fault, Refusal, Step
@@ -183,6 +183,7 @@ def doctor(session: Session) -> Reply[Diagnosis]:
         "worktrees": partial(other_worktrees.check, session.repo, session.notes),
         "layout": partial(layout.check, session.clone),
         "ci": partial(ci.check, session.clone),
+        "python": partial(python.check, session.clone),
         "history": partial(checkouts.of_history, session.clone),
         "filters": partial(checkouts.of_filters, session.repo),
         "submodules": partial(checkouts.of_submodules, session.repo),

@@ -12,7 +12,7 @@ from decapod_git.git.repo import Repo
 from decapod_git.ledger.events import digest
 from decapod_git.progress import Watch
 from decapod_git.subsystems.policy.model import WorkspacePolicy
-from decapod_git.subsystems.proof import process
+from decapod_git.subsystems.proof import process, python_manifests
 from decapod_git.text import one_line
 
 _SETUP_SECONDS = 3600
@@ -44,6 +44,7 @@ def setup_key(repo: Repo, commit: str, policy: WorkspacePolicy) -> str:
     if policy.setup:
         watched = [f"**/{name}" for name in (*_LOCKFILES, *_MANIFESTS)]
     contents = [file.new for file in history.changes(repo, None, commit, watched)]
+    contents += python_manifests.entries(repo, commit, policy.setup or "")
     return digest([policy.setup, contents])
 
 

@@ -1,6 +1,7 @@
 """Making a workspace usable: its submodules, then the policy's `copy` and `setup`."""
 
 import time
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -14,9 +15,26 @@ from decapod_git.subsystems.setup import hooks
 from decapod_git.subsystems.todo import heartbeat
 from decapod_git.subsystems.workspace import unsaved
 from decapod_git.subsystems.workspace.worktrees import LinkedWorktree
+from decapod_git.text import some
 
 
 def prepare(session: Session, linked: LinkedWorktree) -> None:
+    _copy_and_set_up(session, linked)
+    _tell_of_python(session, linked)
+
+
+def _tell_of_python(session: Session, linked: LinkedWorktree) -> None:
+    """The `python` on an agent's PATH may import the primary checkout's code."""
+    folders = dict.fromkeys([".", *(gate.dir or "." for gate in session.trunk.rules.policy.gate)])
+    pythons = [Path(folder, ".venv/bin/python") for folder in folders]
+    if present := [str(python) for python in pythons if (linked.path / python).exists()]:
+        session.notes.add(
+            f"Use this workspace's own Python, which imports its code: {some(present)}. "
+            "After committing a change to the dependencies, run `git decapod workspace ensure`."
+        )
+
+
+def _copy_and_set_up(session: Session, linked: LinkedWorktree) -> None:
     """Run `copy` and `setup`, unless they have run for these lockfiles."""
     repo = session.repo
     policy = session.trunk.rules.policy.workspace

@@ -16,6 +16,7 @@ from decapod_git.subsystems.setup.runners.python import (
     siblings,
     tox,
     unittest_gate,
+    venv,
 )
 from decapod_git.subsystems.setup.runners.python.environment import Environment
 from decapod_git.subsystems.setup.runners.python.task import Task
@@ -125,9 +126,7 @@ def _detected(
     used = [one for one in python.uses or () if not layout.has_tests(project.at(one))]
     if python.is_built:
         # A committed file there would be laid over the environment.
-        gate = replace(
-            gate, pinned=[*gate.pinned, f"{python.setup_in}/.venv*/**".removeprefix("./")]
-        )
+        gate = replace(gate, pinned=[*gate.pinned, f"{venv.folder(python.setup_in)}*/**"])
     uses = python.uses
     if python.setup_in != ".":
         uses = None  # all of a workspace's members are installed, declared or not

@@ -72,7 +72,7 @@ def of(project: Project, task: Task, packages: Sequence[str]) -> Environment:
     ):
         steps.append(_IGNORE_EGG_INFO)
 
-    folder = ".venv" if root is project else f"{project.way_to(root)}/.venv"
+    folder = venv.folder(project.way_to(root))
     prefix = _variables(f"$PWD/{folder}/bin", roots, task)
     environment = Environment(
         prefix,

@@ -1,5 +1,6 @@
 """The shell steps that make and fill a checkout's `.venv`."""
 
+import posixpath
 import shlex
 import shutil
 from collections.abc import Sequence
@@ -37,6 +38,11 @@ def tool(name: str) -> tuple[list[str], str]:
         f"{TOOLS}/bin/python -m pip install -q {name}",
     ]
     return steps, f"{TOOLS}/bin/{name}"
+
+
+def folder(setup_in: str) -> str:
+    """Where the environment is, from a project whose `setup` runs in that folder."""
+    return posixpath.normpath(f"{setup_in}/.venv")
 
 
 def options(flag: str, values: Sequence[str]) -> str:
