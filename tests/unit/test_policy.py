@@ -92,7 +92,7 @@ def test_a_key_may_be_given_only_once_in_any_case():
 
 
 def test_an_unknown_key_with_no_neighbour_lists_the_keys():
-    assert refusal("[workspace]\nzzz = 1").endswith("The keys are setup, copy, keep.")
+    assert refusal("[workspace]\nzzz = 1").endswith("The keys are setup, copy, keep, root.")
 
 
 def test_only_required_gates_are_in_the_plan():

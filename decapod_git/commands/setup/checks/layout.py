@@ -3,6 +3,7 @@
 import shlex
 
 from decapod_git.commands.setup.checks.finding import Finding
+from decapod_git.errors import Fault
 from decapod_git.git import primary_checkout
 from decapod_git.git.repo import Repo
 from decapod_git.subsystems.clone import Clone
@@ -16,7 +17,10 @@ def check(clone: Clone) -> Finding:
     if hooks.installed(repo) == list(hooks.SERVER) or not clone.trunk.rules.exists:
         return Finding("layout", True, "no workspaces are made here")
     primary_checkout.remember(repo)
-    root = roots.usable(clone)
+    try:
+        root = roots.usable(clone)
+    except Fault as unwritable:  # as in a sandbox, whose agent may need no new workspace
+        return Finding("layout", True, "no workspace can be made", warnings=[unwritable.message])
     message = f"workspaces go in {printable(str(root.path))}"
     if repo.primary and repo.main_worktree is None:
         message += f"; the primary checkout is {printable(str(repo.primary))}"
