@@ -38,7 +38,7 @@ def detect(project: Project) -> Detected | None:
     words = commands[0]
     if words[0] == "pytest":
         return _pytest(project, task, words[1:])
-    if django.is_its_command(words) or (words[0].endswith(".py") and words[0] in project.names):
+    if django.is_its_command(words) or words[0].removeprefix("./") in project.matching(r"\.py$"):
         return _django(project, task, words)
     return _through_its_tool(project, task)
 
@@ -90,7 +90,9 @@ def _pytest(project: Project, task: Task, arguments: Sequence[str]) -> Detected:
         packages.append("pytest-django")
     python = environment.of(project, task, _for_a_workspace(project, packages))
     gate = pytest_gate.gate(project, python, arguments)
-    return _detected(project, gate, python, "pytest", pytest_gate.gaps(project, arguments))
+    detected = _detected(project, gate, python, "pytest", pytest_gate.gaps(project, arguments))
+    above = [*detected.pinned_above, *pytest_gate.pinned_above(project)]
+    return detected._replace(pinned_above=above)
 
 
 def _django(project: Project, task: Task, words: Sequence[str]) -> Detected:
@@ -124,11 +126,14 @@ def _detected(
     parts = [one for one in parts if not any(one.startswith(f"{other}/") for other in inner)]
     # A package with no tests of its own is tested by those of the project that uses it.
     used = [one for one in python.uses or () if not layout.has_tests(project.at(one))]
-    if python.is_built:
-        # A committed file there would be laid over the environment.
-        gate = replace(gate, pinned=[*gate.pinned, f"{venv.folder(python.setup_in)}*/**"])
+    # A committed file there would be laid over the environment.
+    environments = [f"{venv.folder(python.setup_in)}*/**"] if python.is_built else []
     uses = python.uses
-    if python.setup_in != ".":
+    above: list[str] = []
+    if python.setup_in == ".":
+        gate = replace(gate, pinned=[*gate.pinned, *environments])
+    else:
+        above = environments
         uses = None  # all of a workspace's members are installed, declared or not
     return Detected(
         gate,
@@ -139,4 +144,5 @@ def _detected(
         setup_in=python.setup_in,
         also_tests=python.also_tests,
         gaps=[*python.gaps, *gaps],
+        pinned_above=above,
     )

@@ -156,13 +156,16 @@ def gate(project: Project, environment: Environment, arguments: Sequence[str]) -
         # It takes the settings of a folder above, whose `testpaths` are not meant for here.
         run += " --rootdir=."
         paths = paths or ["."]
-        pinned += [
-            f"{project.way_to(above)}/{name}"
-            for above in project.above()
-            for name in _READ_FROM_ABOVE
-        ]
     run = " ".join([run, *map(shlex.quote, paths)])
     return Gate("tests", run, junit=JUNIT_REPORT, select=select, pinned=pinned)
+
+
+def pinned_above(project: Project) -> list[str]:
+    """With no settings of its own, it reads these from the folders above."""
+    if settings(project) is not None:
+        return []
+    ways = map(project.way_to, project.above())
+    return [f"{way}/{name}" for way in ways for name in _READ_FROM_ABOVE]
 
 
 def _is_under(name: str, globs: Sequence[str]) -> bool:

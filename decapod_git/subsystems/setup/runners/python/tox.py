@@ -18,6 +18,10 @@ _MOST_NAMES = 500
 _IGNORE_ITS_FOLDER = ["mkdir -p .tox", "echo '*' > .tox/.gitignore"]
 
 
+def _range(ends: re.Match[str]) -> str:
+    return ",".join(map(str, range(int(ends[1]), int(ends[2]) + 1)))
+
+
 def _expanded(text: str) -> list[str]:
     """`py{39,310}-a, b` is `py39-a`, `py310-a` and `b`."""
     names = re.findall(r"(?:\{[^{}]*\}|[^,\s{}])+", re.sub(r"#.*", "", text))
@@ -25,7 +29,7 @@ def _expanded(text: str) -> list[str]:
     while names and len(found) < _MOST_NAMES:
         name = names.pop(0)
         if braces := re.search(r"\{([^{}]*)\}", name):
-            choices = braces[1].split(",")
+            choices = re.sub(r"\b(\d{1,3})-(\d{1,3})\b", _range, braces[1]).split(",")
             names[:0] = [name.replace(braces[0], choice.strip(), 1) for choice in choices]
         else:
             found.append(name)
@@ -77,7 +81,7 @@ def _toml_command(words: Any) -> str:
 def _from_toml(config: dict[str, Any]) -> tuple[list[str], dict[str, list[str]]]:
     settings = {}
     for key, value in table(config, "env_run_base").items():
-        if key == "commands" and isinstance(value, list):
+        if key.startswith("commands") and isinstance(value, list):
             settings[key] = [_toml_command(words) for words in value]
         elif isinstance(value, dict):
             settings[key] = [f"{name}={text}" for name, text in value.items()]
@@ -118,7 +122,8 @@ def read(project: Project) -> Task | None:
     if "commands" not in settings:
         return None
     name = shlex.quote("-".join(factors))
-    commands = task.commands_in([_filled(line) for line in settings["commands"]])
+    lines = [_filled(line) for line in settings.get("commands_pre", []) + settings["commands"]]
+    commands = task.commands_in(lines)
     if settings.keys() & {"changedir", "change_dir"}:
         commands = None
     pairs = [line.partition("=") for line in settings.get("setenv", settings.get("set_env", []))]
@@ -142,7 +147,7 @@ def read(project: Project) -> Task | None:
         variables,
         run=f"{tox} run -e {name} -x {_base_section(project)}.pass_env+=PYTEST_ADDOPTS",
         steps=[*steps, *_IGNORE_ITS_FOLDER],
-        runs_pytest_once=task.runs_pytest_once([_filled(line) for line in settings["commands"]]),
+        runs_pytest_once=task.runs_pytest_once(lines),
         pinned=["tox.ini", "tox.toml", "toxfile.py"],
         gaps=_gaps(project, factors),
         install=install,
