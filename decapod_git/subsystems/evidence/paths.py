@@ -52,6 +52,8 @@ def is_of_the_tests(path: str) -> bool:
         return not _TEST_FOLDERS.isdisjoint(path.partition("src/main/")[0].split("/"))
     if "spec" in folders and _PRODUCT_FOLDERS.isdisjoint(folders[: folders.index("spec")]):
         return True
+    if any(folder.endswith((".Tests", ".Test", ".UnitTests")) for folder in folders):  # .NET
+        return True
     return has_a_tests_name(path) or not _TEST_FOLDERS.isdisjoint(folders)
 
 

@@ -5,11 +5,13 @@ import re
 import shlex
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from decapod_git import globs
 from decapod_git.subsystems.policy.model import Gate, WorkspacePolicy
 from decapod_git.subsystems.setup import source_files
 from decapod_git.subsystems.setup.runners.dotnet_projects import PROJECT, SOLUTION, Projects
-from decapod_git.subsystems.setup.runners.project import Detected, Project
+from decapod_git.subsystems.setup.runners.project import Detected, Project, pins_above, pins_inside
 from decapod_git.text import some
 
 MARKS = f"{SOLUTION}|{PROJECT}"
@@ -45,7 +47,7 @@ def detect(project: Project) -> Detected | None:
 
 
 def _is_built_elsewhere(known: Projects, file: str) -> bool:
-    """By a solution that lies beside it, and so may get its gate later."""
+    """By a solution in another folder, which gets a gate of its own."""
     for solution in known.solutions:
         if file in known.in_solution(solution) and not source_files.is_beside_the_product(solution):
             return True
@@ -69,10 +71,10 @@ def _detected(project: Project, known: Projects, targets: list[str], listed: lis
         steps += [build, f"{test} --logger trx --results-directory {_RESULTS}"]
     bare_run = " && ".join(bare_steps)
     pinned = _pinned(project, targets, tests, built)
-    gate = Gate("tests", bare_run, pinned=pinned)
+    gate = Gate("tests", bare_run, pinned=pins_inside(pinned))
     if tests and not is_newer:
-        gate = Gate("tests", " && ".join(steps), pinned=pinned, junit=f"{_RESULTS}/*.trx")
-    # One with other tests, that this gate does not run, still needs a gate.
+        gate = replace(gate, run=" && ".join(steps), junit=f"{_RESULTS}/*.trx")
+    # A project that has other tests too, which this gate does not run, still needs a gate.
     members = built
     if targets[0] in known.files:
         members = [file for file in built if set(known.tests_of(file)) <= set(tests)]
@@ -84,6 +86,7 @@ def _detected(project: Project, known: Projects, targets: list[str], listed: lis
         programs=["dotnet"],
         members=[_from(project, posixpath.dirname(file)) for file in members],
         gaps=list(_gaps(known, targets, tests, built)),
+        pinned_above=pins_above(project, pinned),
     )
 
 

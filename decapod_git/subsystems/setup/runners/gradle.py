@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from decapod_git import globs
 from decapod_git.subsystems.policy.model import Gate, WorkspacePolicy
 from decapod_git.subsystems.setup.runners import jvm
-from decapod_git.subsystems.setup.runners.project import Detected, Project
+from decapod_git.subsystems.setup.runners.project import Detected, Project, pins_above, pins_inside
 from decapod_git.text import some
 
 MARKS = r"(build|settings)\.gradle(\.kts)?"
@@ -57,8 +57,18 @@ def detect(project: Project) -> Detected | None:
     for folder in compiled:
         members += [posixpath.join(folder, one) for one in project.at(folder).folders_with(MARKS)]
     gaps = [*jvm.gaps(project, built, tested), *_gaps(project, scripts, task, junit)]
-    gate = Gate("tests", run, pinned=_pinned(built, logic), junit=junit)
-    return Detected(gate, WorkspacePolicy(), "a Gradle build", run, programs, members, gaps=gaps)
+    pinned = _pinned(built, logic)
+    gate = Gate("tests", run, pinned=pins_inside(pinned), junit=junit)
+    return Detected(
+        gate,
+        WorkspacePolicy(),
+        "a Gradle build",
+        run,
+        programs,
+        members,
+        gaps=gaps,
+        pinned_above=pins_above(project, pinned),
+    )
 
 
 def _script(project: Project, *names: str) -> str:

@@ -11,7 +11,7 @@ from decapod_git.subsystems.policy.model import Gate, WorkspacePolicy
 from decapod_git.subsystems.proof.build_files import xml_tree
 from decapod_git.subsystems.proof.build_files.xml_tree import Element
 from decapod_git.subsystems.setup.runners import jvm
-from decapod_git.subsystems.setup.runners.project import Detected, Project
+from decapod_git.subsystems.setup.runners.project import Detected, Project, pins_above, pins_inside
 from decapod_git.text import some
 
 MARKS = r"pom\.xml"
@@ -39,13 +39,23 @@ def detect(project: Project) -> Detected | None:
     skipping = _skipping_at_the_top(project, poms["."])
     run += "".join(f" -D{name}=false" for name in skipping)
     skipped = [folder for folder, pom in poms.items() if _skips_its_tests(pom, skipping)]
-    gate = Gate("tests", run, pinned=_pinned(poms))
+    pinned = _pinned(poms)
+    gate = Gate("tests", run, pinned=pins_inside(pinned))
     tested = [folder for folder, pom in poms.items() if _has_tests(project.at(folder), pom)]
     gaps = [*jvm.gaps(project, poms, tested), *_gaps(project, poms, skipped)]
     if "." not in skipped and set(tested) - set(skipped) and _reports_as_usual(poms):
         gate = replace(gate, junit=_REPORTS, select=f"{run} {_SELECTING}")
     members = [folder for folder in poms if folder != "."]
-    return Detected(gate, WorkspacePolicy(), "pom.xml", run, programs, members, gaps=gaps)
+    return Detected(
+        gate,
+        WorkspacePolicy(),
+        "pom.xml",
+        run,
+        programs,
+        members,
+        gaps=gaps,
+        pinned_above=pins_above(project, pinned),
+    )
 
 
 def _pom(project: Project, name: str = "pom.xml") -> Element:

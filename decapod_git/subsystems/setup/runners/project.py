@@ -133,6 +133,17 @@ class Project:
         return sorted(folders, key=lambda folder: (folder != ".", folder.count("/"), folder))
 
 
+def pins_inside(patterns: Sequence[str]) -> list[str]:
+    """Those that a Gate takes."""
+    return [pattern for pattern in patterns if not pattern.startswith("../")]
+
+
+def pins_above(project: Project, patterns: Sequence[str]) -> list[str]:
+    """The others, unless they lead out of the repository."""
+    above = [pattern for pattern in patterns if pattern.startswith("../")]
+    return [pattern for pattern in above if not project.from_top(pattern).startswith("../")]
+
+
 def is_within(path: str, folder: str) -> bool:
     """Both are from the top, which is "."."""
     return folder in (".", path) or path.startswith(f"{folder}/")
