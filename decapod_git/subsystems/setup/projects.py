@@ -55,6 +55,8 @@ class Projects:
             project = self._top.at(folder)
             if detected := detector.detect(project):
                 self.found.append(Found(project, detector.ecosystem, detected))
+                # A member may lie among the tests, or have no manifest of its own.
+                self._marked[detector.ecosystem].update(self.found[-1].folders)
 
     def _has_a_gate(self, folder: str, ecosystem: str | None) -> bool:
         return any(one.ecosystem == ecosystem and folder in one.folders for one in self.found)
