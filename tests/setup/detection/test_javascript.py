@@ -37,6 +37,9 @@ def root(test=None, **fields):
         ({"test": "ava --watch"}, "&& ava"),
         ({"test": "ava || true"}, "&& ava"),
         ({"test": "npm run unit", "unit": "mocha -w"}, "&& mocha"),
+        ({"test": "ng test --watch false"}, "npm test"),
+        ({"test": "echo y | node check.js"}, "npm test"),
+        ({"test": "echo later >&2"}, None),
         ({"test": "ng test"}, "&& ng test --watch=false"),
         ({"test": "ava", "prepare": "tsc"}, "npm run prepare && npm test"),
     ],
@@ -177,6 +180,19 @@ def test_what_is_imported_is_built_first_and_in_order(tmp_path):
         "packages/b": "(cd ../core && npm run build) && (cd ../a && npm run build) && npm test",
         "packages/core": "npm run build && npm test",
     }
+
+
+def test_a_package_in_a_folder_has_no_gate_until_it_has_tests(tmp_path):
+    files = {
+        "web/package.json": package("web", "react-scripts test"),
+        "web/app.js": "",
+        "api/package.json": package("api", "jest"),
+        "api/a.test.js": "",
+        "api/esm/package.json": '{"type": "module"}',
+        "api/esm/index.js": "",
+    }
+    detected, untested = found_in(tmp_path, files)
+    assert (list(detected), untested) == (["api"], ["web/app.js"])
 
 
 def test_bun_needs_no_script(tmp_path):

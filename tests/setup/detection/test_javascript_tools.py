@@ -101,6 +101,15 @@ def test_a_dependency_that_came_after_init_reruns_the_gate_too(tmp_path):
     project.work({"packages/a/more.js": BROKEN}).refused("verification_required", "done")
 
 
+def test_a_package_that_came_after_init_is_said_to_be_under_no_gate(tmp_path):
+    files = member("a") | {".gitignore": "node_modules\n", "test/a.js": a_test_of("a")}
+    files["package.json"] = package("root", "node --test test/a.js", workspaces=["packages/*"])
+    project = initialised(tmp_path, files)
+    done = project.work(member("c") | {"packages/c/index.js": BROKEN}).text("done")
+    assert "No gate covers" in done.output
+    assert "packages/c/index.js" in done.output
+
+
 SINGLE = {
     "bun": (
         {"package.json": package("a"), "bunfig.toml": ""},

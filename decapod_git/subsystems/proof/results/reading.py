@@ -11,7 +11,17 @@ from msgspec.structs import replace
 from decapod_git import globs
 from decapod_git.subsystems.policy.model import OWN_OUTPUT
 from decapod_git.subsystems.proof.model import Counts
-from decapod_git.subsystems.proof.results import cargo, go, jest, node, rspec, ruby, trx, unittest
+from decapod_git.subsystems.proof.results import (
+    bun,
+    cargo,
+    go,
+    jest,
+    node,
+    rspec,
+    ruby,
+    trx,
+    unittest,
+)
 from decapod_git.subsystems.proof.results import junit as junit_xml
 from decapod_git.subsystems.proof.results.model import TestCase
 from decapod_git.text import without_colour
@@ -105,6 +115,8 @@ def _cases_in_files(top: Path, junit: str, log: Path, folder: str | None) -> lis
             if output is None:
                 output = _output(log)
             cases[number] = node.with_its_cause(case, output)
+    if any(map(bun.lacks_its_cause, cases)):
+        return bun.with_their_causes(cases, _output(log))
     return cases
 
 

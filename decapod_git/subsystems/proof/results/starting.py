@@ -8,6 +8,7 @@ from decapod_git.subsystems.proof.results.model import TestCase
 _MISSING_DEPENDENCY = re.compile(
     r"No module named |Cannot find (module|package) |Failed to (load url|resolve import) "
     r"|: (command )?not found$"
+    r"|Module not found \"|not a dependency and not in import map"  # deno
     r"|cannot load such file -- |Bundler::GemNotFound"  # ruby
     r"|COMPILATION ERROR|Could not resolve (dependencies|all)|Compilation failed;"  # maven, gradle
     r"|: error (CS|FS|BC|NU)\d{4}"  # .NET

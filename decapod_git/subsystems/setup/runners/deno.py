@@ -7,7 +7,7 @@ from typing import Any
 from decapod_git.subsystems.policy.model import Gate, WorkspacePolicy
 from decapod_git.subsystems.proof import jsonc
 from decapod_git.subsystems.setup.runners import npm_script
-from decapod_git.subsystems.setup.runners.javascript import TEST_PINS
+from decapod_git.subsystems.setup.runners.npm_pins import TEST_PINS
 from decapod_git.subsystems.setup.runners.npm_script import Command
 from decapod_git.subsystems.setup.runners.npm_workspace import listed_folders
 from decapod_git.subsystems.setup.runners.project import (

@@ -5,12 +5,16 @@ the others' is not used, so no list of packages and no task runner's cache decid
 """
 
 import posixpath
-import re
 
-from decapod_git import globs
 from decapod_git.subsystems.policy.model import Gate, WorkspacePolicy
 from decapod_git.subsystems.setup import source_files
-from decapod_git.subsystems.setup.runners import npm_package, npm_reach, npm_reports, npm_workspace
+from decapod_git.subsystems.setup.runners import (
+    npm_package,
+    npm_pins,
+    npm_reach,
+    npm_reports,
+    npm_workspace,
+)
 from decapod_git.subsystems.setup.runners.npm_package import Package
 from decapod_git.subsystems.setup.runners.npm_script import Command
 from decapod_git.subsystems.setup.runners.npm_workspace import Workspace
@@ -18,49 +22,6 @@ from decapod_git.subsystems.setup.runners.project import Detected, Project
 from decapod_git.text import one_line, some
 
 MARKS = rf"{npm_package.MARKS}|pnpm-workspace\.yaml|bunfig\.toml"
-TEST_PINS = [
-    "**/test/**",
-    "**/tests/**",
-    "**/__tests__/**",
-    "**/__snapshots__/**",
-    "**/*.test.*",
-    "**/*.spec.*",
-]
-_SETTINGS = [
-    "package.json",
-    ".npmrc",
-    "jest.config.*",
-    "vitest.config.*",
-    "vitest.workspace.*",
-    "vite.config.*",
-    ".mocharc*",
-]
-_SETTINGS_OF_MANAGER = {
-    "npm": [],
-    "pnpm": ["pnpm-workspace.yaml", ".pnpmfile.*"],
-    "yarn": [".yarnrc", ".yarnrc.yml"],
-    "bun": ["bunfig.toml"],
-}
-# For a program that a script names: its settings, and the variables that turn its cache off.
-_NX = (
-    ["nx.json", "lerna.json", "**/project.json"],
-    {"NX_SKIP_NX_CACHE": "true", "NX_DAEMON": "false"},
-)
-_TOOLS: dict[str, tuple[list[str], dict[str, str]]] = {
-    "turbo": (["**/turbo.json*"], {"TURBO_FORCE": "true"}),
-    "nx": _NX,
-    "lerna": _NX,
-    "wireit": ([], {"WIREIT_CACHE": "none"}),
-    "ava": (["ava.config.*"], {}),
-    "tap": ([".taprc"], {}),
-    "jasmine": (["spec/**"], {}),
-    "karma": (["karma.conf.*"], {}),
-    "ng": (["karma.conf.*", "angular.json", "tsconfig.spec.json"], {}),
-    "playwright": (["playwright.config.*"], {}),
-    "bun": (["bunfig.toml"], {}),
-}
-# Tests that the usual patterns miss. Each is pinned where the project has one.
-_OTHER_TEST_PINS = ["**/*_test.*", "**/*_spec.*", "**/*-test.*", "**/test.*", "spec/**"]
 
 
 def detect(project: Project) -> Detected | None:
@@ -86,15 +47,15 @@ def detect(project: Project) -> Detected | None:
     tested = [package, *_members_tested(workspace, package)]
     used = workspace.used_by(*tested)
     builds = _builds(workspace, package, used)
-    tools = _tools(workspace, package, used)
+    tools = npm_pins.tools(workspace, _commands(workspace, package), used)
     select = None
     if reporting.select:
         select = " && ".join([*builds, reporting.select])
     gate = Gate(
         "tests",
         " && ".join([*builds, reporting.test]),
-        env={"CI": "true"} | {key: text for tool in tools for key, text in _TOOLS[tool][1].items()},
-        pinned=_pins(workspace, package, tools),
+        env={"CI": "true"} | npm_pins.without_caches(tools),
+        pinned=npm_pins.pins(workspace, package, tools),
         junit=reporting.junit,
         select=select,
     )
@@ -114,7 +75,7 @@ def detect(project: Project) -> Detected | None:
         uses=_uses(workspace, package, used),
         setup_in=way_to_the_root,
         gaps=_gaps(workspace, package, without_a_gate),
-        pinned_above=_pins_above(workspace, package),
+        pinned_above=npm_pins.pins_above(workspace, package),
     )
 
 
@@ -138,13 +99,16 @@ def _has_a_gate(workspace: Workspace, package: Package) -> bool:
         return False
     if _only_calls_others(package, commands):
         return not _others_have_scripts(package)
+    # A runner that finds no tests fails, and would stop the work on every other project.
+    needs_tests = any(one.runner or one.words[1:2] == ["test"] for one in commands)
+    if needs_tests and package.project.dir != "." and not package.has_tests:
+        return False
     if package is workspace.root:
         # With no script, bun would only run again what the members' own scripts do.
         return bool(package.test_script) or not _has_only_members_tests(workspace)
     if package.test_script is None:
         return not npm_reach.reaches(workspace.root, _root_commands(workspace), package)
-    # A runner that finds no tests fails, and would stop all work.
-    return package.has_tests or not any(command.runner for command in commands)
+    return True
 
 
 def _root_commands(workspace: Workspace) -> list[Command]:
@@ -216,37 +180,6 @@ def _builds(workspace: Workspace, package: Package, used: list[Package]) -> list
     way_to = package.project.way_to
     run_in = workspace.manager.run_in
     return [run_in(way_to(one.project), name) for one, name in dict.fromkeys(steps)]
-
-
-def _tools(workspace: Workspace, package: Package, used: list[Package]) -> list[str]:
-    """The programs with settings or a cache that the gate may come to run."""
-    texts = [command.text for command in _commands(workspace, package)]
-    for one in (workspace.root, *used):
-        texts += [one.scripts.get(name, "") for name in ("build", "pretest", *one.install_scripts)]
-    words = set(re.findall(r"[\w-]+", " ".join(texts)))
-    return [tool for tool in _TOOLS if tool in words]
-
-
-def _pins(workspace: Workspace, package: Package, tools: list[str]) -> list[str]:
-    project = package.project
-    code = project.matching(npm_package.CODE)
-    pins = TEST_PINS + [glob for glob in _OTHER_TEST_PINS if globs.select([glob], code)]
-    settings = _SETTINGS + _SETTINGS_OF_MANAGER[workspace.manager.program]
-    pins += settings + [glob for tool in tools for glob in _TOOLS[tool][0]]
-    if package is workspace.root and workspace.members:
-        pins += [f"**/{glob}" for glob in settings if glob != "package.json"]
-        folders = [globs.escape(project.way_to(one.project)) for one in workspace.members]
-        pins += [f"{folder}/package.json" for folder in folders]
-    return list(dict.fromkeys(pins))
-
-
-def _pins_above(workspace: Workspace, package: Package) -> list[str]:
-    """Package managers and runners look for their settings in the workspace's root too."""
-    if package is workspace.root:
-        return []
-    way = package.project.way_to(workspace.root.project)
-    settings = _SETTINGS + _SETTINGS_OF_MANAGER[workspace.manager.program]
-    return [f"{way}/{glob}" for glob in settings]
 
 
 def _uses(workspace: Workspace, package: Package, used: list[Package]) -> list[str]:

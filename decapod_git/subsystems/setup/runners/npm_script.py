@@ -19,6 +19,7 @@ _OPTIONS_WITH_A_VALUE = re.compile(
     r"|--(config|preload|timeout|reporter|maxWorkers|bail|environment)"
 )
 _DOES_NOTHING = re.compile(r"(echo|printf|exit|true|false|:)( .*)?|")
+_REDIRECTION = re.compile(r"\d?>&\d")
 _HIDES_A_FAILURE = re.compile(r"\s*(\|\||;)\s*(true|:|exit 0|echo [^|;&]*)\s*\Z")
 _WATCH_OPTION = re.compile(r"--(watch|watchAll|watch-all|ui)(=true)?")
 _WATCH_WORDS = {"vitest": ("watch", "dev", "-w"), "mocha": ("-w",)}
@@ -102,6 +103,8 @@ class Command(NamedTuple):
         return paths
 
     def without_watching(self) -> "Command":
+        if re.search(r"--watch\S* false\b", self.text):
+            return self
         unwanted = _WATCH_WORDS.get(self.runner or "", ())
         words = [word for word in self.words if word not in unwanted]
         words = [word for word in words if not _WATCH_OPTION.fullmatch(word)]
@@ -129,7 +132,7 @@ def _runs_tests(commands: list[Command]) -> bool:
 
 def cannot_fail(script: str) -> bool:
     """Whether it is a placeholder. One that always fails is no more use, and counts too."""
-    parts = re.split(r"&&|\|\||;", _QUOTED.sub("", script))
+    parts = re.split(r"[&|;]+", _REDIRECTION.sub("", _QUOTED.sub("", script)))
     return all(_DOES_NOTHING.fullmatch(part.strip()) for part in parts)
 
 
