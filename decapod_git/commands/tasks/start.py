@@ -187,7 +187,7 @@ def _claim(session: Session, task_id: str | None, who: Identity) -> Begun:
         raise claims.nothing_ready(session.ledger)
     # The task may be ready only because a dependency has landed since we looked at the trunk.
     session.clone.reread_trunk()
-    dependencies = lookup.load(session.ledger, won.task.depends_on)
+    dependencies = lookup.all_dependencies(session.ledger, won.task)
     landings = [other.landed_commit for other in dependencies if other.landed_commit]
     if not all(map(session.trunk.contains, landings)):
         session.home.pull(trunk=True)
@@ -230,7 +230,7 @@ def _warn_of_missing_dependencies(
     clone: Clone, notes: Notes, task: Task, linked: LinkedWorktree
 ) -> None:
     head = linked.worktree.head or ""
-    for other in lookup.load(clone.ledger, task.depends_on):
+    for other in lookup.all_dependencies(clone.ledger, task):
         if other.landed_commit and not history.is_ancestor(clone.repo, other.landed_commit, head):
             notes.add(
                 f"{other.id} has landed, but this workspace lacks it. "
