@@ -15,54 +15,62 @@ from decapod_git.subsystems.policy.model import (
     WorkspacePolicy,
 )
 
+# Each paragraph and item is one line of at most 80 columns, so no formatter wants to wrap it anew.
 _README = """\
 # .decapod
 
-This repository uses `git decapod`. Tasks and proofs live under `refs/decapod/*`.
-Only proven work reaches the trunk.
+This repository uses `git decapod`. Only proven work reaches the trunk.
 
-- `config.toml` is the policy: protected branches, and the gates that prove a change. \
-The trunk's copy is in force.
+- `config.toml` is the policy: protected branches, and the gates to pass.
+- The trunk's copy of the policy is the one in force.
 - `OVERRIDE.md` is this project's own guidance for agents.
-- `git decapod workspace list` shows where the agents' worktrees are. They are not tracked.
+- Tasks and proofs live under `refs/decapod/*`.
+- `git decapod workspace list` shows the agents' worktrees, which are untracked.
 
-In a new clone, run `git decapod init` to get the hooks. `git decapod status` says what to do next.
-A change to this folder, or to what the tests promise, waits for a person to run \
-`git decapod approve`.
+In a new clone, run `git decapod init` to get the hooks.
+
+`git decapod status` says what to do next.
+
+These wait for a person to run `git decapod approve`:
+
+- a change to this folder
+- a change to what the tests promise
 """
 _OVERRIDE = """\
 # Project overrides
 
 <!--
-Write here what agents must know about this project that its code does not say: conventions, \
-limits, things to ask
-about first. Nothing in this file can switch off a gate; gates are set in config.toml.
+Write here what agents must know about this project that its code does not say:
+conventions, limits, things to ask about first. Nothing in this file can switch
+off a gate; gates are set in config.toml.
 
-A `key: value` line under a heading such as `## Testing` sets a standard \
+A `key: value` line under a heading such as `## Testing` sets a standard
 (`git decapod standards resolve`).
-Text under a heading such as `### methodology/TESTING.md` is added to that document \
-(`git decapod docs list`).
+Text under a heading such as `### methodology/TESTING.md` is added to that
+document (`git decapod docs list`).
 -->
 """
 _AGENTS = """\
 ## Working in this repository
 
-Work here is proven with `git decapod`. Commands end by naming the next steps; \
-add `--json` to parse them.
+Work here is proven with `git decapod`. Commands end by naming the next steps.
 
-1. `git decapod status` shows what is ready. `git decapod todo add "title" --kind KIND` adds a task.
-2. `git decapod start` claims a task and prints its worktree. Edit and commit only there.
-3. `git decapod done` runs the tests on your commit. The task is verified only if they pass.
-4. Do the step that it offers: `git decapod land`, or `git decapod workspace publish`.
+1. `git decapod status` shows what is ready. Add `--json` to parse any answer.
+2. `git decapod todo add "title" --kind KIND` adds a task.
+3. `git decapod start` claims a task and prints its worktree. Work only there.
+4. `git decapod done` tests your commit, and verifies the task if it passes.
+5. Do the step that it offers: `land`, or `workspace publish`.
 
-Give every task a kind: `--kind fix|feature|refactor|chore`. \
-A fix or a feature needs a test that fails without it
-and passes with it. Work on docs alone is a `chore`.
+Along the way:
 
-Record what is decided with `git decapod federation add`, and what you learned with `done --lesson`.
-Never weaken a test, edit `.decapod/` or skip a hook to get a pass. If you are stuck, run
-`git decapod todo escalate ID --reason "why"`. \
-`git decapod context PATH --query "question"` gives the rules that apply.
+- Give every task a kind: `--kind fix|feature|refactor|chore`.
+- A fix or a feature needs a test that fails without it and passes with it.
+- Work on docs alone is a `chore`.
+- Record what is decided with `git decapod federation add`.
+- Record what you learned with `done --lesson`.
+- Never weaken a test, edit `.decapod/` or skip a hook to get a pass.
+- If you are stuck, run `git decapod todo escalate ID --reason "why"`.
+- `git decapod context PATH --query "question"` gives the rules that apply.
 """
 _POLICY_HEADING = "# The policy of git decapod. The copy on the trunk is the one in force."
 _EXAMPLE_GATE = """\
@@ -114,7 +122,8 @@ def with_block(name: str, content: bytes) -> bytes:
     if not marks:
         if name == "CLAUDE.md" and b"@AGENTS.md" in content:
             return content
-        return appended(content, block + b"\n")
+        # markdownlint wants a file to begin with a heading.
+        return appended(content or b"# Notes for agents\n", block + b"\n")
     if [mark[0].lower() for mark in marks] != [_BEGIN, _END]:
         raise BadInput(
             "bad_file",
