@@ -8,6 +8,7 @@ from decapod_git.commands.proving import proof, waiting
 from decapod_git.errors import BadInput, Refusal, Step, reporting
 from decapod_git.git import branches, transport
 from decapod_git.judge.case import Case, Destination
+from decapod_git.judge.pushes import Pushes
 from decapod_git.judge.verdict import judge
 from decapod_git.reports import Report
 from decapod_git.subsystems.clone import Clone
@@ -40,6 +41,12 @@ def _admitted(session: Session, target: Target, report: Report) -> Change:
     else:
         commit = targets.newest_commit(session.clone, session.home, target)
     change = from_trunk(session.clone, commit)
+    if target.branch and not task and session.trunk.rules.commit is None:
+        # It may propose the first policy, which a push lets through unproven.
+        pushes = Pushes(session.clone, session.actor, session.notes)
+        if objection := pushes.to_work_branch(target.branch, commit):
+            raise objection.refusal()
+        return change
     verdict = judge(Case(change, Destination.WORK_BRANCH, session.actor))
     if is_for_review:  # `done` stops at a guarded file, before any gate
         verdict = proof.run_gates(session, verdict, report).verdict

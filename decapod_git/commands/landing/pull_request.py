@@ -8,6 +8,8 @@ from decapod_git.commands.proving import coverage, grading
 from decapod_git.judge.case import Case
 from decapod_git.subsystems.evidence import weakening
 from decapod_git.subsystems.proof import render
+from decapod_git.subsystems.setup import commit_messages, commit_style
+from decapod_git.subsystems.todo.model import Task
 from decapod_git.subsystems.todo.render import evidence_lines
 from decapod_git.text import one_line, printable, some
 
@@ -69,10 +71,19 @@ def _body(case: Case) -> str:
     return "\n\n".join(parts)
 
 
+def _title(case: Case, task: Task) -> str:
+    """A forge that squashes makes it the commit's subject."""
+    style = commit_style.of_project(case.change.repo, case.change.commit)
+    if not style.conventional:
+        return task.title
+    message = commit_messages.worded(style, task.title, commit_messages.type_for(task.kind))
+    return message.partition("\n")[0]
+
+
 def for_branch(case: Case, branch: str) -> PullRequest:
     change = case.change
     if case.task:
-        title = case.task.title
+        title = _title(case, case.task)
     else:
         title = change.repo.git("log", "-1", "--format=%s", change.commit)
     return PullRequest(one_line(title, _TITLE_WIDTH), _body(case), branch, change.clone.trunk.name)

@@ -14,7 +14,7 @@ from decapod_git.reports import Report
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.policy.model import POLICY_FILE, Gate, parse
 from decapod_git.subsystems.policy.trunk import has_policy
-from decapod_git.subsystems.setup import hooks, project_files
+from decapod_git.subsystems.setup import commit_messages, hooks, project_files
 from decapod_git.subsystems.workspace import worktrees
 from decapod_git.text import some
 
@@ -131,7 +131,9 @@ def write(path: Path, content: bytes) -> str | None:
     return verb
 
 
-def commit(caller: Caller, names: list[str], report: Report) -> list[str]:
+def commit(
+    caller: Caller, names: list[str], report: Report, message: str | None = None
+) -> list[str]:
     """Commit those of the files that differ from HEAD, and give their names."""
     repo = caller.clone.repo
     head = repo.commit_of("HEAD")
@@ -143,7 +145,8 @@ def commit(caller: Caller, names: list[str], report: Report) -> list[str]:
     subject = "Adopt git decapod"
     if has_policy(repo, head):
         subject = "Update git decapod's files"
-    checkouts.commit(repo.path, subject, only=changed)
+    wording = commit_messages.choose(repo, subject, given=message)
+    checkouts.commit(repo.path, wording.message, only=changed)
     return changed
 
 
