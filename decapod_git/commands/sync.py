@@ -1,5 +1,6 @@
 """The sync operation."""
 
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,14 +10,16 @@ from decapod_git import files
 from decapod_git.commands.reflexes import triggers
 from decapod_git.errors import BadInput, Fault, Step
 from decapod_git.git import transport
-from decapod_git.git.repo import home_key
+from decapod_git.git.branches import HEADS
+from decapod_git.git.repo import TRUNK_REMOTE_KEY, Repo, home_key
 from decapod_git.ledger.combine import Conflict
 from decapod_git.ledger.stream import PREFIX
 from decapod_git.reports import Report
 from decapod_git.subsystems.caller.identity import Caller
+from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.declare import Reply, about
 from decapod_git.subsystems.session import Session
-from decapod_git.subsystems.sharing import home, notices
+from decapod_git.subsystems.sharing import notices, refusal
 from decapod_git.subsystems.sharing.home import Home
 from decapod_git.subsystems.todo import claims, heartbeat, landed, lookup
 from decapod_git.subsystems.todo.events import SharingBegan
@@ -46,14 +49,23 @@ def sync(
         ),
     ]
     | None = None,
+    branch: Annotated[
+        str,
+        about(
+            "A branch of home that carries the ledger where our refs are refused. "
+            "Its events are taken in, and it is used from now on.",
+            most=200,
+        ),
+    ]
+    | None = None,
 ) -> Reply[Synced]:
     """Fetch, merge and push the ledger. Nothing is shared until this has run once."""
-    reply = _sync(session, remote)
+    reply = _sync(session, remote, branch)
     triggers.fire_due(session)
     return reply
 
 
-def _sync(session: Session, remote: str | None) -> Reply[Synced]:
+def _sync(session: Session, remote: str | None, branch: str | None = None) -> Reply[Synced]:
     repo = session.repo
     name = remote or repo.default_remote
     if name is None:
@@ -66,6 +78,9 @@ def _sync(session: Session, remote: str | None) -> Reply[Synced]:
     location = _location(session.caller, name)
     is_remote = name in repo.remotes
     notes = []
+    _require_not_upstream(repo, name)
+    if branch is not None:
+        _require_carrier(session.clone, name, branch)
     if _is_bundle(location):
         role = "bundle"
         files.replace_file(repo.private_dir / claims.SHARES_BY_BUNDLE, b"")
@@ -76,7 +91,7 @@ def _sync(session: Session, remote: str | None) -> Reply[Synced]:
             )
     elif is_remote and repo.home in (None, name):
         role = "home"
-        _sync_with_home(session.caller, exchange, name)
+        _sync_with_home(session, exchange, name, branch)
     elif not is_remote and location.is_dir():
         role = "peer"
         exchange.with_peer(str(location))
@@ -102,6 +117,25 @@ def _sync(session: Session, remote: str | None) -> Reply[Synced]:
     return Reply(result, _summary(result), steps, report=Report(notes=notes))
 
 
+def _require_not_upstream(repo: Repo, name: str) -> None:
+    if repo.is_fork and name == repo.trunk_remote:
+        message = f"{name} is only the trunk's remote ({TRUNK_REMOTE_KEY}), and gets no ledger."
+        step = Step("sync", f"Share the ledger with {repo.default_remote}.")
+        raise BadInput("bad_params", message, [step])
+
+
+def _require_carrier(clone: Clone, remote: str, branch: str) -> None:
+    repo = clone.repo
+    if remote not in repo.remotes or repo.home not in (None, remote):
+        message = f"--branch names a branch of home, which `{one_line(remote)}` is not."
+        raise BadInput("bad_params", message)
+    if repo.git_or_none("check-ref-format", HEADS + branch) is None:
+        raise BadInput("bad_params", f"`{one_line(branch)}` cannot be the name of a branch.")
+    if clone.trunk.protects(branch) or branch in clone.trunk.branches.local:
+        message = f"{branch} is a branch for code. Give --branch a name that is not in use."
+        raise BadInput("bad_params", message)
+
+
 def _location(caller: Caller, name: str) -> Path:
     """Where a remote or a typed name would be, if it is a path."""
     repo = caller.clone.repo
@@ -117,26 +151,53 @@ def _is_bundle(location: Path) -> bool:
     return location.suffix == ".bundle"
 
 
-def _sync_with_home(caller: Caller, exchange: "Exchange", name: str) -> None:
+def _sync_with_home(session: Session, exchange: "Exchange", name: str, branch: str | None) -> None:
     """Fetch, record what has landed, and push. The remote becomes home if there was none."""
+    caller = session.caller
     clone = caller.clone
+    branch = branch or clone.repo.config.get(refusal.branch_key(name))
     try:
         exchange.with_home(name, push=False)
         if not clone.repo.home:
             clone.repo.set_config(home_key(name), "true")
+        if branch:
+            session.home.carrier().with_branch(name, branch, push=False)
+            clone.repo.set_config(refusal.branch_key(name), branch)
         if not any(ref.startswith(PREFIX) for ref in clone.ledger.refs):
             clone.ledger.append(TODO, caller.name, SharingBegan())
             clone.ledger.touched.clear()  # nothing was received
-        home.fetch_trunk(clone, name)
+        if clone.repo.is_fork:
+            session.home.refresh_trunk()
+        else:
+            session.home.fetch_trunk()
         landed.notice(caller)
-        exchange.with_home(name, fetch=False)
+        _send(session, exchange, name, branch)
     except Fault as fault:
         if fault.code == "damaged_stream":
             fault.message += (
                 " Nothing of it was taken in. To mend it, run `git update-ref -d` for that ref "
                 f"in {name}'s own repository, then sync from each clone."
             )
+        elif fault.code == "push_refused":
+            fault.steps = refusal.ways_out(clone.repo)
         raise
+
+
+def _send(session: Session, exchange: "Exchange", name: str, branch: str | None) -> None:
+    """Push our refs, or if they are refused, the branch that carries them."""
+    try:
+        with refusal.watched(session.repo, exchange):
+            exchange.with_home(name, fetch=False)
+    except transport.PushRefused:
+        if branch is None:
+            raise
+        carrier = session.home.carrier()
+        carrier.with_branch(name, branch)
+        exchange.pushed += carrier.pushed
+        session.notes.add(
+            f"{name} refuses our refs, so its branch {branch} carries the events. "
+            f"Take them in elsewhere with `git decapod sync --branch {shlex.quote(branch)}`."
+        )
 
 
 def _reconcile_answers(caller: Caller, home: Home) -> None:
@@ -169,8 +230,11 @@ def join_if_shared(session: Session) -> str | None:
     remote = session.repo.default_remote
     if remote is None or session.repo.home:
         return None
+    if session.home.offline:
+        session.notes.add(f"Could not join a ledger on {remote}; try `git decapod sync`.")
+        return None
     try:
-        if not transport.advertised(session.repo, remote, f"{PREFIX}*"):
+        if not transport.advertised(session.repo, remote, f"{PREFIX}*").tips:
             return None
         reply = _sync(session, None)
     except Fault as fault:

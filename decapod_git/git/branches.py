@@ -11,29 +11,35 @@ CURRENT = ("symbolic-ref", "--quiet", "HEAD")
 
 
 class Branches(NamedTuple):
-    """Name -> tip, here and on the remote as last fetched."""
+    """Name -> tip, here and on the remotes as last fetched.
+
+    Work is pushed to `remote`. `upstream` is the trunk's remote, which differs only in a fork.
+    """
 
     local: dict[str, str]
     remote: dict[str, str]
+    upstream: dict[str, str]
     remote_default: str | None
 
 
 def read(repo: Repo) -> Branches:
     tracking = f"refs/remotes/{repo.default_remote}/"
-    local = {}
-    remote = {}
+    of_trunk = f"refs/remotes/{repo.trunk_remote}/"
+    tips = {}
     default = None
     layout = "--format=%(refname) %(objectname) %(symref)"
-    listing = repo.git("for-each-ref", layout, HEADS, tracking)
+    listing = repo.git("for-each-ref", layout, HEADS, *{tracking, of_trunk})
     for line in filter(None, listing.split("\n")):
         ref, oid, target = line.split(" ")
-        if ref.startswith(HEADS):
-            local[ref.removeprefix(HEADS)] = oid
-        elif ref == tracking + "HEAD":
-            default = target.removeprefix(tracking) or None
-        else:
-            remote[ref.removeprefix(tracking)] = oid
-    return Branches(local, remote, default)
+        if ref == of_trunk + "HEAD":
+            default = target.removeprefix(of_trunk) or None
+        elif ref != tracking + "HEAD":
+            tips[ref] = oid
+    return Branches(_under(HEADS, tips), _under(tracking, tips), _under(of_trunk, tips), default)
+
+
+def _under(prefix: str, tips: dict[str, str]) -> dict[str, str]:
+    return {ref.removeprefix(prefix): oid for ref, oid in tips.items() if ref.startswith(prefix)}
 
 
 def name_of(ref: str) -> str | None:
@@ -46,6 +52,11 @@ def name_of(ref: str) -> str | None:
 def current(worktree: Worktree) -> str | None:
     """The branch that HEAD names, even if it has no commit yet. None when detached."""
     return name_of(worktree.git_or_none(*CURRENT) or "")
+
+
+def default_of_bare(repo: Repo) -> str | None:
+    """The branch that a bare repository's own HEAD names, asked from any of its worktrees."""
+    return name_of(repo.git_or_none(f"--git-dir={repo.common_dir}", *CURRENT) or "")
 
 
 def move(repo: Repo, name: str, new: str | None, old: str | None, reason: str) -> bool:

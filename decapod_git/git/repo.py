@@ -26,6 +26,7 @@ _LOCATE = (
     "--is-inside-work-tree",
     "--show-cdup",
 )
+TRUNK_REMOTE_KEY = "decapod.trunkRemote"
 _ABSOLUTE_URL = r"[/~]|[^/]+:"
 
 
@@ -198,11 +199,32 @@ class Repo(Worktree):
 
     @property
     def default_remote(self) -> str | None:
+        """Where work branches are pushed, and the ledger is or would be shared."""
         remotes = self.remotes
-        for name in (self.home, "origin", *remotes):
+        candidates = [self.home, "origin", *remotes]
+        if upstream := self.named_trunk_remote:
+            others = [name for name in remotes if name != upstream]
+            candidates = [self.home, self.config.get("remote.pushdefault"), "origin", *others]
+        for name in (*candidates, upstream):
             if name in remotes:
                 return name
         return None
+
+    @property
+    def named_trunk_remote(self) -> str | None:
+        return self.config.get(_as_listed(TRUNK_REMOTE_KEY))
+
+    @property
+    def trunk_remote(self) -> str | None:
+        """Where the trunk is fetched from and landed on."""
+        named = self.named_trunk_remote
+        if named and named in self.remotes:
+            return named
+        return self.default_remote
+
+    @property
+    def is_fork(self) -> bool:
+        return self.trunk_remote != self.default_remote
 
     @cached_property
     def main_worktree(self) -> Path | None:

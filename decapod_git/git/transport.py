@@ -10,7 +10,9 @@ import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from decapod_git.errors import BadInput, Fault
 from decapod_git.git.branches import HEADS
@@ -71,16 +73,26 @@ class PushRefused(Fault):
         self.refs = refs
 
 
+class Advertised(NamedTuple):
+    """Ref -> id, and the ref that HEAD names if that was asked for."""
+
+    tips: dict[str, str]
+    head: str | None
+
+
 def _talk(
-    repo: Repo, remote: str, *args: str, patience: int = 0
+    repo: Repo, remote: str, *args: str, patience: int = 0, unattended: bool = False
 ) -> "subprocess.CompletedProcess[bytes]":
-    """Run a git command that reaches the remote. `patience` is in seconds of silence."""
+    """Run a git command that reaches the remote. `patience` is in seconds of silence.
+
+    An `unattended` one behaves as if there were no terminal.
+    """
     patience = max(patience, repo.config_seconds("decapod.timeout", _DEFAULT_TIMEOUT))
     command = list(args)
     if repo.relative_url(remote):
         # Git takes such a URL from the worktree that it runs in, but it is meant for the main one.
         command = ["-C", str(repo.main_worktree), *command]
-    if os.isatty(0) and sys.stderr.isatty():
+    if os.isatty(0) and sys.stderr.isatty() and not unattended:
         return repo.attempt(*command)
     with repo.spawn(*command, env=_without_prompts(repo), detached=True) as process:
         try:
@@ -119,7 +131,14 @@ def _complaint(stderr: bytes) -> str:
     return "\n".join(line.strip() for line in lines if line.strip())
 
 
-def fetch(repo: Repo, remote: str, refspecs: Sequence[str], *, prune: bool = True) -> None:
+def fetch(
+    repo: Repo,
+    remote: str,
+    refspecs: Sequence[str],
+    *,
+    prune: bool = True,
+    unattended: bool = False,
+) -> None:
     """Fetch just these refs.
 
     A failure on our side, such as a lock file, is a GitError; one on the way is Unreachable.
@@ -132,7 +151,7 @@ def fetch(repo: Repo, remote: str, refspecs: Sequence[str], *, prune: bool = Tru
         command.append("--prune")
     else:
         command.append("--no-prune")
-    done = _talk(repo, remote, *command, "--", remote, *refspecs)
+    done = _talk(repo, remote, *command, "--", remote, *refspecs, unattended=unattended)
     if not done.returncode:
         return
     reason = _complaint(done.stderr)
@@ -141,11 +160,12 @@ def fetch(repo: Repo, remote: str, refspecs: Sequence[str], *, prune: bool = Tru
     raise Unreachable(remote, reason)
 
 
-def fetch_branch(repo: Repo, remote: str, branch: str) -> None:
+def fetch_branch(repo: Repo, remote: str, branch: str, *, unattended: bool = False) -> None:
     """Update one remote-tracking branch, if the remote has it."""
     refspec = f"+{HEADS}{branch}:refs/remotes/{remote}/{branch}"
+    fetch_it = partial(fetch, repo, remote, [refspec], prune=False, unattended=unattended)
     try:
-        past_locks(repo, lambda: fetch(repo, remote, [refspec], prune=False), None, [])
+        past_locks(repo, fetch_it, None, [])
     except Unreachable as error:
         if "couldn't find remote ref" not in error.message:
             raise
@@ -165,16 +185,21 @@ def update_submodule(repo: Repo, folder: str, settings: Sequence[str]) -> None:
         raise GitError("submodule update", _complaint(done.stderr))
 
 
-def advertised(repo: Repo, remote: str, *patterns: str) -> dict[str, str]:
-    """Ref -> id, for the remote's refs that match."""
-    done = _talk(repo, remote, "ls-remote", "--", remote, *patterns)
+def advertised(repo: Repo, remote: str, *patterns: str, unattended: bool = False) -> Advertised:
+    """The remote's refs that match."""
+    command = ["ls-remote", "--symref", "--", remote, *patterns]
+    done = _talk(repo, remote, *command, unattended=unattended)
     if done.returncode:
         raise Unreachable(remote, _complaint(done.stderr))
-    found = {}
-    for line in text_of(done.stdout).splitlines():
-        oid, ref = line.split("\t")
-        found[ref] = oid
-    return found
+    tips = {}
+    head = None
+    for line in os.fsdecode(done.stdout).split("\n")[:-1]:
+        value, ref = line.split("\t")
+        if not value.startswith("ref: "):
+            tips[ref] = value
+        elif ref == "HEAD":
+            head = value.removeprefix("ref: ")
+    return Advertised(tips, head)
 
 
 def _push(
@@ -215,6 +240,10 @@ def push_branch(
     if replacing:
         options.append(f"--force-with-lease={HEADS}{branch}:{replacing}")
     _push(repo, remote, options, [f"{commit}:{HEADS}{branch}"], _HOOK_SECONDS)
+    tracking = f"refs/remotes/{remote}/"
+    if repo.config.get(f"remote.{remote}.fetch") != f"+{HEADS}*:{tracking}*":
+        # In a single-branch or a bare clone, git keeps no track of what it has pushed.
+        repo.attempt("update-ref", tracking + branch, commit, detached=True)
 
 
 def bundle_refs(repo: Repo, path: Path) -> list[str]:

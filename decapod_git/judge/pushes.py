@@ -71,6 +71,7 @@ class Pushes:
         if new == old or (accepted and history.is_ancestor(repo, new, accepted)):
             return None
         rules = rules_at(repo, old, branch) or rules_at(repo, accepted, clone.trunk.name)
+        rules = rules or clone.trunk.lent_rules
         if rules is None:
             return self._ask(Change(clone, new, old), Destination.FIRST_POLICY)
         change = replacing(clone, new, old or accepted, rules)
@@ -79,7 +80,7 @@ class Pushes:
     def _proposes_the_first_policy(self, new: str) -> bool:
         repo = self._clone.repo
         trunk = self._clone.trunk
-        if not has_policy(repo, new) or has_policy(repo, trunk.remote):
+        if not has_policy(repo, new) or has_policy(repo, trunk.remote) or trunk.lent_rules:
             return False
         parents = repo.objects.commit(new).parents
         return trunk.rules.commit is None or not parents or not has_policy(repo, parents[0])
@@ -107,7 +108,7 @@ class Pushes:
 
 def _predates_the_policy(clone: Clone, commit: str) -> bool:
     """Whether it is the commit that adopts the policy, or one from before that."""
-    if has_policy(clone.repo, clone.trunk.remote):
+    if has_policy(clone.repo, clone.trunk.remote) or clone.trunk.lender:
         return False
     parents = clone.repo.objects.commit(commit).parents
     return not any(has_policy(clone.repo, parent) for parent in parents)
@@ -120,13 +121,13 @@ def local_move(
     trunk = clone.trunk
     if new == old or trunk.is_adopting:
         return None
-    published = [tip for name, tip in trunk.branches.remote.items() if trunk.protects(name)]
+    published = [tip for name, tip in trunk.branches.upstream.items() if trunk.protects(name)]
     if any(history.is_ancestor(clone.repo, new, tip) for tip in published):
         return None
     if _predates_the_policy(clone, new):
         return None
     objections: list[Finding | BadInput] = []
-    tips = [old, trunk.branches.remote.get(branch), *trunk.tips]
+    tips = [old, trunk.branches.upstream.get(branch), *trunk.tips]
     for tip in dict.fromkeys(filter(None, tips)):
         change = replacing(clone, new, tip, trunk.rules)
         try:

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 NOTES = "refs/notes/decapod"
 # The home remote's refs as last fetched and checked.
 HOME = "refs/decapod-home/"
+# The streams on the branch that carries them where home refuses our refs.
+CARRIED = f"{HOME}carried/"
 # The last tip that we wrote, and any that plain git then moved a stream away from.
 KEPT = "refs/decapod-kept/"
 OUR_REFS = (PREFIX, HOME, KEPT, NOTES)

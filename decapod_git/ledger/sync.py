@@ -34,6 +34,14 @@ def _is_worth_retrying(error: Fault, tries_in_vain: int) -> bool:
     return tries_in_vain < _TRIES_WHEN_REFUSED
 
 
+def _as_refusal(remote: str, error: Fault, *, has_fetched: bool) -> Fault:
+    """A proxy that refuses a push just hangs up. The fetch before it shows that it is there."""
+    if error.code != "remote_unreachable" or not has_fetched:
+        return error
+    reason = error.message.removeprefix(f"Cannot reach {remote}: ")
+    return transport.PushRefused(remote, reason, False, [])
+
+
 def _pause(failures: int) -> None:
     """Wait for a random time, so that racing clones fall out of step."""
     longest = min(_LONGEST_PAUSE_SECONDS, _FIRST_PAUSE_SECONDS * 2**failures)
@@ -208,13 +216,19 @@ class Exchange:
 
     def _download(self, remote: str) -> dict[str, str]:
         """The remote's tips, unchecked, as `streams/NAME` and `derived/notes`."""
+        return self._fetch_apart(remote, {f"{PREFIX}*": "streams/*", f"{NOTES}*": "derived/notes*"})
+
+    def _fetch_apart(self, remote: str, names: Mapping[str, str]) -> dict[str, str]:
+        """Fetch each pattern of refs under the name given for it, and give name -> tip."""
         repo = self._repo
         with files.free_slot(repo.private_dir / "fetches") as (slot, guard):
             incoming = f"{_INCOMING}{slot}/"
-            refspecs = [f"+{PREFIX}*:{incoming}streams/*", f"+{NOTES}*:{incoming}derived/notes*"]
+            refspecs = [f"+{pattern}:{incoming}{name}" for pattern, name in names.items()]
             fetch = partial(transport.fetch, repo, remote, refspecs)
             refs.past_locks(repo, fetch, guard, [incoming])
-            return {ref.removeprefix(incoming): oid for ref, oid in repo.refs(incoming).items()}
+            # Only these were pruned: the slot may hold what another kind of fetch left.
+            folders = {incoming + name.partition("/")[0] for name in names.values()}
+            return {ref.removeprefix(incoming): oid for ref, oid in repo.refs(*folders).items()}
 
     def _follow_home(self, fetched: Mapping[str, str]) -> None:
         ledger = self._ledger
@@ -259,7 +273,7 @@ class Exchange:
                 failures += 1
                 tries_in_vain += 1
                 if not _is_worth_retrying(error, tries_in_vain) or time.monotonic() > deadline:
-                    raise
+                    raise _as_refusal(remote, error, has_fetched=failures > 1) from None
                 _pause(failures)
         self._raise_refusal()
 

@@ -25,7 +25,7 @@ def _require_admitted(session: Session, remote: str, branch: str, update: Update
     if pushes.is_protected(session.clone, branch, update.old):
         accepted = session.trunk.remote
         # The remote's own word on its trunk outranks our tracking ref, which anyone here can move.
-        if branch == session.trunk.name and remote == session.repo.default_remote:
+        if branch == session.trunk.name and remote == session.repo.trunk_remote:
             accepted = update.old
         finding = judged.to_protected(branch, update.old, update.new, accepted)
     elif update.new:

@@ -85,11 +85,9 @@ def _questions(clone: Clone) -> list[list[str]]:
     local = f"refs/heads/{trunk.name}"
     patterns = [_GRAPH, local, f"refs/remotes/**/{trunk.name}", "refs/remotes/**/HEAD"]
     questions = [["for-each-ref", "--format=%(refname) %(symref)", *patterns]]
-    refs = []
-    if trunk.local:
-        refs.append(local)
-    if trunk.remote:
-        refs.append(f"refs/remotes/{clone.repo.default_remote}/{trunk.name}")
+    refs = list(trunk.copies_of(trunk.name))
+    if trunk.lender:
+        refs += trunk.copies_of(trunk.lender)
     for ref in refs:
         questions.append(["rev-parse", "--quiet", "--verify", f"{ref}:{POLICY_FILE}"])
     return questions

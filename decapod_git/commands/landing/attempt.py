@@ -12,7 +12,6 @@ from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.policy.trunk import Trunk
 from decapod_git.subsystems.proof.model import GateResult
 from decapod_git.subsystems.session import Session
-from decapod_git.subsystems.sharing import home
 
 
 class Landed(NamedTuple):
@@ -36,7 +35,7 @@ def _push(session: Session, work: Work, remote: str, merged: str) -> bool:
     try:
         transport.push_branch(session.repo, remote, merged, trunk.name)
     except transport.PushRefused as refused:
-        home.fetch_trunk(session.clone, remote)
+        session.home.fetch_trunk()
         if refused.raced or session.trunk.remote != trunk.remote:
             return False
         reason = "Push the branch for a pull request instead."

@@ -21,7 +21,7 @@ from decapod_git.subsystems.proof import render
 from decapod_git.subsystems.proof.model import GateResult
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.setup import hooks
-from decapod_git.subsystems.sharing.home import Home, fetch_trunk
+from decapod_git.subsystems.sharing.home import Home
 from decapod_git.subsystems.todo import landed, lookup
 from decapod_git.subsystems.todo.model import Task
 from decapod_git.subsystems.workspace import pushing, worktrees
@@ -62,10 +62,10 @@ def land(
     """Merge into the trunk. The merged tree is proven first."""
     hooks.reinstate(session.repo, session.notes)
     report = Report(notes=trunk_move.mend(session.repo, wait=True))
-    remote = session.repo.default_remote if push else None
+    remote = session.repo.trunk_remote if push else None
     if push and remote is None:
         report.notes.append("There is no remote, so nothing was pushed.")
-    _fetch(session.clone, session.home, remote)
+    _fetch(session.home, remote)
     landed.notice(session.caller)
     target = verified.target(session.caller, id)
     if merged_as:
@@ -77,11 +77,11 @@ def land(
         return _finish(session, work, outcome, report, pushed=remote is not None)
 
 
-def _fetch(clone: Clone, home: Home, remote: str | None) -> None:
-    """A push has to know the remote's trunk, even where no ledger is shared."""
+def _fetch(home: Home, remote: str | None) -> None:
+    """A push has to know the remote's trunk, so it fails if that cannot be fetched."""
     fetched = home.pull(trunk=True)
     if remote and not fetched:
-        fetch_trunk(clone, remote)
+        home.fetch_trunk()
 
 
 def _until_the_trunk_holds_still(
@@ -96,7 +96,7 @@ def _until_the_trunk_holds_still(
         time.sleep(random.uniform(0, longest_pause))
         session.clone.reread_trunk()
         if remote:
-            _fetch(session.clone, session.home, remote)
+            _fetch(session.home, remote)
     message = f"{session.trunk.name} moved {_ATTEMPTS} times while this was being proven."
     raise Fault("trunk_busy", message, [work.retry])
 

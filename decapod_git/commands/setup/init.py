@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from decapod_git.commands.setup import init_files
+from decapod_git.commands.setup import forks, init_files
 from decapod_git.commands.sync import join_if_shared
 from decapod_git.errors import BadInput, Fault, Step, reporting
 from decapod_git.git import scratch, workfiles
@@ -58,6 +58,11 @@ def init(
     server: Annotated[
         bool, about("In the repository that people push to: install the pre-receive barrier.")
     ] = False,
+    trunk_remote: Annotated[
+        str,
+        about("In a fork: the remote that the trunk comes from. It gets no ledger.", most=200),
+    ]
+    | None = None,
 ) -> Reply[Initialised]:
     """Set this repository up: the policy, the notes for agents, and the hooks.
 
@@ -68,7 +73,7 @@ def init(
         oldest = ".".join(map(str, OLDEST_GIT))
         raise Fault("git_too_old", f"This needs git {oldest} or later.")
     if server:
-        if gate or commit or strict:
+        if gate or commit or strict or trunk_remote:
             raise BadInput(
                 "bad_params",
                 "--server takes no other flag: a server's policy is the one that is pushed to it.",
@@ -78,9 +83,16 @@ def init(
     if not repo.has_worktree:
         raise _no_worktree(repo)
     gates = gates_from_flags(gate or [])
+    named = []
+    if trunk_remote is not None:
+        named = forks.name_trunk_remote(repo, trunk_remote)
+    session.home.refresh_trunk()  # the remote says which branch to protect
     report = Report()
     with reporting(report):
         result = _set_up(session, gates, report, commit=commit, strict=strict)
+    result.actions[:0] = named
+    if forks.unused_upstream(repo):
+        report.notes.append(forks.OFFER)
     if not result.gates:
         report.notes.append(_NO_GATE_YET)
     report.touched = result.files
@@ -186,6 +198,7 @@ def uninstall(session: Session) -> Reply[Uninstalled]:
     hooks.remove(repo)
     pushing.forget(repo)
     repo.set_config("decapod.trunk", None)
+    forks.forget(repo)
     for remote in repo.remotes:
         repo.set_config(home_key(remote), None)
     scratch.remove(checkout.folder_of(repo))

@@ -30,7 +30,7 @@ def new_policy(caller: Caller, gates: list[Gate]) -> NewPolicy:
     repo = caller.clone.repo
     trunk = caller.clone.trunk
     policy = Policy(gate=gates, land="local")
-    if is_hosted(repo):
+    if is_hosted(repo) or repo.is_fork:
         policy = replace(policy, land="pr")
     choices = []
     left_out = []

@@ -10,12 +10,13 @@ from decapod_git.errors import Fault, Step
 from decapod_git.git import branch_move, branches
 from decapod_git.git import worktrees as git_worktrees
 from decapod_git.git.repo import Repo
+from decapod_git.ledger import unsent
 from decapod_git.ledger.store import Ledger
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.setup import hooks
-from decapod_git.subsystems.sharing import notices
+from decapod_git.subsystems.sharing import notices, refusal
 from decapod_git.subsystems.todo import claims, heartbeat, intent, landed, lookup
 from decapod_git.subsystems.todo.model import Task
 from decapod_git.subsystems.todo.render import standing
@@ -124,6 +125,8 @@ def _warnings(caller: Caller, unlanded: list[Task], most: int) -> list[str]:
     for task in unlanded:
         if drifted := intent.drift(clone, task):
             notes.append(intent.sentence(task, drifted))
+    if sentence := clone.trunk.on_lent_policy():
+        notes.append(sentence)
     if clone.trunk.rules.exists and repo.has_worktree and hooks.not_live(repo):
         command = "doctor" if hooks.are_installed(repo) else "init"
         notes.append(
@@ -160,12 +163,19 @@ def gather(session: Session, most: int, *, for_a_person: bool = True) -> Gathere
         notes.append(nameless.sentence(task))
         repairs.append(nameless.step(task))
 
+    unsent_events = unsent.count(ledger) if repo.remotes else 0
+    home_refuses = refusal.reason(repo) is not None
+    repairs = repairs[:_MOST_REPAIRS]
+    ways_out = refusal.ways_out(repo) if home_refuses and unsent_events else []
+
     status = Status(
         agent=caller.name,
         branch=caller.branch,
         trunk=clone.trunk.name,
         can_work=repo.has_worktree and not worktrees.commit_refusal(caller),
         home=repo.home,
+        unsent=unsent_events,
+        home_refuses=home_refuses,
         task=worktrees.task_here(caller),
         counts=_counts(ledger, unrecorded) | {"ready": ready_total},
         held=_briefs(held),
@@ -183,4 +193,4 @@ def gather(session: Session, most: int, *, for_a_person: bool = True) -> Gathere
     if for_a_person:
         status.approvals = _approvals(caller, most)
         status.agents = _agents(clone)
-    return Gathered(status, notes, repairs[:_MOST_REPAIRS])
+    return Gathered(status, notes, repairs + ways_out)

@@ -29,6 +29,8 @@ class Status(Struct):
     trunk: str
     can_work: bool
     home: str | None
+    unsent: int
+    home_refuses: bool
     task: Task | None
     counts: dict[str, int]
     held: list[Brief]

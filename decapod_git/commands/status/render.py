@@ -3,7 +3,7 @@
 from decapod_git import clock
 from decapod_git.commands.status.model import Agent, Brief, Status
 from decapod_git.subsystems.sharing import notices
-from decapod_git.text import one_line, some
+from decapod_git.text import count, one_line, some
 
 _NAME_WIDTH = 60
 _LISTED_NAME_WIDTH = 40
@@ -23,6 +23,16 @@ def _whereabouts(status: Status) -> str:
 def _tally(counts: dict[str, int]) -> str:
     listed = ", ".join(f"{number} {name}" for name, number in counts.items() if number)
     return f"Tasks: {listed or 'none'}."
+
+
+def _unsent(status: Status) -> list[str]:
+    if not status.home or not status.unsent:
+        return []
+    home = one_line(status.home, _NAME_WIDTH)
+    line = f"Not sent to {home}: {count(status.unsent, 'event')}."
+    if status.home_refuses:
+        line += " It refuses our refs; carry them out on a branch or in a file, with `sync`."
+    return [line]
 
 
 def _line(brief: Brief, *, is_provisional: bool, show_detail: bool) -> str:
@@ -47,7 +57,7 @@ def lines(status: Status, most: int, *, for_a_person: bool = False) -> list[str]
     sections["Yours"] = status.held
     sections["Ready"] = status.ready
 
-    found = [_whereabouts(status), _tally(status.counts)]
+    found = [_whereabouts(status), _tally(status.counts), *_unsent(status)]
     for heading, briefs in sections.items():
         if briefs:
             found.append(f"{heading}:")

@@ -17,6 +17,9 @@ _REPAIR = (
     " and land it."
 )
 _WILDCARDS = frozenset("*?[")
+# The trunk where no remote names one; and the former trunk, while only that has a policy.
+FALLBACK_KEY = "decapod.trunk"
+_USUAL_TRUNKS = ("main", "master", "develop", "trunk")
 
 
 class Rules(NamedTuple):
@@ -100,15 +103,18 @@ class Trunk:
             self._default_of_bare = branches.current(repo)
         self.name = self._find_name()
         self.local = self.branches.local.get(self.name)
-        self.remote = self.branches.remote.get(self.name)
+        self.remote = self.branches.upstream.get(self.name)
 
     def _find_name(self) -> str:
         if self.branches.remote_default:
             return self.branches.remote_default
-        existing = sorted({*self.branches.local, *self.branches.remote})
-        if self._default_of_bare in existing:
-            return self._default_of_bare
-        candidates = (self._repo.config.get("decapod.trunk"), "main", "master")
+        existing = sorted({*self.branches.local, *self.branches.upstream})
+        default = self._default_of_bare
+        if self._repo.is_linked and self._repo.config_is_true("core.bare"):
+            default = branches.default_of_bare(self._repo)
+        if default in existing:
+            return default
+        candidates = (self._repo.config.get(FALLBACK_KEY), "main", "master")
         usual = [name for name in candidates if name in existing]
         protected = self._first_rules(usual).policy.protected
         for glob in protected:
@@ -128,11 +134,22 @@ class Trunk:
                 return rules
         return self._uncommitted_rules()
 
+    def copies_of(self, name: str) -> dict[str, str]:
+        """Ref -> tip for each copy of a branch, in the order in which their policies count."""
+        repo = self._repo
+        copies = {
+            f"refs/remotes/{repo.trunk_remote}/{name}": self.branches.upstream.get(name),
+            f"refs/remotes/{repo.default_remote}/{name}": self.branches.remote.get(name),
+            branches.HEADS + name: self.branches.local.get(name),
+        }
+        return {ref: tip for ref, tip in copies.items() if tip}
+
     def _committed_rules(self, name: str) -> Rules | None:
-        remote_name = f"{self._repo.default_remote}/{name}"
-        if published := rules_at(self._repo, self.branches.remote.get(name), remote_name):
-            return published
-        return rules_at(self._repo, self.branches.local.get(name), name)
+        for ref, tip in self.copies_of(name).items():
+            shown = ref.removeprefix("refs/remotes/").removeprefix(branches.HEADS)
+            if rules := rules_at(self._repo, tip, shown):
+                return rules
+        return None
 
     def _uncommitted_rules(self) -> Rules:
         primary = self._repo.primary
@@ -146,8 +163,47 @@ class Trunk:
             return Rules(Policy(), exists=True, problem=problem)
 
     @cached_property
+    def _source(self) -> tuple[str | None, Rules]:
+        """The lender, and the rules in force."""
+        if own := self._committed_rules(self.name):
+            return None, own
+        former = self._repo.config.get(FALLBACK_KEY)
+        for name in filter(None, (former, *_USUAL_TRUNKS)):
+            rules = self._committed_rules(name)
+            if rules and (name == former or is_among(name, rules.policy.protected)):
+                return name, rules
+        return None, self._uncommitted_rules()
+
+    @cached_property
     def rules(self) -> Rules:
-        return self._first_rules([self.name])
+        return self._source[1]
+
+    @property
+    def lender(self) -> str | None:
+        """The former trunk whose policy counts, while the trunk has none of its own.
+
+        So a change of default branch does not switch the gates off.
+        """
+        return self._source[0]
+
+    def on_lent_policy(self) -> str | None:
+        """What to tell the user if there is a lender."""
+        if self.lender is None:
+            return None
+        return (
+            f"The trunk, {self.name}, has no policy, so that of {self.lender} counts. To move it, "
+            f"run `git checkout {self.rules.commit} -- .decapod` in a workspace, commit, "
+            "have a person approve that, and land it."
+        )
+
+    @property
+    def lent_rules(self) -> Rules | None:
+        """The lender's rules, if they are published: only then do they bind a push."""
+        if self.lender is None:
+            return None
+        if self._default_of_bare or self.rules.commit == self.branches.upstream.get(self.lender):
+            return self.rules
+        return None
 
     @property
     def policy(self) -> Policy:
@@ -165,7 +221,7 @@ class Trunk:
             return True
         if rules.problem or rules.policy.gate or rules.policy.signer:
             return False
-        return not has_policy(self._repo, self.remote)
+        return not has_policy(self._repo, self.remote) and not self.lent_rules
 
     def protects(self, branch: str | None) -> bool:
         """Whether the branch is protected.
@@ -176,7 +232,7 @@ class Trunk:
             return False
         if branch in (self.name, self._default_of_bare):
             return True
-        return is_among(branch, self.rules.policy.protected)
+        return is_among(branch, self.rules.policy.protected) or branch == self.lender
 
     def rules_for(self, commit: str, name: str) -> Rules:
         """That commit's rules if a protected branch has it, and otherwise the trunk's.
@@ -188,7 +244,7 @@ class Trunk:
         return rules_at(self._repo, commit, name) or self.rules
 
     def _is_trusted(self, commit: str) -> bool:
-        every_branch = [*self.branches.remote.items(), *self.branches.local.items()]
+        every_branch = [*self.branches.upstream.items(), *self.branches.local.items()]
         tips = [tip for branch, tip in every_branch if self.protects(branch)]
         if not tips:
             return True
@@ -207,13 +263,21 @@ class Trunk:
         shared = history.merge_base(self._repo, *tips)
         return [tip for tip in tips if tip != shared]
 
+    @property
+    def tips_to_build_on(self) -> list[str]:
+        """A pull request to an upstream that has no policy must not carry the fork's."""
+        is_guest = self._repo.is_fork and not has_policy(self._repo, self.remote)
+        if is_guest and self.remote and self.rules.policy.land == "pr":
+            return [self.remote]
+        return self.newest_tips
+
     def newest(self) -> str:
         """Where new work begins."""
         if not self.tips:
             why = "Commit the policy, which gives the trunk a commit."
             steps = [Step("init", why, {"commit": True})]
             raise BadInput("no_trunk", f"The trunk, {self.name}, has no commit yet.", steps)
-        return self.newest_tips[0]
+        return self.tips_to_build_on[0]
 
     def contains(self, commit: str) -> bool:
         return any(history.is_ancestor(self._repo, commit, tip) for tip in self.newest_tips)

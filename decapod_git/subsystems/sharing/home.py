@@ -8,23 +8,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from decapod_git import clock, files
-from decapod_git.errors import Fault, Step
+from decapod_git.errors import BadInput, Fault, Step
 from decapod_git.progress import Progress
 from decapod_git.reports import Notes
 from decapod_git.subsystems.clone import Clone
 from decapod_git.text import one_line
 
 if TYPE_CHECKING:
+    from decapod_git.ledger.carrier import Carrier
     from decapod_git.ledger.sync import Exchange
 
 _CURRENT_SECONDS = 30
-
-
-def fetch_trunk(clone: Clone, remote: str) -> None:
-    from decapod_git.git import transport
-
-    transport.fetch_branch(clone.repo, remote, clone.trunk.name)
-    clone.reread_trunk()
 
 
 class Home:
@@ -36,6 +30,8 @@ class Home:
         self._progress = progress
         # Set once the remote has failed, so that one command waits for it only once.
         self.offline = False
+        self._upstream_is_offline = False
+        self._has_refused = False
 
     @property
     def name(self) -> str | None:
@@ -66,6 +62,13 @@ class Home:
         ledger = self._clone.ledger
         return Exchange(ledger, self._clone.streams(), partial(notices.add, ledger))
 
+    def carrier(self) -> "Carrier":
+        from decapod_git.ledger.carrier import Carrier
+        from decapod_git.subsystems.sharing import notices
+
+        ledger = self._clone.ledger
+        return Carrier(ledger, self._clone.streams(), partial(notices.add, ledger))
+
     def _best_effort(self, talk: Callable[[str], None]) -> bool:
         remote = self.name
         if not remote or self.offline:
@@ -76,29 +79,91 @@ class Home:
         except Fault as fault:
             if fault.code == "read_only":
                 raise
-            self.offline = True
-            reason = one_line(fault.message, 400)
-            self._notes.add(f"Warning: the ledger was not synced with {remote}. {reason}")
+            warning = f"Warning: the ledger was not synced with {remote}. "
+            warning += one_line(fault.message, 400)
+            if fault.code == "push_refused":  # it can still be fetched from
+                self._has_refused = True
+                warning += " `git decapod status` shows other ways to get the events out."
+            else:
+                self.offline = True
+            self._notes.add(warning)
+            return False
+        return True
+
+    def fetch_trunk(self, *, unattended: bool = False) -> None:
+        """Unlike the rest here, this raises if it fails."""
+        from decapod_git.subsystems.sharing import fresh_trunk
+
+        fresh_trunk.fetch(self._clone, self._notes, unattended=unattended)
+
+    def refresh_trunk(self) -> bool:
+        """Fetch the trunk if that can be done, whether or not the ledger is shared."""
+        repo = self._clone.repo
+        remote = repo.trunk_remote
+        is_offline = self._upstream_is_offline if repo.is_fork else self.offline
+        if remote is None or is_offline:
+            return False
+        self._progress.say(f"Fetching the trunk from {remote}")
+        try:
+            # Nobody has asked to talk to any remote but home, so no other may hold them up.
+            self.fetch_trunk(unattended=remote != self.name)
+        except Fault as fault:
+            if repo.is_fork:
+                self._upstream_is_offline = True
+            else:
+                self.offline = True
+            self._notes.add(
+                f"Warning: the trunk was not fetched from {remote}, so {self._clone.trunk.name} "
+                f"is used as it is here, and may be out of date. {one_line(fault.message, 400)}"
+            )
             return False
         return True
 
     def pull(self, *, trunk: bool = False) -> bool:
+        """Whether all that was asked for was fetched."""
+
         def talk(remote: str) -> None:
             self.exchange().with_home(remote, push=False)
-            # After the ledger, so that a task which is said to have landed is in what we fetch.
-            if trunk:
-                fetch_trunk(self._clone, remote)
+            self._carry(remote, push=False)
 
-        return self._best_effort(talk)
+        is_fetched = self._best_effort(talk)
+        # After the ledger, so that a task which is said to have landed is in what we fetch.
+        if trunk:
+            return self.refresh_trunk()
+        return is_fetched
 
     def push(self, moot: Callable[[], bool] = lambda: False, skip: Collection[str] = ()) -> bool:
-        def talk(remote: str) -> None:
-            self.exchange().with_home(remote, fetch=False, moot=moot, skip=skip)
-
-        return self._best_effort(talk)
+        return self._send(fetch=False, moot=moot, skip=skip)
 
     def pull_and_push(self) -> bool:
-        return self._best_effort(lambda remote: self.exchange().with_home(remote))
+        return self._send(fetch=True, moot=lambda: False, skip=())
+
+    def _send(self, *, fetch: bool, moot: Callable[[], bool], skip: Collection[str]) -> bool:
+        from decapod_git.subsystems.sharing import refusal
+
+        def talk(remote: str) -> None:
+            if self._carry(remote, push=True):
+                return
+            exchange = self.exchange()
+            with refusal.watched(self._clone.repo, exchange):
+                exchange.with_home(remote, fetch=fetch, moot=moot, skip=skip)
+
+        return not self._has_refused and self._best_effort(talk)
+
+    def _carry(self, remote: str, *, push: bool) -> bool:
+        """Sync through the branch that stands in for our refs, if one does."""
+        from decapod_git.subsystems.sharing import refusal
+
+        repo = self._clone.repo
+        branch = refusal.branch(repo)
+        if branch is None or refusal.reason(repo) is None:
+            return False
+        try:
+            self.carrier().with_branch(remote, branch, push=push)
+        except BadInput as taken_for_other_work:
+            self._notes.add(f"Warning: {taken_for_other_work.message}")
+            return False
+        return True
 
     def forget_conflict(self, event_id: str) -> None:
         from decapod_git.subsystems.sharing import notices

@@ -1,11 +1,10 @@
 """Operations that find, make and work in a workspace."""
 
-from contextlib import suppress
 from typing import Annotated
 
 from msgspec import Struct
 
-from decapod_git.errors import BadInput, Fault, Refusal, Step
+from decapod_git.errors import BadInput, Refusal, Step
 from decapod_git.git import checkouts, history, registrations, workfiles
 from decapod_git.git.process import GitError
 from decapod_git.reports import Report
@@ -102,6 +101,7 @@ def ensure(session: Session) -> Reply[Ensured]:
 
     caller = session.caller
     registrations.reconnect(session.repo)
+    session.home.refresh_trunk()
     task = _task_to_ensure(caller)
     if task:
         task, linked = making.for_task(session, task, caller.identity)
@@ -191,19 +191,15 @@ def update(session: Session) -> Reply[Committed]:
     """Merge the newest trunk into this workspace's branch. Conflicts are left in the files,
     to be resolved.
     """
-    from decapod_git.subsystems.sharing import home
-
     worktrees.require_own_worktree(session.caller)
     repo = session.repo
     task = worktrees.task_here(session.caller)
     if unresolved := workfiles.unmerged(repo.path):
         raise _conflicted(unresolved, task)
     worktrees.require_committed(session.caller, session.notes, untracked_too=False)
-    if repo.default_remote:
-        with suppress(Fault):  # the trunk as last fetched will do
-            home.fetch_trunk(session.clone, repo.default_remote)
+    session.home.refresh_trunk()
     before = session.clone.commit("HEAD")
-    for tip in session.trunk.newest_tips:
+    for tip in session.trunk.tips_to_build_on:
         if history.merge_base(repo, tip, before) is None:
             raise BadInput(
                 "unrelated_history",
