@@ -7,7 +7,14 @@ from functools import partial
 from msgspec import Struct
 
 from decapod_git.commands.landing import trunk_move
-from decapod_git.commands.setup.checks import checkouts, ci, layout, other_worktrees, python
+from decapod_git.commands.setup.checks import (
+    checkouts,
+    ci,
+    layout,
+    other_worktrees,
+    python,
+    remotes,
+)
 from decapod_git.commands.setup.checks.finding import Finding
 from decapod_git.commands.sync import join_if_shared
 from decapod_git.errors import DecapodError, Fault, Refusal, Step
@@ -175,9 +182,11 @@ def doctor(session: Session) -> Reply[Diagnosis]:
     session.repo.close()  # outside a repository, fail here and not once for each check
     checks = {
         "git": partial(_git, session.repo),
+        "trunk": partial(remotes.trunk, session),
         "policy": partial(_policy, session.clone, session.notes),
         "hooks": partial(_hooks, session.clone, session.notes),
         "ledger": partial(_ledger, session),
+        "sharing": partial(remotes.sharing, session),
         "programs": partial(_programs, session.clone),
         "workspaces": partial(_workspaces, session.caller),
         "worktrees": partial(other_worktrees.check, session.repo, session.notes),
