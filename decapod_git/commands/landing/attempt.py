@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from decapod_git.commands.landing import merging, proving, trunk_move
-from decapod_git.commands.landing.work import Work
+from decapod_git.commands.landing.work import Work, with_a_message
 from decapod_git.errors import Refusal, Step
 from decapod_git.git import branches, history, transport
 from decapod_git.reports import Report
@@ -39,11 +39,14 @@ def _push(session: Session, work: Work, remote: str, merged: str) -> bool:
         if refused.raced or session.trunk.remote != trunk.remote:
             return False
         reason = "Push the branch for a pull request instead."
+        steps = [Step("workspace.publish", reason, {"id": work.name})]
+        if merged not in (work.commit, trunk.local):  # it may be our merge's message that it minds
+            steps.append(with_a_message(work))
         raise Refusal(
             "verification_required",
             f"{refused.message}\nThe local {trunk.name} was not moved.",
             "Meet the remote's conditions.",
-            [Step("workspace.publish", reason, {"id": work.name})],
+            steps,
             kind="protected_branch",
         ) from None
     return True

@@ -16,7 +16,7 @@ from decapod_git.git import history
 from decapod_git.reports import Report
 from decapod_git.subsystems.caller import marker
 from decapod_git.subsystems.clone import Clone
-from decapod_git.subsystems.declare import Reply, about
+from decapod_git.subsystems.declare import MOST_TEXT, Reply, about
 from decapod_git.subsystems.proof import render
 from decapod_git.subsystems.proof.model import GateResult
 from decapod_git.subsystems.session import Session
@@ -58,6 +58,10 @@ def land(
         ),
     ]
     | None = None,
+    message: Annotated[
+        str, about("The message of the merge commit, if one is needed.", most=MOST_TEXT)
+    ]
+    | None = None,
 ) -> Reply[Landing]:
     """Merge into the trunk. The merged tree is proven first."""
     hooks.reinstate(session.repo, session.notes)
@@ -72,7 +76,7 @@ def land(
         return _record_amended(session, target.task, session.clone.commit(merged_as))
 
     with reporting(report):
-        work = landing_work.of(session, target, push=push)
+        work = landing_work.of(session, target, push=push, message=message)
         outcome = _until_the_trunk_holds_still(session, work, remote, report)
         return _finish(session, work, outcome, report, pushed=remote is not None)
 

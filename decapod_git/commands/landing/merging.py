@@ -1,10 +1,11 @@
 """Making the commit that the trunk would move to. No branch or worktree is touched."""
 
-from decapod_git.commands.landing.work import Work, steps_to_update
+from decapod_git.commands.landing.work import Work, steps_to_update, with_a_message
 from decapod_git.errors import Refusal
 from decapod_git.git import history
 from decapod_git.git.repo import Repo
 from decapod_git.subsystems.caller.identity import Caller
+from decapod_git.subsystems.setup import commit_messages
 from decapod_git.text import one_line, some
 
 _HINT = "Merge the trunk into the branch, resolve the conflicts, commit, and prove it again."
@@ -22,6 +23,21 @@ def _conflict(caller: Caller, work: Work, what: str, files: list[str], hint: str
     return Refusal("merge_conflict", message, hint, steps, evidence={"files": files})
 
 
+def _commit(repo: Repo, work: Work, tree: str, parents: list[str], subject: str) -> str:
+    """`git commit-tree` runs no hook, so the project's commit-msg hook is asked here."""
+    wording = commit_messages.for_merge(repo, subject, parents[0], parents[1], work.message)
+    if wording.objection is not None:
+        raise Refusal(
+            "verification_required",
+            f"The commit-msg hook refuses the merge's message, "
+            f"`{one_line(wording.message)}`:\n{wording.objection}",
+            "Give a message that it takes. Nothing was moved.",
+            [with_a_message(work)],
+            kind="validation_failed",
+        )
+    return history.make_commit(repo, tree, parents, wording.edited)
+
+
 def _trunk_as_one(caller: Caller, work: Work) -> str:
     """The trunk's tip; or, if the local and the remote one have diverged, their merge."""
     repo = caller.clone.repo
@@ -33,7 +49,7 @@ def _trunk_as_one(caller: Caller, work: Work) -> str:
     if merge.conflicts:
         what = f"The local and the remote {trunk.name} do not merge"
         raise _conflict(caller, work, what, merge.conflicts, _HINT)
-    return history.make_commit(repo, merge.tree, tips, f"Merge the local {trunk.name}")
+    return _commit(repo, work, merge.tree, tips, f"Merge the local {trunk.name}")
 
 
 def _subject(work: Work) -> str:
@@ -60,4 +76,4 @@ def with_trunk(caller: Caller, work: Work) -> str:
             )
         what = f"{work.name} does not merge with {trunk.name}"
         raise _conflict(caller, work, what, merge.conflicts, hint)
-    return history.make_commit(repo, merge.tree, [tip, work.commit], _subject(work))
+    return _commit(repo, work, merge.tree, [tip, work.commit], _subject(work))

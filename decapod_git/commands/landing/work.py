@@ -22,6 +22,7 @@ class Work(NamedTuple):
     task: Task | None
     has_landed: bool
     retry: Step
+    message: str | None = None
 
 
 def _mention_later_commits(session: Session, task: Task) -> None:
@@ -35,7 +36,7 @@ def _mention_later_commits(session: Session, task: Task) -> None:
         )
 
 
-def of(session: Session, target: Target, *, push: bool) -> Work:
+def of(session: Session, target: Target, *, push: bool, message: str | None = None) -> Work:
     task = target.task
     has_landed = False
     if task is None:
@@ -57,7 +58,15 @@ def of(session: Session, target: Target, *, push: bool) -> Work:
     params: dict[str, object] = {"id": name}
     if push:
         params["push"] = True
-    return Work(name, commit, branch, task, has_landed, Step("land", "Land it again.", params))
+    if message:
+        params["message"] = message
+    retry = Step("land", "Land it again.", params)
+    return Work(name, commit, branch, task, has_landed, retry, message)
+
+
+def with_a_message(work: Work) -> Step:
+    params = {name: value for name, value in work.retry.params.items() if name != "message"}
+    return Step("land", "Land it with a merge message of your own.", params, ["message"])
 
 
 def steps_to_update(caller: Caller, work: Work) -> list[Step]:
