@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from decapod_git.errors import Fault
-from decapod_git.git import submodules, transport
+from decapod_git.git import submodules, transport, workfiles
 from decapod_git.git.process import Worktree
 from decapod_git.git.repo import Repo
 from decapod_git.git.submodules import Stores, Submodule
@@ -56,8 +56,14 @@ def _update_one(repo: Repo, stores: Stores, module: Submodule, before: str | Non
         return []
     if before and (top / ".git").exists():
         # Left behind, it would look like a change, and the next commit would undo the trunk's.
-        was = Worktree(top).git("rev-parse", "HEAD")
-        _move(repo, stores, module)
+        head = Worktree(top).git("rev-parse", "HEAD")
+        try:
+            _move(repo, stores, module)
+        except Fault:
+            if head == was:
+                _empty_if_untouched(top)
+            raise
+        was = head
     elif module.url:
         was = None
         _clone(repo, stores, module, module.url)
@@ -73,6 +79,18 @@ def _move(repo: Repo, stores: Stores, module: Submodule) -> None:
             _fetch(inner, stores, module.commit)
         options = ("--quiet", "--detach", "--no-overwrite-ignore", "--no-recurse-submodules")
         inner.git("checkout", *options, module.commit)
+
+
+def _empty_if_untouched(top: Path) -> None:
+    """Its commits stay in its git folder, from where `git submodule update` brings it back."""
+    if not (top / ".git").is_file() or (top / ".gitmodules").exists():
+        return
+    inner = Worktree(top)
+    if inner.git("status", "--porcelain", "--ignored", "--untracked-files=normal"):
+        return
+    if not workfiles.edited_while_unwatched(inner):
+        shutil.rmtree(top)
+        top.mkdir()
 
 
 def _fetch(inner: Repo, stores: Stores, commit: str) -> None:
