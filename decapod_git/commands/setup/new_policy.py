@@ -9,7 +9,7 @@ from decapod_git.commands.setup import workspace_root
 from decapod_git.git.repo import Repo
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.policy.model import Gate, Policy, parse
-from decapod_git.subsystems.setup import project_files
+from decapod_git.subsystems.setup import ci_files, project_files
 from decapod_git.subsystems.setup.detect import detect
 
 
@@ -41,6 +41,8 @@ def new_policy(caller: Caller, gates: list[Gate]) -> NewPolicy:
         choices += [f"chose the gate {choice.description}" for choice in detection.choices]
         if detection.workspace.setup:
             choices.append(f"chose the setup `{detection.workspace.setup}`")
+    guarded = ci_files.guarding(policy.guarded, ci_files.in_checkout(repo))
+    policy = replace(policy, guarded=guarded)
     policy, about_the_root = workspace_root.choose(repo, policy)
     choices += about_the_root
     branch = trunk.name
