@@ -14,7 +14,7 @@ from decapod_git.git.scratch_refs import TrunkAt
 from decapod_git.ledger.events import digest
 from decapod_git.progress import Watch
 from decapod_git.subsystems.policy.model import WorkspacePolicy
-from decapod_git.subsystems.proof import baseline, container, preparation, process
+from decapod_git.subsystems.proof import baseline, container, preparation, process, python_manifests
 from decapod_git.subsystems.proof.change import Change
 
 _GATE_SITE = str(Path(__file__).parents[2] / "gate_site")
@@ -102,10 +102,15 @@ class Checkout:
             scratch.remove(path)
 
     def _set_up(
-        self, commit: str, trunk: TrunkAt | None, script: str, policy: WorkspacePolicy
+        self,
+        commit: str,
+        overlay: Sequence[FileChange],
+        trunk: TrunkAt | None,
+        script: str,
+        policy: WorkspacePolicy,
     ) -> list[str]:
         """Run `setup` on the commit, and give what it made."""
-        self.files.check_out(commit, (), trunk)
+        self.files.check_out(commit, overlay, trunk)
         self.files.clean([], policy.keep)
         copied = preparation.copy_files(self._repo, policy, self.files.path)
         command = self.command(script, {}, network=True)
@@ -126,11 +131,14 @@ class Checkout:
             self._remove(name)
 
         key = preparation.setup_key(self._repo, commit, policy)
+        for_setup = python_manifests.undoing_plugins(self._repo, overlay)
+        if for_setup:
+            key = digest([key, [file.new for file in for_setup]])
         products = []
         if memo.prepared_for == key:
             products = memo.products
         elif policy.setup:
-            products = self._set_up(commit, trunk, policy.setup, policy)
+            products = self._set_up(commit, for_setup, trunk, policy.setup, policy)
 
         tree = self.files.check_out(commit, overlay, trunk)
         self.files.clean(products, policy.keep)

@@ -2,9 +2,11 @@
 
 import posixpath
 import re
+from collections.abc import Sequence
 
 from decapod_git import globs
 from decapod_git.git import history
+from decapod_git.git.history import FileChange
 from decapod_git.git.repo import Repo
 
 _NAMES = (
@@ -45,3 +47,25 @@ def _named_in(text: str, folder: str) -> list[str]:
     return [
         globs.escape(path) for path in paths if not path.startswith(("..", "/")) and path != "."
     ]
+
+
+def undoing_plugins(repo: Repo, overlay: Sequence[FileChange]) -> list[FileChange]:
+    """The overlay's manifests that take back a pytest plugin which the commit registers.
+
+    Installing is what registers one, so `setup` has to see these, though it sees no other.
+    """
+    found = []
+    for file in overlay:
+        is_a_manifest = posixpath.basename(file.path) in ("pyproject.toml", "setup.cfg")
+        if is_a_manifest and file.old and file.new:
+            own, laid = (_plugins(repo, entry) for entry in (file.old, file.new))
+            if own - laid:
+                found.append(file)
+    return found
+
+
+def _plugins(repo: Repo, entry: str) -> set[bytes]:
+    """The words from each mention of pytest's entry point to the next table."""
+    content = repo.objects.read(entry.partition(" ")[2]) or b""
+    mentions = re.findall(rb"pytest11.*?(?=^\[|\Z)", content, re.DOTALL | re.MULTILINE)
+    return set(b"\n".join(mentions).split())

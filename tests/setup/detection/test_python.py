@@ -87,6 +87,22 @@ def test_an_inner_project_has_its_own_gate_and_the_outer_leaves_it_alone(tmp_pat
     assert "../../pytest.ini" in found["libs/b"].pinned_above
 
 
+def test_the_members_of_a_uv_workspace_ask_for_one_setup(tmp_path):
+    root = CALC | {"pyproject.toml": '[tool.uv.workspace]\nmembers = ["libs/*"]'}
+    a = package("a", ["c"], '[tool.uv.sources]\nc = {path = "../../c"}', folder="libs/a")
+    found, _ = found_in(
+        tmp_path, root | a | package("b", folder="libs/b") | package("c", folder="c")
+    )
+    (setup,) = {found[folder].workspace.setup for folder in (".", "libs/a", "libs/b")}
+    assert "--all-packages" in setup and "--no-deps -e ./c" in setup
+
+
+def test_a_folder_of_tests_gets_the_package_that_it_imports(tmp_path):
+    checks = {"e2e/requirements.txt": "six", "e2e/test_a.py": a_test_of("calc")}
+    found, _ = found_in(tmp_path, package("calc") | checks)
+    assert "-r requirements.txt -e .. &&" in found["e2e"].workspace.setup
+
+
 def test_a_sibling_that_is_given_by_path_is_linked_and_not_copied(tmp_path):
     app = {"app/requirements.txt": "../b\n", "app/test_a.py": ""}
     found, _ = found_in(tmp_path, app | package("b", ["c"], folder="b") | package("c", folder="c"))

@@ -67,7 +67,7 @@ def _by_its_files(project: Project, task: Task) -> Detected | None:
     if words := django.command(project):
         return _django(project, task, words)
     if start := unittest_gate.start_folder(project):
-        python = environment.of(project, task, _for_a_workspace(project, []))
+        python = environment.of(project, task, [])
         return _detected(project, unittest_gate.gate(python, start), python, "unittest")
     has_its_files = layout.own(project, rf"{layout.PYTEST_FILE}|(^|/)conftest\.py$")
     if pytest_gate.is_named(project) or has_its_files or django.uses_pytest(project):
@@ -75,20 +75,12 @@ def _by_its_files(project: Project, task: Task) -> Detected | None:
     return None
 
 
-def _for_a_workspace(project: Project, packages: list[str]) -> list[str]:
-    """The members of a uv workspace share one environment, so all must ask for the same."""
-    root = siblings.workspace_root(project)
-    if siblings.workspace_members(root):
-        return ["pytest"]
-    return packages
-
-
 def _pytest(project: Project, task: Task, arguments: Sequence[str]) -> Detected:
     packages = pytest_gate.packages(project, arguments)
     if module := django.settings_for_pytest(project):
         task = task._replace(variables={"DJANGO_SETTINGS_MODULE": module, **task.variables})
         packages.append("pytest-django")
-    python = environment.of(project, task, _for_a_workspace(project, packages))
+    python = environment.of(project, task, packages)
     gate = pytest_gate.gate(project, python, arguments)
     detected = _detected(project, gate, python, "pytest", pytest_gate.gaps(project, arguments))
     above = [*detected.pinned_above, *pytest_gate.pinned_above(project)]
@@ -96,7 +88,7 @@ def _pytest(project: Project, task: Task, arguments: Sequence[str]) -> Detected:
 
 
 def _django(project: Project, task: Task, words: Sequence[str]) -> Detected:
-    python = environment.of(project, task, _for_a_workspace(project, []))
+    python = environment.of(project, task, [])
     runner = "Django's runner" if django.is_its_command(words) else words[0]
     return _detected(
         project, django.gate(python, words), python, runner, django.gaps(project, words)
@@ -105,7 +97,7 @@ def _django(project: Project, task: Task, words: Sequence[str]) -> Detected:
 
 def _through_its_tool(project: Project, task: Task) -> Detected:
     """It has no `select`, since only the tool knows where its arguments go."""
-    python = environment.of(project, task, _for_a_workspace(project, []))
+    python = environment.of(project, task, [])
     steps = [*python.steps, *(step for step in task.steps if step not in python.steps)]
     python = python._replace(steps=steps, also_tests=["C", "Rust"] if python.also_tests else [])
     pinned = list(dict.fromkeys([*pytest_gate.PINS, *unittest_gate.PINS]))

@@ -54,24 +54,13 @@ def of(project: Project, task: Task, packages: Sequence[str]) -> Environment:
     if install is None:
         return _borrowed(project, task)
 
-    members = [project.way_to(root.at(one)) for one in [".", *siblings.workspace_members(root)]]
-    to_link = [root.way_to(project.at(folder)) for folder in to_link if folder not in members]
-    steps = list(install.steps)
-    if packages:
-        steps.append(f"{install.add} {' '.join(packages)}")
-    if to_link:
-        steps.append(f"{install.add} --no-deps{venv.editable(to_link)}")
-    roots = []
-    if root is project and not install.has_the_project:
-        roots = _roots(project)
-        steps.append(f"printf '%s\\n' {_quoted(roots)} > {venv.SITE}/sources.pth")
-    elif root is not project and not manifest.is_package:
-        roots = _roots(project)
-    if any(
-        map(_leaves_egg_info, [root, *map(root.at, [*siblings.workspace_members(root), *to_link])])
-    ):
-        steps.append(_IGNORE_EGG_INFO)
-
+    if siblings.workspace_members(root):
+        # Its members share one environment, so all must come to the same steps.
+        packages = ["pytest"]
+        to_link = siblings.outside_the_workspace(root)
+    steps = _steps(root, install, packages, to_link)
+    is_installed = install.has_the_project if root is project else manifest.is_package
+    roots = [] if is_installed else _roots(project)
     folder = venv.folder(project.way_to(root))
     prefix = _variables(f"$PWD/{folder}/bin", roots, task)
     environment = Environment(
@@ -86,12 +75,29 @@ def of(project: Project, task: Task, packages: Sequence[str]) -> Environment:
     return _rebuilding(environment, manifest, install)
 
 
+def _steps(
+    root: Project, install: Install, packages: Sequence[str], to_link: Sequence[str]
+) -> list[str]:
+    steps = list(install.steps)
+    if packages:
+        steps.append(f"{install.add} {' '.join(packages)}")
+    if to_link:
+        steps.append(f"{install.add} --no-deps{venv.editable(to_link)}")
+    if not install.has_the_project:
+        steps.append(_put_on_the_path(root))
+    installed = [".", *siblings.workspace_members(root), *to_link]
+    if any(_leaves_egg_info(root.at(folder)) for folder in installed):
+        steps.append(_IGNORE_EGG_INFO)
+    return steps
+
+
+def _put_on_the_path(project: Project) -> str:
+    folders = " ".join(f'"{root}"' for root in _roots(project))
+    return f"printf '%s\\n' {folders} > {venv.SITE}/sources.pth"
+
+
 def _roots(project: Project) -> list[str]:
     return ["$PWD", *(f"$PWD/{root}" for root in layout.source_roots(project))]
-
-
-def _quoted(paths: Sequence[str]) -> str:
-    return " ".join(f'"{path}"' for path in paths)
 
 
 def _variables(programs: str, roots: Sequence[str], task: Task) -> str:
@@ -157,7 +163,7 @@ def _borrowed(project: Project, task: Task) -> Environment:
         venv.REMOVE,
         f"{python} -m venv --without-pip .venv",
         venv.IGNORE,
-        f"printf '%s\\n' {_quoted(roots)} > {venv.SITE}/sources.pth",
+        _put_on_the_path(project),
         f"{python} -c '{_PRINT_PACKAGE_FOLDERS}' >> {venv.SITE}/sources.pth",
     ]
     return Environment(prefix, "python3", f"from the project's {name}", steps)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 from decapod_git.subsystems.setup import source_files
@@ -38,6 +39,7 @@ def is_a_part(project: Project, folder: str) -> bool:
     return marks == ["manage.py"] and is_declared_here and not is_beside
 
 
+@lru_cache(maxsize=4)
 def inner_projects(project: Project) -> list[str]:
     """The outermost of the projects inside it."""
     folders = [folder for folder in marked_folders(project) if not is_a_part(project, folder)]

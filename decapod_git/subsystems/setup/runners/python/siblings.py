@@ -2,12 +2,13 @@
 
 import posixpath
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from decapod_git.subsystems.setup import source_files
-from decapod_git.subsystems.setup.runners.project import Project, strings, table
+from decapod_git.subsystems.setup.runners.project import Project, Tree, strings, table
 from decapod_git.subsystems.setup.runners.python import layout, needs, requirements
-from decapod_git.subsystems.setup.runners.python.manifest import Manifest, names_in
+from decapod_git.subsystems.setup.runners.python.manifest import Manifest, names_in, normal
 
 
 class Siblings(NamedTuple):
@@ -40,13 +41,16 @@ def _wanted(manifest: Manifest, *, with_tests: bool) -> tuple[set[str], list[str
     names.update(*(manifest.extras[name] for name in needs.for_testing(manifest.extras)))
     names.update(*(manifest.groups[name] for name in needs.for_testing(manifest.groups)))
     tables += [manifest.tool("poetry", "group"), project.toml("Pipfile")]
+    if not manifest.is_package:  # a folder of tests need not declare the package around it
+        names.update(map(normal, layout.imported_by(project, layout.own(project, r"\.py$"))))
     lines = requirements.lines(project, requirements.for_tests(project))
     return names | names_in(lines), _paths_under(tables) + requirements.paths_in(lines)
 
 
-def _packages(project: Project) -> dict[str, Manifest]:
+@lru_cache(maxsize=1)
+def _packages(tree: Tree) -> dict[str, Manifest]:
     """Every package of the tree, by its folder from the top."""
-    top = Project(project.tree)
+    top = Project(tree)
     folders = {".", *layout.marked_folders(top)} & set(
         top.folders_with(r"pyproject\.toml|setup\.py")
     )
@@ -55,7 +59,7 @@ def _packages(project: Project) -> dict[str, Manifest]:
 
 def of(manifest: Manifest) -> Siblings:
     project = manifest.project
-    packages = _packages(project)
+    packages = _packages(project.tree)
     named = {
         package.name: folder
         for folder, package in packages.items()
@@ -95,6 +99,17 @@ def workspace_members(root: Project) -> list[str]:
         for one in folders
         if one != "." and is_among("members", one) and not is_among("exclude", one)
     ]
+
+
+def outside_the_workspace(root: Project) -> list[str]:
+    """The packages that a uv workspace takes by path, though they are not its members."""
+    packages = _packages(root.tree)
+    members = [root.from_top(folder) for folder in [".", *workspace_members(root)]]
+    found = set()
+    for member in filter(None, map(packages.get, members)):
+        found.update(map(member.project.from_top, _paths_under(member.tool("uv", "sources"))))
+    outside = sorted(found.intersection(packages).difference(members))
+    return [root.way_to(packages[folder].project) for folder in outside]
 
 
 def workspace_root(project: Project) -> Project:

@@ -72,7 +72,7 @@ def _toml_command(words: Any) -> str:
     flat = []
     for word in words if isinstance(words, list) else ["{}"]:
         if table(word).get("replace") == "posargs":
-            flat += strings(word.get("default"))
+            flat += strings(table(word).get("default"))
         else:
             flat.append(str(word))
     return shlex.join(flat)
