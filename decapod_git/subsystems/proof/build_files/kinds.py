@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from decapod_git.subsystems.proof.build_files import gradle, msbuild, pom
+from decapod_git.subsystems.proof.build_files import cargo, gradle, msbuild, pom
 
 _GRADLE = (".gradle", ".gradle.kts")
 _MSBUILD = (".csproj", ".fsproj", ".vbproj", ".props")
@@ -35,7 +35,9 @@ class Kind(NamedTuple):
         return text
 
 
-def of(name: str) -> Kind | None:
+def of(name: str) -> Kind | cargo.Manifest | None:
+    if name == "Cargo.toml":
+        return cargo.Manifest()
     if name == "pom.xml":
         return Kind(pom.settings, pom.with_new_dependencies)
     if name == "gradle.properties":

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from decapod_git import globs
 from decapod_git.subsystems.policy.model import OWN_OUTPUT, Gate, WorkspacePolicy
 from decapod_git.subsystems.setup.runners.project import (
     Detected,
@@ -33,12 +34,13 @@ def detect(project: Project) -> Detected:
         run += " --workspace"  # or it tests only the root package, or the default members
         because = "a cargo workspace"
         members = _members(project, manifest)
-    # Cargo.toml is not pinned: code that needs a new dependency would not build with the old one.
-    gate = Gate("tests", run, pinned=["**/tests/**", ".cargo/**"])
+    packages = [".", *members]
+    # Each by its name, since a pinned run would take a new member's manifest away.
+    manifests = [globs.escape(posixpath.normpath(f"{one}/Cargo.toml")) for one in packages]
+    gate = Gate("tests", run, pinned=["**/tests/**", ".cargo/**", *manifests])
     # With a report, a project that has no tests yet could not pass by building.
     if any(_RUST_TEST.search(project.text(name)) for name in project.matching(r"\.rs$")):
         gate = replace(gate, run=f"{run} --no-fail-fast", junit=OWN_OUTPUT)
-    packages = [".", *members]
     return Detected(
         gate,
         WorkspacePolicy(keep=["target"]),
