@@ -12,6 +12,7 @@ from decapod_git.commands.setup.checks import (
     ci,
     layout,
     other_worktrees,
+    projects,
     python,
     remotes,
 )
@@ -191,6 +192,7 @@ def doctor(session: Session) -> Reply[Diagnosis]:
         "workspaces": partial(_workspaces, session.caller),
         "worktrees": partial(other_worktrees.check, session.repo, session.notes),
         "layout": partial(layout.check, session.clone),
+        "projects": partial(projects.check, session.clone),
         "ci": partial(ci.check, session.clone),
         "python": partial(python.check, session.clone),
         "history": partial(checkouts.of_history, session.clone),

@@ -11,6 +11,7 @@ PACKAGE = '[package]\nname = "{}"\nversion = "0.1.0"\nedition = "2021"\n'
 RUST = "pub fn two() -> u8 { 2 }\n#[test]\nfn is_two() { assert_eq!(two(), 2); }\n"
 BROKEN_RUST = RUST.replace("{ 2 }", "{ 3 }")
 TOP_MANIFEST = PACKAGE.format("top") + '[workspace]\nmembers = ["engine"]\n'
+WITHOUT_TESTS = PACKAGE.format("engine") + "[lib]\ntest = false\n"
 CARGO_WORKSPACE = {
     "Cargo.toml": TOP_MANIFEST,
     "src/lib.rs": RUST,
@@ -37,7 +38,40 @@ def failed(workspace):
 
 def test_a_broken_member_of_a_cargo_workspace_is_refused(tmp_path):
     project = adopted(tmp_path, "cargo", CARGO_WORKSPACE)
-    assert failed(project.work({"engine/src/lib.rs": BROKEN_RUST})) == ["tests"]
+    workspace = project.work({"engine/src/lib.rs": BROKEN_RUST})
+    assert failed(workspace) == ["tests"]
+    for switched_off in (
+        {"Cargo.toml": PACKAGE.format("top") + "[workspace]\n"},
+        {"Cargo.toml": TOP_MANIFEST, "engine/Cargo.toml": WITHOUT_TESTS},
+    ):
+        workspace.commit(switched_off)
+        workspace.refused("approval_required", "done")
+
+
+def test_a_new_member_of_a_cargo_workspace_needs_no_approval(tmp_path):
+    project = adopted(tmp_path, "cargo", CARGO_WORKSPACE)
+    files = {"new/Cargo.toml": PACKAGE.format("new"), "new/src/lib.rs": RUST}
+    files["Cargo.toml"] = TOP_MANIFEST.replace('"engine"', '"engine", "new"')
+    files["new/src/forgotten.rs"] = "no `mod` names this file"
+    assert project.work(files).ok("done")["ungated"] == ["new/src/forgotten.rs"]
+
+
+def test_doctor_gives_the_gates_that_an_older_policy_lacks(tmp_path):
+    programs.need("cargo")
+    project = Project.create(tmp_path / "project", CARGO_WORKSPACE)
+    project.env = environment()
+    policy = '[[gate]]\nname = "tests"\nrun = "cargo test"\n'
+    project.adopt(policy)
+
+    def warnings():
+        checks = project.ok("doctor")["checks"]
+        return next(check["warnings"] for check in checks if check["name"] == "projects")
+
+    named, lines = warnings()
+    assert named == "No gate tests 1 Rust file: engine/src/lib.rs."
+    project.commit({".decapod/config.toml": policy + lines.partition("At the end:\n")[2]})
+    assert warnings() == []
+    assert failed(project.work({"engine/src/lib.rs": BROKEN_RUST})) == ["tests-rust"]
 
 
 def test_a_broken_go_module_inside_another_is_refused(tmp_path):
