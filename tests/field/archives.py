@@ -71,3 +71,6 @@ def unpack(source, downloads, target):
     (top,) = unpacked.iterdir()
     shutil.move(top, target)
     unpacked.rmdir()
+    # Packaging adds these, and no project's repository has them.
+    for folder in list(target.glob("**/*.egg-info")):
+        shutil.rmtree(folder)

@@ -103,7 +103,7 @@ class Trial:
             return _why(answer)
         self._tool(workspace, "todo", "reopen", answer["result"]["task"]["id"])
         self._tool(workspace, "start", answer["result"]["task"]["id"])
-        if _is_named(name, left_out) or name in answer["result"].get("uncovered", []):
+        if _is_named(name, left_out) or name in answer["result"].get("ungated", []):
             return "said"
         return "verified"
 

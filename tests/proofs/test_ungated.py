@@ -60,7 +60,7 @@ def test_which_files_each_gate_leaves_out(plain):
 
 def test_the_agent_and_the_person_are_told_and_nothing_is_refused(plain):
     plain.commit({"api/app.py": ""})
-    plain.adopt('[[gate]]\nname = "api"\nrun = "true"\ndir = "api"\n').publish()
+    plain.adopt('[[gate]]\nname = "api"\nrun = "cat app.py"\ndir = "api"\n').publish()
     workspace = plain.work({"api/app.py": "x = 1\n", "README.md": "Read me."})
     assert workspace.ok("done")["ungated"] == []
     workspace.commit({"web/app.ts": "broken("})

@@ -77,6 +77,7 @@ def run(
             report.notes += _warnings_about_key(change, key)
         ungated = coverage.remark(case, report)
         proven = proof.run_gates(session, judge(case), report, force=force, key=key)
+        ungated = coverage.remark_after_runs(case, report, ungated)
         report.notes += _approvals_still_needed(change)
         if failure := proven.verdict.of(GATES):
             given = {"rev": rev, "base": base, "sign": sign}

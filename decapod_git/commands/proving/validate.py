@@ -119,6 +119,7 @@ def _run(session: Session, task: Task | None, result: Validation, report: Report
     proof.require_no_obstacle(verdict, report)
     result.ungated = coverage.remark(verdict.case, report)
     proven = proof.run_gates(session, verdict, report)
+    result.ungated = coverage.remark_after_runs(verdict.case, report, result.ungated)
     result.gates += proven.results
     if finding := proven.verdict.first:
         raise proven.refusal(finding, [Step("validate.run", "After a fix: check again.")])

@@ -134,6 +134,7 @@ def _prove(
     proof.require_no_obstacle(verdict, report)
     finished.ungated = coverage.remark(verdict.case, report)
     proven = proof.run_gates(session, verdict, report, always_grade=True)
+    finished.ungated = coverage.remark_after_runs(verdict.case, report, finished.ungated)
     finished.gates = proven.results
     finished.evidence = proven.evidence
     if untested and not proven.verdict.of(rulebook.EVIDENCE):

@@ -21,6 +21,7 @@ from decapod_git.subsystems.proof import (
     plan,
     process,
     signing,
+    unopened,
 )
 from decapod_git.subsystems.proof.change import Change
 from decapod_git.subsystems.proof.checkout import Checkout
@@ -46,6 +47,7 @@ class _Observed(NamedTuple):
     ended: process.Ended
     cases: list[TestCase] | None = None
     counts: Counts | None = None
+    never_opened: Sequence[str] = ()
 
 
 class Runner(ExitStack):
@@ -81,12 +83,13 @@ class Runner(ExitStack):
             raise Fault("container_failed", message)
         return ended
 
-    def _observe(self, check: Check, place: Checkout, log: Path) -> _Observed:
+    def _observe(self, check: Check, place: Checkout, log: Path, watched: list[str]) -> _Observed:
         gate = check.gate
         if problem := gate_folder.problem(gate, place.files):
             log.touch(mode=0o600)
             return _Observed("error", problem, process.Ended(None, 0))
-        ended = self._execute(check, place, log)
+        with unopened.watching(place.files.path, watched) as never_opened:
+            ended = self._execute(check, place, log)
         cases = None
         if gate.junit:
             cases = reading.read(place.files.path, gate.junit, log, gate.dir)
@@ -103,16 +106,21 @@ class Runner(ExitStack):
             reason = f"{reason or 'ran'} without the submodule {some(absent)}"
         if outcome == "failed" and _could_not_start(check, ended, cases, log):
             reason = f"{reason}, {NOT_STARTED}"
-        return _Observed(outcome, reason, ended, cases, counts)
+        return _Observed(outcome, reason, ended, cases, counts, never_opened)
 
     def run(self, check: Check) -> GateResult:
         change = self._change
         gate = check.gate
         place = self._checkout_for(gate.image)
         overlay = files_to_lay(change.repo, check)
+        watched = []
+        if check.kind == "plain":
+            watched = unopened.worth_watching(change)
+        unopened.make_stale(place.files.path, watched)
         tested = place.prepare(change, overlay)
         log = process.new_log(change.repo)
-        outcome, reason, ended, cases, counts = self._observe(check, place, log)
+        observed = self._observe(check, place, log, watched)
+        outcome, reason, ended, cases, counts, never_opened = observed
         with log.open("rb") as file:
             log_digest = hashlib.file_digest(file, blake3).hexdigest()  # type: ignore[type-var]
         log = log.replace(lookup.log_path(change.repo, log_digest))
@@ -140,6 +148,8 @@ class Runner(ExitStack):
         attestation = self._attest(run)
         if cases is not None:
             kept.keep(change.repo, attestation.id, cases)
+        if never_opened:
+            kept.keep_unopened(change.repo, attestation.id, never_opened)
         result = lookup.describe(change, check, attestation)
         if result.outcome == "passed":
             return result

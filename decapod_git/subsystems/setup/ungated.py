@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING
 from decapod_git import globs
 from decapod_git.subsystems.evidence import paths
 from decapod_git.subsystems.policy.model import Gate
-from decapod_git.subsystems.proof import gate_folder
+from decapod_git.subsystems.proof import gate_folder, lookup
 from decapod_git.subsystems.proof.change import Change
+from decapod_git.subsystems.proof.checks import Check
+from decapod_git.subsystems.proof.results import kept
 from decapod_git.subsystems.setup import gate_commands, source_files
 from decapod_git.subsystems.setup.runners.project import Tree, table
 
@@ -128,3 +130,28 @@ def among(change: Change, gates: Sequence[Gate]) -> list[str]:
         if not any(coverage.may_test(gate, path) for gate in near):
             ungated.append(path)
     return ungated
+
+
+def _may_be_built_by_setup(change: Change, gate: Gate, path: str) -> bool:
+    """Such as a Python project's C, which the gate then loads without opening its source."""
+    ecosystems = gate_commands.ecosystems_of(gate.run) or ()
+    return bool(change.policy.workspace.setup) and source_files.ecosystem_of(path) not in ecosystems
+
+
+def never_opened(change: Change, checks: Sequence[Check]) -> list[str]:
+    """The changed source files that each gate in reach was seen not to open, in this clone."""
+    seen = []
+    for check in checks:
+        deciding = lookup.deciding(change, check)
+        unopened = []
+        if deciding and deciding.run.outcome == "passed":
+            unopened = kept.unopened(change.repo, deciding.id)
+        seen.append((check.gate, unopened))
+    found = []
+    for path in filter(_is_source, change.paths):
+        near = [(gate, unopened) for gate, unopened in seen if _is_in_reach(gate, path)]
+        if any(_may_be_built_by_setup(change, gate, path) for gate, _ in near):
+            continue
+        if near and all(path in unopened for _, unopened in near):
+            found.append(path)
+    return found

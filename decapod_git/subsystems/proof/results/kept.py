@@ -1,5 +1,6 @@
 """The test results of this clone's latest runs. It is only a cache, and may be lost at any time."""
 
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -29,10 +30,27 @@ def _drop_the_oldest(folder: Path) -> None:
 
 
 def keep(repo: Repo, attestation_id: str, cases: Sequence[TestCase]) -> None:
-    content = msgspec.json.encode(cases)
+    _write(_path(repo, attestation_id), msgspec.json.encode(cases))
+
+
+def keep_unopened(repo: Repo, attestation_id: str, names: Sequence[str]) -> None:
+    """The changed files that the run did not open."""
+    encoded = [os.fsencode(name) for name in names]
+    _write(_path(repo, f"{attestation_id}-unopened"), msgspec.json.encode(encoded))
+
+
+def unopened(repo: Repo, attestation_id: str) -> list[str]:
+    """Empty also where that is not known."""
+    try:
+        content = _path(repo, f"{attestation_id}-unopened").read_bytes()
+        return [os.fsdecode(name) for name in msgspec.json.decode(content, type=list[bytes])]
+    except (OSError, msgspec.DecodeError):
+        return []
+
+
+def _write(path: Path, content: bytes) -> None:
     if len(content) > MOST_BYTES:
         return
-    path = _path(repo, attestation_id)
     with suppress(OSError):
         # As private as the log, since a failure may quote a secret.
         files.replace_file(path, content, 0o600)
