@@ -63,7 +63,8 @@ def of(manifest: Manifest) -> Siblings:
     named = {
         package.name: folder
         for folder, package in packages.items()
-        if package.is_package and not source_files.is_beside_the_product(f"{folder}/")
+        if package.is_package
+        and not source_files.is_beside_the_product(package.project.from_top("setup.py"))
     }
     reached = [project.dir]
     by_path = set()
