@@ -7,7 +7,7 @@ from msgspec import Struct
 from decapod_git.commands.setup import forks, init_files
 from decapod_git.commands.sync import join_if_shared
 from decapod_git.errors import BadInput, Fault, Step, reporting
-from decapod_git.git import scratch, workfiles
+from decapod_git.git import primary_checkout, scratch, workfiles
 from decapod_git.git.process import GitError
 from decapod_git.git.repo import OLDEST_GIT, Repo, home_key
 from decapod_git.reports import Report
@@ -118,6 +118,7 @@ def _set_up(
     with session.ledger.lock():  # a read-only .git is found out before any file is written
         init_files.back_up_edited_blocks(repo, plan.contents, report)
         _write(repo, plan.contents, result)
+    primary_checkout.remember(repo)
     wanted_hooks = list(hooks.CLIENT)
     if strict:
         wanted_hooks += hooks.STRICT

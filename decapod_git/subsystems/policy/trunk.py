@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from decapod_git import globs
 from decapod_git.errors import BadInput, Step
-from decapod_git.git import branches, history
+from decapod_git.git import branches, history, primary_checkout
 from decapod_git.git.repo import Repo
 from decapod_git.subsystems.policy.model import MOST_POLICY_BYTES, POLICY_FILE, Policy, parse
 
@@ -110,7 +110,7 @@ class Trunk:
             return self.branches.remote_default
         existing = sorted({*self.branches.local, *self.branches.upstream})
         default = self._default_of_bare
-        if self._repo.is_linked and self._repo.config_is_true("core.bare"):
+        if self._repo.is_linked and primary_checkout.is_bare(self._repo):
             default = branches.default_of_bare(self._repo)
         if default in existing:
             return default

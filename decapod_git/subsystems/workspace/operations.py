@@ -97,6 +97,7 @@ def _task_to_ensure(caller: Caller) -> Task | None:
 
 def ensure(session: Session) -> Reply[Ensured]:
     """Make or reuse a workspace: for the task that you hold, or else on agent/<identity>."""
+    from decapod_git.subsystems.setup import hooks
     from decapod_git.subsystems.workspace import folders, making, preparing
 
     caller = session.caller
@@ -109,6 +110,7 @@ def ensure(session: Session) -> Reply[Ensured]:
         linked = making.without_task(caller, caller.identity)
     session.notes.extend(folders.notes_on_left_behind(session.repo, linked))
     preparing.prepare(session, linked)
+    hooks.reinstate_in(session.repo, linked.path, session.notes)
     heading = f"Workspace on {linked.worktree.branch or 'a detached HEAD'}"
     if task:
         heading += f" for {task.id}"
