@@ -9,6 +9,7 @@ from decapod_git.git import checkouts, history, registrations, workfiles
 from decapod_git.git.process import GitError
 from decapod_git.reports import Report
 from decapod_git.subsystems.caller.identity import Caller
+from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.declare import MOST_TEXT, Reply, about
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import lookup
@@ -142,7 +143,11 @@ def commit(
     session: Session,
     *,
     message: Annotated[
-        str, about("The commit message; by default the task's title.", most=MOST_TEXT)
+        str,
+        about(
+            "The commit message; by default the task's title, in the project's style.",
+            most=MOST_TEXT,
+        ),
     ]
     | None = None,
 ) -> Reply[Committed]:
@@ -155,11 +160,52 @@ def commit(
     steps = steps_in(session.caller, None, task)[:1]
     if not worktrees.uncommitted_here(session.caller) and not repo.commit_of("MERGE_HEAD"):
         return Reply(Committed(session.clone.commit("HEAD"), False), "Nothing to commit.", steps)
-    if task and not message:
-        message = task.title
-    _commit_all(session.caller, required(message or "", "--message"))
+    _commit_all(session.caller, _message(session.clone, task, message))
     head = session.clone.commit("HEAD")
     return Reply(Committed(head, True), f"Committed {head[:12]}.", steps)
+
+
+def _message(clone: Clone, task: Task | None, given: str | None) -> str:
+    from decapod_git.subsystems.setup import commit_messages
+
+    repo = clone.repo
+    if not given and (merged := repo.commit_of("MERGE_HEAD")):
+        return _merge_message(clone, merged, None)
+    if task and not given:
+        return commit_messages.choose(repo, task.title, commit_messages.type_for(task.kind)).message
+    given = required(given or "", "--message")
+    return commit_messages.choose(repo, given, given=given).message
+
+
+def _merge_message(clone: Clone, merged: str, given: str | None) -> str:
+    from decapod_git.subsystems.setup import commit_messages
+
+    subject = f"Merge {merged[:12]}"
+    if clone.trunk.contains(merged):
+        subject = f"Merge {clone.trunk.name}"
+    return commit_messages.for_merge(clone.repo, subject, merged, "HEAD", given).message
+
+
+def _not_committed(error: GitError) -> Refusal:
+    steps = [
+        Step("workspace.status", "See what is uncommitted."),
+        Step("workspace.commit", "Commit with a message of your own.", required=["message"]),
+    ]
+    message = f"git did not commit: {error.stderr}"
+    return Refusal("dirty_workspace", message, "Do as it says, and commit again.", steps)
+
+
+def _merge(clone: Clone, tip: str, given: str | None) -> list[str]:
+    """Gives the conflicted files."""
+    repo = clone.repo
+    if history.is_ancestor(repo, tip, "HEAD"):
+        return []
+    try:
+        return checkouts.merge_in(repo.path, tip, _merge_message(clone, tip, given))
+    except GitError as error:
+        if repo.commit_of("MERGE_HEAD"):  # a hook refused; the merge waits to be committed
+            raise _not_committed(error) from None
+        raise
 
 
 def _commit_all(caller: Caller, message: str) -> None:
@@ -167,19 +213,13 @@ def _commit_all(caller: Caller, message: str) -> None:
     try:
         checkouts.commit(caller.clone.repo.path, message, leave=products)
     except GitError as error:
-        raise Refusal(
-            "dirty_workspace",
-            f"git did not commit: {error.stderr}",
-            "Do as it says, and commit again.",
-            [Step("workspace.status", "See what is uncommitted.")],
-        ) from None
+        raise _not_committed(error) from None
 
 
 def _conflicted(names: list[str], task: Task | None) -> Refusal:
-    merge = {"message": "Merge the trunk"}
     steps = [
         Step("workspace.status", "See the files."),
-        Step("workspace.commit", "Once they are resolved: commit the merge.", merge),
+        Step("workspace.commit", "Once they are resolved: commit the merge."),
     ]
     if task:
         params = {"id": task.id, "reason": "Cannot resolve a merge conflict."}
@@ -189,7 +229,14 @@ def _conflicted(names: list[str], task: Task | None) -> Refusal:
     return Refusal("merge_conflict", message, hint, steps, evidence={"files": names})
 
 
-def update(session: Session) -> Reply[Committed]:
+def update(
+    session: Session,
+    *,
+    message: Annotated[
+        str, about("The message of the merge commit, if one is needed.", most=MOST_TEXT)
+    ]
+    | None = None,
+) -> Reply[Committed]:
     """Merge the newest trunk into this workspace's branch. Conflicts are left in the files,
     to be resolved.
     """
@@ -207,7 +254,7 @@ def update(session: Session) -> Reply[Committed]:
                 "unrelated_history",
                 f"This branch and {session.trunk.name} have no commit in common.",
             )
-        if conflicts := checkouts.merge_in(repo.path, tip, f"Merge {session.trunk.name}"):
+        if conflicts := _merge(session.clone, tip, message):
             raise _conflicted(conflicts, task)
     head = session.clone.commit("HEAD")
     text = f"Merged {session.trunk.name}."
