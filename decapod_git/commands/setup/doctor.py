@@ -10,6 +10,7 @@ from decapod_git.commands.landing import trunk_move
 from decapod_git.commands.setup.checks import (
     checkouts,
     ci,
+    commits,
     layout,
     other_worktrees,
     projects,
@@ -198,6 +199,7 @@ def doctor(session: Session) -> Reply[Diagnosis]:
         "history": partial(checkouts.of_history, session.clone),
         "filters": partial(checkouts.of_filters, session.repo),
         "submodules": partial(checkouts.of_submodules, session.repo),
+        "commits": partial(commits.check, session.clone),
     }
     findings = {name: _examine(name, check) for name, check in checks.items()}
     gates_live = findings["policy"].ok and findings["hooks"].ok

@@ -1,10 +1,10 @@
 """The init and uninstall operations."""
 
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from msgspec import Struct
 
-from decapod_git.commands.setup import forks, init_files
+from decapod_git.commands.setup import adoption, forks, init_files
 from decapod_git.commands.sync import join_if_shared
 from decapod_git.errors import BadInput, Fault, Step, reporting
 from decapod_git.git import primary_checkout, scratch, workfiles
@@ -13,7 +13,7 @@ from decapod_git.git.repo import OLDEST_GIT, Repo, home_key
 from decapod_git.reports import Report
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.clone import Clone
-from decapod_git.subsystems.declare import Reply, about
+from decapod_git.subsystems.declare import MOST_TEXT, Reply, about
 from decapod_git.subsystems.policy.model import POLICY_FILE, Gate, gates_from_flags, parse
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.setup import hooks
@@ -39,6 +39,13 @@ class Initialised(Struct):
     left_out: list[str] = []
 
 
+class _Commit(NamedTuple):
+    """The commit that was asked for."""
+
+    branch: str | None
+    message: str | None
+
+
 class Uninstalled(Struct):
     hooks: list[str]
 
@@ -52,6 +59,18 @@ def init(
     ]
     | None = None,
     commit: Annotated[bool, about("Commit the files that init writes, and no others.")] = False,
+    branch: Annotated[
+        str,
+        about("Commit them on this new branch, for a pull request. Implies --commit.", most=200),
+    ]
+    | None = None,
+    message: Annotated[
+        str,
+        about(
+            "The commit's message, if the project needs its own. Implies --commit.", most=MOST_TEXT
+        ),
+    ]
+    | None = None,
     strict: Annotated[
         bool, about("Also refuse any local move of a protected branch to an unproven commit.")
     ] = False,
@@ -72,8 +91,11 @@ def init(
     if repo.version < OLDEST_GIT:
         oldest = ".".join(map(str, OLDEST_GIT))
         raise Fault("git_too_old", f"This needs git {oldest} or later.")
+    wanted = None
+    if commit or branch or message:
+        wanted = _Commit(branch, message)
     if server:
-        if gate or commit or strict or trunk_remote:
+        if gate or wanted or strict or trunk_remote:
             raise BadInput(
                 "bad_params",
                 "--server takes no other flag: a server's policy is the one that is pushed to it.",
@@ -83,20 +105,25 @@ def init(
     if not repo.has_worktree:
         raise _no_worktree(repo)
     gates = gates_from_flags(gate or [])
+    if branch:
+        adoption.require_usable(session.caller, branch)
     named = []
     if trunk_remote is not None:
         named = forks.name_trunk_remote(repo, trunk_remote)
     session.home.refresh_trunk()  # the remote says which branch to protect
     report = Report()
     with reporting(report):
-        result = _set_up(session, gates, report, commit=commit, strict=strict)
+        result = _set_up(session, gates, report, commit=wanted, strict=strict)
     result.actions[:0] = named
     if forks.unused_upstream(repo):
         report.notes.append(forks.OFFER)
     if not result.gates:
         report.notes.append(_NO_GATE_YET)
     report.touched = result.files
-    return Reply(result, _text(result.actions), _steps(session.clone, result), report=report)
+    steps = _steps(session.clone, result)
+    if adoption.awaits_the_host(session.clone):
+        steps = adoption.with_pull_request(session.clone, steps, report)
+    return Reply(result, _text(result.actions), steps, report=report)
 
 
 def _no_worktree(repo: Repo) -> BadInput:
@@ -109,7 +136,7 @@ def _no_worktree(repo: Repo) -> BadInput:
 
 
 def _set_up(
-    session: Session, gates: list[Gate], report: Report, *, commit: bool, strict: bool
+    session: Session, gates: list[Gate], report: Report, *, commit: _Commit | None, strict: bool
 ) -> Initialised:
     repo = session.repo
     plan = init_files.plan(session.caller, gates, report)
@@ -124,7 +151,7 @@ def _set_up(
         wanted_hooks += hooks.STRICT
     try:
         if commit:
-            _commit(session.caller, list(plan.contents), result, report)
+            _commit(session.caller, list(plan.contents), commit, result, report)
     finally:
         result.actions += hooks.install(repo, session.notes, wanted_hooks)
     if hooks.can_be_displaced(repo):
@@ -146,15 +173,20 @@ def _write(repo: Repo, contents: dict[str, bytes], result: Initialised) -> None:
             result.files.append(name)
 
 
-def _commit(caller: Caller, names: list[str], result: Initialised, report: Report) -> None:
+def _commit(
+    caller: Caller, names: list[str], wanted: _Commit, result: Initialised, report: Report
+) -> None:
+    if wanted.branch:
+        result.actions += adoption.move_to(caller, wanted.branch)
     try:
-        committed = init_files.commit(caller, names, report)
+        committed = init_files.commit(caller, names, report, wanted.message)
     except GitError as error:
         message = (
             "The files are written and staged, and the hooks installed; "
-            f"commit the files yourself. {error.message}"
+            f"give a message that suits, or commit the files yourself. {error.message}"
         )
-        raise Fault(error.code, message, [_SEE_STATUS], result=result) from None
+        again = Step("init", "Commit with a message of your own.", {"commit": True}, ["message"])
+        raise Fault(error.code, message, [again, _SEE_STATUS], result=result) from None
     if committed:
         result.commit = caller.clone.commit("HEAD")
         result.actions.append(f"committed {some(committed)} as {result.commit[:12]}")
