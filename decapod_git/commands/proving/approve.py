@@ -161,7 +161,7 @@ def _change_of(clone: Clone, home: Home, target: Target, base: str | None) -> Ch
     trunk = clone.trunk
     branch = target.branch
     if base is None and branch and branch != trunk.name and trunk.protects(branch):
-        base = trunk.branches.remote.get(branch)
+        base = trunk.branches.upstream.get(branch)
     return against(clone, targets.newest_commit(clone, home, target), base)
 
 
