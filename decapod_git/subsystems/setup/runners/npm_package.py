@@ -22,7 +22,7 @@ _TEST_SCRIPTS = (
     *("test", "test:ci", "test-ci", "ci:test", "test:run", "test:once", "test:all"),
     *("test:unit", "test-unit", "unit", "tests", "vitest", "jest", "mocha"),
 )
-_SAME_TESTS_AGAIN = re.compile(r"watch|cov|debug|dev|update|snap|verbose|\b(ui|ci|run|once|all)\b")
+_SAME_TESTS_AGAIN = re.compile(r"watch|cov|debug|dev|update|snap|report|\b(ui|ci|run|once|all)\b")
 _DEPENDENCY_TABLES = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
 _INSTALLS_HOOKS = re.compile(r"(npx )?(husky|simple-git-hooks|lefthook)( install)?")
 
@@ -119,7 +119,7 @@ class Package:
     @cached_property
     def built_entries(self) -> list[str]:
         """The files that others import or run, and that are not committed."""
-        entries = []
+        entries: list[str] = []
         for key in ("main", "module", "exports", "bin", "types"):
             entries += map(posixpath.normpath, _texts_in(self.manifest.get(key)))
         names = self.project.names
