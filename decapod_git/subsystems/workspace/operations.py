@@ -160,6 +160,7 @@ def commit(
     steps = steps_in(session.caller, None, task)[:1]
     if not worktrees.uncommitted_here(session.caller) and not repo.commit_of("MERGE_HEAD"):
         return Reply(Committed(session.clone.commit("HEAD"), False), "Nothing to commit.", steps)
+    _require_no_plain_text(session.caller)
     _commit_all(session.caller, _message(session.clone, task, message))
     head = session.clone.commit("HEAD")
     return Reply(Committed(head, True), f"Committed {head[:12]}.", steps)
@@ -208,6 +209,22 @@ def _merge(clone: Clone, tip: str, given: str | None) -> list[str]:
         raise
 
 
+def _require_no_plain_text(caller: Caller) -> None:
+    from decapod_git.git import filters
+
+    repo = caller.clone.repo
+    changed = workfiles.uncommitted(repo.path, every_file=True)
+    present = [name for name in changed if filters.is_plain_file(repo.path / name)]
+    if names := filters.unencryptable(repo, filters.of_files(repo, present)):
+        raise Refusal(
+            "dirty_workspace",
+            f"git-crypt is locked, so {some(names)} would be committed unencrypted.",
+            "Run `git-crypt unlock` in the primary checkout, or take those changes out.",
+            [Step("doctor", "Once it is unlocked: let the workspaces find the key.")],
+            evidence={"files": names},
+        )
+
+
 def _commit_all(caller: Caller, message: str) -> None:
     products = caller.marker.products if caller.marker else []
     try:
@@ -240,6 +257,8 @@ def update(
     """Merge the newest trunk into this workspace's branch. Conflicts are left in the files,
     to be resolved.
     """
+    from decapod_git.git import submodule_checkout
+
     worktrees.require_own_worktree(session.caller)
     repo = session.repo
     task = worktrees.task_here(session.caller)
@@ -255,7 +274,9 @@ def update(
                 f"This branch and {session.trunk.name} have no commit in common.",
             )
         if conflicts := _merge(session.clone, tip, message):
+            session.notes.extend(submodule_checkout.update(repo.path, before))
             raise _conflicted(conflicts, task)
+    session.notes.extend(submodule_checkout.update(repo.path, before))
     head = session.clone.commit("HEAD")
     text = f"Merged {session.trunk.name}."
     if head == before:
