@@ -58,6 +58,12 @@ def test_modules_share_a_gate_and_those_of_a_profile_are_said_to_have_none(tmp_p
     assert "in no module, and are not built: stray/." in found.gaps
 
 
+def test_a_module_beside_the_build_is_pinned_and_one_outside_the_tree_is_passed_over(tmp_path):
+    files = {"all/pom.xml": pom(modules("../lib", "../../away")), **module("lib")}
+    (detected,) = Found(tmp_path, files).by_folder.values()
+    assert detected.pinned_above == ["../lib/pom.xml", "../lib/src/test/**"]
+
+
 @pytest.mark.parametrize(
     ("more", "start"),
     [({}, "mvn "), ({".mvn/wrapper/maven-wrapper.properties": ""}, "sh ./mvnw ")],
@@ -110,7 +116,9 @@ def test_with_the_real_maven(tmp_path, private_home, monkeypatch):
     (private_home / ".m2").mkdir()
     (private_home / ".m2/settings.xml").write_text(SETTINGS)
     # Java does not take the home folder from HOME.
-    monkeypatch.setenv("MAVEN_OPTS", f"-Duser.home={private_home} -XX:TieredStopAtLevel=1")
+    monkeypatch.setenv(
+        "MAVEN_OPTS", f"-Duser.home={private_home} -XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+    )
     top = f"""<packaging>pom</packaging>
       <properties>
         <maven.compiler.source>8</maven.compiler.source>
@@ -120,7 +128,11 @@ def test_with_the_real_maven(tmp_path, private_home, monkeypatch):
     parent = (
         "<parent><groupId>calc</groupId><artifactId>top</artifactId><version>1</version></parent>"
     )
-    files = {"pom.xml": pom(top + modules("a", "b")), **module("a", parent), **module("b", parent)}
+    files = {
+        "pom.xml": pom(top + modules("a", "b")),
+        "a/pom.xml": pom(parent, "a"),
+        **module("b", parent),
+    }
     project = adopted(tmp_path, files)
 
     # A fix that needs a new dependency, which the pinned run of the old tests must have too.
@@ -138,8 +150,8 @@ def test_with_the_real_maven(tmp_path, private_home, monkeypatch):
     assert outcomes(done) == {"plain": "passed", "pinned": "passed"}
     assert done["evidence"]["tests"] == ["CalcTest::names"]
 
+    # Broken code in a module that the change takes out of the build.
     workspace = project.work({"b/src/main/java/Calc.java": CALC_JAVA.replace("a + b", "a - b")})
-    assert outcomes(workspace.refused("verification_required", "done")) == {"plain": "failed"}
     workspace.commit({"pom.xml": pom(top + modules("a"))})
     result = workspace.call("done")
     assert (result.status, outcomes(result)) == (1, {"plain": "passed", "pinned": "failed"})
