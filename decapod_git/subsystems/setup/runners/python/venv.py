@@ -15,6 +15,8 @@ CREATE = [REMOVE, "python3 -m venv .venv", IGNORE]
 ACTIVE = 'VIRTUAL_ENV="$PWD/.venv" PATH="$PWD/.venv/bin:$PATH"'
 TOOLS = ".venv-tools"
 SITE = '"$(echo .venv/lib/python*/site-packages)"'
+# With its dependencies as they were at its release, since newer ones have broken it.
+_REQUIREMENT = {"pdm": "'pdm[locked]'"}
 
 
 class Install(NamedTuple):
@@ -35,7 +37,7 @@ def tool(name: str) -> tuple[list[str], str]:
     steps = [
         f"python3 -m venv {TOOLS}",
         f"echo '*' > {TOOLS}/.gitignore",
-        f"{TOOLS}/bin/python -m pip install -q {name}",
+        f"{TOOLS}/bin/python -m pip install -q {_REQUIREMENT.get(name, name)}",
     ]
     return steps, f"{TOOLS}/bin/{name}"
 
