@@ -137,7 +137,8 @@ def read(project: Project) -> Task | None:
     ]
     install = None
     if len(files) < len(deps):
-        devenv = f"{tox} devenv -q -e {name} .venv"
+        # In the usual place it would leave half an environment, which `tox run` refuses.
+        devenv = f"{tox} devenv -q -e {name} --workdir .tox/devenv .venv"
         is_installed = not settings.keys() & {"skip_install", "skipsdist"}
         made = [*steps, venv.REMOVE, devenv, venv.IGNORE, *_IGNORE_ITS_FOLDER]
         install = venv.Install(made, f"set up from tox's {name}", has_the_project=is_installed)
