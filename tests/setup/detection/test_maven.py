@@ -130,7 +130,7 @@ def test_with_the_real_maven(tmp_path, private_home, monkeypatch):
     )
     files = {
         "pom.xml": pom(top + modules("a", "b")),
-        "a/pom.xml": pom(parent, "a"),
+        **module("a", parent),
         **module("b", parent),
     }
     project = adopted(tmp_path, files)
