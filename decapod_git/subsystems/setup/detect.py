@@ -50,7 +50,7 @@ def detect(repo: Repo, commit: str | None = None) -> Detection:
     projects = Projects(Tree(repo, commit))
     # One gate that cannot start would stop all work, in the other projects too.
     chosen = [one for one in projects.found if not _missing_programs(one)] or projects.found
-    left_out = []
+    left_out: list[str] = []
     for one in projects.found:
         if one in chosen:
             left_out += one.detected.gaps

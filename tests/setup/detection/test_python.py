@@ -94,7 +94,7 @@ def test_the_members_of_a_uv_workspace_ask_for_one_setup(tmp_path):
         tmp_path, root | a | package("b", folder="libs/b") | package("c", folder="c")
     )
     (setup,) = {found[folder].workspace.setup for folder in (".", "libs/a", "libs/b")}
-    assert "--all-packages" in setup and "--no-deps -e ./c" in setup
+    assert "--all-packages" in setup and "--no-deps -e ./libs/a -e ./libs/b -e ./c" in setup
 
 
 def test_a_folder_of_tests_gets_the_package_that_it_imports(tmp_path):

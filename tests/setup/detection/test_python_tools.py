@@ -2,7 +2,9 @@
 
 import sys
 import tomllib
+from pathlib import Path
 
+import iniconfig
 import pytest
 
 from support import Project, programs
@@ -60,6 +62,17 @@ def test_the_environment_is_that_of_the_commits_requirements(create):
     assert "No module named 'six'" in gate["log_tail"]
     workspace.commit({"requirements.txt": "six\npytest==999\n"})
     fails_to_set_up(workspace, "pytest==999")
+
+
+def test_a_project_that_pytest_depends_on_is_not_replaced_by_the_registrys_copy(create):
+    real = Path(iniconfig.__file__).parent
+    files = {f"src/iniconfig/{path.name}": path.read_text() for path in real.glob("*.py")}
+    # pytest asks for a later version than this.
+    files["pyproject.toml"] = pyproject("iniconfig", ["six"]).replace('= "1"', '= "0.1"')
+    files["tests/test_it.py"] = a_test_of("iniconfig")
+    source = "src/iniconfig/__init__.py"
+    project = create(files | {source: files[source] + CODE})
+    passes_then_refuses(project, {source: files[source] + BROKEN})
 
 
 def test_a_project_that_declares_nothing_lends_its_packages_to_a_workspace(tmp_path):

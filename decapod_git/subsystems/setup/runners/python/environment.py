@@ -81,6 +81,8 @@ def _steps(
     steps = list(install.steps)
     if packages:
         steps.append(f"{install.add} {' '.join(packages)}")
+        # If one of them depends on this project, a registry's copy may just have replaced it.
+        to_link = [*_own_packages(root, install), *to_link]
     if to_link:
         steps.append(f"{install.add} --no-deps{venv.editable(to_link)}")
     if not install.has_the_project:
@@ -89,6 +91,16 @@ def _steps(
     if any(_leaves_egg_info(root.at(folder)) for folder in installed):
         steps.append(_IGNORE_EGG_INFO)
     return steps
+
+
+def _own_packages(root: Project, install: Install) -> list[str]:
+    folders = []
+    if install.has_the_project:
+        folders.append(".")
+    for folder in siblings.workspace_members(root):
+        if "build-system" in Manifest(root.at(folder)).pyproject:
+            folders.append(folder)
+    return folders
 
 
 def _put_on_the_path(project: Project) -> str:

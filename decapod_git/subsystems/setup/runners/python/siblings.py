@@ -106,7 +106,7 @@ def outside_the_workspace(root: Project) -> list[str]:
     """The packages that a uv workspace takes by path, though they are not its members."""
     packages = _packages(root.tree)
     members = [root.from_top(folder) for folder in [".", *workspace_members(root)]]
-    found = set()
+    found: set[str] = set()
     for member in filter(None, map(packages.get, members)):
         found.update(map(member.project.from_top, _paths_under(member.tool("uv", "sources"))))
     outside = sorted(found.intersection(packages).difference(members))
