@@ -82,6 +82,13 @@ def test_what_only_the_local_trunk_has_counts_as_changed(plain):
     assert "slipped" in refusal["gates"][0]["log_tail"]
 
 
+def test_a_base_on_the_branch_itself_hides_nothing_from_a_gate(plain):
+    workspace = plain.adopt(gate(ONLY_CHANGED)).work({"slipped": "broken\n"})
+    workspace.commit({"a": "a"})
+    workspace.call("proof", "run", "--base", "HEAD~")
+    workspace.refused("verification_required", "done")
+
+
 def test_on_the_trunk_what_came_since_the_last_proof_counts_as_changed(plain, seen):
     project = plain.adopt(gate(f"echo $({CHANGED}) >>$SEEN; {ONLY_CHANGED}"))
     project.verified({"a": "a"}).ok("land")

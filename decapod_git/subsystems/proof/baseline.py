@@ -29,14 +29,14 @@ def _last_proven_before(change: Change) -> str:
 def of(change: Change) -> TrunkAt | None:
     """None if the trunk has no commit."""
     trunk = change.clone.trunk
-    base = change.base
-    if base and trunk.remote:
-        # What only the local trunk has would be pushed on the strength of this run.
-        base = history.merge_base(change.repo, base, trunk.remote)
+    # What only the local trunk has would be pushed on the strength of this run.
+    accepted = trunk.remote or trunk.local
+    if accepted is None:
+        return None
+    base = change.base or accepted
+    if base != accepted:  # `--base` can name any commit, even one of the branch's own
+        base = history.merge_base(change.repo, base, accepted) or accepted
     if base == change.commit:
         # On the trunk itself there would be no difference, and so nothing to test.
         base = _last_proven_before(change)
-    base = base or trunk.remote or trunk.local
-    if base is None:
-        return None
     return TrunkAt(trunk.name, base)
