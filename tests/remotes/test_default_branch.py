@@ -21,6 +21,22 @@ def make_develop_the_default(project, at="main"):
     return tip
 
 
+def at_a_terminal(place, command):
+    ours, theirs = pty.openpty()
+    done = subprocess.run(
+        ["git-decapod", command, "--json"],
+        cwd=place.path,
+        env={name: value for name, value in os.environ.items() if name != "GIT_TERMINAL_PROMPT"},
+        stdin=theirs,
+        stderr=theirs,
+        stdout=subprocess.PIPE,
+        timeout=30,
+    )
+    os.close(ours)
+    os.close(theirs)
+    return done
+
+
 def added_by_hand(project):
     return project
 
@@ -127,27 +143,49 @@ def test_the_trunk_is_fetched_before_anything_is_shared(project):
     workspace.commit({"mine": "mine"})
     workspace.ok("done")
     someone_pushes("c")
-    workspace.ok("land")
+    workspace.ok("land", "--push")
     assert (project / "c").exists()
     assert project.ok("status")["home"] is None
     assert project.remote.git("for-each-ref", "refs/decapod") == ""
+
+
+def test_until_the_ledger_is_shared_finishing_work_asks_no_remote(project, tmp_path):
+    workspace = project.work({"a": "a"})
+    project.git("config", "remote.origin.uploadpack", f"touch {tmp_path}/asked; false")
+    workspace.ok("done")
+    workspace.ok("land")
+    project.ok("health", "check")
+    project.ok("workspace", "prune")
+    assert not (tmp_path / "asked").exists()
+
+
+def test_done_does_not_have_the_remote_list_all_its_refs(shared, tmp_path):
+    workspace = shared.work({"a": "a"})
+    shared.remote.git("update-ref", "refs/pull/1/head", "main")
+    shared.git(
+        "config",
+        "remote.origin.uploadpack",
+        f"f() {{ git upload-pack $1 | tee -a {tmp_path}/said; }}; f",
+    )
+    workspace.ok("done")
+    said = (tmp_path / "said").read_bytes()
+    assert b"refs/heads/main" in said
+    assert b"refs/pull" not in said
+
+
+def test_init_joins_a_remote_that_asks_for_a_password_at_a_terminal(shared):
+    clone = shared.clone("clone", init=False)
+    needs_a_prompt = 'test "$GIT_TERMINAL_PROMPT" != 0 && git upload-pack'
+    clone.git("config", "remote.origin.uploadpack", needs_a_prompt)
+    assert at_a_terminal(clone, "init").returncode == 0
+    assert clone.ok("status")["home"] == "origin"
 
 
 def test_a_silent_remote_holds_start_up_once_even_at_a_terminal(project, tmp_path):
     project.add()
     project.git("config", "remote.origin.uploadpack", f"echo >>{tmp_path}/asked; sleep 60 #")
     project.git("config", "decapod.timeout", "1s")
-    ours, theirs = pty.openpty()
-    started = subprocess.run(
-        ["git-decapod", "start", "--json"],
-        cwd=project.path,
-        stdin=theirs,
-        stderr=theirs,
-        stdout=subprocess.PIPE,
-        timeout=30,
-    )
-    os.close(ours)
-    os.close(theirs)
+    started = at_a_terminal(project, "start")
     assert started.returncode == 0
     assert b"the trunk was not fetched from origin" in started.stdout
     assert (tmp_path / "asked").read_text() == "\n"

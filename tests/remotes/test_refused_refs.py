@@ -118,3 +118,14 @@ def test_no_branch_of_code_is_used_to_carry_events(shared):
     for name in ("main", "theirs", "a..b", "*"):
         assert shared.bad("sync", "--branch", name).code == "bad_params"
     assert shared.remote.rev("theirs") == shared.remote.rev("main") == shared.rev()
+
+
+def test_a_refused_renewal_does_not_keep_the_result_from_home(plain, tmp_path):
+    closed = tmp_path / "closed"
+    gate = f"touch {closed}; sleep 3; rm {closed}; sleep 2"
+    project = plain.adopt(f'lease = "2s"\n[[gate]]\nname = "tests"\nrun = "{gate}"\n').publish()
+    project.remote.write({"hooks/pre-receive": f"#!/bin/sh\ntest ! -e {closed}\n"})
+    (project.remote / "hooks/pre-receive").chmod(0o755)
+    project.ok("sync")
+    assert "refused the push" in project.work({"a": "a"}).ok("done").notes
+    assert project.remote.rev("refs/decapod/proofs") == project.rev("refs/decapod/proofs")

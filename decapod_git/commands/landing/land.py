@@ -83,9 +83,11 @@ def land(
 
 def _fetch(home: Home, remote: str | None) -> None:
     """A push has to know the remote's trunk, so it fails if that cannot be fetched."""
-    fetched = home.pull(trunk=True)
-    if remote and not fetched:
+    if remote:
+        home.pull()
         home.fetch_trunk()
+    else:
+        home.pull(trunk=True)
 
 
 def _until_the_trunk_holds_still(

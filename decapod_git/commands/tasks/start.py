@@ -46,7 +46,7 @@ class Start(Struct):
 
 def start(session: Session, id: TaskId | None = None) -> Reply[Start]:
     """Claim a task, by default the next ready one, and make its workspace."""
-    claims.catch_up(session.caller, session.home)
+    claims.catch_up_for_new_work(session.caller, session.home)
     task_id = None
     if id is not None:
         task_id = lookup.find(session.ledger, id).id

@@ -7,6 +7,13 @@ from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.policy.trunk import FALLBACK_KEY, has_policy
 
 
+def fetch_known(clone: Clone, *, unattended: bool = False) -> None:
+    """Without asking for the default branch, which makes a remote list every ref that it has."""
+    if remote := clone.repo.trunk_remote:
+        transport.fetch_branch(clone.repo, remote, clone.trunk.name, unattended=unattended)
+        clone.reread_trunk()
+
+
 def fetch(clone: Clone, notes: Notes, *, unattended: bool = False) -> None:
     """`unattended` keeps git from prompting, or waiting without end, even at a terminal."""
     repo = clone.repo

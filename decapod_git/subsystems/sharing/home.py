@@ -30,7 +30,13 @@ class Home:
         self._progress = progress
         # Set once the remote has failed, so that one command waits for it only once.
         self.offline = False
-        self._upstream_is_offline = False
+        self._trunk_has_failed = False
+        self._has_refused = False
+
+    def forget_failures(self) -> None:
+        """For long work, during which the remote may have come back."""
+        self.offline = False
+        self._trunk_has_failed = False
         self._has_refused = False
 
     @property
@@ -90,27 +96,33 @@ class Home:
             return False
         return True
 
-    def fetch_trunk(self, *, unattended: bool = False) -> None:
+    def fetch_trunk(self) -> None:
         """Unlike the rest here, this raises if it fails."""
         from decapod_git.subsystems.sharing import fresh_trunk
 
-        fresh_trunk.fetch(self._clone, self._notes, unattended=unattended)
+        fresh_trunk.fetch(self._clone, self._notes)
 
-    def refresh_trunk(self) -> bool:
-        """Fetch the trunk if that can be done, whether or not the ledger is shared."""
+    def refresh_trunk(self, *, may_prompt: bool = False) -> bool:
+        """Ask which branch is the trunk and fetch it, whether or not the ledger is shared."""
+        from decapod_git.subsystems.sharing import fresh_trunk
+
+        fetch = partial(fresh_trunk.fetch, self._clone, self._notes)
+        return self._try_for_trunk(fetch, may_prompt=may_prompt)
+
+    def _try_for_trunk(self, fetch: Callable[..., None], *, may_prompt: bool = False) -> bool:
         repo = self._clone.repo
         remote = repo.trunk_remote
-        is_offline = self._upstream_is_offline if repo.is_fork else self.offline
-        if remote is None or is_offline:
+        if remote is None or self._trunk_has_failed or (self.offline and not repo.is_fork):
             return False
+        # Nobody has asked to talk to any remote but home, so no other may hold them up.
+        unattended = remote != self.name and not may_prompt
         self._progress.say(f"Fetching the trunk from {remote}")
         try:
-            # Nobody has asked to talk to any remote but home, so no other may hold them up.
-            self.fetch_trunk(unattended=remote != self.name)
+            fetch(unattended=unattended)
         except Fault as fault:
-            if repo.is_fork:
-                self._upstream_is_offline = True
-            else:
+            self._trunk_has_failed = True
+            may_want_a_password = unattended and fault.code != "remote_silent"
+            if not repo.is_fork and not may_want_a_password:
                 self.offline = True
             self._notes.add(
                 f"Warning: the trunk was not fetched from {remote}, so {self._clone.trunk.name} "
@@ -120,7 +132,7 @@ class Home:
         return True
 
     def pull(self, *, trunk: bool = False) -> bool:
-        """Whether all that was asked for was fetched."""
+        """Whether all that was asked for was fetched. With no home, no remote is asked."""
 
         def talk(remote: str) -> None:
             self.exchange().with_home(remote, push=False)
@@ -128,8 +140,10 @@ class Home:
 
         is_fetched = self._best_effort(talk)
         # After the ledger, so that a task which is said to have landed is in what we fetch.
-        if trunk:
-            return self.refresh_trunk()
+        if trunk and self.name:
+            from decapod_git.subsystems.sharing import fresh_trunk
+
+            return self._try_for_trunk(partial(fresh_trunk.fetch_known, self._clone))
         return is_fetched
 
     def push(self, moot: Callable[[], bool] = lambda: False, skip: Collection[str] = ()) -> bool:

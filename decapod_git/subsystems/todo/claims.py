@@ -67,6 +67,13 @@ def catch_up(caller: Caller, home: Home) -> None:
     landed.notice(caller)
 
 
+def catch_up_for_new_work(caller: Caller, home: Home) -> None:
+    """As `catch_up`, but new work begins on the remote's newest trunk even with no home."""
+    home.pull()
+    home.refresh_trunk()
+    landed.notice(caller)
+
+
 def _wanted(ledger: Ledger, task_id: str | None, passing: Collection[str]) -> Task | None:
     if task_id:
         return lookup.get(ledger, task_id)
@@ -121,7 +128,7 @@ def take(
 
 def take_ready(session: Session, who: Identity, most: int) -> list[str]:
     """Claim up to `most` ready tasks, and give their ids."""
-    catch_up(session.caller, session.home)
+    catch_up_for_new_work(session.caller, session.home)
     claimed: list[str] = []
     while len(claimed) < most:
         won = take(session, None, who)

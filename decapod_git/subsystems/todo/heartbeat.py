@@ -174,7 +174,7 @@ def watch(session: Session) -> Watch:
         if time.monotonic() >= due:
             with suppress(DecapodError, OSError):
                 session.ledger.refresh()
-                session.home.offline = False  # the remote may be back by the next renewal
+                session.home.forget_failures()
                 keep_leases(session.caller, session.home)
             due = time.monotonic() + pause
 

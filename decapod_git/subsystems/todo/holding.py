@@ -34,7 +34,7 @@ def claim(
     """Claim a task, without making a workspace."""
     if (id is not None) == next:
         raise BadInput("bad_params", "Give a task's id, or --next, but not both.")
-    claims.catch_up(session.caller, session.home)
+    claims.catch_up_for_new_work(session.caller, session.home)
     task_id = None
     if id is not None:
         task_id = lookup.find(session.ledger, id).id

@@ -265,7 +265,7 @@ def update(
     if unresolved := workfiles.unmerged(repo.path):
         raise _conflicted(unresolved, task)
     worktrees.require_committed(session.caller, session.notes, untracked_too=False)
-    session.home.refresh_trunk()
+    session.home.refresh_trunk(may_prompt=True)
     before = session.clone.commit("HEAD")
     for tip in session.trunk.tips_to_build_on:
         if history.merge_base(repo, tip, before) is None:
