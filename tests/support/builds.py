@@ -4,7 +4,7 @@ from contextlib import closing
 
 from decapod_git.git.repo import Repo
 from decapod_git.subsystems.setup.projects import Projects
-from decapod_git.subsystems.setup.runners.project import Tree
+from decapod_git.subsystems.setup.runners.tree import Tree
 
 from support import Project
 

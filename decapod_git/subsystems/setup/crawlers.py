@@ -3,9 +3,12 @@
 Those that pass over a folder whose name begins with a dot, as pytest, go and tsc do, are not here.
 """
 
+import posixpath
 import re
 
 from decapod_git.git.repo import Repo
+from decapod_git.subsystems.setup.runners.project import Project
+from decapod_git.subsystems.setup.runners.tree import Tree
 
 # Tool -> the names of the files that show that a project uses it.
 _OWN_FILES = {
@@ -22,7 +25,6 @@ _PACKAGES = {
     "eslint": "eslint",
     "prettier": "prettier",
 }
-_INSTALLED = re.compile(r"(^|/)(\.?venv|node_modules|site-packages)/")
 
 
 def in_files(names: list[str], manifests: list[str]) -> list[str]:
@@ -46,14 +48,7 @@ def _is_used(tool: str, manifest: str) -> bool:
 
 def find(repo: Repo) -> list[str]:
     """Those that the project in this worktree uses, at any depth."""
-    listed = repo.git_fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    names = set()
-    manifests = []
-    for path in listed:
-        if _INSTALLED.search(path):
-            continue
-        name = path.rpartition("/")[2]
-        names.add(name)
-        if name == "package.json" and (repo.path / path).is_file():
-            manifests.append((repo.path / path).read_text(errors="replace"))
-    return in_files(list(names), manifests)
+    top = Project(Tree(repo, None))
+    names = {posixpath.basename(path) for path in top.names}
+    manifests = top.texts(top.matching(r"(^|/)package\.json\Z"))
+    return in_files(list(names), list(manifests))

@@ -15,7 +15,8 @@ from decapod_git.subsystems.policy.model import Gate, Policy, WorkspacePolicy
 from decapod_git.subsystems.setup import source_files
 from decapod_git.subsystems.setup.gate_inputs import Inputs
 from decapod_git.subsystems.setup.projects import Found, Projects
-from decapod_git.subsystems.setup.runners.project import Project, Tree
+from decapod_git.subsystems.setup.runners.project import Project, glob_for
+from decapod_git.subsystems.setup.runners.tree import Tree
 from decapod_git.text import count, one_line, slug, some
 
 
@@ -47,10 +48,14 @@ class Detection(NamedTuple):
 
 def detect(repo: Repo, commit: str | None = None) -> Detection:
     """For the commit, or else the worktree. It only reads the repository."""
-    projects = Projects(Tree(repo, commit))
+    tree = Tree(repo, commit)
+    projects = Projects(tree)
     # One gate that cannot start would stop all work, in the other projects too.
     chosen = [one for one in projects.found if not _missing_programs(one)] or projects.found
-    left_out: list[str] = []
+    left_out = list(projects.refused)
+    if tree.unparsed:
+        files = some(sorted(tree.unparsed))
+        left_out.append(f"These could not be parsed, so what they say was not followed: {files}.")
     for one in projects.found:
         if one in chosen:
             left_out += one.detected.gaps
@@ -75,9 +80,7 @@ def _missing_programs(one: Found) -> list[str]:
 
 
 def _lacks_programs(one: Found, missing: list[str], *, has_a_gate: bool) -> str:
-    where = "at the top"
-    if one.project.dir != ".":
-        where = f"in {one_line(one.project.dir)}"
+    where = one.project.place
     if has_a_gate:
         return f"The gate {where} cannot run until this is on PATH: {some(missing)}."
     return (
@@ -127,8 +130,21 @@ def _choices(chosen: Sequence[Found]) -> list[Choice]:
                 inputs=inputs.of(one),
                 pinned=_from_top(one.project, [*gate.pinned, *one.detected.pinned_above]),
             )
+        gate = replace(gate, pinned=[*gate.pinned, *_linked_settings(one, gate)])
         choices.append(Choice(gate, one))
     return choices
+
+
+def _linked_settings(one: Found, gate: Gate) -> list[str]:
+    """To pin a manifest that is a link does nothing, unless the file that it leads to is too."""
+    tree = one.project.tree
+    homes = {*one.folders, *(above.dir for above in one.project.above())}
+    links = [name for name in tree.links if (posixpath.dirname(name) or ".") in homes]
+    if not links:
+        return []
+    targets = filter(None, map(tree.real_name, globs.select(gate.pinned, links)))
+    unpinned = [name for name in targets if not globs.matches_any(gate.pinned, name)]
+    return _without_repeats(list(map(glob_for, unpinned)))
 
 
 def free_name(one: Found, taken: Sequence[str]) -> str:
@@ -142,7 +158,7 @@ def free_name(one: Found, taken: Sequence[str]) -> str:
 
 
 def _from_top(project: Project, patterns: Sequence[str]) -> list[str]:
-    folder = globs.escape(project.dir)
+    folder = glob_for(project.dir)
     return [posixpath.normpath(f"{folder}/{pattern}") for pattern in patterns]
 
 

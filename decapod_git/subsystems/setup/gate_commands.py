@@ -1,6 +1,7 @@
 """Which ecosystems a gate's command can test, going by the programs that it names."""
 
 import re
+from functools import cache
 
 _PROGRAMS = {
     "Python": "pytest py.test unittest manage.py django django-admin tox nox hatch pdm ruff mypy",
@@ -38,6 +39,7 @@ def _named_in(words: list[str]) -> set[str]:
     return set()
 
 
+@cache  # it is asked for each changed file
 def ecosystems_of(command: str) -> set[str] | None:
     """None if it may test any."""
     ecosystems: set[str] = set()

@@ -4,13 +4,13 @@ import posixpath
 
 _SUFFIXES = {
     "Python": ".py .pyx",
-    "JavaScript": ".js .jsx .mjs .cjs .ts .tsx .mts .cts .vue .svelte",
+    "JavaScript": ".js .jsx .mjs .cjs .ts .tsx .mts .cts .vue .svelte .astro",
     "Rust": ".rs",
     "Go": ".go",
     "JVM": ".java .kt .scala .groovy .clj",
     ".NET": ".cs .fs .vb",
     "Ruby": ".rb",
-    "C": ".c .h .cc .cpp .cxx .hpp",
+    "C": ".c .h .cc .cpp .cxx .hpp .hh .hxx .cu",
     "PHP": ".php",
     "Swift": ".swift",
     "Dart": ".dart",
@@ -23,6 +23,13 @@ _SUFFIXES = {
     "R": ".r",
     "Julia": ".jl",
     "Zig": ".zig",
+    "Objective-C or MATLAB": ".m .mm",
+    "Fortran": ".f90 .f95",
+    "Solidity": ".sol",
+    "Elm": ".elm",
+    "Nim": ".nim",
+    "Crystal": ".cr",
+    "PowerShell": ".ps1 .psm1",
     "shell": ".sh .bash",
 }
 _ECOSYSTEM_OF_SUFFIX = {

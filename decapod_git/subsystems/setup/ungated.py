@@ -13,13 +13,17 @@ from decapod_git.subsystems.proof.change import Change
 from decapod_git.subsystems.proof.checks import Check
 from decapod_git.subsystems.proof.results import kept
 from decapod_git.subsystems.setup import gate_commands, source_files
-from decapod_git.subsystems.setup.runners.project import Tree, table
+from decapod_git.subsystems.setup.runners.project import Project, table
+from decapod_git.subsystems.setup.runners.tree import Tree
 
 if TYPE_CHECKING:
     from decapod_git.subsystems.setup.projects import Found
 
 # A folder with one of these is a project of its own, which an outer one tests only as a member.
 _MANIFESTS = {"Go": "go.mod", "Rust": "Cargo.toml", "JavaScript": "package.json", "JVM": "pom.xml"}
+# The gate of one of the first may build extensions that are written in one of the second.
+_WITH_EXTENSIONS = {"Python", "Ruby"}
+_OF_EXTENSIONS = {"C", "Rust"}
 
 
 def _is_source(path: str) -> bool:
@@ -29,54 +33,61 @@ def _is_source(path: str) -> bool:
 
 
 def _is_in_reach(gate: Gate, path: str) -> bool:
+    if gate.dir and gate_folder.holds(gate, path):
+        return True
     if globs.matches_any(gate.inputs, path):
         return True
-    if gate.dir:
-        return gate_folder.holds(gate, path)
-    return not gate.inputs or "/" not in path
+    return not gate.dir and (not gate.inputs or "/" not in path)
 
 
 class _Coverage:
     def __init__(self, change: Change) -> None:
         self._change = change
+        self._detected: dict[tuple[str | None, str], Found | None] = {}
 
     @cached_property
-    def _names(self) -> set[str]:
-        return {file.path for file in self._change.every_file}
+    def _tree(self) -> Tree:
+        return Tree(self._change.repo, self._change.commit)
 
-    @cached_property
-    def _projects(self) -> "list[Found]":
+    def _home(self, gate: Gate) -> Project:
+        return Project(self._tree, gate.dir or ".")
+
+    def _detected_at(self, gate: Gate, ecosystem: str) -> "Found | None":
         """This reads many files, so it is asked only about what is in doubt."""
-        from decapod_git.subsystems.setup.projects import Projects
+        from decapod_git.subsystems.setup import projects
 
-        return Projects(Tree(self._change.repo, self._change.commit)).found
-
-    def _detected_at(self, gate: Gate, ecosystems: set[str]) -> "list[Found]":
-        here = [one for one in self._projects if one.project.dir == (gate.dir or ".")]
-        return [one for one in here if one.ecosystem in ecosystems]
+        if (gate.dir, ecosystem) not in self._detected:
+            self._detected[gate.dir, ecosystem] = projects.found_in(self._home(gate), ecosystem)
+        return self._detected[gate.dir, ecosystem]
 
     def _module_of(self, folder: str, manifest: str) -> str:
-        while folder and f"{folder}/{manifest}" not in self._names:
+        while folder and f"{folder}/{manifest}" not in self._tree:
             folder = posixpath.dirname(folder)
         return folder
 
     def _is_a_tested_crate(self, gate: Gate, module: str) -> bool:
         """Plain `cargo test` runs a workspace's members only if its root is no package."""
+        from decapod_git.subsystems.setup.runners import cargo
+
+        home = self._home(gate)
+        member = gate_folder.relative(gate, module)
+        if member not in cargo.members_of(home):
+            return False
         words = gate_commands.words_of(gate.run)
-        for one in self._detected_at(gate, {"Rust"}):
-            if module not in one.folders:
-                continue
-            if "--workspace" in words or "--all" in words:
-                return True
-            if "-p" in words or "--package" in words:
-                package = one.project.at(posixpath.relpath(module, one.project.dir))
-                return table(package.toml("Cargo.toml"), "package").get("name") in words
-            root = one.project.toml("Cargo.toml")
-            default = table(root, "workspace").get("default-members")
-            if isinstance(default, list):
-                return globs.matches_any(map(str, default), gate_folder.relative(gate, module))
-            return "package" not in root
-        return False
+        if "--workspace" in words or "--all" in words:
+            return True
+        if "-p" in words or "--package" in words:
+            return table(home.at(member).toml("Cargo.toml"), "package").get("name") in words
+        root = home.toml("Cargo.toml")
+        default = table(root, "workspace").get("default-members")
+        if isinstance(default, list):
+            return globs.matches_any(map(str, default), member)
+        return "package" not in root
+
+    def _is_a_tested_package(self, gate: Gate, module: str) -> bool:
+        from decapod_git.subsystems.setup.runners import javascript
+
+        return javascript.finds_tests_of(self._home(gate), gate_folder.relative(gate, module))
 
     def _reaches_its_module(self, gate: Gate, path: str, ecosystem: str) -> bool:
         manifest = _MANIFESTS[ecosystem]
@@ -89,16 +100,25 @@ class _Coverage:
                 return True
         if ecosystem == "Rust":
             return self._is_a_tested_crate(gate, module)
-        return any(module in one.folders for one in self._detected_at(gate, {ecosystem}))
+        if ecosystem == "JavaScript" and self._is_a_tested_package(gate, module):
+            return True
+        found = self._detected_at(gate, ecosystem)
+        return found is not None and module in found.folders
 
-    def _is_a_real_input(self, gate: Gate, ecosystems: set[str]) -> bool:
+    def _is_a_real_input(self, gate: Gate, ecosystem: str) -> bool:
         """Where `init` cannot tell what a project uses, it lists all the code of its ecosystem."""
-        for one in self._detected_at(gate, ecosystems):
-            if one.detected.gate.run == gate.run and one.detected.uses is None:
-                return False
-        return True
+        found = self._detected_at(gate, ecosystem)
+        if found is None or found.detected.gate.run != gate.run:
+            return True
+        return found.detected.uses is not None
 
-    def plainly_tests(self, gate: Gate, path: str) -> bool:
+    def _is_built_with_it(self, gate: Gate, ecosystem: str | None, own: set[str]) -> bool:
+        if ecosystem not in _OF_EXTENSIONS:
+            return False
+        here = [self._detected_at(gate, one) for one in own & _WITH_EXTENSIONS]
+        return any(ecosystem in found.detected.also_tests for found in here if found)
+
+    def _plainly_tests(self, gate: Gate, path: str) -> bool:
         ecosystems = gate_commands.ecosystems_of(gate.run)
         if ecosystems is None:
             return True
@@ -106,28 +126,33 @@ class _Coverage:
         is_plain = ecosystem in ecosystems and ecosystem not in _MANIFESTS
         return is_plain and gate_folder.holds(gate, path)
 
-    def may_test(self, gate: Gate, path: str) -> bool:
+    def _may_test(self, gate: Gate, path: str) -> bool:
         ecosystems = gate_commands.ecosystems_of(gate.run) or set()
         ecosystem = source_files.ecosystem_of(path)
         if ecosystem is None or ecosystem not in ecosystems:
-            here = self._detected_at(gate, ecosystems)
-            is_built_with_it = any(ecosystem in one.detected.also_tests for one in here)
-            return is_built_with_it and gate_folder.holds(gate, path)
+            is_inside = gate_folder.holds(gate, path)
+            return is_inside and self._is_built_with_it(gate, ecosystem, ecosystems)
         if not gate_folder.holds(gate, path):
-            return self._is_a_real_input(gate, ecosystems)
+            return self._is_a_real_input(gate, ecosystem)
         return self._reaches_its_module(gate, path, ecosystem)
+
+    def covers(self, gates: Sequence[Gate], path: str) -> bool:
+        near = [gate for gate in gates if _is_in_reach(gate, path)]
+        if any(self._plainly_tests(gate, path) for gate in near):
+            return True
+        return any(self._may_test(gate, path) for gate in near)
 
 
 def among(change: Change, gates: Sequence[Gate]) -> list[str]:
     """A gate whose command is not known, such as `make test`, is trusted with all in its reach."""
     coverage = _Coverage(change)
+    innermost_first = sorted(gates, key=lambda gate: -len(gate.dir or ""))
     ungated = []
     for path in filter(_is_source, change.paths):
-        near = [gate for gate in gates if _is_in_reach(gate, path)]
-        if any(coverage.plainly_tests(gate, path) for gate in near):
-            continue
-        near.sort(key=lambda gate: -len(gate.dir or ""))  # the likeliest first
-        if not any(coverage.may_test(gate, path) for gate in near):
+        # Its own folder's gates are the likeliest, and the quickest to ask.
+        around = [gate for gate in innermost_first if gate_folder.holds(gate, path)]
+        others = [gate for gate in innermost_first if not gate_folder.holds(gate, path)]
+        if not coverage.covers(around, path) and not coverage.covers(others, path):
             ungated.append(path)
     return ungated
 

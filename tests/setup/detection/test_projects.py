@@ -16,6 +16,7 @@ NPM = {
     "package.json": json.dumps({"scripts": {"test": "node --test"}}),
     "package-lock.json": "{}",
     "index.js": "",
+    "index.test.js": "",
 }
 CRATE = {"Cargo.toml": "[package]\n", "src/lib.rs": ""}
 

@@ -2,16 +2,16 @@
 
 import posixpath
 import re
-from fnmatch import fnmatchcase
-from typing import Any
+from functools import lru_cache
 
 from msgspec.structs import replace
 
-from decapod_git import globs
 from decapod_git.subsystems.policy.model import OWN_OUTPUT, Gate, WorkspacePolicy
 from decapod_git.subsystems.setup.runners.project import (
     Detected,
     Project,
+    glob_for,
+    is_listed,
     is_within,
     strings,
     table,
@@ -19,7 +19,7 @@ from decapod_git.subsystems.setup.runners.project import (
 from decapod_git.text import some
 
 MARKS = r"Cargo\.toml"
-_RUST_TEST = re.compile(r"#\[(\w+::)?\w*test\b|^\s*//[/!] ?```(rust)?\s*$", re.MULTILINE)
+_RUST_TEST = re.compile(r"#\[(\w+::)?\w*test\b|^[ \t]*//[/!] ?```(rust)?[ \t]*$", re.MULTILINE)
 _DEPENDENCY_TABLES = ("dependencies", "dev-dependencies", "build-dependencies")
 _FEATURE_IN_CODE = re.compile(r'#!?\[cfg\((?!not\()[^\]]*?feature\s*=\s*"([^"]+)"')
 
@@ -29,17 +29,16 @@ def detect(project: Project) -> Detected:
     manifest = project.toml("Cargo.toml")
     run = "cargo test"
     because = "Cargo.toml"
-    members = []
     if "workspace" in manifest:
         run += " --workspace"  # or it tests only the root package, or the default members
         because = "a cargo workspace"
-        members = _members(project, manifest)
+    members = members_of(project)
     packages = [".", *members]
     # Each by its name, since a pinned run would take a new member's manifest away.
-    manifests = [globs.escape(posixpath.normpath(f"{one}/Cargo.toml")) for one in packages]
+    manifests = [glob_for(posixpath.normpath(f"{one}/Cargo.toml")) for one in packages]
     gate = Gate("tests", run, pinned=["**/tests/**", ".cargo/**", *manifests])
     # With a report, a project that has no tests yet could not pass by building.
-    if any(_RUST_TEST.search(project.text(name)) for name in project.matching(r"\.rs$")):
+    if any(map(_RUST_TEST.search, project.texts(project.matching(r"\.rs$")))):
         gate = replace(gate, run=f"{run} --no-fail-fast", junit=OWN_OUTPUT)
     return Detected(
         gate,
@@ -48,9 +47,21 @@ def detect(project: Project) -> Detected:
         "cargo test",
         programs=["cargo"],
         members=members,
-        uses=[used for folder in packages for used in _path_dependencies(project, folder)],
+        uses=_uses(project, packages),
+        pinned_above=[f"{project.way_to(above)}/.cargo/**" for above in project.above()],
         gaps=[gap for folder in packages for gap in _unbuilt_features(project.at(folder))],
     )
+
+
+def _uses(project: Project, packages: list[str]) -> list[str]:
+    """A member of a workspace above may take the others from its root, by `workspace = true`."""
+    used = [one for folder in packages for one in _path_dependencies(project, folder)]
+    reached = set(map(project.from_top, used))
+    for root in project.above():
+        members = [root.at(folder) for folder in members_of(root)]
+        if any(member.dir in reached for member in members):
+            used += map(project.way_to, members)
+    return used
 
 
 def _path_dependencies(project: Project, folder: str) -> list[str]:
@@ -63,8 +74,12 @@ def _path_dependencies(project: Project, folder: str) -> list[str]:
     return [posixpath.normpath(posixpath.join(folder, path)) for path in strings(paths)]
 
 
-def _members(project: Project, manifest: dict[str, Any]) -> list[str]:
+@lru_cache(maxsize=16)  # each package below asks
+def members_of(project: Project) -> list[str]:
     """The packages that are listed, and those inside the workspace that a member depends on."""
+    manifest = project.toml("Cargo.toml")
+    if "workspace" not in manifest:
+        return []
     workspace = table(manifest, "workspace")
     listed = [posixpath.normpath(glob) for glob in strings(workspace.get("members"))]
     excluded = [posixpath.normpath(path) for path in strings(workspace.get("exclude"))]
@@ -74,18 +89,13 @@ def _members(project: Project, manifest: dict[str, Any]) -> list[str]:
             candidates.append(folder)
     members = ["."]
     for folder in candidates:
-        if folder != "." and any(_is_listed_by(glob, folder) for glob in listed):
+        if folder != "." and is_listed(folder, listed):
             members.append(folder)
     for member in members:  # it grows as their dependencies are found
         for used in _path_dependencies(project, member):
             if used in candidates and used not in members:
                 members.append(used)
     return members[1:]
-
-
-def _is_listed_by(glob: str, folder: str) -> bool:
-    is_as_deep = "**" in glob or glob.count("/") == folder.count("/")
-    return is_as_deep and fnmatchcase(folder, glob)
 
 
 def _unbuilt_features(package: Project) -> list[str]:
@@ -95,8 +105,8 @@ def _unbuilt_features(package: Project) -> list[str]:
     for feature in enabled:  # it grows as each one's own features are found
         enabled += [one for one in strings(features.get(feature)) if one not in enabled]
     in_code = set()
-    for name in package.matching(r"^src/.*\.rs$"):
-        in_code.update(_FEATURE_IN_CODE.findall(package.text(name)))
+    for text in package.texts(package.matching(r"^src/.*\.rs$")):
+        in_code.update(_FEATURE_IN_CODE.findall(text))
     off = sorted(in_code.difference(enabled))
     if not off:
         return []

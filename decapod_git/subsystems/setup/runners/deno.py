@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from functools import lru_cache
 from typing import Any
 
 from decapod_git.subsystems.policy.model import Gate, WorkspacePolicy
@@ -28,10 +29,7 @@ _PINS = [*TEST_PINS, "**/*_test.*", "**/test.*", "**/deno.json", "**/deno.jsonc"
 
 
 def _settings(project: Project) -> dict[str, Any]:
-    try:
-        return table(jsonc.loads(project.text("deno.json") or project.text("deno.jsonc")))
-    except (ValueError, RecursionError):
-        return {}
+    return project.parsed("deno.json", jsonc.loads) or project.parsed("deno.jsonc", jsonc.loads)
 
 
 def _test_task(project: Project) -> str | None:
@@ -46,6 +44,7 @@ def _test_task(project: Project) -> str | None:
     return task
 
 
+@lru_cache(maxsize=16)  # each member asks
 def _members(project: Project) -> list[str]:
     listed = _settings(project).get("workspace")
     patterns = strings(listed) or strings(table(listed).get("members"))
@@ -60,7 +59,7 @@ def _root_of(project: Project) -> Project:
 
 
 def _has_tests(project: Project) -> bool:
-    texts = map(project.text, project.matching(_TEST_FILE))
+    texts = project.texts(project.matching(_TEST_FILE))
     return any(_FOR_DENO.search(text) and not _FOR_ANOTHER_RUNNER.search(text) for text in texts)
 
 

@@ -7,11 +7,21 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from decapod_git import globs
 from decapod_git.subsystems.policy.model import Gate, WorkspacePolicy
 from decapod_git.subsystems.setup import source_files
-from decapod_git.subsystems.setup.runners.dotnet_projects import PROJECT, SOLUTION, Projects
-from decapod_git.subsystems.setup.runners.project import Detected, Project, pins_above, pins_inside
+from decapod_git.subsystems.setup.runners.dotnet_projects import (
+    PROJECT,
+    SOLUTION,
+    Projects,
+    in_tree,
+)
+from decapod_git.subsystems.setup.runners.project import (
+    Detected,
+    Project,
+    glob_for,
+    pins_above,
+    pins_inside,
+)
 from decapod_git.text import some
 
 MARKS = f"{SOLUTION}|{PROJECT}"
@@ -26,7 +36,7 @@ _NO_SERVERS = "-nodeReuse:false -p:UseSharedCompilation=false"
 
 def detect(project: Project) -> Detected | None:
     """It has no `select`: `--filter` takes the names of tests, and not their files."""
-    known = Projects(project)
+    known = in_tree(project.tree)
     here = [project.from_top(name) for name in project.matching(rf"^({MARKS})\Z")]
     solutions = [file for file in here if file in known.solutions and known.in_solution(file)]
     if solutions:
@@ -109,12 +119,12 @@ def _pinned(project: Project, targets: list[str], tests: list[str], built: list[
         folder = posixpath.dirname(test)
         holds_code = any(file not in tests and file.startswith(folder) for file in built)
         if folder and not holds_code:
-            pinned.append(f"{globs.escape(_from(project, folder))}/**")
+            pinned.append(f"{glob_for(_from(project, folder))}/**")
         else:
             pinned += ["**/*Test.*", "**/*Tests.*"]
     for target in targets:
         if target not in tests and re.search(rf"{SOLUTION}\Z", target):
-            pinned.append(globs.escape(_from(project, target)))
+            pinned.append(glob_for(_from(project, target)))
     suffixes = sorted({posixpath.splitext(file)[1] for file in built})
     pinned += [f"**/*{suffix}" for suffix in [*suffixes, ".props", ".targets", ".runsettings"]]
     pinned += ["**/Directory.Build.rsp", "Directory.Solution.*", "global.json"]

@@ -2,10 +2,12 @@
 
 import posixpath
 import re
+from functools import cache, cached_property, lru_cache
 
 from decapod_git.subsystems.proof.build_files import xml_tree
 from decapod_git.subsystems.setup import source_files
 from decapod_git.subsystems.setup.runners.project import Project
+from decapod_git.subsystems.setup.runners.tree import Tree
 
 PROJECT = r"[^/]+\.(cs|fs|vb)proj"
 SOLUTION = r"[^/]+\.slnx?"
@@ -25,13 +27,19 @@ def _from_top(file: str, path: str) -> str:
 
 
 class Projects:
-    def __init__(self, anywhere: Project) -> None:
-        self._top = Project(anywhere.tree)
+    """Each project asks about all the others, so every answer is kept."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._top = Project(tree)
         self.files = self._top.matching(rf"(^|/){PROJECT}\Z")
         self.solutions = self._top.matching(rf"(^|/){SOLUTION}\Z")
+        self.text = cache(self._text)
+        self.has_tests = cache(self._has_tests)
+        self.in_solution = cache(self._in_solution)
+        self._references = cache(self._read_references)
 
-    def text(self, file: str) -> str:
-        return re.sub(r"(?s)<!--.*?-->", "", self._top.text(file))
+    def _text(self, file: str) -> str:
+        return re.sub(r"(?s)<!--.*?(-->|\Z)", "", self._top.text(file))
 
     def shared_settings(self, file: str) -> str:
         """What MSBuild imports into the project from the folders above it."""
@@ -40,7 +48,7 @@ class Projects:
         places = [folder, *folder.above()]
         return "\n".join(self.text(place.from_top(name)) for place in places for name in names)
 
-    def has_tests(self, file: str) -> bool:
+    def _has_tests(self, file: str) -> bool:
         text = self.text(file)
         if _NOT_A_TEST_PROJECT.search(text):
             return False
@@ -49,7 +57,7 @@ class Projects:
         # A shared file may name the test packages under a condition.
         return bool(_TEST_NAME.search(file) and _TEST_PROJECT.search(self.shared_settings(file)))
 
-    def in_solution(self, solution: str) -> list[str]:
+    def _in_solution(self, solution: str) -> list[str]:
         """Without those that are listed, but left out of the build."""
         text = self._top.text(solution)
         paths = []
@@ -63,19 +71,32 @@ class Projects:
         files = [_from_top(solution, path) for path in paths]
         return [file for file in files if file in self.files]
 
+    def _read_references(self, file: str) -> list[str]:
+        paths = re.findall(r'<ProjectReference\s[^>]*?Include="([^"]+)"', self.text(file))
+        others = [_from_top(file, path) for path in paths]
+        return [other for other in others if other in self.files]
+
     def reached_from(self, start: list[str]) -> list[str]:
         """Those projects, and all that they refer to."""
         reached = list(start)
+        seen = set(start)
         for file in reached:  # it grows as each one's references are found
-            for path in re.findall(r'<ProjectReference\s[^>]*?Include="([^"]+)"', self.text(file)):
-                other = _from_top(file, path)
-                if other in self.files and other not in reached:
+            for other in self._references(file):
+                if other not in seen:
+                    seen.add(other)
                     reached.append(other)
         return reached
 
+    @cached_property
+    def _reached_by_tests(self) -> dict[str, set[str]]:
+        candidates = [one for one in self.files if not source_files.is_beside_the_product(one)]
+        return {one: set(self.reached_from([one])) for one in filter(self.has_tests, candidates)}
+
     def tests_of(self, file: str) -> list[str]:
         """The test projects that reach it."""
-        candidates = [one for one in self.files if not source_files.is_beside_the_product(one)]
-        return [
-            one for one in filter(self.has_tests, candidates) if file in self.reached_from([one])
-        ]
+        return [test for test, reached in self._reached_by_tests.items() if file in reached]
+
+
+@lru_cache(maxsize=1)
+def in_tree(tree: Tree) -> Projects:
+    return Projects(tree)

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from decapod_git.subsystems.policy.model import OWN_OUTPUT, Gate, WorkspacePolicy
-from decapod_git.subsystems.setup.runners.project import Detected, Project, is_within
+from decapod_git.subsystems.setup.runners.project import Detected, Project, folders_above
 
 MARKS = r"go\.mod"
 # -v names the tests that pass, and -count=1 keeps go from repeating a result that it remembers.
@@ -11,11 +11,8 @@ _OPTIONS = "-v -count=1"
 
 
 def detect(project: Project) -> Detected | None:
-    inner = [folder for folder in project.folders_with(MARKS) if folder != "."]
-    own = []
-    for name in project.matching(r"\.go$"):
-        if not any(is_within(name, folder) for folder in inner):
-            own.append(name)
+    inner = set(project.folders_with(MARKS)) - {"."}
+    own = [name for name in project.matching(r"\.go$") if inner.isdisjoint(folders_above(name))]
     if not own and (inner or project.dir != "."):
         return None  # a module that only lists tools: `go test` fails where it has no package
     bare_run = "go test ./..."

@@ -4,10 +4,15 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from decapod_git import globs
 from decapod_git.subsystems.policy.model import Gate, WorkspacePolicy
 from decapod_git.subsystems.setup.runners import jvm
-from decapod_git.subsystems.setup.runners.project import Detected, Project, pins_above, pins_inside
+from decapod_git.subsystems.setup.runners.project import (
+    Detected,
+    Project,
+    glob_for,
+    pins_above,
+    pins_inside,
+)
 from decapod_git.text import some
 
 MARKS = r"(build|settings)\.gradle(\.kts)?"
@@ -116,10 +121,10 @@ def _pinned(built: list[str], logic: list[str]) -> list[str]:
     """A script's plain dependencies stay free (see proof/build_files), as does the catalog."""
     pinned = ["**/src/test/**", "**/src/*Test/**", "test/**", "**/*.gradle", "**/*.gradle.kts"]
     pinned += ["**/gradle.properties", "gradlew", "gradle/wrapper/**", "buildSrc/**"]
-    pinned += [f"{globs.escape(folder)}/**" for folder in logic if folder != "buildSrc"]
+    pinned += [f"{glob_for(folder)}/**" for folder in logic if folder != "buildSrc"]
     for folder in built:
         if folder.startswith(".."):
-            place = globs.escape(folder)
+            place = glob_for(folder)
             pinned += [f"{place}/src/test/**", f"{place}/*.gradle", f"{place}/*.gradle.kts"]
     return pinned
 

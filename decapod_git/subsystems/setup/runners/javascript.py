@@ -79,6 +79,15 @@ def detect(project: Project) -> Detected | None:
     )
 
 
+def finds_tests_of(root: Project, folder: str) -> bool:
+    """Whether a workspace's own runner finds that member's. Unlike `detect`, it reads no code."""
+    workspace, package = npm_workspace.locate(root)
+    member = workspace.package_at(root.at(folder))
+    if package is not workspace.root or member is None:
+        return False
+    return npm_reach.reaches(package, _root_commands(workspace), member)
+
+
 def _as_released(package: Package, program: str) -> str:
     """The command that release 0.1 wrote."""
     names = [name for name in ("postinstall", "prepare") if name in package.scripts]
@@ -187,7 +196,7 @@ def _uses(workspace: Workspace, package: Package, used: list[Package]) -> list[s
         return []
     # What the root depends on, such as a package of shared settings, is at hand for every member.
     of_the_root = [one for one in workspace.used_by(workspace.root) if one is not workspace.root]
-    folders = [one.project.dir for one in (*used, *of_the_root)] + workspace.shared_folders()
+    folders = [one.project.dir for one in (*used, *of_the_root)] + workspace.shared_folders
     return [posixpath.relpath(f"/{folder}", f"/{package.project.dir}") for folder in folders]
 
 

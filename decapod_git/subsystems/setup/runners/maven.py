@@ -6,12 +6,17 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from decapod_git import globs
 from decapod_git.subsystems.policy.model import Gate, WorkspacePolicy
 from decapod_git.subsystems.proof.build_files import xml_tree
 from decapod_git.subsystems.proof.build_files.xml_tree import Element
 from decapod_git.subsystems.setup.runners import jvm
-from decapod_git.subsystems.setup.runners.project import Detected, Project, pins_above, pins_inside
+from decapod_git.subsystems.setup.runners.project import (
+    Detected,
+    Project,
+    glob_for,
+    pins_above,
+    pins_inside,
+)
 from decapod_git.text import some
 
 MARKS = r"pom\.xml"
@@ -171,10 +176,10 @@ def _pinned(poms: dict[str, Element]) -> list[str]:
     for folder, pom in poms.items():
         is_outside = folder.startswith("..")
         if is_outside:
-            pinned.append(f"{globs.escape(folder)}/pom.xml")
+            pinned.append(f"{glob_for(folder)}/pom.xml")
         if is_outside or _test_folder(pom) != "src/test":
             tests = posixpath.normpath(f"{folder}/{_test_folder(pom)}")
-            pinned.append(f"{globs.escape(tests)}/**")
+            pinned.append(f"{glob_for(tests)}/**")
     return pinned
 
 

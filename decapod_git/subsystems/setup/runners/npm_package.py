@@ -38,10 +38,7 @@ def _texts_in(value: Any) -> Iterator[str]:
 class Package:
     def __init__(self, project: Project) -> None:
         self.project = project
-        try:
-            self.manifest = table(json.loads(project.text("package.json")))
-        except (ValueError, RecursionError):
-            self.manifest = {}
+        self.manifest = project.parsed("package.json", json.loads)
         self.name = str(self.manifest.get("name", ""))
         self.scripts = {name: str(text) for name, text in table(self.manifest, "scripts").items()}
         self.dependencies = {
@@ -93,7 +90,7 @@ class Package:
         if self.test_files:
             return True
         code = self.project.matching(CODE)
-        return any("import.meta.vitest" in self.project.text(name) for name in code)
+        return any("import.meta.vitest" in text for text in self.project.texts(code))
 
     def unrun_scripts(self) -> list[str]:
         """The scripts for other tests, such as `test:e2e`, that the test script does not call."""
@@ -142,4 +139,4 @@ class Package:
         if self.name:
             ways += rf"|{re.escape(self.name)}(/[^'\"]*)?"
         imports = re.compile(rf"(from|require\(|import\(?)\s*['\"]({ways})['\"]")
-        return any(imports.search(self.project.text(name)) for name in self.test_files)
+        return any(map(imports.search, self.project.texts(self.test_files)))

@@ -7,6 +7,7 @@ from decapod_git.subsystems.setup.runners import npm_package
 from decapod_git.subsystems.setup.runners.npm_package import Package
 from decapod_git.subsystems.setup.runners.npm_script import Command
 from decapod_git.subsystems.setup.runners.npm_workspace import Workspace
+from decapod_git.subsystems.setup.runners.project import glob_for
 
 TEST_PINS = [
     "**/test/**",
@@ -70,7 +71,7 @@ def pins(workspace: Workspace, package: Package, tool_names: list[str]) -> list[
     pinned += settings + [glob for tool in tool_names for glob in _TOOLS[tool][0]]
     if package is workspace.root and workspace.members:
         pinned += [f"**/{glob}" for glob in settings if glob != "package.json"]
-        folders = [globs.escape(project.way_to(one.project)) for one in workspace.members]
+        folders = [glob_for(project.way_to(one.project)) for one in workspace.members]
         pinned += [f"{folder}/package.json" for folder in folders]
     return list(dict.fromkeys(pinned))
 

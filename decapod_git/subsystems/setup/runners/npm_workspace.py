@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from decapod_git import globs
 from decapod_git.subsystems.setup.runners.npm_managers import manager_of
 from decapod_git.subsystems.setup.runners.npm_package import CODE, MARKS, Package
-from decapod_git.subsystems.setup.runners.project import Project, Tree, strings, table
+from decapod_git.subsystems.setup.runners.project import Project, strings, table
 
 _IMPORTED = re.compile(r"""(?:from|require\(|import\(?)\s*['"]((?:@[\w.-]+/)?\w[\w.-]*)""")
 _CHOICE = re.compile(r"\{([^{}]*)\}")
@@ -41,14 +41,18 @@ def listed_folders(project: Project, patterns: Sequence[str], marks: str) -> lis
     return folders
 
 
-def _patterns(root: Package) -> list[str]:
-    if text := root.project.text("pnpm-workspace.yaml"):
-        import yaml
+def _parse_yaml(text: str) -> object:
+    import yaml
 
-        try:
-            return strings(table(yaml.safe_load(text)).get("packages"))
-        except (yaml.YAMLError, ValueError, RecursionError):
-            return []
+    try:
+        return yaml.safe_load(text)
+    except yaml.YAMLError as error:
+        raise ValueError(str(error)) from error
+
+
+def _patterns(root: Package) -> list[str]:
+    if root.project.text("pnpm-workspace.yaml"):
+        return strings(root.project.parsed("pnpm-workspace.yaml", _parse_yaml).get("packages"))
     listed = root.manifest.get("workspaces")
     return strings(listed) or strings(table(listed).get("packages"))
 
@@ -73,15 +77,19 @@ class Workspace:
         if not self.members:
             return []
         project = package.project
-        inner = tuple(f"{project.way_to(one.project)}/" for one in self.members)
+        prefix = ""
+        if project.dir != ".":
+            prefix = f"{project.dir}/"
+        folders = [one.project.dir for one in self.members if one.project.dir.startswith(prefix)]
+        inner = tuple(f"{folder.removeprefix(prefix)}/" for folder in folders)
         return [name for name in project.matching(CODE) if not name.startswith(inner)]
 
     def used_directly(self, package: Package) -> list[Package]:
         """An import counts too, since a package can be found without being declared."""
         if package not in self._used:
             names = set(package.dependencies)
-            for file in self._own_code(package):
-                names.update(_IMPORTED.findall(package.project.text(file)))
+            for text in package.project.texts(self._own_code(package)):
+                names.update(_IMPORTED.findall(text))
             others = [one for one in (self.root, *self.members) if one is not package]
             self._used[package] = [one for one in others if one.name in names]
         return self._used[package]
@@ -102,6 +110,7 @@ class Workspace:
             visit(package)
         return ordered
 
+    @cached_property
     def shared_folders(self) -> list[str]:
         """The root's own folders of code, from the top. Its settings may load them."""
         project = self.root.project
@@ -111,16 +120,16 @@ class Workspace:
 
 
 @lru_cache(16)  # or each member would read every other again
-def _workspace_at(tree: Tree, folder: str) -> Workspace:
-    return Workspace(Project(tree, folder))
+def _workspace_at(project: Project) -> Workspace:
+    return Workspace(project)
 
 
 def locate(project: Project) -> tuple[Workspace, Package]:
     """The package in that folder, and the workspace that it is a member or the root of."""
     for above in project.above():
         if above.text("package.json") or above.text("pnpm-workspace.yaml"):
-            workspace = _workspace_at(project.tree, above.dir)
+            workspace = _workspace_at(above)
             if package := workspace.package_at(project):
                 return workspace, package
-    workspace = _workspace_at(project.tree, project.dir)
+    workspace = _workspace_at(project)
     return workspace, workspace.root

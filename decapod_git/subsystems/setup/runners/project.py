@@ -1,20 +1,26 @@
 """A project's files as a detector sees them, and what it makes of them."""
 
+import codecs
 import posixpath
 import re
-from collections.abc import Callable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from decapod_git.git import history
-from decapod_git.git.repo import Repo
 from decapod_git.subsystems.policy.model import Gate, WorkspacePolicy
+from decapod_git.subsystems.setup.runners.tree import Tree
+from decapod_git.text import one_line
 
 # A `select` that names one of these needs no `junit` beside it.
 JUNIT_REPORT = "decapod-junit.xml"
 JEST_REPORT = "decapod-jest.json"
 
-_INSTALLED_FILE = r"(^|/)(\.?venv|node_modules|site-packages)/"
+# A policy's paths can hold no backslash, no leading `!`, and only UTF-8.
+_NOT_IN_A_POLICY = re.compile(r"[\\\ud800-\udfff]|^!")
+# tomllib takes time and memory in the square of a dotted key's length.
+_ENDLESS_KEY = re.compile(r"""^[ \t\[]*+(?:[\w"' \t-]++\.){100}""", re.MULTILINE)
 
 
 class Detected(NamedTuple):
@@ -49,48 +55,28 @@ class Detector(NamedTuple):
     detect: Callable[["Project"], Detected | None]
 
 
-class Tree:
-    """The files of a commit; or with none, those of the worktree that git does not ignore."""
-
-    def __init__(self, repo: Repo, commit: str | None) -> None:
-        self.repo = repo
-        self._commit = commit
-        self.names = sorted(name for name in self._listed() if not re.search(_INSTALLED_FILE, name))
-
-    def _listed(self) -> list[str]:
-        if self._commit:
-            return [file.path for file in history.changes(self.repo, None, self._commit)]
-        return self.repo.git_fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-
-    def content(self, name: str) -> bytes:
-        """Empty if there is no such file. A link's content is where it leads."""
-        if name.startswith("../"):
-            return b""
-        if self._commit:
-            return self.repo.objects.read(f"{self._commit}:{name}") or b""
-        path = self.repo.path / name
-        if path.is_symlink():
-            return bytes(path.readlink())
-        if not path.is_file():
-            return b""
-        return path.read_bytes()
-
-
+@dataclass(frozen=True)
 class Project:
     """One folder of the tree. Every name that goes in or comes out is from that folder."""
 
-    def __init__(self, tree: Tree, directory: str = ".") -> None:
-        self.tree = tree
-        self.dir = directory
-        self.folder = tree.repo.path / directory
+    tree: Tree
+    dir: str = "."
 
-    @cached_property
+    @property
+    def folder(self) -> Path:
+        return self.tree.repo.path / self.dir
+
+    @property
+    def place(self) -> str:
+        """For a sentence."""
+        if self.dir == ".":
+            return "at the top"
+        return f"in {one_line(self.dir)}"
+
+    @property
     def names(self) -> list[str]:
         """The files in the folder, at any depth."""
-        if self.dir == ".":
-            return self.tree.names
-        prefix = f"{self.dir}/"
-        return [name.removeprefix(prefix) for name in self.tree.names if name.startswith(prefix)]
+        return self.tree.under(self.dir)
 
     def from_top(self, name: str) -> str:
         return posixpath.normpath(posixpath.join(self.dir, name))
@@ -102,8 +88,7 @@ class Project:
         """The folders that hold this one, the nearest first."""
         if self.dir == ".":
             return []
-        parent = self.at("..")
-        return [parent, *parent.above()]
+        return [Project(self.tree, folder) for folder in [*folders_above(self.dir), "."]]
 
     def way_to(self, other: "Project") -> str:
         """The other's folder, from this one."""
@@ -111,26 +96,60 @@ class Project:
 
     def text(self, name: str) -> str:
         """Empty if there is no such file."""
-        return self.tree.content(self.from_top(name)).decode("utf-8-sig", errors="replace")
+        return _decoded(self.tree.content(self.from_top(name)))
+
+    def texts(self, names: Sequence[str]) -> Iterator[str]:
+        """Much faster than asking for each."""
+        return map(_decoded, self.tree.contents(list(map(self.from_top, names))))
+
+    def parsed(self, name: str, parse: Callable[[str], Any]) -> dict[str, Any]:
+        """Empty if there is no such file, or `parse` raises ValueError."""
+        text = self.text(name)
+        if not text.strip():
+            return {}
+        try:
+            return table(parse(text))
+        except (ValueError, RecursionError):
+            self.tree.unparsed.add(self.from_top(name))
+            return {}
 
     def toml(self, name: str) -> dict[str, Any]:
-        """Empty if there is no such file, or it does not parse."""
-        import tomllib
-
-        try:
-            return tomllib.loads(self.text(name))
-        except (tomllib.TOMLDecodeError, RecursionError):
-            return {}
+        return self.parsed(name, _parse_toml)
 
     def matching(self, pattern: str) -> list[str]:
         """The names in which the regular expression is found."""
-        return [name for name in self.names if re.search(pattern, name)]
+        return self.tree.matching(self.dir, pattern)
 
     def folders_with(self, marks: str) -> list[str]:
         """The folders, this one included, that hold a file with such a name. Outer ones first."""
         marked = self.matching(rf"(^|/)({marks})\Z")
         folders = {posixpath.dirname(name) or "." for name in marked}
         return sorted(folders, key=lambda folder: (folder != ".", folder.count("/"), folder))
+
+
+def _decoded(content: bytes) -> str:
+    """PowerShell writes `pip freeze > requirements.txt` in UTF-16, and pip reads that."""
+    encoding = "utf-8-sig"
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encoding = "utf-16"
+    return content.decode(encoding, errors="replace").replace("\r\n", "\n")
+
+
+def _parse_toml(text: str) -> dict[str, Any]:
+    import tomllib
+
+    if _ENDLESS_KEY.search(text):
+        raise ValueError("a key has too many parts")
+    return tomllib.loads(text)
+
+
+def glob_for(path: str) -> str:
+    """A glob for the path that a policy can hold. What it cannot spell matches any character."""
+    return _NOT_IN_A_POLICY.sub("?", re.sub(r"[*?\[]", r"[\g<0>]", path))
+
+
+def can_be_in_a_policy(path: str) -> bool:
+    return _NOT_IN_A_POLICY.search(path) is None
 
 
 def pins_inside(patterns: Sequence[str]) -> list[str]:
@@ -147,6 +166,30 @@ def pins_above(project: Project, patterns: Sequence[str]) -> list[str]:
 def is_within(path: str, folder: str) -> bool:
     """Both are from the top, which is "."."""
     return folder in (".", path) or path.startswith(f"{folder}/")
+
+
+def folders_above(path: str) -> list[str]:
+    """The nearest first, without the top."""
+    folders = []
+    while "/" in path:
+        path = path.rpartition("/")[0]
+        folders.append(path)
+    return folders
+
+
+def outermost(paths: Collection[str]) -> list[str]:
+    """Those that lie in none of the others."""
+    every = set(paths)
+    return [path for path in paths if every.isdisjoint(folders_above(path))]
+
+
+def is_listed(folder: str, members: Sequence[str]) -> bool:
+    """Whether one of those globs names the folder, as cargo and uv match a workspace's members."""
+    for glob in map(posixpath.normpath, members):
+        is_as_deep = "**" in glob or glob.count("/") == folder.count("/")
+        if is_as_deep and fnmatchcase(folder, glob):
+            return True
+    return False
 
 
 def table(data: Any, *keys: str) -> dict[str, Any]:

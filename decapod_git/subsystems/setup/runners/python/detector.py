@@ -58,7 +58,7 @@ def _for_a_task_that_is_not_plain(project: Project, task: Task) -> Detected | No
     """A lockfile and pytest's settings say enough, and tox or nox would pass the lockfile by."""
     is_locked = bool(siblings.workspace_root(project).matching(_LOCKFILE))
     if task.tool in ("tox", "nox") and is_locked and pytest_gate.settings(project) is not None:
-        gap = f"Only pytest is run {layout.place(project)}, and nothing else that {task.tool} does."
+        gap = f"Only pytest is run {project.place}, and nothing else that {task.tool} does."
         return _pytest(project, task._replace(gaps=[gap]), [])
     return _through_its_tool(project, task)
 

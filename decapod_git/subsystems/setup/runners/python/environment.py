@@ -138,9 +138,7 @@ def _rebuilding(environment: Environment, manifest: Manifest, install: Install) 
     gaps = list(environment.gaps)
     for folder in environment.uses or ():
         if Manifest(project.at(folder)).compiles:
-            gaps.append(
-                f"The gate {layout.place(project)} does not rebuild {project.from_top(folder)}."
-            )
+            gaps.append(f"The gate {project.place} does not rebuild {project.from_top(folder)}.")
     if not manifest.compiles:
         return environment._replace(gaps=gaps)
     if re.search(r"optional\s*=\s*[Tt]rue|CCompilerError|BuildFailed", manifest.build_text):

@@ -6,8 +6,7 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 
 from decapod_git.subsystems.setup import source_files
-from decapod_git.subsystems.setup.runners.project import Project, is_within
-from decapod_git.text import one_line
+from decapod_git.subsystems.setup.runners.project import Project, folders_above, outermost
 
 MARKS = (
     r"pyproject\.toml|setup\.py|setup\.cfg|pytest\.ini|tox\.ini|tox\.toml|noxfile\.py|manage\.py"
@@ -17,7 +16,7 @@ PYTEST_FILE = r"(^|/)(test_[^/]*|[^/]*_test)\.py$"
 UNITTEST_FILE = r"(^|/)(test_\w*|tests)\.py$"
 _TEST_FOLDER = r"(^|/)(tests?|testing|templates?|requirements)(/|$)"
 _MOST_PACKAGE_DEPTH = 4
-_IMPORT = re.compile(r"^\s*(?:from|import)\s+(\w+)|importorskip\(\s*['\"](\w+)", re.MULTILINE)
+_IMPORT = re.compile(r"^[ \t]*(?:from|import)\s+(\w+)|importorskip\(\s*['\"](\w+)", re.MULTILINE)
 
 
 def marked_folders(project: Project) -> list[str]:
@@ -30,7 +29,7 @@ def is_a_part(project: Project, folder: str) -> bool:
     """Whether a marked folder is only a piece of the project around it."""
     if project.at(folder).matching(r"^pyproject\.toml$"):
         return False
-    if f"{folder}/__init__.py" in project.names:
+    if "__init__.py" in project.at(folder).names:
         return True
     # A Django site often keeps its requirements above the folder with manage.py.
     marks = project.at(folder).matching(rf"^({MARKS})$")
@@ -43,14 +42,13 @@ def is_a_part(project: Project, folder: str) -> bool:
 def inner_projects(project: Project) -> list[str]:
     """The outermost of the projects inside it."""
     folders = [folder for folder in marked_folders(project) if not is_a_part(project, folder)]
-    return _outermost(folders)
+    return outermost(folders)
 
 
 def own(project: Project, pattern: str) -> list[str]:
     """The matching files that belong to no inner project."""
-    inner = inner_projects(project)
-    names = project.matching(pattern)
-    return [name for name in names if not any(is_within(name, folder) for folder in inner)]
+    inner = set(inner_projects(project))
+    return [name for name in project.matching(pattern) if inner.isdisjoint(folders_above(name))]
 
 
 def has_tests(project: Project) -> bool:
@@ -60,8 +58,8 @@ def has_tests(project: Project) -> bool:
 def imported_by(project: Project, names: Sequence[str]) -> set[str]:
     """The top-level modules that those files import, in lower case."""
     modules = set()
-    for name in names:
-        for plain, optional in _IMPORT.findall(project.text(name)):
+    for text in project.texts(names):
+        for plain, optional in _IMPORT.findall(text):
             modules.add((plain or optional).lower())
     return modules
 
@@ -84,20 +82,10 @@ def source_roots(project: Project) -> list[str]:
             roots.add(str(package.parent))
     if any(name.startswith("src/") for name in names):
         roots.add("src")
-    return _outermost(sorted(root for root in roots if _can_hold_source(root)))
+    return outermost(sorted(root for root in roots if _can_hold_source(root)))
 
 
 def _can_hold_source(folder: str) -> bool:
     if not re.fullmatch(r"[\w/-]+", folder):  # it goes into a shell command unquoted
         return False
     return not re.search("test|doc|example|bench", folder)
-
-
-def _outermost(folders: Sequence[str]) -> list[str]:
-    return [one for one in folders if not any(one.startswith(f"{other}/") for other in folders)]
-
-
-def place(project: Project) -> str:
-    if project.dir == ".":
-        return "at the top"
-    return f"in {one_line(project.dir)}"

@@ -42,7 +42,7 @@ def read_python(text: str) -> ast.Module:
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(text)
-    except (SyntaxError, ValueError, RecursionError):
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
         return ast.Module([], [])
 
 
@@ -127,7 +127,7 @@ class Manifest:
             line.strip() for line in lines + self._texts_of("tests_require") if names_in([line])
         ]
 
-    @property
+    @cached_property
     def is_package(self) -> bool:
         """Whether it is meant to be built. An application may only list what it needs."""
         if (
@@ -173,7 +173,7 @@ class Manifest:
         computed = self._argument("install_requires")
         if computed and ast.unparse(computed) not in ("[]", "()"):
             return True
-        texts = map(self.project.text, self.project.matching(r"(__init__|version_*)\.py$"))
+        texts = self.project.texts(self.project.matching(r"(__init__|version_*)\.py$"))
         return any(
             re.search(r"importlib[._]metadata|importlib import metadata", one) for one in texts
         )

@@ -1,14 +1,13 @@
 """The other Python projects of the tree that one depends on, by path or by name."""
 
-import posixpath
-from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from decapod_git.subsystems.setup import source_files
-from decapod_git.subsystems.setup.runners.project import Project, Tree, strings, table
+from decapod_git.subsystems.setup.runners.project import Project, is_listed, strings, table
 from decapod_git.subsystems.setup.runners.python import layout, needs, requirements
 from decapod_git.subsystems.setup.runners.python.manifest import Manifest, names_in, normal
+from decapod_git.subsystems.setup.runners.tree import Tree
 
 
 class Siblings(NamedTuple):
@@ -83,23 +82,14 @@ def of(manifest: Manifest) -> Siblings:
     return found
 
 
+@lru_cache(maxsize=16)  # each member asks
 def workspace_members(root: Project) -> list[str]:
     """The members of the uv workspace that is declared there."""
     workspace = table(root.toml("pyproject.toml"), "tool", "uv", "workspace")
-
-    def is_among(key: str, folder: str) -> bool:
-        globs = map(posixpath.normpath, strings(workspace.get(key)))
-        deep_enough = [
-            glob for glob in globs if "**" in glob or glob.count("/") == folder.count("/")
-        ]
-        return any(fnmatchcase(folder, glob) for glob in deep_enough)
-
-    folders = root.folders_with(r"pyproject\.toml")
-    return [
-        one
-        for one in folders
-        if one != "." and is_among("members", one) and not is_among("exclude", one)
-    ]
+    listed = strings(workspace.get("members"))
+    excluded = strings(workspace.get("exclude"))
+    folders = [folder for folder in root.folders_with(r"pyproject\.toml") if folder != "."]
+    return [one for one in folders if is_listed(one, listed) and not is_listed(one, excluded)]
 
 
 def outside_the_workspace(root: Project) -> list[str]:

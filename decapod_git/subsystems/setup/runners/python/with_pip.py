@@ -1,5 +1,6 @@
 """An environment that pip fills from requirements files and the package's own lists."""
 
+import json
 import shlex
 from collections.abc import Sequence
 
@@ -17,9 +18,9 @@ def _write_out(lists: Sequence[TomlList]) -> str:
     """A step that reads lists which pip cannot, so that each commit gets its own."""
     reads = []
     for file, *tables, key in lists:
-        way = "".join(f".get({name!r}, {{}})" for name in tables)
-        reads.append(f"*tomllib.load(open({file!r}, 'rb')){way}.get({key!r}, [])")
-    code = f"import tomllib; print({', '.join(reads)}, sep=chr(10))".replace("'", '"')
+        way = "".join(f".get({json.dumps(name)}, {{}})" for name in tables)
+        reads.append(f'*tomllib.load(open("{file}", "rb")){way}.get({json.dumps(key)}, [])')
+    code = f"import tomllib; print({', '.join(reads)}, sep=chr(10))"
     return f"{venv.PYTHON} -c {shlex.quote(code)} > {_LISTED}"
 
 
