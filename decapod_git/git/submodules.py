@@ -35,9 +35,8 @@ def _declared(checkout: Worktree) -> dict[str, dict[str, str]]:
         found = _SETTING.fullmatch(setting)
         # Git ignores a name that leads out of its folder of modules.
         if found and ".." not in Path(found["name"]).parts and not found["name"].startswith("/"):
-            by_name.setdefault(found["name"], {"name": found["name"]})[found["key"]] = found[
-                "value"
-            ]
+            name, key, value = found.groups()
+            by_name.setdefault(name, {"name": name})[key] = value
     return {settings["path"]: settings for settings in by_name.values() if "path" in settings}
 
 
@@ -112,16 +111,18 @@ class Stores(NamedTuple):
     """The git folders that a clone has for one repository: each worktree clones a submodule anew.
 
     `top` is where the repository's files may be, and `fetched` is a folder of ours.
+    `failed` has the fault of each URL and commit that was tried in vain, so that it is tried once.
     """
 
     git_dirs: list[Path]
     top: Path
     fetched: Path
+    failed: dict[tuple[str, str], Fault]
 
     @classmethod
     def of_clone(cls, repo: Repo) -> "Stores":
         git_dirs = [repo.git_dir, repo.common_dir, *repo.common_dir.glob("worktrees/*")]
-        return cls(list(dict.fromkeys(git_dirs)), repo.path, repo.private_dir / "submodules")
+        return cls(list(dict.fromkeys(git_dirs)), repo.path, repo.private_dir / "submodules", {})
 
     def _ours(self, url: str) -> Path:
         return self.fetched / hashlib.sha256(os.fsencode(url)).hexdigest()[:16]
@@ -132,7 +133,8 @@ class Stores(NamedTuple):
         git_dirs.append(top / ".git")
         if module.url:
             git_dirs.append(self._ours(module.url))
-        return Stores([one for one in git_dirs if (one / "objects").is_dir()], top, self.fetched)
+        existing = [one for one in git_dirs if (one / "objects").is_dir()]
+        return self._replace(git_dirs=existing, top=top)
 
     def having(self, commit: str) -> list[Path]:
         return [git_dir for git_dir in self.git_dirs if has_commit(git_dir, commit)]
@@ -143,26 +145,37 @@ class Stores(NamedTuple):
             with suppress(Fault):  # git cannot open one whose worktree was deleted
                 return Repo(git_dir)
         if module.url is None:
+            self._require_unmoved(repo, module, trunk, None)
             return None
-        try:
-            return Repo(self._fetch(repo, module.url, module.commit))
-        except Fault as fault:
-            self._require_unmoved(repo, module, trunk, fault)
+        wanted = (module.url, module.commit)
+        if wanted not in self.failed:
+            try:
+                return Repo(self._fetch(repo, *wanted))
+            except Fault as fault:
+                self.failed[wanted] = fault
+        self._require_unmoved(repo, module, trunk, self.failed[wanted])
         return None
 
     def _require_unmoved(
-        self, repo: Repo, module: Submodule, trunk: str | None, fault: Fault
+        self, repo: Repo, module: Submodule, trunk: str | None, fault: Fault | None
     ) -> None:
-        """Naming a commit that nobody has must not be a way to be tested without a submodule."""
+        """Naming a commit that nobody has must not be a way to be tested without a submodule.
+
+        `fault` is why it was not fetched, or None if git passes over the submodule.
+        """
         was_ever_here = bool(self.inside(module._replace(url=None)).git_dirs)
-        if trunk is None or (isinstance(fault, transport.Unreachable) and not was_ever_here):
+        may_exist = fault is None or isinstance(fault, transport.Unreachable)
+        if trunk is None or (may_exist and not was_ever_here):
             return
         old = repo.git_or_none("rev-parse", "--quiet", "--verify", f"{trunk}:{module.folder}")
         if old in (None, module.commit):
             return
+        cause = "Git passes over that submodule, so fetch the commit into it yourself."
+        if fault:
+            cause = fault.message
         message = (
             f"The change moves the submodule {module.folder} to {module.commit[:12]}, which this "
-            f"clone lacks. {fault.message}\nTry again once that commit can be fetched, "
+            f"clone lacks. {cause}\nTry again once that commit can be fetched, "
             "or move the submodule to one that can."
         )
         raise Fault("git_failed", message)

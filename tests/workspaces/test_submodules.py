@@ -139,3 +139,21 @@ def test_work_inside_one_is_explained_and_its_ignore_setting_holds(plain, librar
     workspace.ok("done")
     workspace.ok("land")
     assert project.ok("workspace", "prune")["kept"]
+
+
+def test_switching_it_off_is_no_way_to_move_it_to_a_commit_that_nobody_has(plain, library):
+    gate = NEEDS_IT.replace("grep -q", "test ! -e vendor/lib.txt || grep -q")
+    workspace = with_library(plain, library, gate).start(plain.add())
+    workspace.git("submodule", "deinit", "--quiet", "vendor")
+    workspace.git("config", "--file=.gitmodules", "submodule.vendor.update", "none")
+    workspace.git("update-index", "--cacheinfo", f"160000,{'1' * 40},vendor")
+    workspace.git("commit", "--quiet", "--all", "--no-verify", "--message=Move it")
+    assert "moves the submodule vendor" in workspace.call("done").message
+
+
+def test_an_unreachable_one_is_not_waited_for_again_by_each_gate(plain, library, tmp_path):
+    gates = "".join(f'[[gate]]\nname = "{name}"\nrun = "true"\n' for name in "abc")
+    clone = with_library(plain, library, gates, url="nowhere.invalid:library").clone("clone")
+    ssh = f"echo >>{tmp_path}/asked; false"
+    clone.ok("proof", "run", GIT_SSH_COMMAND=ssh, GIT_SSH_VARIANT="simple")
+    assert (tmp_path / "asked").read_text() == "\n"
