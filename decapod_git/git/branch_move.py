@@ -12,7 +12,7 @@ import msgspec
 
 from decapod_git import files
 from decapod_git.git import branches, only_copies, refs, worktrees
-from decapod_git.git.process import GitError, Worktree, text_of
+from decapod_git.git.process import GitError, Worktree, nul_terminated, text_of
 from decapod_git.git.repo import Repo
 
 # A lock file of git's that appeared this soon after a step began is taken for that step's.
@@ -168,7 +168,7 @@ def _take_back(repo: Repo, checkout: worktrees.Listed, move: Move) -> bool:
     tracked = ours.intersection(only_copies.tracked_files(checkout.path))
     absent = [name for name in tracked if not os.path.lexists(checkout.path / name)]
     # Without --force this overwrites nothing.
-    listed = b"".join(os.fsencode(name) + b"\0" for name in absent)
+    listed = nul_terminated(absent)
     worktree.attempt("checkout-index", "--index", "-z", "--stdin", stdin=listed, detached=True)
     worktree.attempt("update-index", "-q", "--refresh", detached=True)
     return bool(staged or written or absent)

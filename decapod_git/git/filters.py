@@ -11,7 +11,7 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from decapod_git.git.process import Worktree
+from decapod_git.git.process import Worktree, nul_terminated
 from decapod_git.git.repo import Repo
 
 LFS = "lfs"
@@ -118,14 +118,10 @@ def link_state(repo: Repo, git_dir: Path) -> bool:
     return was_lacking
 
 
-def _listed(names: Sequence[str]) -> bytes:
-    return b"".join(os.fsencode(name) + b"\0" for name in names)
-
-
 def of_files(worktree: Worktree, names: Sequence[str], *options: str) -> dict[str, str]:
     """Path -> its filter, for those that have one. `options` are git's own."""
     command = (*options, "check-attr", "--cached", "-z", "--stdin", "filter")
-    fields = worktree.git_fields(*command, stdin=_listed(names))
+    fields = worktree.git_fields(*command, stdin=nul_terminated(names))
     pairs = zip(fields[::3], fields[2::3], strict=True)
     return {name: value for name, value in pairs if value not in ("unspecified", "unset", "set")}
 
@@ -172,7 +168,7 @@ def _write_again(worktree: Worktree, names: Sequence[str]) -> None:
     for name in names:
         (worktree.path / name).unlink()
     try:
-        worktree.git("checkout-index", "--index", "-z", "--stdin", stdin=_listed(names))
+        worktree.git("checkout-index", "--index", "-z", "--stdin", stdin=nul_terminated(names))
     finally:
         for name in names:
             if not (worktree.path / name).exists():  # its filter failed

@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from decapod_git.errors import Fault
@@ -45,6 +45,11 @@ def environment_without(names: frozenset[str]) -> dict[str, str]:
 
 def text_of(output: bytes) -> str:
     return output.decode(errors="replace").strip()
+
+
+def nul_terminated(names: Iterable[str]) -> bytes:
+    """What `-z --stdin` reads."""
+    return b"".join(os.fsencode(name) + b"\0" for name in names)
 
 
 def _subcommand(args: Sequence[str]) -> str:

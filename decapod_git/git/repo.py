@@ -27,6 +27,7 @@ _LOCATE = (
     "--show-cdup",
 )
 TRUNK_REMOTE_KEY = "decapod.trunkRemote"
+_HOSTED_URL = r"(?!file:)[^/]+:"
 _ABSOLUTE_URL = r"[/~]|[^/]+:"
 
 
@@ -178,6 +179,13 @@ class Repo(Worktree):
     @property
     def is_partial_clone(self) -> bool:
         return "extensions.partialclone" in self.config or any(map(self.is_promisor, self.remotes))
+
+    def hosted_url(self, remote: str | None) -> str | None:
+        """The remote's URL, unless that is a folder on this machine."""
+        url = self.config.get(f"remote.{remote}.url", "")
+        if re.match(_HOSTED_URL, url):
+            return url
+        return None
 
     def relative_url(self, remote: str) -> str | None:
         """The remote's URL, if that is a path from the main worktree."""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from decapod_git import files
 from decapod_git.git import filters
-from decapod_git.git.process import Worktree
+from decapod_git.git.process import Worktree, nul_terminated
 from decapod_git.git.repo import Repo
 from decapod_git.git.worktrees import Listed
 
@@ -47,7 +47,7 @@ def _write_files(git_dir: Path, path: Path) -> None:
 
 def _write_absent_files(worktree: Worktree) -> None:
     absent = worktree.git_fields("ls-files", "--deleted", "-z")
-    listed = b"".join(os.fsencode(name) + b"\0" for name in absent)
+    listed = nul_terminated(absent)
     # It fails for a path that is unmerged or has something in its way, and writes the others.
     worktree.attempt("checkout-index", "-z", "--stdin", stdin=listed, detached=True)
     worktree.attempt("update-index", "-q", "--refresh", detached=True)

@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from decapod_git.git import filters, history, scratch_config, scratch_refs, submodules
-from decapod_git.git.process import Worktree
+from decapod_git.git.process import Worktree, nul_terminated
 from decapod_git.git.repo import Repo
 from decapod_git.git.scratch_refs import TrunkAt
 from decapod_git.git.submodules import Stores
@@ -65,7 +65,7 @@ class Scratch(Worktree):
             return
         for name, content in contents.items():
             (self.path / name).write_bytes(content)
-        names = b"".join(os.fsencode(name) + b"\0" for name in contents)
+        names = nul_terminated(contents)
         self._here("update-index", "--add", "-z", "--stdin", stdin=names)
         self._amend_head()
 

@@ -1,10 +1,9 @@
 """The settings of a scratch checkout."""
 
 import os
-from collections.abc import Mapping
 from pathlib import Path
 
-from decapod_git.git import filters, scratch_refs
+from decapod_git.git import config_text, filters, scratch_refs
 from decapod_git.git.repo import Repo
 
 # The user's global settings must not run programs here or hide a changed file.
@@ -32,21 +31,6 @@ def _filter_settings(source: Repo) -> dict[str, str]:
     return settings
 
 
-def _quoted(text: str) -> str:
-    escaped = text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
-    return f'"{escaped}"'
-
-
-def _config_text(settings: Mapping[str, str]) -> str:
-    """Every key has a subsection. One write saves starting git for each."""
-    text = ""
-    for key, value in settings.items():
-        section, _, rest = key.partition(".")
-        subsection, _, name = rest.rpartition(".")
-        text += f"[{section} {_quoted(subsection)}]\n\t{name} = {_quoted(value)}\n"
-    return text
-
-
 def options(source: Repo) -> list[str]:
     """For our own git commands there. They outrank whatever a gate writes to its config."""
     found = []
@@ -59,4 +43,4 @@ def write(source: Repo, git_dir: Path) -> None:
     """For a gate's git commands. Without the filters, git would take their files for changed."""
     settings = scratch_refs.remote_settings(source) | _filter_settings(source)
     with (git_dir / "config").open("ab") as config:
-        config.write(os.fsencode(_config_text(settings)))
+        config.write(config_text.of(settings))

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from decapod_git.git import branches, filters, history
-from decapod_git.git.process import Worktree
+from decapod_git.git.process import Worktree, nul_terminated
 from decapod_git.git.repo import Repo
 from decapod_git.git.worktrees import Listed
 
@@ -63,7 +63,7 @@ class StandIn:
         in_worktree = f"--work-tree={self._path}"
         filtered = filters.of_tracked_files(copy, in_worktree)
         names = [name for name, used in filtered.items() if used in working]
-        listed = b"".join(os.fsencode(name) + b"\0" for name in names)
+        listed = nul_terminated(names)
         copy.git(in_worktree, "update-index", "--skip-worktree", "-z", "--stdin", stdin=listed)
 
     def _read(self, name: str) -> str:

@@ -1,6 +1,5 @@
 """Bringing the first policy to a hosted trunk by a branch and a pull request."""
 
-from decapod_git.commands.setup.new_policy import is_hosted
 from decapod_git.errors import BadInput, Step
 from decapod_git.git import branches, history, worktrees
 from decapod_git.reports import Report
@@ -14,7 +13,7 @@ _BRANCH = "adopt-decapod"
 def awaits_the_host(clone: Clone) -> bool:
     """Whether the trunk is on a host, which may protect it, and has no policy there."""
     repo = clone.repo
-    if clone.trunk.remote is None or not is_hosted(repo):
+    if clone.trunk.remote is None or not repo.hosted_url(repo.default_remote):
         return False
     return not has_policy(repo, clone.trunk.remote)
 

@@ -1,12 +1,10 @@
 """The policy that `init` writes for a project that has none."""
 
-import re
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from decapod_git.commands.setup import workspace_root
-from decapod_git.git.repo import Repo
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.policy.model import Gate, Policy, parse
 from decapod_git.subsystems.setup import ci_files, project_files
@@ -21,16 +19,11 @@ class NewPolicy(NamedTuple):
     left_out: list[str]
 
 
-def is_hosted(repo: Repo) -> bool:
-    url = repo.config.get(f"remote.{repo.default_remote}.url", "")
-    return bool(re.match(r"(?!file:)[^/]+:", url))
-
-
 def new_policy(caller: Caller, gates: list[Gate]) -> NewPolicy:
     repo = caller.clone.repo
     trunk = caller.clone.trunk
     policy = Policy(gate=gates, land="local")
-    if is_hosted(repo) or repo.is_fork:
+    if repo.hosted_url(repo.trunk_remote) or repo.is_fork:
         policy = replace(policy, land="pr")
     choices = []
     left_out = []

@@ -19,7 +19,7 @@ from decapod_git.subsystems.proof import process
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import holding, lookup
 from decapod_git.subsystems.todo.model import Task
-from decapod_git.subsystems.workspace import operations as workspace
+from decapod_git.subsystems.workspace import committing
 from decapod_git.text import count, one_line
 
 # Opens a session as the worker's agent, in that folder. Each step gets a new one, so that it sees
@@ -125,7 +125,7 @@ def _land(sessions: Sessions, worktree: Path, task_id: str, push: bool) -> Refus
             return Refusal(refusal.code, refusal.message, refusal.hint, [], evidence=evidence)
         # Merge now, so that the worker meets the conflict in its own files.
         with sessions(worktree) as session, suppress(Refusal):
-            workspace.update(session)
+            committing.update(session)
         refusal.hint = (
             "The trunk has been merged into your branch. "
             "Resolve any conflict, mend what fails, and commit."

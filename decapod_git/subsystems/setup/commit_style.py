@@ -100,13 +100,11 @@ def messages_of(repo: Repo, *revisions: str) -> list[str]:
 
 
 def of_project(repo: Repo, commit: str = "HEAD") -> Style:
-    names = (repo.git_or_none("ls-tree", "--full-tree", "--name-only", "-z", commit) or "").split(
-        "\0"
-    )
+    listing = repo.git_or_none("ls-tree", "--full-tree", "--name-only", "-z", commit) or ""
     settings = {}
-    for name in filter(_SETTINGS.fullmatch, names):
+    for name in filter(_SETTINGS.fullmatch, listing.split("\0")):
         settings[name] = (repo.objects.read(f"{commit}:{name}") or b"").decode(errors="replace")
     style = inferred(settings, messages_of(repo, commit))
-    if any(names) and repo.objects.info(f"{commit}:.github/dco.yml"):
+    if listing and repo.objects.info(f"{commit}:.github/dco.yml"):
         return style._replace(sign_off=True)
     return style

@@ -4,7 +4,6 @@ Before git 2.54 ours has to come after it. So an include at the end of the confi
 folder of ours, whose scripts ask git on each run which hooks that worktree would have had.
 """
 
-import json
 import os
 import shlex
 from collections.abc import Sequence
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from decapod_git import files
+from decapod_git.git import config_text
 from decapod_git.git.repo import Repo
 from decapod_git.subsystems.setup import hook_scripts as scripts
 
@@ -71,8 +71,7 @@ def come_last(repo: Repo, wanted: Sequence[str]) -> list[str]:
         return []
     write_scripts(repo, wanted)
     included = repo.private_dir / f"{_FOLDER}.config"
-    quoted = json.dumps(str(folder(repo)), ensure_ascii=False)
-    files.replace_file(included, os.fsencode(f"[core]\n\thooksPath = {quoted}\n"))
+    files.replace_file(included, config_text.of({"core.hooksPath": str(folder(repo))}))
     scope = "--local"
     if found and found[-1].scope == "worktree":
         scope = "--worktree"

@@ -1,22 +1,18 @@
-"""Operations that find, make and work in a workspace."""
-
-from typing import Annotated
+"""Operations that find and make a workspace."""
 
 from msgspec import Struct
 
-from decapod_git.errors import BadInput, Refusal, Step
-from decapod_git.git import checkouts, history, registrations, workfiles
-from decapod_git.git.process import GitError
+from decapod_git.errors import Step
+from decapod_git.git import registrations
 from decapod_git.reports import Report
 from decapod_git.subsystems.caller.identity import Caller
-from decapod_git.subsystems.clone import Clone
-from decapod_git.subsystems.declare import MOST_TEXT, Reply, about
+from decapod_git.subsystems.declare import Reply
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import lookup
 from decapod_git.subsystems.todo.model import HELD, Task
 from decapod_git.subsystems.workspace import worktrees
 from decapod_git.subsystems.workspace.worktrees import LinkedWorktree, Workspace
-from decapod_git.text import one_line, required, some
+from decapod_git.text import one_line, some
 
 _OWNER_WIDTH = 40
 
@@ -38,11 +34,6 @@ class Ensured(Struct):
 class Workspaces(Struct):
     workspaces: list[Workspace]
     total: int
-
-
-class Committed(Struct):
-    commit: str
-    changed: bool
 
 
 def status(session: Session) -> Reply[WorkspaceStatus]:
@@ -137,148 +128,3 @@ def list_workspaces(session: Session) -> Reply[Workspaces]:
     if not found:
         return Reply(result, "No workspaces.", [worktrees.ENSURE])
     return Reply(result, "\n".join(map(_line, found)))
-
-
-def commit(
-    session: Session,
-    *,
-    message: Annotated[
-        str,
-        about(
-            "The commit message; by default the task's title, in the project's style.",
-            most=MOST_TEXT,
-        ),
-    ]
-    | None = None,
-) -> Reply[Committed]:
-    """Commit everything in this workspace, as `git add -A && git commit` does. The hooks run."""
-    worktrees.require_own_worktree(session.caller)
-    repo = session.repo
-    task = worktrees.task_here(session.caller)
-    if marked := workfiles.with_conflict_markers(repo.path):
-        raise _conflicted(marked, task)
-    steps = steps_in(session.caller, None, task)[:1]
-    if not worktrees.uncommitted_here(session.caller) and not repo.commit_of("MERGE_HEAD"):
-        return Reply(Committed(session.clone.commit("HEAD"), False), "Nothing to commit.", steps)
-    _require_no_plain_text(session.caller)
-    _commit_all(session.caller, _message(session.clone, task, message))
-    head = session.clone.commit("HEAD")
-    return Reply(Committed(head, True), f"Committed {head[:12]}.", steps)
-
-
-def _message(clone: Clone, task: Task | None, given: str | None) -> str:
-    from decapod_git.subsystems.setup import commit_messages
-
-    repo = clone.repo
-    if not given and (merged := repo.commit_of("MERGE_HEAD")):
-        return _merge_message(clone, merged, None)
-    if task and not given:
-        return commit_messages.choose(repo, task.title, commit_messages.type_for(task.kind)).message
-    given = required(given or "", "--message")
-    return commit_messages.choose(repo, given, given=given).message
-
-
-def _merge_message(clone: Clone, merged: str, given: str | None) -> str:
-    from decapod_git.subsystems.setup import commit_messages
-
-    subject = f"Merge {merged[:12]}"
-    if clone.trunk.contains(merged):
-        subject = f"Merge {clone.trunk.name}"
-    return commit_messages.for_merge(clone.repo, subject, merged, "HEAD", given).message
-
-
-def _not_committed(error: GitError) -> Refusal:
-    steps = [
-        Step("workspace.status", "See what is uncommitted."),
-        Step("workspace.commit", "Commit with a message of your own.", required=["message"]),
-    ]
-    message = f"git did not commit: {error.stderr}"
-    return Refusal("dirty_workspace", message, "Do as it says, and commit again.", steps)
-
-
-def _merge(clone: Clone, tip: str, given: str | None) -> list[str]:
-    """Gives the conflicted files."""
-    repo = clone.repo
-    if history.is_ancestor(repo, tip, "HEAD"):
-        return []
-    try:
-        return checkouts.merge_in(repo.path, tip, _merge_message(clone, tip, given))
-    except GitError as error:
-        if repo.commit_of("MERGE_HEAD"):  # a hook refused; the merge waits to be committed
-            raise _not_committed(error) from None
-        raise
-
-
-def _require_no_plain_text(caller: Caller) -> None:
-    from decapod_git.git import filters
-
-    repo = caller.clone.repo
-    changed = workfiles.uncommitted(repo.path, every_file=True)
-    present = [name for name in changed if filters.is_plain_file(repo.path / name)]
-    if names := filters.unencryptable(repo, filters.of_files(repo, present)):
-        raise Refusal(
-            "dirty_workspace",
-            f"git-crypt is locked, so {some(names)} would be committed unencrypted.",
-            "Run `git-crypt unlock` in the primary checkout, or take those changes out.",
-            [Step("doctor", "Once it is unlocked: let the workspaces find the key.")],
-            evidence={"files": names},
-        )
-
-
-def _commit_all(caller: Caller, message: str) -> None:
-    products = caller.marker.products if caller.marker else []
-    try:
-        checkouts.commit(caller.clone.repo.path, message, leave=products)
-    except GitError as error:
-        raise _not_committed(error) from None
-
-
-def _conflicted(names: list[str], task: Task | None) -> Refusal:
-    steps = [
-        Step("workspace.status", "See the files."),
-        Step("workspace.commit", "Once they are resolved: commit the merge."),
-    ]
-    if task:
-        params = {"id": task.id, "reason": "Cannot resolve a merge conflict."}
-        steps.append(Step("todo.escalate", "Ask a person.", params))
-    message = f"The merge has conflicts in {some(names)}."
-    hint = "Resolve the conflict markers in those files, then commit."
-    return Refusal("merge_conflict", message, hint, steps, evidence={"files": names})
-
-
-def update(
-    session: Session,
-    *,
-    message: Annotated[
-        str, about("The message of the merge commit, if one is needed.", most=MOST_TEXT)
-    ]
-    | None = None,
-) -> Reply[Committed]:
-    """Merge the newest trunk into this workspace's branch. Conflicts are left in the files,
-    to be resolved.
-    """
-    from decapod_git.git import submodule_checkout
-
-    worktrees.require_own_worktree(session.caller)
-    repo = session.repo
-    task = worktrees.task_here(session.caller)
-    if unresolved := workfiles.unmerged(repo.path):
-        raise _conflicted(unresolved, task)
-    worktrees.require_committed(session.caller, session.notes, untracked_too=False)
-    session.home.refresh_trunk(may_prompt=True)
-    before = session.clone.commit("HEAD")
-    for tip in session.trunk.tips_to_build_on:
-        if history.merge_base(repo, tip, before) is None:
-            raise BadInput(
-                "unrelated_history",
-                f"This branch and {session.trunk.name} have no commit in common.",
-            )
-        if conflicts := _merge(session.clone, tip, message):
-            session.notes.extend(submodule_checkout.update(repo.path, before))
-            raise _conflicted(conflicts, task)
-    session.notes.extend(submodule_checkout.update(repo.path, before))
-    head = session.clone.commit("HEAD")
-    text = f"Merged {session.trunk.name}."
-    if head == before:
-        text = f"Already up to date with {session.trunk.name}."
-    return Reply(Committed(head, head != before), text, steps_in(session.caller, None, task)[:1])

@@ -1,8 +1,7 @@
 """Letting `git decapod land && git push` work in a workspace, whose branch has no upstream."""
 
-import json
-
 from decapod_git import files
+from decapod_git.git import config_text
 from decapod_git.git.repo import Repo
 
 _FILE = "push-trunk.config"
@@ -15,19 +14,14 @@ def _key(branch: str) -> str:
 def send_trunk_from(repo: Repo, branch: str, trunk: str) -> None:
     """On this landed branch alone, a plain `git push` pushes the trunk."""
     remote = repo.default_remote
-    if remote is None or f"branch.{branch}.merge" in repo.config or '"' in remote + trunk:
+    if remote is None or f"branch.{branch}.merge" in repo.config:
         return
-    settings = f'[remote "{remote}"]\n\tpush = "refs/heads/{trunk}:refs/heads/{trunk}"\n'
+    settings = {f"remote.{remote}.push": f"refs/heads/{trunk}:refs/heads/{trunk}"}
     url = repo.relative_url(remote)
     if url and repo.main_worktree:  # git would look for it from the workspace
-        absolute = _quoted(str(repo.main_worktree / url))
-        settings += f"[url {absolute}]\n\tinsteadOf = {_quoted(url)}\n"
-    files.replace_file(repo.private_dir / _FILE, settings.encode(errors="surrogateescape"))
+        settings[f"url.{repo.main_worktree / url}.insteadOf"] = url
+    files.replace_file(repo.private_dir / _FILE, config_text.of(settings))
     repo.set_config(_key(branch), f"{repo.private_dir.name}/{_FILE}")
-
-
-def _quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
 
 
 def forget(repo: Repo, branch: str | None = None) -> None:

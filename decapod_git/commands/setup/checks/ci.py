@@ -14,9 +14,8 @@ from decapod_git.text import count, some
 
 
 def _may_be_on_gitea(repo: Repo) -> bool:
-    url = repo.config.get(f"remote.{repo.default_remote}.url", "")
-    is_hosted = re.match(r"(?!file:)[^/]+:", url) is not None
-    return is_hosted and not re.search("github|gitlab|bitbucket", url)
+    url = repo.hosted_url(repo.trunk_remote)
+    return url is not None and not re.search("github|gitlab|bitbucket", url)
 
 
 def _gap(repo: Repo, found: Found, guarded: list[str]) -> str | None:
