@@ -1,26 +1,14 @@
 """What `doctor` and `init` offer a project that the release set up, and what the release sees."""
 
-import re
 import tomllib
 
 import pytest
 
-from support import Project
+from support import Project, programs
+from support.advice import followed
 from support.runner_projects import RUNNERS
 
 POLICY = ".decapod/config.toml"
-NAME = 'name = "tests"'
-
-
-def with_the_advised_lines(policy, notes):
-    """The policy, edited as `doctor` says."""
-    at_the_top, _, in_the_gate = notes.partition(f"Under `{NAME}`")
-    if in_the_gate.startswith(", in place of that gate's `run`"):
-        policy = re.sub(r"(?m)^run = .*\n", "", policy)
-    settings = r"(?m)^\w+ = .*\n"
-    above = re.findall(settings, at_the_top)
-    below = re.findall(settings, in_the_gate + "\n")
-    return "".join(above) + policy.replace(f"{NAME}\n", "".join([f"{NAME}\n", *below]))
 
 
 @pytest.mark.parametrize("name", ["pytest", "vitest", "go", "cargo"])
@@ -35,7 +23,7 @@ def test_doctor_prints_the_lines_that_a_released_policy_lacks(tmp_path, released
     notes = project.ok("doctor").notes
     shown = project.text("doctor").output
     assert all(line in shown for line in notes.splitlines())
-    project.commit({POLICY: with_the_advised_lines(old_policy, notes)})
+    project.commit({POLICY: followed(old_policy, notes)})
     policy = tomllib.loads((project / POLICY).read_text())
     assert policy["upgrade_if_older_than"] == "0.2"
     assert policy["gate"][0].get("select") == wanted.get("select")
@@ -44,6 +32,33 @@ def test_doctor_prints_the_lines_that_a_released_policy_lacks(tmp_path, released
     else:
         assert policy["gate"][0]["run"] == tomllib.loads(old_policy)["gate"][0]["run"]
     assert "add these lines" not in project.ok("doctor").notes
+
+
+def test_the_lines_of_several_checks_fit_together(tmp_path, released):
+    files = {
+        "requirements.txt": "pytest\n",
+        "tests/test_a.py": "def test_a():\n    assert True\n",
+        "web/package.json": '{"scripts": {"test": "node --test"}}',
+        "web/package-lock.json": "{}",
+        "web/a.test.js": "",
+    }
+    programs.need("npm")
+    project = Project.create(tmp_path / "project", files)
+    released(project).ok("init", "--commit")
+    text = followed((project / POLICY).read_text(), project.text("doctor").output)
+    policy = tomllib.loads(text)
+    assert "npm ci" in policy["workspace"]["setup"]
+    assert "-r requirements.txt" in policy["workspace"]["setup"]
+    assert "$PWD/.venv" in policy["gate"][0]["select"] and "DECAPOD_PRIMARY" not in text
+    project.commit({POLICY: text})
+    assert POLICY not in project.text("doctor").output
+
+
+def test_doctor_is_short_where_all_is_well(project):
+    lines = project.text("doctor").stdout.splitlines()
+    assert len(lines) <= 10
+    for check in project.ok("doctor")["checks"]:
+        assert any(check["name"] in line for line in lines)
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ from decapod_git.commands.setup.checks import (
     python,
     remotes,
 )
+from decapod_git.commands.setup.checks.advised import Advised
 from decapod_git.commands.setup.checks.finding import Finding
 from decapod_git.commands.sync import join_if_shared
 from decapod_git.errors import DecapodError, Fault, Refusal, Step
@@ -38,6 +39,8 @@ from decapod_git.subsystems.workspace import missing, nameless, worktrees
 from decapod_git.text import count, some
 
 _INDENT = " " * 7
+# The other checks get a line only when they have something to say.
+_ALWAYS_SHOWN = ("git", "trunk", "policy", "hooks", "ledger", "programs", "workspaces")
 
 
 class Diagnosis(Struct):
@@ -66,7 +69,6 @@ def _policy(clone: Clone, notes: Notes) -> Finding:
             "Warning: the policy has witnesses but no approver, "
             "so a forged approval could replace it."
         )
-    notes.extend(upgrading.advice(clone.repo, trunk.rules))
     source = "the primary checkout, not yet committed"
     if trunk.rules.commit:
         source = f"{trunk.name} at {trunk.rules.commit[:12]}"
@@ -157,13 +159,24 @@ def _examine(name: str, check: Callable[[], Finding]) -> Finding:
         return Finding(name, False, str(error))
 
 
+def _is_quiet(finding: Finding) -> bool:
+    if finding.name in _ALWAYS_SHOWN:
+        return False
+    return finding.ok and not finding.mended and not finding.warnings
+
+
 def _text(diagnosis: Diagnosis) -> str:
     lines = []
+    quiet = [finding for finding in diagnosis.checks if _is_quiet(finding)]
     for finding in diagnosis.checks:
+        if finding in quiet:
+            continue
         label = "ok" if finding.ok else "FAILED"
         lines.append(f"{label:<7}{finding.name}: {finding.message}")
         lines += [f"{_INDENT}mended: {action}" for action in finding.mended]
         lines += [f"{_INDENT}warning: {warning}" for warning in finding.warnings]
+    if quiet:
+        lines.append(f"{'ok':<7}also checked: {', '.join(finding.name for finding in quiet)}")
     if diagnosis.gates_live:
         lines.append("The gates are live in this worktree.")
     else:
@@ -182,6 +195,7 @@ def _step_after_failure(clone: Clone) -> Step:
 def doctor(session: Session) -> Reply[Diagnosis]:
     """Say whether the gates are really live in this worktree, and mend what can be mended."""
     session.repo.close()  # outside a repository, fail here and not once for each check
+    advised = Advised(session.clone)
     checks = {
         "git": partial(_git, session.repo),
         "trunk": partial(remotes.trunk, session),
@@ -193,15 +207,18 @@ def doctor(session: Session) -> Reply[Diagnosis]:
         "workspaces": partial(_workspaces, session.caller),
         "worktrees": partial(other_worktrees.check, session.repo, session.notes),
         "layout": partial(layout.check, session.clone),
-        "projects": partial(projects.check, session.clone),
+        "projects": partial(projects.check, session.clone, advised),
         "ci": partial(ci.check, session.clone),
-        "python": partial(python.check, session.clone),
+        "python": partial(python.check, session.clone, advised),
         "history": partial(checkouts.of_history, session.clone),
         "filters": partial(checkouts.of_filters, session.repo),
         "submodules": partial(checkouts.of_submodules, session.repo),
         "commits": partial(commits.check, session.clone),
     }
     findings = {name: _examine(name, check) for name, check in checks.items()}
+    if findings["policy"].ok:
+        rules = session.trunk.rules._replace(policy=advised.policy)
+        session.notes.extend(upgrading.advice(session.repo, rules))
     gates_live = findings["policy"].ok and findings["hooks"].ok
     result = Diagnosis(gates_live, list(findings.values()))
     if all(finding.ok for finding in result.checks):

@@ -1,6 +1,7 @@
 """What the files that an earlier release's `init` wrote now lack, and how to add it."""
 
 import re
+from typing import Any
 
 from decapod_git.git.repo import Repo
 from decapod_git.subsystems.policy.model import OWN_OUTPUT, POLICY_FILE, Gate
@@ -26,7 +27,14 @@ def _for_pytest(gate: Gate) -> dict[str, str]:
     return {"select": pytest_gate.selection(command)}
 
 
-def _missing_keys(gate: Gate, choices: list[Choice]) -> dict[str, str]:
+def keys_towards(gate: Gate, wanted: Gate) -> dict[str, Any]:
+    """What makes a gate do as the one that `init` would write now. Its own pins stay."""
+    pinned = list(dict.fromkeys([*gate.pinned, *wanted.pinned]))
+    keys = {"run": wanted.run, "pinned": pinned, "junit": wanted.junit, "select": wanted.select}
+    return {key: value for key, value in keys.items() if value and value != getattr(gate, key)}
+
+
+def _missing_keys(gate: Gate, choices: list[Choice]) -> dict[str, Any]:
     """As few as will do: `select` keeps the gate's proofs, and `run` and `junit` do not."""
     if gate.select:
         return {}
@@ -39,15 +47,14 @@ def _missing_keys(gate: Gate, choices: list[Choice]) -> dict[str, str]:
     wanted = alike[0].gate
     if wanted.select and wanted.junit != OWN_OUTPUT:
         return {"select": wanted.select}
-    keys = {"run": wanted.run, "junit": wanted.junit, "select": wanted.select}
-    return {key: value for key, value in keys.items() if value and value != getattr(gate, key)}
+    return keys_towards(gate, wanted)
 
 
-def _lines_for(gate: Gate, keys: dict[str, str]) -> str:
+def _lines_for(gate: Gate, keys: dict[str, Any]) -> str:
     # Not at the gate's end, where they could fall into its [gate.env].
     where = f'Under `name = "{one_line(gate.name)}"`'
-    if "run" in keys:
-        where += ", in place of that gate's `run`"
+    if "run" in keys or "pinned" in keys:
+        where += ", in place of any keys with these names"
     return f"{where}:\n{project_files.toml_lines(keys)}"
 
 

@@ -8,6 +8,7 @@ import iniconfig
 import pytest
 
 from support import Project, programs
+from support.advice import followed
 from support.python_projects import BROKEN, CODE, a_test_of, go_offline, package, pyproject
 
 pytestmark = pytest.mark.runners
@@ -88,12 +89,8 @@ def test_a_project_that_declares_nothing_lends_its_packages_to_a_workspace(tmp_p
 def test_doctor_gives_the_lines_that_end_a_released_gates_use_of_the_primary(create, released):
     project = create(CALC | {"requirements.txt": "six\n"})
     released(project).ok("init")
-    (check,) = [one for one in project.ok("doctor")["checks"] if one["name"] == "python"]
-    _, _, run, _, setup = check["warnings"][0].split("\n")
-    policy = (project / ".decapod/config.toml").read_text().split("\n")
-    policy = [run if line.startswith("run = ") else line for line in policy]
-    project.write({".decapod/config.toml": "\n".join([*policy, "[workspace]", setup])})
-    project.commit({})
+    policy = (project / ".decapod/config.toml").read_text()
+    project.commit({".decapod/config.toml": followed(policy, project.text("doctor").stdout)})
     assert "old environment" not in project.text("doctor").stdout
     project.ok("proof", "run")
     fails_to_set_up(project.work({"requirements.txt": "pytest==999\n"}), "pytest==999")

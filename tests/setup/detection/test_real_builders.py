@@ -3,6 +3,7 @@
 import pytest
 
 from support import Project, programs
+from support.advice import followed
 from support.runner_projects import environment
 
 pytestmark = pytest.mark.runners
@@ -69,9 +70,9 @@ def test_doctor_gives_the_gates_that_an_older_policy_lacks(tmp_path):
 
     named, lines = warnings()
     assert named == "No gate tests 1 Rust file: engine/src/lib.rs."
-    project.commit({".decapod/config.toml": policy + lines.partition("At the end:\n")[2]})
+    project.commit({".decapod/config.toml": followed(policy, lines)})
     assert warnings() == []
-    assert failed(project.work({"engine/src/lib.rs": BROKEN_RUST})) == ["tests-rust"]
+    assert failed(project.work({"engine/src/lib.rs": BROKEN_RUST})) == ["tests"]
 
 
 def test_a_broken_go_module_inside_another_is_refused(tmp_path):

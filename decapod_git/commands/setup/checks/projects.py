@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from decapod_git.commands.setup.checks.advised import Advised
 from decapod_git.commands.setup.checks.finding import Finding
 from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.policy.model import POLICY_FILE, Gate, Policy
 from decapod_git.subsystems.proof.change import Change
-from decapod_git.subsystems.setup import detect, project_files, source_files, ungated
+from decapod_git.subsystems.setup import detect, project_files, source_files, ungated, upgrading
 from decapod_git.subsystems.setup.detect import Choice
 from decapod_git.subsystems.setup.runners.project import is_within
 from decapod_git.text import count
@@ -55,22 +56,34 @@ def _workspace_keys(policy: Policy, lacking: Sequence[Choice]) -> dict[str, obje
     return keys
 
 
-def _lines_to_add(policy: Policy, lacking: Sequence[Choice]) -> str:
-    gates: list[Gate] = []
-    for choice in lacking:
-        taken = [gate.name for gate in (*policy.gate, *gates)]
-        gates.append(replace(choice.gate, name=detect.free_name(choice.found, taken)))
+def _narrower_gate(policy: Policy, choice: Choice) -> Gate | None:
+    """The project's gate as an earlier release wrote it. A second would run its tests twice."""
+    for gate in policy.required_gates:
+        if gate.dir == choice.gate.dir and gate.run == choice.found.detected.bare_run:
+            return gate
+    return None
+
+
+def _lines_to_add(advised: Advised, lacking: Sequence[Choice]) -> str:
+    policy = advised.policy
     parts = [f"In a task's workspace, add these lines to {POLICY_FILE}.\n"]
     if policy.upgrade_if_older_than is None:
-        parts += ["At the top:\n", project_files.toml_lines(project_files.NEEDS_RELEASE)]
+        parts.append(advised.at_the_top(project_files.NEEDS_RELEASE))
     if keys := _workspace_keys(policy, lacking):
-        parts += ["Under [workspace], in place of any with these names:\n"]
-        parts += [project_files.toml_lines(keys)]
-    parts += ["At the end:\n", project_files.gate_tables(gates)]
+        parts.append(advised.in_workspace(keys))
+    gates: list[Gate] = []
+    for choice in lacking:
+        if narrower := _narrower_gate(policy, choice):
+            parts.append(advised.in_gate(narrower, upgrading.keys_towards(narrower, choice.gate)))
+        else:
+            taken = [gate.name for gate in (*policy.gate, *gates)]
+            gates.append(replace(choice.gate, name=detect.free_name(choice.found, taken)))
+    if gates:
+        parts.append(advised.at_the_end(gates))
     return "".join(parts).rstrip()
 
 
-def check(clone: Clone) -> Finding:
+def check(clone: Clone, advised: Advised) -> Finding:
     rules = clone.trunk.rules
     commit = rules.commit or clone.repo.commit_of("HEAD")
     if not rules.exists or rules.problem or commit is None:
@@ -80,5 +93,5 @@ def check(clone: Clone) -> Finding:
         return Finding(_NAME, True, "every source file falls under a gate")
     warnings = detect.untested_sentences(paths)
     if lacking := _lacking(rules.policy, paths, detect.detect(clone.repo, commit).choices):
-        warnings.append(_lines_to_add(rules.policy, lacking))
+        warnings.append(_lines_to_add(advised, lacking))
     return Finding(_NAME, True, f"no gate covers {count(len(paths), 'source file')}", [], warnings)

@@ -2,13 +2,14 @@
 
 import re
 
+from decapod_git.commands.setup.checks.advised import Advised
 from decapod_git.commands.setup.checks.finding import Finding
 from decapod_git.subsystems.clone import Clone
-from decapod_git.subsystems.policy.model import POLICY_FILE, Gate, Policy
-from decapod_git.subsystems.setup import detect, project_files
+from decapod_git.subsystems.policy.model import POLICY_FILE, Gate
+from decapod_git.subsystems.setup import detect
 from decapod_git.subsystems.setup.projects import Found
 from decapod_git.subsystems.setup.runners.python import venv
-from decapod_git.text import one_line, some
+from decapod_git.text import some
 
 _PRIMARYS = re.compile(r"\$\{?DECAPOD_PRIMARY\}?/(?:[^\s:\"']*/)?\.?venv(?=/bin)")
 _FROZEN = (
@@ -27,36 +28,36 @@ def _declaring(clone: Clone) -> dict[str | None, Found]:
     }
 
 
-def _lines_for(gate: Gate, found: Found) -> str:
+def _on_its_own_venv(gate: Gate, found: Found) -> dict[str, str]:
     own = f"$PWD/{venv.folder(found.detected.setup_in)}"
     commands = {"run": gate.run, "select": gate.select}
-    keys = {key: _PRIMARYS.sub(own, command) for key, command in commands.items() if command}
-    return f'In the gate "{one_line(gate.name)}":\n{project_files.toml_lines(keys)}'
+    return {key: _PRIMARYS.sub(own, command) for key, command in commands.items() if command}
 
 
-def _warning(policy: Policy, gates: list[Gate], declaring: dict[str | None, Found]) -> str:
+def _warning(advised: Advised, gates: list[Gate], declaring: dict[str | None, Found]) -> str:
     setup = detect.workspace_for([declaring[gate.dir] for gate in gates]).setup
-    if policy.workspace.setup:
-        setup = f"({policy.workspace.setup}) && {setup}"
+    if present := advised.policy.workspace.setup:
+        setup = f"({present}) && {setup}"
     parts = [
         "A change to the dependencies would be verified on the primary checkout's old "
         f"environment, by {some([gate.name for gate in gates])}. "
-        f"In {POLICY_FILE}, put these in place of the keys with the same names.\n",
-        *(_lines_for(gate, declaring[gate.dir]) for gate in gates),
-        f"Under [workspace]:\n{project_files.toml_lines({'setup': setup})}",
+        f"In a task's workspace, put these lines in {POLICY_FILE}.\n"
     ]
+    for gate in gates:
+        parts.append(advised.in_gate(gate, _on_its_own_venv(gate, declaring[gate.dir])))
+    parts.append(advised.in_workspace({"setup": setup}))
     return "".join(parts).rstrip()
 
 
-def check(clone: Clone) -> Finding:
-    policy = clone.trunk.rules.policy
+def check(clone: Clone, advised: Advised) -> Finding:
+    policy = advised.policy
     warnings = []
     if re.search(r"\buv sync\b[^&;|]* --frozen", policy.workspace.setup or ""):
         warnings.append(_FROZEN)
     if gates := [gate for gate in policy.gate if _PRIMARYS.search(gate.run)]:
         declaring = _declaring(clone)
         if gates := [gate for gate in gates if gate.dir in declaring]:
-            warnings.append(_warning(policy, gates, declaring))
+            warnings.append(_warning(advised, gates, declaring))
     if warnings:
         return Finding("python", True, "a gate may run on old dependencies", warnings=warnings)
     return Finding("python", True, "no gate is known to run on old dependencies")
