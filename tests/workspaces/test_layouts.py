@@ -84,3 +84,14 @@ def test_doctors_remedies_for_a_bare_clone_work(tmp_path):
     assert layout_warnings(primary) == []
     primary.git("fetch", "--quiet")
     assert primary.rev("origin/main")
+
+
+def test_doctor_mends_worktrees_that_git_takes_for_bare(tmp_path):
+    primary = laid_out(tmp_path, "bare")
+    primary.ok("init", "--commit")
+    primary.git("config", "extensions.worktreeConfig", "true")
+    assert primary.try_git("status").status
+    (warning,) = [one for one in layout_warnings(primary) if "core.bare" in one]
+    assert primary.sh(warning.split("`")[1]).status == 0
+    assert not any("core.bare" in one for one in layout_warnings(primary))
+    primary.verified({"src/b": "b"})

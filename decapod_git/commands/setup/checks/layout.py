@@ -24,8 +24,24 @@ def check(clone: Clone) -> Finding:
     message = f"workspaces go in {printable(str(root.path))}"
     if repo.primary and repo.main_worktree is None:
         message += f"; the primary checkout is {printable(str(repo.primary))}"
-    warnings = [*_crawled(repo, root), *_no_primary(clone), *_no_refspec(repo)]
+    warnings = [*_all_bare(repo), *_crawled(repo, root), *_no_primary(clone), *_no_refspec(repo)]
     return Finding("layout", True, message, warnings=warnings)
+
+
+def _all_bare(repo: Repo) -> list[str]:
+    """With extensions.worktreeConfig, git applies a shared core.bare to every worktree."""
+    if not repo.config_is_true("extensions.worktreeconfig"):
+        return []
+    shared = f"--file={repo.common_dir / 'config'}"
+    if repo.git_or_none("config", shared, "--type=bool", "core.bare") != "true":
+        return []
+    own = f"--file={repo.common_dir / 'config.worktree'}"
+    give = shlex.join(["git", "config", own, "core.bare", "true"])
+    take = shlex.join(["git", "config", shared, "--unset", "core.bare"])
+    return [
+        "Git takes every worktree for a bare repository, because extensions.worktreeConfig is on "
+        f"and core.bare is in the config that they share. `{give} && {take}` moves it."
+    ]
 
 
 def _crawled(repo: Repo, root: roots.Root) -> list[str]:
