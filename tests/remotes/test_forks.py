@@ -69,3 +69,17 @@ def test_a_pull_request_to_an_upstream_without_a_policy_carries_only_the_work(pl
     workspace.ok("workspace", "publish")
     changed = clone.git("diff", "--name-only", "upstream/main", f"origin/{workspace.branch}")
     assert changed == "src/app.txt"
+
+
+def test_files_written_before_upstreams_policy_was_known_can_be_put_aside(plain):
+    plain.publish()
+    clone = fork_of(plain)
+    plain.ok("init", f"--gate=tests={CHECK}", "--commit")
+    plain.git("push", "--quiet")
+    clone.git("config", "branch.main.remote", "origin")
+    clone.ok("init", "--gate=tests=true")
+    notes = clone.ok("init", "--trunk-remote", "upstream").notes
+    stash = notes.partition("`git pull`. `")[2].partition("`")[0]
+    assert stash and clone.sh(stash).status == 0
+    clone.ok("land", clone.verified({"a": "a"}).id)
+    assert (clone / "a").exists()

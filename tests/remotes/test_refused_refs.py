@@ -86,6 +86,8 @@ def test_a_branch_carries_a_sandboxs_events_home(shared, released):
     workspace.ok("done")  # from now on they go as they happen
     assert sandbox.ok("status")["unsent"] == 0
 
+    newcomer = shared.clone("newcomer", init=False)
+    assert "sync --branch=decapod-ledger" in newcomer.text("init").output
     shared.git("fetch", "--quiet")
     assert "sync --branch decapod-ledger" in shared.text("doctor").stdout
     shared.ok("sync", "--branch", "decapod-ledger")

@@ -65,3 +65,10 @@ def test_doctor_mends_a_trunk_whose_adoption_was_squashed_on_the_host(hosted):
 def test_a_branch_that_cannot_be_used_is_refused_before_anything_is_written(hosted, name):
     hosted.bad("init", f"--branch={name}")
     assert not hosted.git("status", "--porcelain")
+
+
+def test_a_branch_that_was_asked_for_is_pushed_next_on_any_remote(plain):
+    plain.publish()
+    assert offered(plain.ok("init", GATE, "--branch", "adopt"), "workspace.publish")
+    plain.ok("workspace", "publish")
+    assert plain.remote.rev("adopt") == plain.rev()

@@ -17,6 +17,7 @@ from decapod_git.subsystems.declare import MOST_TEXT, Reply, about
 from decapod_git.subsystems.policy.model import POLICY_FILE, Gate, gates_from_flags, parse
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.setup import hooks
+from decapod_git.subsystems.sharing import refusal
 from decapod_git.subsystems.workspace import pushing
 from decapod_git.text import some
 
@@ -117,12 +118,16 @@ def init(
     result.actions[:0] = named
     if forks.unused_upstream(repo):
         report.notes.append(forks.OFFER)
+    report.notes += init_files.overtaken(session.clone)
     if not result.gates:
         report.notes.append(_NO_GATE_YET)
     report.touched = result.files
     steps = _steps(session.clone, result)
-    if adoption.awaits_the_host(session.clone):
+    if adoption.awaits_the_host(session.clone) or (branch and session.trunk.remote):
         steps = adoption.with_pull_request(session.clone, steps, report)
+    if refusal.USUAL_BRANCH in session.trunk.branches.remote and refusal.branch(repo) is None:
+        reason = "Take in the tasks that the remote carries on this branch."
+        steps.insert(0, Step("sync", reason, {"branch": refusal.USUAL_BRANCH}))
     return Reply(result, _text(result.actions), steps, report=report)
 
 

@@ -1,6 +1,7 @@
 """The files of `init`: working out what they should hold, writing them, and committing them."""
 
 import hashlib
+import shlex
 from pathlib import Path
 
 import msgspec
@@ -8,10 +9,11 @@ import msgspec
 from decapod_git import files
 from decapod_git.commands.setup.new_policy import new_policy
 from decapod_git.errors import BadInput
-from decapod_git.git import checkouts
+from decapod_git.git import checkouts, workfiles
 from decapod_git.git.repo import Repo
 from decapod_git.reports import Report
 from decapod_git.subsystems.caller.identity import Caller
+from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.policy.model import POLICY_FILE, Gate, parse
 from decapod_git.subsystems.policy.trunk import has_policy
 from decapod_git.subsystems.setup import commit_messages, hooks, project_files
@@ -101,6 +103,22 @@ def _with_gates(caller: Caller, content: bytes, gates: list[Gate], report: Repor
     content = project_files.appended(content, project_files.gate_tables(new).encode())
     parse(content, POLICY_FILE)
     return content
+
+
+def overtaken(clone: Clone) -> list[str]:
+    """A note on the files of an earlier `init`, if the remote's trunk has a policy by now."""
+    repo = clone.repo
+    if not has_policy(repo, clone.trunk.remote) or has_policy(repo, repo.commit_of("HEAD")):
+        return []
+    uncommitted = workfiles.uncommitted(repo.path, every_file=True)
+    if POLICY_FILE not in uncommitted:
+        return []
+    names = [name for name in project_files.OWN_FILES if name in uncommitted]
+    stash = shlex.join(["git", "-C", str(repo.path), "stash", "--include-untracked", "--", *names])
+    return [
+        f"{clone.trunk.name} has a policy already, so the uncommitted one here is not in force, "
+        f"and its files will stop `land` and `git pull`. `{stash}` puts them aside."
+    ]
 
 
 def back_up_edited_blocks(repo: Repo, contents: dict[str, bytes], report: Report) -> None:
