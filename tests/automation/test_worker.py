@@ -100,3 +100,21 @@ def test_a_worker_that_cannot_start_costs_no_task(local):
     worker(local, "no-such-worker")
     assert local.call("work").code == "worker_failed"
     assert local.ok("todo", "ready")["tasks"][0]["id"] == task
+
+
+def test_a_change_that_breaks_the_setup_goes_back_to_the_worker(plain, tmp_path):
+    setup = "if grep -q 999 requirements.txt; then echo no such version; exit 1; fi"
+    plain.commit({"requirements.txt": "six\n"})
+    plain.adopt(f'[workspace]\nsetup = "{setup}"\n[[gate]]\nname = "t"\nrun = "true"\n')
+    by_hand = plain.by("ann").work({"requirements.txt": "six==999\n"}).call("done")
+    steps = [step["op"] for step in by_hand.envelope["allowed_next_ops"]]
+    assert (by_hand.code, steps) == ("setup_failed", ["done", "todo.escalate"])
+
+    plain.add()
+    worker(
+        plain,
+        f"cat > {tmp_path}/brief; echo six==$((998 + DECAPOD_TRY)) > requirements.txt; {COMMIT}",
+    )
+    (run,) = plain.ok("work")["runs"]
+    assert (run["outcome"], run["tries"]) == ("verified", 2)
+    assert "no such version" in (tmp_path / "brief").read_text()

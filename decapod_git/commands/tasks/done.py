@@ -10,7 +10,7 @@ from decapod_git.commands import guidance
 from decapod_git.commands.proving import advising, coverage, proof
 from decapod_git.commands.proving.proof import Proof
 from decapod_git.commands.tasks import in_hand
-from decapod_git.errors import Refusal, Step, reporting
+from decapod_git.errors import Fault, Refusal, Step, reporting
 from decapod_git.git import history
 from decapod_git.judge import rulebook
 from decapod_git.judge.case import Case, Destination
@@ -95,6 +95,10 @@ def done(
         except Refusal as refusal:
             _add_standing(session.caller, refusal, finished, report)
             raise
+        except Fault as fault:
+            if fault.code == "setup_failed":
+                fault.steps = _after_failed_setup(task)
+            raise
         finally:
             session.home.push()
         task = finished.task = lookup.find(session.ledger, task.id)
@@ -111,6 +115,15 @@ def done(
         lines.append(f"Recorded the lesson {finished.lesson}.")
     steps = guidance.after_verifying(session.clone, task)
     return Reply(finished, "\n".join(lines), steps, report=report)
+
+
+def _after_failed_setup(task: Task) -> list[Step]:
+    """The cause may be the network, or a dependency that the change declares."""
+    stuck = {"id": task.id, "reason": "Cannot make the setup command pass."}
+    return [
+        Step("done", "Once the cause is mended, and any fix committed.", {"id": task.id}),
+        Step("todo.escalate", "Ask a person.", stuck),
+    ]
 
 
 def _can_be_reviewed(verdict: Verdict) -> bool:

@@ -12,7 +12,7 @@ from decapod_git.commands.tasks.done import done
 from decapod_git.commands.tasks.escalate import escalate
 from decapod_git.commands.tasks.start import start
 from decapod_git.commands.worker import briefing, command
-from decapod_git.errors import DecapodError, Refusal
+from decapod_git.errors import DecapodError, Fault, Refusal
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.health import remediation
 from decapod_git.subsystems.proof import process
@@ -110,6 +110,12 @@ def _finish(sessions: Sessions, worktree: Path, task_id: str, orders: Orders) ->
             done(session, task_id)
     except Refusal as refusal:
         return refusal
+    except Fault as fault:
+        if fault.code != "setup_failed":
+            raise
+        # It passed when the workspace was made, so the change is the likely cause.
+        hint = "Mend what the setup installs or builds, and commit."
+        return Refusal("verification_required", fault.message, hint, fault.steps)
     if orders.land:
         return _land(sessions, worktree, task_id, orders.push)
     return None
