@@ -22,9 +22,10 @@ def try_project(name, work):
     folder = work / name
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    trial = Trial(folder)
-    archives.unpack(PROJECTS[name]["source"], work / "downloads", trial.project)
-    return trial.play(PROJECTS[name]["parts"])
+    project = PROJECTS[name]
+    trial = Trial(folder, project.get("env", {}))
+    archives.unpack(project["source"], work / "downloads", trial.project)
+    return trial.play(project["parts"], project.get("prepare"))
 
 
 def row(name, result):

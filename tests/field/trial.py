@@ -38,15 +38,19 @@ class Result:
 
 
 class Trial:
-    def __init__(self, folder):
+    def __init__(self, folder, env):
         self.project = folder / "project"
         self._log = folder / "log"
         (folder / "gitconfig").write_text(GIT_CONFIG)
-        self._env = os.environ | {
-            "GIT_CONFIG_GLOBAL": str(folder / "gitconfig"),
-            "GIT_CONFIG_NOSYSTEM": "1",
-            "XDG_DATA_HOME": str(folder / "data"),
-        }
+        self._env = (
+            os.environ
+            | env
+            | {
+                "GIT_CONFIG_GLOBAL": str(folder / "gitconfig"),
+                "GIT_CONFIG_NOSYSTEM": "1",
+                "XDG_DATA_HOME": str(folder / "data"),
+            }
+        )
 
     def _run(self, cwd, *argv):
         done = subprocess.run(argv, cwd=cwd, env=self._env, capture_output=True, text=True)
@@ -60,7 +64,9 @@ class Trial:
     def _tool(self, cwd, *args):
         return json.loads(self._run(cwd, "git", "decapod", *args, "--json").stdout)
 
-    def play(self, parts):
+    def play(self, parts, prepare):
+        if prepare:
+            self._run(self.project, "sh", "-c", prepare).check_returncode()
         self._git(self.project, "init", "--quiet")
         # Without --force, as a clone lacks what the project ignores, such as a version file.
         self._git(self.project, "add", "--all")
