@@ -254,7 +254,11 @@ def test_the_files_that_it_writes_pass_prettier(plain):
     plain.commit({"AGENTS.md": "# Agents\n\nBe brief.\n"})
     plain.ok("init")
     markdown = [name for name in OWN if name.endswith(".md")]
-    for options in ([], ["--prose-wrap=always"], ["--prose-wrap=never", "--use-tabs"]):
+    for options in (
+        [],
+        ["--prose-wrap=always", "--print-width=60"],
+        ["--prose-wrap=never", "--use-tabs"],
+    ):
         checked = plain.run(programs.need("prettier"), "--check", *options, *markdown)
         assert checked.status == 0, checked.output
 

@@ -16,8 +16,11 @@ from decapod_git.subsystems.policy.model import (
 )
 
 # Each paragraph and item is one line of at most 80 columns, so no formatter wants to wrap it anew.
+# How prettier indents a list depends on its version and settings, so it is told to keep off.
 _README = """\
 # .decapod
+
+<!-- prettier-ignore-start -->
 
 This repository uses `git decapod`. Only proven work reaches the trunk.
 
@@ -35,6 +38,8 @@ These wait for a person to run `git decapod approve`:
 
 - a change to this folder
 - a change to what the tests promise
+
+<!-- prettier-ignore-end -->
 """
 _OVERRIDE = """\
 # Project overrides
@@ -52,6 +57,8 @@ document (`git decapod docs list`).
 """
 _AGENTS = """\
 ## Working in this repository
+
+<!-- prettier-ignore-start -->
 
 Work here is proven with `git decapod`. Commands end by naming the next steps.
 
@@ -71,6 +78,8 @@ Along the way:
 - Never weaken a test, edit `.decapod/` or skip a hook to get a pass.
 - If you are stuck, run `git decapod todo escalate ID --reason "why"`.
 - `git decapod context PATH --query "question"` gives the rules that apply.
+
+<!-- prettier-ignore-end -->
 """
 _POLICY_HEADING = "# The policy of git decapod. The copy on the trunk is the one in force."
 _EXAMPLE_GATE = """\
