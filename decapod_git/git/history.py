@@ -42,6 +42,10 @@ def is_submodule(entry: str | None) -> bool:
     return entry is not None and entry.startswith(SUBMODULE_MODE)
 
 
+def is_link(entry: str | None) -> bool:
+    return entry is not None and entry.startswith("120000")
+
+
 def _change(header: str, path: str) -> FileChange:
     old_mode, new_mode, old, new, _ = header.removeprefix(":").split(" ")
     return FileChange(path, _entry(old_mode, old), _entry(new_mode, new))

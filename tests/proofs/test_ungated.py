@@ -8,7 +8,10 @@ from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.policy.model import Gate
 from decapod_git.subsystems.proof.change import Change
 from decapod_git.subsystems.setup import gate_commands, ungated
+from decapod_git.subsystems.setup.detect import policy_for
 from decapod_git.subsystems.streams import STREAMS
+
+from support.js_projects import package
 
 
 @pytest.mark.parametrize(
@@ -56,6 +59,46 @@ def test_which_files_each_gate_leaves_out(plain):
         assert covered("go test ./... ./sub/...") == {"main.go", "sub/main.go"}
         assert covered("cargo test") == {"src/lib.rs"}
         assert covered("cargo test --workspace") == {"src/lib.rs", "core/src/lib.rs"}
+
+
+def _left_out(project, files, gates):
+    base = project.rev()
+    commit = project.commit(files)
+    clone = Clone(project.path, STREAMS)
+    with closing(clone.repo):
+        gates = gates or policy_for(clone.repo, commit).gate
+        return [ungated.among(Change(clone, commit, base), [gate]) for gate in gates]
+
+
+WORKSPACE = {
+    "package.json": package(test="npm test --workspaces", workspaces=["a", "b"]),
+    "a/package.json": package("a", "node check.js"),
+    "b/package.json": package("b", "true"),
+    "a/index.js": "",
+    "b/index.js": "",
+}
+
+
+def test_a_command_for_every_package_covers_the_members_that_have_tests(plain):
+    runs = ["npm test", "pnpm -r test", "npx turbo run test", "pnpm --filter other test"]
+    found = _left_out(plain, WORKSPACE, [Gate("tests", run) for run in runs])
+    assert found == [["b/index.js"]] * 3 + [["a/index.js", "b/index.js"]]
+
+
+def test_doctor_offers_a_gate_for_a_member_whose_script_is_not_pinned(plain):
+    plain.commit(WORKSPACE)
+    plain.adopt('[[gate]]\nname = "tests"\nrun = "npm test"\npinned = ["package.json"]\n')
+    checks = plain.ok("doctor")["checks"]
+    *_, unpinned, lines = next(one["warnings"] for one in checks if one["name"] == "projects")
+    assert unpinned.endswith("could switch their tests off: a/package.json.")
+    assert 'dir = "a"' in lines and '"a/package.json"' in lines
+
+
+def test_a_member_beside_the_gates_folder_is_covered(plain):
+    reference = '<ProjectReference Include="../Lib/Lib.csproj"/>'
+    files = {"Lib/Lib.csproj": "<Project/>", "Lib/A.cs": "", "Tests/ATests.cs": ""}
+    files["Tests/Tests.csproj"] = f'<PackageReference Include="xunit"/>{reference}'
+    assert _left_out(plain, files, None) == [[]]
 
 
 def test_the_agent_and_the_person_are_told_and_nothing_is_refused(plain):

@@ -1,6 +1,7 @@
 """Making a fresh workspace, or a gate's checkout, usable: `copy`, then `setup`."""
 
 import os
+import posixpath
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 from decapod_git import globs
 from decapod_git.errors import Fault
 from decapod_git.git import history
+from decapod_git.git.history import FileChange
 from decapod_git.git.repo import Repo
 from decapod_git.ledger.events import digest
 from decapod_git.progress import Watch
@@ -43,12 +45,28 @@ _MANIFESTS = (
 )
 
 
+def _with_what_links_lead_to(
+    repo: Repo, commit: str, files: Sequence[FileChange]
+) -> list[FileChange]:
+    found = list(files)
+    for file in found:  # it grows as links are followed
+        if not history.is_link(file.new):
+            continue
+        written = os.fsdecode(repo.objects.read(str(file.blob)) or b"")
+        target = posixpath.normpath(posixpath.join(posixpath.dirname(file.path), written))
+        if target.partition("/")[0] not in ("", ".", ".."):
+            targets = history.changes(repo, None, commit, [globs.escape(target)])
+            found += [one for one in targets if one not in found]
+    return found
+
+
 def setup_key(repo: Repo, commit: str, policy: WorkspacePolicy) -> str:
     """Changes when `setup` has to run again."""
     watched = []
     if policy.setup:
         watched = [f"**/{name}" for name in (*_LOCKFILES, *_MANIFESTS)]
-    contents = [file.new for file in history.changes(repo, None, commit, watched)]
+    files = history.changes(repo, None, commit, watched)
+    contents = [file.new for file in _with_what_links_lead_to(repo, commit, files)]
     contents += python_manifests.entries(repo, commit, policy.setup or "")
     return digest([policy.setup, contents])
 

@@ -36,7 +36,7 @@ def entries(repo: Repo, commit: str, setup: str) -> list[str]:
         for file in files:
             if file.path not in found:
                 found[file.path] = str(file.new)
-                text = (repo.objects.read(f"{commit}:{file.path}") or b"").decode(errors="replace")
+                text = (repo.objects.read(str(file.blob)) or b"").decode(errors="replace")
                 wanted += _named_in(text, posixpath.dirname(file.path))
     return [f"{entry} {path!a}" for path, entry in sorted(found.items())]
 

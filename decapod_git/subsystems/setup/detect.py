@@ -175,9 +175,15 @@ def workspace_for(chosen: Sequence[Found]) -> WorkspacePolicy:
             setups.append(_in_folder(one.project.from_top(one.detected.setup_in), workspace.setup))
     setups = _without_repeats(setups)
     if len(setups) > 1:
-        setups = [f"({setup})" for setup in setups]
+        setups = list(map(in_a_subshell, setups))
     setup = " && ".join(setups) or None
     return WorkspacePolicy(setup, _without_repeats(copy), _without_repeats(keep))
+
+
+def in_a_subshell(script: str) -> str:
+    if "#" in script:  # a comment would take the bracket with it
+        return f"({script}\n)"
+    return f"({script})"
 
 
 def _in_folder(folder: str, command: str) -> str:

@@ -21,7 +21,7 @@ from decapod_git.subsystems.setup.runners.project import (
     outermost,
 )
 
-_WAY_UP = re.compile(r"\.\.(?<![\w.]\.\.)[/\\]+(?:\.\.[/\\]+)*[\w@.-]*(?:[/\\][\w@.-]+)*")
+_WAY_UP = re.compile(r"\.\.(?<![\w.]\.\.)[/\\]+(?:\.\.[/\\]+){,40}[\w@.-]*(?:[/\\][\w@.-]+){,40}")
 # Tools look for these in every folder above the one that they run in.
 _TOOL_FOLDERS = (".cargo", ".mvn", ".yarn", ".bundle", ".config")
 # With more, hundreds of projects that use each other would not fit in a policy.
@@ -117,10 +117,12 @@ class Inputs:
 
     def _meant_by(self, path: str) -> set[str]:
         """An import may leave out the suffix or name what a build makes, and a space cuts it."""
+        if _first_part(path) in ("..", ""):  # outside the tree
+            return set()
         for candidate in [path, *folders_above(path)]:
             if self._exists(candidate):
                 return {candidate}
-        return set(map(_first_part, self._tree.starting_with(_first_part(path) or "/")))
+        return set(map(_first_part, self._tree.starting_with(_first_part(path))))
 
     def _shared_data(self) -> set[str]:
         """Folders at the top with no code, such as schemas. Any test may find its way there."""

@@ -1,6 +1,7 @@
 """The changed source files that no gate can be testing."""
 
 import posixpath
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -13,7 +14,7 @@ from decapod_git.subsystems.proof.change import Change
 from decapod_git.subsystems.proof.checks import Check
 from decapod_git.subsystems.proof.results import kept
 from decapod_git.subsystems.setup import gate_commands, source_files
-from decapod_git.subsystems.setup.runners.project import Project, table
+from decapod_git.subsystems.setup.runners.project import Project, folders_above, is_within, table
 from decapod_git.subsystems.setup.runners.tree import Tree
 
 if TYPE_CHECKING:
@@ -87,7 +88,8 @@ class _Coverage:
     def _is_a_tested_package(self, gate: Gate, module: str) -> bool:
         from decapod_git.subsystems.setup.runners import javascript
 
-        return javascript.finds_tests_of(self._home(gate), gate_folder.relative(gate, module))
+        member = gate_folder.relative(gate, module)
+        return javascript.runs_tests_of(self._home(gate), gate.run, member)
 
     def _reaches_its_module(self, gate: Gate, path: str, ecosystem: str) -> bool:
         manifest = _MANIFESTS[ecosystem]
@@ -105,12 +107,13 @@ class _Coverage:
         found = self._detected_at(gate, ecosystem)
         return found is not None and module in found.folders
 
-    def _is_a_real_input(self, gate: Gate, ecosystem: str) -> bool:
+    def _is_a_real_input(self, gate: Gate, path: str, ecosystem: str) -> bool:
         """Where `init` cannot tell what a project uses, it lists all the code of its ecosystem."""
         found = self._detected_at(gate, ecosystem)
         if found is None or found.detected.gate.run != gate.run:
             return True
-        return found.detected.uses is not None
+        is_in_a_member = any(is_within(path, folder) for folder in found.folders)
+        return is_in_a_member or found.detected.uses is not None
 
     def _is_built_with_it(self, gate: Gate, ecosystem: str | None, own: set[str]) -> bool:
         if ecosystem not in _OF_EXTENSIONS:
@@ -133,7 +136,7 @@ class _Coverage:
             is_inside = gate_folder.holds(gate, path)
             return is_inside and self._is_built_with_it(gate, ecosystem, ecosystems)
         if not gate_folder.holds(gate, path):
-            return self._is_a_real_input(gate, ecosystem)
+            return self._is_a_real_input(gate, path, ecosystem)
         return self._reaches_its_module(gate, path, ecosystem)
 
     def covers(self, gates: Sequence[Gate], path: str) -> bool:
@@ -146,13 +149,14 @@ class _Coverage:
 def among(change: Change, gates: Sequence[Gate]) -> list[str]:
     """A gate whose command is not known, such as `make test`, is trusted with all in its reach."""
     coverage = _Coverage(change)
-    innermost_first = sorted(gates, key=lambda gate: -len(gate.dir or ""))
+    in_folder = defaultdict(list)
+    for gate in gates:
+        in_folder[gate.dir].append(gate)
     ungated = []
     for path in filter(_is_source, change.paths):
-        # Its own folder's gates are the likeliest, and the quickest to ask.
-        around = [gate for gate in innermost_first if gate_folder.holds(gate, path)]
-        others = [gate for gate in innermost_first if not gate_folder.holds(gate, path)]
-        if not coverage.covers(around, path) and not coverage.covers(others, path):
+        # The gates of the folders around it are the likeliest, and the quickest to ask.
+        around = [gate for folder in [*folders_above(path), None] for gate in in_folder[folder]]
+        if not coverage.covers(around, path) and not coverage.covers(gates, path):
             ungated.append(path)
     return ungated
 

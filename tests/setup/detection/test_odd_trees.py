@@ -9,7 +9,8 @@ import pytest
 
 from decapod_git import globs
 from decapod_git.git.repo import Repo
-from decapod_git.subsystems.policy.model import Policy, parse
+from decapod_git.subsystems.policy.model import Policy, WorkspacePolicy, parse
+from decapod_git.subsystems.proof.preparation import setup_key
 from decapod_git.subsystems.setup.detect import detect
 from decapod_git.subsystems.setup.project_files import policy_text
 
@@ -97,6 +98,15 @@ def test_a_linked_manifest_is_read_and_what_it_leads_to_is_pinned(detection):
     gate = gate_in(detection(files | {"web/check.js": ""}), "web")
     assert gate.run == "npm test"
     assert "shared/web.json" in gate.pinned
+
+
+def test_setup_runs_again_when_the_file_behind_a_linked_manifest_changes(plain):
+    (plain.path / "package.json").symlink_to("real.json")
+    before = plain.commit({"real.json": "{}", "two\nlines/requirements.txt": ""})
+    after = plain.commit({"real.json": SCRIPT})
+    policy = WorkspacePolicy(setup="npm ci && pip install .")
+    with closing(Repo(plain.path)) as repo:
+        assert setup_key(repo, before, policy) != setup_key(repo, after, policy)
 
 
 def test_nothing_outside_the_tree_is_read(detection, tmp_path):

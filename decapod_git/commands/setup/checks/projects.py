@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from decapod_git import globs
 from decapod_git.commands.setup.checks.advised import Advised
 from decapod_git.commands.setup.checks.finding import Finding
 from decapod_git.subsystems.clone import Clone
@@ -11,30 +12,29 @@ from decapod_git.subsystems.policy.model import POLICY_FILE, Gate, Policy
 from decapod_git.subsystems.proof.change import Change
 from decapod_git.subsystems.setup import detect, project_files, source_files, ungated, upgrading
 from decapod_git.subsystems.setup.detect import Choice
-from decapod_git.subsystems.setup.runners.project import is_within
-from decapod_git.text import count
+from decapod_git.subsystems.setup.runners import npm_workspace
+from decapod_git.subsystems.setup.runners.project import Project, is_within
+from decapod_git.subsystems.setup.runners.tree import Tree
+from decapod_git.text import count, some
 
 _NAME = "projects"
 
 
 def _choice_for(path: str, choices: Sequence[Choice]) -> Choice | None:
     """The innermost project that the file may belong to."""
+    ecosystem = source_files.ecosystem_of(path)
     fitting = []
     for choice in choices:
-        is_its_kind = choice.found.ecosystem in (None, source_files.ecosystem_of(path))
+        is_its_kind = choice.found.ecosystem in (None, ecosystem)
         if is_its_kind and is_within(path, choice.found.project.dir):
             fitting.append(choice)
     return max(fitting, key=lambda choice: len(choice.gate.dir or ""), default=None)
 
 
-def _lacking(policy: Policy, paths: Sequence[str], choices: Sequence[Choice]) -> list[Choice]:
-    present = [(gate.dir, gate.run) for gate in policy.required_gates]
-    lacking = []
-    for path in paths:
-        choice = _choice_for(path, choices)
-        if choice and choice not in lacking and (choice.gate.dir, choice.gate.run) not in present:
-            lacking.append(choice)
-    return lacking
+def _lacking(policy: Policy, wanted: Sequence[Choice | None]) -> list[Choice]:
+    present = {(gate.dir, gate.run) for gate in policy.required_gates}
+    by_command = {(choice.gate.dir, choice.gate.run): choice for choice in wanted if choice}
+    return [choice for command, choice in by_command.items() if command not in present]
 
 
 def _workspace_keys(policy: Policy, lacking: Sequence[Choice]) -> dict[str, object]:
@@ -47,7 +47,7 @@ def _workspace_keys(policy: Policy, lacking: Sequence[Choice]) -> dict[str, obje
         if needed.setup and not setup:
             setup = f"({needed.setup})"
         elif needed.setup and setup and needed.setup not in setup:
-            setup = f"({needed.setup}) && {{ {setup}; }}"
+            setup = f"({needed.setup}) && {detect.in_a_subshell(setup)}"
     keys: dict[str, object] = {}
     if setup != policy.workspace.setup:
         keys["setup"] = setup
@@ -83,15 +83,38 @@ def _lines_to_add(advised: Advised, lacking: Sequence[Choice]) -> str:
     return "".join(parts).rstrip()
 
 
+def _unpinned_members(change: Change, gates: Sequence[Gate]) -> list[str]:
+    """Release 0.1 pinned only the top package.json, so a member can switch its own tests off."""
+    pinned = [glob for gate in gates for glob in gate.pinned]
+    if "package.json" not in pinned:
+        return []
+    workspace, _ = npm_workspace.locate(Project(Tree(change.repo, change.commit)))
+    members = [one.project for one in workspace.members if one.test_script]
+    manifests = [member.from_top("package.json") for member in members]
+    return [name for name in manifests if not globs.matches_any(pinned, name)]
+
+
 def check(clone: Clone, advised: Advised) -> Finding:
     rules = clone.trunk.rules
     commit = rules.commit or clone.repo.commit_of("HEAD")
     if not rules.exists or rules.problem or commit is None:
         return Finding(_NAME, True, "there is no policy and commit to compare")
-    paths = ungated.among(Change(clone, commit, None), rules.policy.required_gates)
-    if not paths:
-        return Finding(_NAME, True, "every source file falls under a gate")
+    change = Change(clone, commit, None)
+    paths = ungated.among(change, rules.policy.required_gates)
+    unpinned = _unpinned_members(change, rules.policy.required_gates)
+    detail = "every source file falls under a gate"
+    if not paths and not unpinned:
+        return Finding(_NAME, True, detail)
+    if paths:
+        detail = f"no gate covers {count(len(paths), 'source file')}"
     warnings = detect.untested_sentences(paths)
-    if lacking := _lacking(rules.policy, paths, detect.detect(clone.repo, commit).choices):
+    if unpinned:
+        warnings.append(
+            f"No gate pins these, so a change could switch their tests off: {some(unpinned)}."
+        )
+    choices = detect.detect(clone.repo, commit).choices
+    wanted = [_choice_for(path, choices) for path in paths]
+    wanted += [one for one in choices if one.found.project.from_top("package.json") in unpinned]
+    if lacking := _lacking(rules.policy, wanted):
         warnings.append(_lines_to_add(advised, lacking))
-    return Finding(_NAME, True, f"no gate covers {count(len(paths), 'source file')}", [], warnings)
+    return Finding(_NAME, True, detail, [], warnings)

@@ -37,7 +37,7 @@ def _on_its_own_venv(gate: Gate, found: Found) -> dict[str, str]:
 def _warning(advised: Advised, gates: list[Gate], declaring: dict[str | None, Found]) -> str:
     setup = detect.workspace_for([declaring[gate.dir] for gate in gates]).setup
     if present := advised.policy.workspace.setup:
-        setup = f"({present}) && {setup}"
+        setup = f"{detect.in_a_subshell(present)} && {setup}"
     parts = [
         "A change to the dependencies would be verified on the primary checkout's old "
         f"environment, by {some([gate.name for gate in gates])}. "

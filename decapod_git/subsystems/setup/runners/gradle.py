@@ -28,7 +28,7 @@ _NAME = r"""["']([^"'$\n]+)["']"""
 _INCLUDE = re.compile(rf"^include[ (]\s*((?:{_NAME}\s*,?\s*)+)(?![^\n]*\+)", re.MULTILINE)
 _MOVED = re.compile(rf"project\({_NAME}\)\.projectDir *= *(.*)")
 _INCLUDED_BUILD = re.compile(rf"includeBuild[ (]*{_NAME}")
-_COMMENT = re.compile(r"^\s*/\*.*?\*/|(?:^|[ \t])//[^\n]*", re.MULTILINE | re.DOTALL)
+_COMMENT = re.compile(r"^[ \t]*/\*.*?\*/|(?:^|[ \t])//[^\n]*", re.MULTILINE | re.DOTALL)
 _OTHER_REPORTS = re.compile(r"buildDir(ectory)? *(=|\.set)|junitXml|testResultsDir")
 _TESTS_OFF = re.compile(
     r"(?i:\btest\b)[^{}\n]*(\{[^{}]*|\.)\b(enabled *=? *false|isEnabled *= *false|onlyIf)"

@@ -13,6 +13,7 @@ from decapod_git.subsystems.setup.runners import (
     npm_pins,
     npm_reach,
     npm_reports,
+    npm_script,
     npm_workspace,
 )
 from decapod_git.subsystems.setup.runners.npm_package import Package
@@ -79,12 +80,17 @@ def detect(project: Project) -> Detected | None:
     )
 
 
-def finds_tests_of(root: Project, folder: str) -> bool:
-    """Whether a workspace's own runner finds that member's. Unlike `detect`, it reads no code."""
+def runs_tests_of(root: Project, run: str, folder: str) -> bool:
+    """Whether `run`, at a workspace's root, tests that member. Unlike `detect`, it reads little."""
     workspace, package = npm_workspace.locate(root)
     member = workspace.package_at(root.at(folder))
     if package is not workspace.root or member is None:
         return False
+    commands = npm_script.commands_of({"gate": run}, "gate")
+    if not any(command.fans_out for command in commands):
+        commands = package.commands
+    if member.test_script and any(command.tests_every_package for command in commands):
+        return True
     return npm_reach.reaches(package, _root_commands(workspace), member)
 
 

@@ -115,7 +115,7 @@ def _plugins(pom: Element, name: str) -> list[Element]:
 
 
 def _surefire_setting(pom: Element, name: str) -> str:
-    for plugin in _plugins(pom, "maven-surefire-plugin"):
+    for plugin in _surefires(pom):
         if value := xml_tree.text(plugin, f"configuration/{name}"):
             return value
     return ""
@@ -199,9 +199,8 @@ def _gaps(project: Project, poms: dict[str, Element], skipped: list[str]) -> Ite
         yield f"Maven builds these modules only in a profile, which may be off: {some(left)}."
     if skipped := [folder for folder in skipped if project.at(folder).matching("src/test/")]:
         yield f"Tests are skipped by a setting in {files(skipped)}."
-    if with_failsafe := [
-        one for one, pom in poms.items() if _plugins(pom, "maven-failsafe-plugin")
-    ]:
+    with_failsafe = [one for one, pom in poms.items() if _plugins(pom, "maven-failsafe-plugin")]
+    if with_failsafe:
         yield f"`mvn test` does not run the integration tests of {files(with_failsafe)}."
     ignoring = [folder for folder, pom in poms.items() if _ignores_failures(pom)]
     if ignoring and not _reports_as_usual(poms):  # otherwise the report fails the gate

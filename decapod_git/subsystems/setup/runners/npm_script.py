@@ -31,6 +31,10 @@ _FANS_OUT = re.compile(
     r"|\byarn\b.* (workspaces?|--cwd)\b"
     r"|\bbun\b.* (--filter|-F|--workspaces|--cwd)\b"
 )
+_PICKS_PACKAGES = re.compile(
+    r" (--(workspace|prefix|filter|dir|cwd|scope|ignore|include|exclude|since|affected|projects)"
+    r"|-[wFCp]|workspace|affected)([ =]|\Z)"
+)
 _BUILDS = re.compile(r"\b(build|compile|generate|tsc)\b(?!.*--noEmit)")
 _CHECKS = re.compile(
     r"(npx |(npm|pnpm|yarn|bun)( run)? )?"
@@ -82,6 +86,11 @@ class Command(NamedTuple):
     def fans_out(self) -> bool:
         """Whether it runs the scripts of other packages."""
         return not self.runner and _FANS_OUT.search(self.text) is not None
+
+    @property
+    def tests_every_package(self) -> bool:
+        is_for_all = self.fans_out and not _PICKS_PACKAGES.search(self.text)
+        return is_for_all and re.search(r"\btest\b", self.text) is not None
 
     @property
     def changes_folder(self) -> bool:

@@ -17,7 +17,7 @@ _TEST_FILE = r"^(tests?|spec)/(.*/)?(test_[^/]*|tc_[^/]*|spec_[^/]*|[^/]*_(test|
 _HELPER = r"(^|/)(test|spec)_helper\.rb\Z|/(fixtures|support|dummy)/"
 _TEST_GLOB = "{test,tests,spec}/**/{test_*,tc_*,spec_*,*_test,*_spec}.rb"
 _TEST_TASK = re.compile(
-    r"""TestTask\.(new|create)\b(?![ (]*[:"'](?!test\b))|^\s*task[ (]*[:"']?test\b(?!:\w)"""
+    r"""TestTask\.(new|create)\b(?![ (]*[:"'](?!test\b))|^[ \t]*task[ (]*[:"']?test\b(?!:\w)"""
     r"|Hoe\.spec|\.load_tasks",
     re.MULTILINE,
 )
@@ -95,7 +95,7 @@ def _bundle(project: Project) -> _Bundle | None:
             if gemfile in home.names:
                 names = [gemfile, lock, *home.matching(r"\.gemspec\Z")]
                 text = "\n".join(map(home.text, names))
-                return _Bundle(home, gemfile, re.sub(r"(?m)^\s*#.*", "", text))
+                return _Bundle(home, gemfile, re.sub(r"(?m)^[ \t]*#.*", "", text))
     return None
 
 

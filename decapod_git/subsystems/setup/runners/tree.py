@@ -14,7 +14,6 @@ from decapod_git.git.repo import Repo
 MOST_BYTES = 16 << 20
 _MOST_LINKS_FOLLOWED = 40
 _MOST_KEPT = 2048
-_LINK_MODE = "120000"
 _INSTALLED_FILE = re.compile(r"(^|/)(\.?venv|node_modules|site-packages)/")
 
 
@@ -73,10 +72,10 @@ class Tree:
         if not self._commit:
             path = f"{self.repo.path}/{name}"
             return os.readlink(path) if os.path.islink(path) else None
-        mode, _, blob = str(self._files[name].new).partition(" ")
-        if mode != _LINK_MODE:
+        file = self._files[name]
+        if not history.is_link(file.new):
             return None
-        return os.fsdecode(self.repo.objects.read(blob) or b"")
+        return os.fsdecode(self.repo.objects.read(str(file.blob)) or b"")
 
     def _through_a_link(self, name: str) -> str | None:
         place = name

@@ -1,5 +1,7 @@
 """Environments that uv, poetry, pdm or pipenv makes. Each refuses a stale lockfile."""
 
+import re
+
 from decapod_git.subsystems.setup.runners.project import strings, table
 from decapod_git.subsystems.setup.runners.python import needs, siblings, venv
 from decapod_git.subsystems.setup.runners.python.manifest import Manifest, names_in, normal
@@ -24,9 +26,8 @@ def install(manifest: Manifest) -> Install | None:
     if manifest.tool("uv").keys() & {"workspace", "sources", "dev-dependencies", "conflicts"}:
         return _uv(manifest)
     poetry = manifest.tool("poetry")
-    if poetry.keys() & {"group", "dev-dependencies"} or table(poetry, "dependencies").keys() - {
-        "python"
-    }:
+    packages = table(poetry, "dependencies").keys() - {"python"}
+    if packages or poetry.keys() & {"group", "dev-dependencies"}:
         return _poetry(manifest)
     if manifest.tool("pdm", "dev-dependencies"):
         return _pdm(manifest)
@@ -129,10 +130,9 @@ def _has_poetrys_package(manifest: Manifest) -> bool:
     """Many an application names a package that it does not have, which poetry 2 refuses."""
     if not manifest.is_package:
         return False
-    module = (manifest.name or "").replace("-", "[-_./]")
-    return "packages" in manifest.tool("poetry") or bool(
-        manifest.project.matching(rf"(?i)^(src/)?{module}(/|\.py$)")
-    )
+    module = "[-_./]".join(map(re.escape, (manifest.name or "").split("-")))
+    sources = manifest.project.matching(rf"(?i)^(src/)?{module}(/|\.py$)")
+    return bool(sources) or "packages" in manifest.tool("poetry")
 
 
 def _pdm(manifest: Manifest) -> Install:
@@ -150,9 +150,8 @@ def _pdm(manifest: Manifest) -> Install:
         # It installs no group that was left out of the lockfile.
         locked = strings(table(project.toml("pdm.lock"), "metadata").get("groups"))
         wanted = [name for name in locked or wanted if name in wanted or name in manifest.extras]
-    command = f'PDM_PYTHON="$PWD/{venv.PYTHON}" {pdm} install {check}' + venv.options(
-        "-G", list(dict.fromkeys(wanted))
-    )
+    command = f'PDM_PYTHON="$PWD/{venv.PYTHON}" {pdm} install {check}'
+    command += venv.options("-G", list(dict.fromkeys(wanted)))
     gaps = needs.extras_left_out(manifest, wanted, ())
     source = _source(manifest, "pdm.lock", "pdm")
     return Install([*steps, *venv.CREATE, command], source, venv.PIP, manifest.is_package, gaps)

@@ -68,10 +68,9 @@ class Manifest:
         given = [one.value for call in calls for one in call.keywords if one.arg == name]
         if not given:
             return None
+        variable = ast.unparse(given[0])
         for node in nodes:
-            if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == ast.unparse(
-                given[0]
-            ):
+            if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == variable:
                 return node.value
         return given[0]
 

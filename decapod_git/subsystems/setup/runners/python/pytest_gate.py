@@ -108,6 +108,16 @@ def selection(command: str) -> str:
     return f"{command} --rootdir=. {{files}}"
 
 
+def _is_its_value(option: str, word: str) -> bool:
+    """A plugin's long option is taken to have one, unless the word looks like a path of tests."""
+    if word.startswith("-"):
+        return False
+    if re.fullmatch(_TAKES_A_VALUE, option):
+        return True
+    is_a_path = re.match(r"\.?/?(tests?|src|docs?)\b|\.$", word)
+    return option.startswith("--") and "=" not in option and not is_a_path
+
+
 def _split(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
     """The options that bear on the result, and the paths."""
     options: list[str] = []
@@ -118,12 +128,8 @@ def _split(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
         if not words[0].startswith("-"):
             paths += words
             continue
-        if rest and not rest[0].startswith("-"):
-            is_a_path = re.match(r"\.?/?(tests?|src|docs?)\b|\.$", rest[0])
-            if re.fullmatch(_TAKES_A_VALUE, words[0]) or not (
-                is_a_path or "=" in words[0] or not words[0].startswith("--")
-            ):
-                words.append(rest.pop(0))
+        if rest and _is_its_value(words[0], rest[0]):
+            words.append(rest.pop(0))
         if not re.match(_ONLY_REPORTS, words[0]):
             options += words
     return options, paths

@@ -78,7 +78,10 @@ def of(manifest: Manifest) -> Siblings:
     found = Siblings([], [])
     for folder in reached[1:]:
         way = project.way_to(packages[folder].project)
-        (found.by_path if folder in by_path else found.by_name).append(way)
+        if folder in by_path:
+            found.by_path.append(way)
+        else:
+            found.by_name.append(way)
     return found
 
 

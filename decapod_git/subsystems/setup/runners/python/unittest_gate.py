@@ -32,11 +32,10 @@ def test_files(project: Project) -> list[str]:
 def needs_pytest(project: Project) -> bool:
     """Whether there is a test that only pytest would find, or could run."""
     tests = test_files(project)
-    if layout.own(project, _ONLY_PYTEST_READS) or not set(
-        layout.own(project, layout.PYTEST_FILE)
-    ) <= set(tests):
+    only_for_pytest = set(layout.own(project, layout.PYTEST_FILE)).difference(tests)
+    if only_for_pytest or layout.own(project, _ONLY_PYTEST_READS):
         return True
-    return any(_ONLY_FOR_PYTEST.search(project.text(test)) for test in tests)
+    return any(map(_ONLY_FOR_PYTEST.search, project.texts(tests)))
 
 
 def start_folder(project: Project) -> str | None:
