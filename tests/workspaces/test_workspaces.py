@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from support import Place, faults
@@ -206,3 +208,19 @@ def test_doctor_reconnects_workspaces_after_the_repository_has_moved(local, tmp_
     moved = Place(local.path.rename(tmp_path / "moved"))
     moved.ok("doctor")
     Place(moved / ".decapod/workspaces" / name).ok("done")
+
+
+def test_a_venv_of_ones_own_outlives_a_setup_that_makes_another(plain, tmp_path):
+    setup = "cd api && rm -rf .venv && mkdir .venv && touch .venv/pyvenv.cfg"
+    plain.commit({"api/requirements.txt": "six\n", ".gitignore": ".venv\n"})
+    gate = '[[gate]]\nname = "t"\nrun = "true"\ndir = "api"\n'
+    plain.adopt(f'[workspace]\nsetup = "{setup}"\n{gate}')
+    plain.git("worktree", "add", "--quiet", "-b", "mine", tmp_path / "mine")
+    mine = Place(tmp_path / "mine")
+    mine.write({"api/.venv/patched.py": "mine", ".venv/untouched.py": "also mine"})
+    kept = mine.ok("workspace", "ensure").notes.partition("Yours is kept at ")[2].split("\n")[0]
+    assert Path(kept.removesuffix("."), "patched.py").read_text() == "mine"
+    assert (mine / ".venv/untouched.py").exists() and (mine / "api/.venv/pyvenv.cfg").exists()
+
+    mine.commit({"api/requirements.txt": "six==1\n"})
+    assert "kept at" not in mine.ok("workspace", "ensure").notes

@@ -13,7 +13,7 @@ from decapod_git.subsystems.proof import preparation, process
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.setup import hooks
 from decapod_git.subsystems.todo import heartbeat
-from decapod_git.subsystems.workspace import unsaved
+from decapod_git.subsystems.workspace import owners_venv, unsaved
 from decapod_git.subsystems.workspace.worktrees import LinkedWorktree
 from decapod_git.text import some
 
@@ -54,7 +54,9 @@ def _copy_and_set_up(session: Session, linked: LinkedWorktree) -> None:
         preparation.copy_files(repo, policy, linked.path)
         if policy.setup:
             command = process.on_host(repo, policy.setup, {})
-            preparation.set_up(repo, heartbeat.watch(session), policy.setup, command, linked.path)
+            watch = heartbeat.watch(session)
+            with owners_venv.put_aside(session, linked):
+                preparation.set_up(repo, watch, policy.setup, command, linked.path)
         mark = replace(mark, prepared_for=key)
     except Fault as fault:
         fault.message = f"The workspace is at {linked.path}, but is not set up. {fault.message}"
