@@ -29,11 +29,16 @@ def test_the_reference_is_current():
     assert (ROOT / "docs/reference.md").read_text() == reference.page(), "run `make generate`"
 
 
+def anchor_of(heading):
+    """As forges make it: without punctuation."""
+    return re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text()):
         headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text(), re.MULTILINE)
-        assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
+        assert not anchor or anchor in map(anchor_of, headings)
     assert page.name == "README.md" or f"docs/{page.name}" in PAGES[0].read_text()
 
 
