@@ -189,3 +189,17 @@ def test_a_silent_remote_holds_start_up_once_even_at_a_terminal(project, tmp_pat
     assert started.returncode == 0
     assert b"the trunk was not fetched from origin" in started.stdout
     assert (tmp_path / "asked").read_text() == "\n"
+
+
+@pytest.mark.parametrize("flags", [[], ["--commit"]])
+def test_init_on_main_says_that_the_policy_belongs_on_develop(plain, flags):
+    plain.publish()
+    make_develop_the_default(plain)
+    notes = plain.ok("init", f"--gate=tests={CHECK}", *flags).notes
+    if flags:
+        assert "The trunk, develop, has no policy" in notes
+    else:
+        assert "Run `git switch develop` first" in notes
+        plain.git("switch", "develop")
+        assert "develop" not in plain.ok("init", "--commit").notes
+        assert plain.git("ls-tree", "develop", CONFIG)

@@ -1,5 +1,6 @@
 """The init and uninstall operations."""
 
+import shlex
 from typing import Annotated, NamedTuple
 
 from msgspec import Struct
@@ -119,6 +120,7 @@ def init(
     if forks.unused_upstream(repo):
         report.notes.append(forks.OFFER)
     report.notes += init_files.overtaken(session.clone)
+    report.notes += _off_the_trunk(session.caller)
     if not result.gates:
         report.notes.append(_NO_GATE_YET)
     report.touched = result.files
@@ -216,6 +218,20 @@ def _steps(clone: Clone, result: Initialised) -> list[Step]:
         steps.append(Step("todo.add", "Add a task.", required=["title"]))
         steps.append(_SEE_STATUS)
     return steps
+
+
+def _off_the_trunk(caller: Caller) -> list[str]:
+    """As on `main`, where the remote's default branch is `develop`."""
+    trunk = caller.clone.trunk
+    if sentence := trunk.on_lent_policy():
+        return [sentence]
+    branch = caller.branch
+    if branch is None or branch == trunk.name or not trunk.protects(branch):
+        return []
+    if not _policy_awaits_commit(caller.clone):
+        return []
+    switch = shlex.join(["git", "switch", trunk.name])
+    return [f"This is {branch}, and the policy belongs on {trunk.name}. Run `{switch}` first."]
 
 
 def _policy_awaits_commit(clone: Clone) -> bool:
