@@ -111,7 +111,12 @@ NPM = json.dumps({"scripts": {"test": "node --test"}})
             None,
             "**/*.test.*",
         ),
-        ({"Cargo.toml": ""}, "cargo test", {"keep": ["target"]}, "**/tests/**"),
+        (
+            {"Cargo.toml": ""},
+            "cargo test",
+            {"keep": ["target"], "root": "../project.workspaces"},
+            "**/tests/**",
+        ),
         ({"go.mod": ""}, "go test ./...", None, "**/*_test.go"),
         ({"Makefile": "all:\r\ntest: all\r\n\ttrue\r\n"}, "make test", None, "GNUmakefile"),
     ],
