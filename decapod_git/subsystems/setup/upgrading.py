@@ -60,9 +60,10 @@ def _lines_for(gate: Gate, keys: dict[str, Any]) -> str:
 
 def _policy_advice(repo: Repo, rules: Rules) -> str | None:
     policy = rules.policy
-    if all(gate.select for gate in policy.required_gates):
-        return None
-    choices = detect(repo, rules.commit).choices
+    choices = []
+    # Detection reads the whole tree, and only a gate with neither key is compared with it.
+    if any(not gate.select and not gate.junit for gate in policy.required_gates):
+        choices = detect(repo, rules.commit).choices
     parts = []
     for gate in policy.required_gates:
         if keys := _missing_keys(gate, choices):

@@ -85,9 +85,9 @@ def _lines_to_add(advised: Advised, lacking: Sequence[Choice]) -> str:
 
 def _unpinned_members(change: Change, gates: Sequence[Gate]) -> list[str]:
     """Release 0.1 pinned only the top package.json, so a member can switch its own tests off."""
-    pinned = [glob for gate in gates for glob in gate.pinned]
-    if "package.json" not in pinned:
+    if not any(gate.dir is None and "package.json" in gate.pinned for gate in gates):
         return []
+    pinned = [glob for gate in gates for glob in gate.pinned if "package.json" in glob]
     workspace, _ = npm_workspace.locate(Project(Tree(change.repo, change.commit)))
     members = [one.project for one in workspace.members if one.test_script]
     manifests = [member.from_top("package.json") for member in members]
