@@ -76,6 +76,12 @@ def test_a_project_that_pytest_depends_on_is_not_replaced_by_the_registrys_copy(
     passes_then_refuses(project, {source: files[source] + BROKEN})
 
 
+def test_an_inner_project_that_declares_nothing_uses_the_outer_ones_environment(create):
+    files = CALC | {"requirements.txt": "six\n"} | package("inner", folder="inner")
+    files["inner/tests/test_inner.py"] = "import six\n" + a_test_of("inner")
+    passes_then_refuses(create(files), {"inner/src/inner/__init__.py": BROKEN})
+
+
 def test_a_project_that_declares_nothing_lends_its_packages_to_a_workspace(tmp_path):
     project = Project.create(tmp_path / "project", IGNORED | package("calc"))
     project.run(sys.executable, "-m", "venv", "--without-pip", ".venv")

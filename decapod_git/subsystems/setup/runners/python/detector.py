@@ -81,10 +81,26 @@ def _pytest(project: Project, task: Task, arguments: Sequence[str]) -> Detected:
         task = task._replace(variables={"DJANGO_SETTINGS_MODULE": module, **task.variables})
         packages.append("pytest-django")
     python = environment.of(project, task, packages)
+    if not python.is_built:
+        python = _of_an_outer_project(project, task) or python
     gate = pytest_gate.gate(project, python, arguments)
     detected = _detected(project, gate, python, "pytest", pytest_gate.gaps(project, arguments))
     above = [*detected.pinned_above, *pytest_gate.pinned_above(project)]
     return detected._replace(pinned_above=above)
+
+
+def _of_an_outer_project(project: Project, task: Task) -> Environment | None:
+    """What an inner project's tests import is often declared only by the project around it."""
+    for outer in project.above():
+        if not outer.matching(rf"^({MARKS})\Z"):
+            continue
+        found = detect(outer)
+        if found and found.workspace.setup and f"{venv.PYTHON} -m pytest" in found.gate.run:
+            return environment.shared(
+                project, task, outer.at(found.setup_in), found.workspace.setup
+            )
+        return None
+    return None
 
 
 def _django(project: Project, task: Task, words: Sequence[str]) -> Detected:

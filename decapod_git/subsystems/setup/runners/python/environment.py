@@ -75,6 +75,14 @@ def of(project: Project, task: Task, packages: Sequence[str]) -> Environment:
     return _rebuilding(environment, manifest, install)
 
 
+def shared(project: Project, task: Task, holder: Project, setup: str) -> Environment:
+    """The environment that `setup` builds in a folder above, for a project that declares none."""
+    way = project.way_to(holder)
+    folder = venv.folder(way)
+    prefix = _variables(f"$PWD/{folder}/bin", _roots(project), task)
+    return Environment(prefix, f"{folder}/bin/python", f"from {folder}", [setup], way)
+
+
 def _steps(
     root: Project, install: Install, packages: Sequence[str], to_link: Sequence[str]
 ) -> list[str]:
