@@ -181,7 +181,7 @@ def test_a_servers_default_branch_is_no_back_door_to_main(plain, exists):
     plain.adopt('protected = ["main"]\n' + POLICY).git("push")
     plain.remote.ok("init", "--server")
     plain.commit({"src/app.txt": "broken\n"})
-    assert bool(plain.try_git("push", "--no-verify", "origin", "main:master").status) != exists
+    assert plain.try_git("push", "--no-verify", "origin", "main:master").status
     assert plain.try_git("push", "--no-verify", "origin", "main").status
 
 
