@@ -19,7 +19,9 @@ RIGHT = Counts(tests=4, failures=2, skipped=1)
 
 
 def counts_in(report):
-    cases = reading.read(report.parent, report.name, report.parent / "log")
+    log = report.parent / "log"
+    log.touch()
+    cases = reading.read(report.parent, report.name, log)
     if cases is None:
         return None
     return reading.counts(cases)
