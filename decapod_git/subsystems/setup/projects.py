@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from decapod_git.subsystems.evidence.paths import is_a_runners_settings
 from decapod_git.subsystems.setup import source_files
 from decapod_git.subsystems.setup.runners.detectors import DETECTORS, LAST_RESORT, RECIPES
 from decapod_git.subsystems.setup.runners.project import (
@@ -91,7 +92,7 @@ class _Coverage:
 class Projects:
     def __init__(self, tree: Tree) -> None:
         self._top = Project(tree)
-        self._sources = [name for name in tree.names if source_files.is_source(name)]
+        self._sources = list(filter(source_files.is_source, tree.names))
         # For each ecosystem, the folders that hold one of its manifests.
         self._marked: dict[str | None, set[str]] = defaultdict(set)
         self._coverage = _Coverage([])
@@ -168,7 +169,8 @@ class Projects:
     def untested(self, found: Sequence[Found]) -> list[str]:
         """The source files that none of those projects' gates tests."""
         coverage = _Coverage(found)
-        return [name for name in self._sources if not self._is_tested(name, coverage)]
+        code = [name for name in self._sources if not is_a_runners_settings(name)]
+        return [name for name in code if not self._is_tested(name, coverage)]
 
 
 def _may_be_a_project(folder: str) -> bool:

@@ -52,7 +52,8 @@ def test_each_project_has_a_gate_in_its_folder_and_one_setup_serves_all(detectio
 
 
 def test_source_that_no_gate_tests_is_named(detection):
-    found = detection(GO | {"site/a.php": "", "site/b.php": "", "run.rb": "", "docs/conf.py": ""})
+    not_source = {"docs/conf.py": "", "site/rollup.config.js": ""}
+    found = detection(GO | not_source | {"site/a.php": "", "site/b.php": "", "run.rb": ""})
     assert found.left_out == [
         "No gate tests 1 Ruby file: run.rb.",
         "No gate tests 2 PHP files: site/.",
