@@ -8,7 +8,7 @@ from typing import Any
 
 from decapod_git.subsystems.setup.runners.project import Project, strings, table
 from decapod_git.subsystems.setup.runners.python import task, venv
-from decapod_git.subsystems.setup.runners.python.manifest import read_ini
+from decapod_git.subsystems.setup.runners.python.manifest import Manifest, read_ini
 from decapod_git.subsystems.setup.runners.python.task import Task
 
 _PYTHON_FACTOR = r"py[\d.]*|pypy[\d.]*|\d\.\d+t?"
@@ -117,6 +117,14 @@ def _filled(line: str) -> str:
     return re.sub(_ROOT, ".", line).replace("{/}", "/")
 
 
+def _installs_the_project(project: Project, settings: dict[str, list[str]]) -> bool:
+    if "skip_install" in settings or not Manifest(project).is_package:
+        return False
+    # These two belong to tox as a whole, and not to an environment.
+    texts = [project.text(name) for name in ("tox.ini", "tox.toml", "pyproject.toml")]
+    return not any(re.search(r"(?im)^(skipsdist|no_package)\s*=\s*true", text) for text in texts)
+
+
 def read(project: Project) -> Task | None:
     factors, settings = _read(project)
     if "commands" not in settings:
@@ -139,7 +147,7 @@ def read(project: Project) -> Task | None:
     if len(files) < len(deps):
         # In the usual place it would leave half an environment, which `tox run` refuses.
         devenv = f"{tox} devenv -q -e {name} --workdir .tox/devenv .venv"
-        is_installed = not settings.keys() & {"skip_install", "skipsdist"}
+        is_installed = _installs_the_project(project, settings)
         made = [*steps, venv.REMOVE, devenv, venv.IGNORE, *_IGNORE_ITS_FOLDER]
         install = venv.Install(made, f"set up from tox's {name}", has_the_project=is_installed)
     return Task(
