@@ -118,6 +118,8 @@ def build(folder: Path, name):
         folder.mkdir(exist_ok=True)
         run(folder, "rm", "-rf", "building", "building.git")
         path = project(folder / "building")
+        # Or it may still be packing when the next store takes this folder.
+        run(path, "git", "config", "gc.autoDetach", "false")
         call(path, "init", "--gate", "tests=true", "--commit")
         if name == LONG:
             _write_history(path)
