@@ -9,12 +9,16 @@ from decapod_git.subsystems.proof import gate_folder
 from decapod_git.subsystems.syntax import languages
 
 
-def reaches(gate: Gate, path: str) -> bool:
-    if globs.matches_any([*gate.inputs, *gate.pinned], path):
+def is_in_folder_or_inputs(gate: Gate, path: str) -> bool:
+    if globs.matches_any(gate.inputs, path):
         return True
     if gate.dir:
         return gate_folder.holds(gate, path)
     return not gate.inputs or "/" not in path
+
+
+def reaches(gate: Gate, path: str) -> bool:
+    return is_in_folder_or_inputs(gate, path) or globs.matches_any(gate.pinned, path)
 
 
 def _is_nearer(other: Gate, gate: Gate, path: str) -> bool:

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from decapod_git import globs
-from decapod_git.subsystems.evidence import paths
+from decapod_git.subsystems.evidence import paths, reach
 from decapod_git.subsystems.policy.model import Gate
 from decapod_git.subsystems.proof import gate_folder, lookup
 from decapod_git.subsystems.proof.change import Change
@@ -31,14 +31,6 @@ def _is_source(path: str) -> bool:
     if paths.is_a_document(path) or paths.is_a_runners_settings(path):
         return False
     return source_files.is_source(path)
-
-
-def _is_in_reach(gate: Gate, path: str) -> bool:
-    if gate.dir and gate_folder.holds(gate, path):
-        return True
-    if globs.matches_any(gate.inputs, path):
-        return True
-    return not gate.dir and (not gate.inputs or "/" not in path)
 
 
 class _Coverage:
@@ -140,7 +132,7 @@ class _Coverage:
         return self._reaches_its_module(gate, path, ecosystem)
 
     def covers(self, gates: Sequence[Gate], path: str) -> bool:
-        near = [gate for gate in gates if _is_in_reach(gate, path)]
+        near = [gate for gate in gates if reach.is_in_folder_or_inputs(gate, path)]
         if any(self._plainly_tests(gate, path) for gate in near):
             return True
         return any(self._may_test(gate, path) for gate in near)
@@ -178,7 +170,9 @@ def never_opened(change: Change, checks: Sequence[Check]) -> list[str]:
         seen.append((check.gate, unopened))
     found = []
     for path in filter(_is_source, change.paths):
-        near = [(gate, unopened) for gate, unopened in seen if _is_in_reach(gate, path)]
+        near = [
+            (gate, unopened) for gate, unopened in seen if reach.is_in_folder_or_inputs(gate, path)
+        ]
         if any(_may_be_built_by_setup(change, gate, path) for gate, _ in near):
             continue
         if near and all(path in unopened for _, unopened in near):
