@@ -1,0 +1,1 @@
+"""Reading finished work and answering it: `review` and `reject`."""
