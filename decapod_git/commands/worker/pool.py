@@ -12,6 +12,7 @@ from pathlib import Path
 
 from decapod_git import clock
 from decapod_git.commands.sessions import open_session
+from decapod_git.commands.tasks import passing
 from decapod_git.commands.worker import job
 from decapod_git.commands.worker.job import Orders, Worked
 from decapod_git.errors import DecapodError
@@ -19,7 +20,7 @@ from decapod_git.git.repo import Repo
 from decapod_git.progress import Progress
 from decapod_git.subsystems.caller.identity import Identity
 from decapod_git.subsystems.session import Session
-from decapod_git.subsystems.todo import claims, holding, lookup
+from decapod_git.subsystems.todo import claims, lookup
 from decapod_git.subsystems.todo.model import HELD, Task
 
 _POLL_SECONDS = 0.2
@@ -98,7 +99,7 @@ class WorkerPool:
         with suppress(DecapodError), self._sessions("", None) as session:
             if lookup.find(session.ledger, task_id).state == "verified":
                 return Worked(task_id, "verified")
-            holding.release(session, task_id)
+            passing.release(session, task_id)
         return Worked(task_id, "released")
 
     def _work_on(self, task_id: str) -> None:
