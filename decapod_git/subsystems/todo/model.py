@@ -17,7 +17,15 @@ FINISHED = ("verified", "closed")
 MUST_BE_SHOWN = ("fix", "feature")
 NEED_NOT_BE_SHOWN = ("refactor", "chore")
 # Release 0.1 keeps these fields of a task as it finds them, but never sets them.
-NEWER_FIELDS = ("kind", "evidence", "graded_tree", "untested")
+NEWER_FIELDS = (
+    "kind",
+    "evidence",
+    "graded_tree",
+    "untested",
+    "changes_requested",
+    "sent_back",
+    "reopened",
+)
 
 
 def id_from(event_id: str) -> str:
@@ -109,6 +117,41 @@ class Evidence(Struct, frozen=True):
     unshown: list[Unshown] | None = None
 
 
+class LineComment(Struct, frozen=True):
+    """What a reviewer said about one line. `line` is null for a whole file."""
+
+    path: str
+    line: int | None
+    author: str
+    text: str
+
+
+class ChangeRequest(Struct, frozen=True):
+    """A reviewer's no to the work that has this tree.
+
+    `base` and `patch_id` let any clone know the same change on a newer trunk.
+    """
+
+    by: str
+    at: str
+    reason: str
+    tree: ObjectId
+    commit: ObjectId
+    base: ObjectId | None = None
+    patch_id: ObjectId | None = None
+    comments: list[LineComment] = []
+
+    @property
+    def id(self) -> str:
+        return digest([self.by, self.at, self.reason, self.tree])
+
+
+class Reopening(Struct, frozen=True):
+    by: str
+    at: str
+    reason: str
+
+
 class Task(Struct, frozen=True, kw_only=True):
     id: str
     title: str
@@ -149,6 +192,10 @@ class Task(Struct, frozen=True, kw_only=True):
     evidence: Evidence | None = None
     graded_tree: ObjectId | None = None
     untested: str | None = None
+    # The newest of `sent_back`, until changed work is verified or a person approves it after all.
+    changes_requested: ChangeRequest | None = None
+    sent_back: list[ChangeRequest] = []
+    reopened: Reopening | None = None
 
     @property
     def evidence_of_work(self) -> Evidence | None:
@@ -156,6 +203,16 @@ class Task(Struct, frozen=True, kw_only=True):
         if self.work and self.work.tree == self.graded_tree:
             return self.evidence
         return None
+
+    @property
+    def open_request(self) -> ChangeRequest | None:
+        """`changes_requested`, unless the task has ended, or release 0.1 verified other work."""
+        request = self.changes_requested
+        if request is None or self.settled:
+            return None
+        if self.state == "verified" and self.work and self.work.tree != request.tree:
+            return None
+        return request
 
     def lapsed(self, now: str) -> bool:
         return self.state in HELD and self.claim is not None and self.claim.expires_at < now
