@@ -25,6 +25,7 @@ NEWER_FIELDS = (
     "changes_requested",
     "sent_back",
     "reopened",
+    "stacked_on",
 )
 
 
@@ -96,6 +97,13 @@ class Attempt(Struct, frozen=True):
 
     branch: str
     base: ObjectId | None = None
+
+
+class StackedOn(Struct, frozen=True):
+    """The task that another is built on, and the commit at which that was verified."""
+
+    task: Id
+    commit: ObjectId
 
 
 class Unshown(Struct, frozen=True):
@@ -196,6 +204,8 @@ class Task(Struct, frozen=True, kw_only=True):
     changes_requested: ChangeRequest | None = None
     sent_back: list[ChangeRequest] = []
     reopened: Reopening | None = None
+    # Null again once `workspace update` has carried the work over to the trunk.
+    stacked_on: StackedOn | None = None
 
     @property
     def evidence_of_work(self) -> Evidence | None:
