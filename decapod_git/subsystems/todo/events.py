@@ -5,7 +5,7 @@ An event that depends on a claim names it, and is rejected once that claim is no
 
 from typing import Annotated
 
-from msgspec import UNSET, Meta, UnsetType
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from decapod_git.ledger.events import Event, ObjectId, Timestamp
 from decapod_git.subsystems.todo.model import (
@@ -16,6 +16,7 @@ from decapod_git.subsystems.todo.model import (
     Id,
     Kind,
     Priority,
+    StackedOn,
     TaskGate,
     Work,
     id_from,
@@ -125,8 +126,16 @@ class Edited(TaskEvent, tag="edited", frozen=True):
         return sentence
 
 
+class Restack(Struct, frozen=True):
+    """The holder of `claim` has put the work on another task's, or with null on the trunk."""
+
+    claim: str
+    onto: StackedOn | None
+
+
 class Commented(TaskEvent, tag="commented", frozen=True):
     text: str
+    restack: Restack | None = None
 
     def sentence(self, event_id: str) -> str:
         return f"Comment on {self.task}: {one_line(self.text)}"

@@ -25,6 +25,7 @@ def after(task: Task, event_id: str, event: events.TaskEvent) -> Task:
         case events.HolderEvent():
             return _after_holder_event(task, event_id, event)
         case events.Commented():
+            task = _restacked(task, event.restack)
             return _with_comment(task, event, event.text, "comment")
         case events.Claimed():
             return _claim(task, event_id, event)
@@ -93,6 +94,13 @@ def _start(task: Task, renewed: Claim, event: events.Started) -> Task:
             raise Rejected(_describe_state(task))
         task = replace(task, holder=event.holder, claim=replace(renewed, anonymous=False))
     return _on_branch(task, event.attempt)
+
+
+def _restacked(task: Task, restack: events.Restack | None) -> Task:
+    """One from an earlier claim is passed over, not rejected: release 0.1 would accept it."""
+    if restack is None or task.claim is None or task.claim.id != restack.claim:
+        return task
+    return replace(task, stacked_on=restack.onto)
 
 
 def _graded(task: Task, evidence: Evidence | None) -> Task:
