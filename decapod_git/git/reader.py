@@ -36,6 +36,14 @@ class _Answer(NamedTuple):
     content: bytes
 
 
+def _entries(answer: _Answer | None) -> dict[str, tuple[int, str]]:
+    if answer is None or answer.info.kind != "tree":
+        return {}
+    id_bytes = len(answer.info.oid) // 2
+    entries = re.findall(rb"(\d+) ([^\0]+)\0(.{%d})" % id_bytes, answer.content, re.DOTALL)
+    return {os.fsdecode(entry): (int(mode, 8), oid.hex()) for mode, entry, oid in entries}
+
+
 class ObjectReader:
     """An object's name is anything that git takes for one, such as `COMMIT:PATH`."""
 
@@ -128,12 +136,11 @@ class ObjectReader:
 
     def tree(self, name: str) -> dict[str, tuple[int, str]]:
         """Name -> (mode, id). Empty if there is no such tree."""
-        (answer,) = self._ask("contents", [name])
-        if answer is None or answer.info.kind != "tree":
-            return {}
-        id_bytes = len(answer.info.oid) // 2
-        entries = re.findall(rb"(\d+) ([^\0]+)\0(.{%d})" % id_bytes, answer.content, re.DOTALL)
-        return {os.fsdecode(entry): (int(mode, 8), oid.hex()) for mode, entry, oid in entries}
+        return next(self.trees([name]))
+
+    def trees(self, names: Sequence[str]) -> Iterator[dict[str, tuple[int, str]]]:
+        for answer in self._ask_in_batches("contents", names):
+            yield _entries(answer)
 
     def close(self) -> None:
         process = self._process

@@ -26,6 +26,8 @@ NEWER_FIELDS = (
     "sent_back",
     "reopened",
     "stacked_on",
+    "landed_work",
+    "reverted",
 )
 
 
@@ -160,6 +162,15 @@ class Reopening(Struct, frozen=True):
     reason: str
 
 
+class Revert(Struct, frozen=True):
+    """`commit` undid the landing in `landed_commit`. `by` is its author."""
+
+    commit: ObjectId
+    landed_commit: ObjectId
+    by: str
+    at: str
+
+
 class Task(Struct, frozen=True, kw_only=True):
     id: str
     title: str
@@ -206,6 +217,23 @@ class Task(Struct, frozen=True, kw_only=True):
     reopened: Reopening | None = None
     # Null again once `workspace update` has carried the work over to the trunk.
     stacked_on: StackedOn | None = None
+    # All that has ever landed, so that its commits are still known after the task is done again.
+    landed_work: list[Work] = []
+    # A reverted task stays `landed`. This is null again once its change is back on the trunk.
+    reverted: Revert | None = None
+
+    @property
+    def is_reverted(self) -> bool:
+        """False once it is reopened, or release 0.1, which keeps `reverted`, has landed it anew."""
+        return self.reverted is not None and self.reverted.landed_commit == self.landed_commit
+
+    @property
+    def all_work(self) -> list[Work]:
+        """Newest first."""
+        earlier = [work for work in reversed(self.landed_work) if work != self.work]
+        if self.work is None:
+            return earlier
+        return [self.work, *earlier]
 
     @property
     def evidence_of_work(self) -> Evidence | None:

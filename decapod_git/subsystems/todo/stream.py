@@ -5,6 +5,7 @@ from functools import cache
 from decapod_git.ledger.stream import Grammar, Stream
 from decapod_git.subsystems.todo.index import SEARCH, TASKS
 from decapod_git.subsystems.todo.model import NEWER_FIELDS
+from decapod_git.subsystems.todo.work_index import WORKS
 
 _README = """\
 # Tasks
@@ -28,4 +29,4 @@ def _grammar() -> Grammar:
     return Grammar(events.EVENTS, apply.apply, NEWER_FIELDS)
 
 
-TODO = Stream("todo", _README, _grammar, (TASKS, SEARCH))
+TODO = Stream("todo", _README, _grammar, (TASKS, SEARCH, WORKS))

@@ -1,0 +1,37 @@
+"""The index of tasks by their work: a commit, a tree, a patch id or a branch."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from decapod_git.ledger import fulltext
+from decapod_git.ledger.stream import Indexer
+from decapod_git.subsystems.todo.model import Task
+
+if TYPE_CHECKING:
+    from sqlite3 import Connection
+
+_SCHEMA = (
+    "CREATE TABLE works (key, task, PRIMARY KEY (key, task)) WITHOUT ROWID",
+    "CREATE INDEX of_task ON works (task)",
+)
+
+
+def _keys(task: Task) -> set[str | None]:
+    keys: set[str | None] = {task.landed_commit}
+    keys.update(attempt.branch for attempt in task.attempts)
+    for work in task.all_work:
+        keys.update((work.commit, work.tree, work.patch_id, *work.commit_patch_ids))
+    return keys
+
+
+def _update(db: "Connection", files: Mapping[str, bytes | None]) -> None:
+    decoder = msgspec.json.Decoder(Task)
+    tasks = [decoder.decode(content) for content in files.values() if content is not None]
+    db.executemany("DELETE FROM works WHERE task = ?", fulltext.ids_of(files))
+    rows = [(key, task.id) for task in tasks for key in _keys(task) if key]
+    db.executemany("INSERT OR IGNORE INTO works VALUES (?, ?)", rows)
+
+
+WORKS = Indexer("todo-works", "tasks", _SCHEMA, _update)

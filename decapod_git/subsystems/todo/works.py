@@ -1,0 +1,28 @@
+"""Finding tasks by their work: a commit, a tree, a patch id or a branch."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import msgspec
+
+from decapod_git.ledger.store import Ledger
+from decapod_git.subsystems.todo import lookup
+from decapod_git.subsystems.todo.model import Task
+from decapod_git.subsystems.todo.stream import TODO
+from decapod_git.subsystems.todo.work_index import WORKS
+
+_BY_KEY = "SELECT key, task FROM works WHERE key IN (SELECT value FROM json_each(?))"
+
+
+def tasks_by(ledger: Ledger, keys: Iterable[str]) -> dict[str, list[Task]]:
+    """For each key that any task has, those tasks. The caller checks in what way they have it."""
+    wanted = [key for key in keys if key.isprintable()]
+    if not wanted or ledger.tip(TODO) is None:
+        return {}
+    rows = ledger.rows(TODO, WORKS, _BY_KEY, [msgspec.json.encode(wanted).decode()])
+    ids = list({task_id for _, task_id in rows})
+    tasks = {task.id: task for task in lookup.load(ledger, ids)}
+    found = defaultdict(list)
+    for key, task_id in rows:
+        found[key].append(tasks[task_id])
+    return dict(found)
