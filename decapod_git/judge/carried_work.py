@@ -101,6 +101,8 @@ def is_copied_into(change: Change, task: Task) -> bool:
 def as_its_own_change(change: Change, task: Task, commit: str) -> Change:
     """The task's work up to `commit`, measured from where it began."""
     bases = [change.base, *(attempt.base for attempt in task.attempts)]
+    if task.stacked_on:
+        bases += [task.stacked_on.commit, task.work.base if task.work else None]
     known = [base for base in bases if base and change.repo.objects.has_commit(base)]
     fork = history.merge_base(change.repo, commit, *known)
     return Change(change.clone, commit, fork, change.rules)

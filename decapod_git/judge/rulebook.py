@@ -9,6 +9,7 @@ from typing import NamedTuple
 from decapod_git.judge.case import Case, Destination
 from decapod_git.judge.findings import Finding
 from decapod_git.judge.rules import approval, carried, drift, evidence, gates, secrets, witnesses
+from decapod_git.subsystems.todo import lookup as tasks
 
 
 class Rule(NamedTuple):
@@ -31,11 +32,20 @@ def _broken_decision(case: Case) -> Finding | None:
     return decisions.broken_decision(case)
 
 
+def _unlanded_base(case: Case) -> Finding | None:
+    if not tasks.has_any_stack(case.change.ledger):
+        return None
+    from decapod_git.judge.rules import stacked
+
+    return stacked.unlanded_base(case)
+
+
 _TRUNK = (Destination.VERIFIED, Destination.PROTECTED_BRANCH)
 _TRUNK_AND_DRAFTS = (*_TRUNK, Destination.WORKSPACE)
 _TRUNK_AND_WORK_BRANCHES = (*_TRUNK, Destination.WORK_BRANCH)
 
 SECRETS = Rule(secrets.committed_secret, tuple(Destination))
+STACK = Rule(_unlanded_base, (Destination.PROTECTED_BRANCH, Destination.FIRST_POLICY))
 DECISIONS = Rule(_broken_decision, _TRUNK_AND_DRAFTS)
 APPROVAL = Rule(approval.unapproved_file, _TRUNK_AND_DRAFTS, per_landing=True)
 CARRIED_TASKS = Rule(carried.unproven_task, (*_TRUNK, Destination.FIRST_POLICY))
@@ -47,4 +57,15 @@ WITNESSES = Rule(
     witnesses.missing_witness, (Destination.PROTECTED_BRANCH,), reads_runs=True, per_landing=True
 )
 
-RULES = (SECRETS, DECISIONS, APPROVAL, CARRIED_TASKS, DRIFT, NO_GATE, GATES, EVIDENCE, WITNESSES)
+RULES = (
+    SECRETS,
+    STACK,
+    DECISIONS,
+    APPROVAL,
+    CARRIED_TASKS,
+    DRIFT,
+    NO_GATE,
+    GATES,
+    EVIDENCE,
+    WITNESSES,
+)

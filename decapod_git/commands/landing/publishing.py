@@ -14,7 +14,7 @@ from decapod_git.reports import Report
 from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.declare import Reply, TaskId
 from decapod_git.subsystems.proof import render
-from decapod_git.subsystems.proof.change import Change, from_trunk
+from decapod_git.subsystems.proof.change import Change, from_trunk, of_task
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import claims
 from decapod_git.subsystems.todo.model import Task
@@ -77,6 +77,16 @@ def _push(clone: Clone, remote: str, commit: str, branch: str) -> None:
         repo.attempt("branch", f"--set-upstream-to={remote}/{branch}", "--", branch)
 
 
+def _publish_the_base(clone: Clone, task: Task | None, request: PullRequest) -> list[Step]:
+    """A pull request for a stacked task needs the base's branch on the remote."""
+    if task is None or task.stacked_on is None:
+        return []
+    if request.base == clone.trunk.name or request.base in clone.trunk.branches.remote:
+        return []
+    reason = "Publish the branch that this one is stacked on."
+    return [Step("workspace.publish", reason, {"id": task.stacked_on.task})]
+
+
 def publish(session: Session, id: TaskId | None = None) -> Reply[Published]:
     """Push a branch that is verified, proven or waiting for an approval,
     and give a text for the pull request.
@@ -105,7 +115,8 @@ def publish(session: Session, id: TaskId | None = None) -> Reply[Published]:
             )
         _push(session.clone, remote, change.commit, branch)
 
-    case = Case(change, Destination.VERIFIED, session.actor, task)
+    own_change = of_task(session.clone, task, change.commit)
+    case = Case(own_change, Destination.VERIFIED, session.actor, task)
     report.plan = proof.plan_of(case)
     request = pull_request.for_branch(case, branch)
     heading = f"Pushed {branch} to {remote}. For the pull request:"
@@ -113,5 +124,6 @@ def publish(session: Session, id: TaskId | None = None) -> Reply[Published]:
         Step("sync", "Once it is merged or witnessed: learn of that."),
         claims.other_work(session.ledger),
     ]
+    steps[:0] = _publish_the_base(session.clone, task, request)
     result = Published(task, remote, branch, change.commit, request)
     return Reply(result, f"{heading}\n\n{request.title}\n\n{request.body}", steps, report=report)

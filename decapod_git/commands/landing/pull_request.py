@@ -9,6 +9,7 @@ from decapod_git.judge.case import Case
 from decapod_git.subsystems.evidence import weakening
 from decapod_git.subsystems.proof import render
 from decapod_git.subsystems.setup import commit_messages, commit_style
+from decapod_git.subsystems.todo import stacks
 from decapod_git.subsystems.todo.model import Task
 from decapod_git.subsystems.todo.render import evidence_lines
 from decapod_git.text import one_line, printable, some
@@ -59,6 +60,8 @@ def _body(case: Case) -> str:
     if task := case.task:
         parts.append(f"Task {task.id}:")
         parts.append(_fenced(f"{task.title}\n\n{task.description}".strip()))
+        if wait := stacks.waiting(change.clone, task):
+            parts.append(wait.sentence)
     parts.append(f"Gates run by git decapod on commit {short}, tree {change.tree}:")
     parts.append(_fenced(_gates(case)))
     if ungated := coverage.ungated_files(case):
@@ -80,10 +83,18 @@ def _title(case: Case, task: Task) -> str:
     return message.partition("\n")[0]
 
 
+def _base_branch(case: Case) -> str:
+    clone = case.change.clone
+    wait = stacks.waiting(clone, case.task) if case.task else None
+    if wait is None or wait.base.settled or not wait.base.attempts:
+        return clone.trunk.name
+    return wait.base.branch or wait.base.attempts[-1].branch
+
+
 def for_branch(case: Case, branch: str) -> PullRequest:
     change = case.change
     if case.task:
         title = _title(case, case.task)
     else:
         title = change.repo.git("log", "-1", "--format=%s", change.commit)
-    return PullRequest(one_line(title, _TITLE_WIDTH), _body(case), branch, change.clone.trunk.name)
+    return PullRequest(one_line(title, _TITLE_WIDTH), _body(case), branch, _base_branch(case))

@@ -24,7 +24,7 @@ from decapod_git.subsystems.federation.rules import Breach
 from decapod_git.subsystems.policy.model import Signer
 from decapod_git.subsystems.proof import signing
 from decapod_git.subsystems.proof.approvals import stored_name
-from decapod_git.subsystems.proof.change import Change, against
+from decapod_git.subsystems.proof.change import Change, against, of_task
 from decapod_git.subsystems.proof.model import (
     Approval,
     ApprovedFile,
@@ -162,7 +162,10 @@ def _change_of(clone: Clone, home: Home, target: Target, base: str | None) -> Ch
     branch = target.branch
     if base is None and branch and branch != trunk.name and trunk.protects(branch):
         base = trunk.branches.upstream.get(branch)
-    return against(clone, targets.newest_commit(clone, home, target), base)
+    commit = targets.newest_commit(clone, home, target)
+    if base is None:
+        return of_task(clone, target.task, commit)
+    return against(clone, commit, base)
 
 
 def _approvable_files(change: Change) -> list[FileChange]:

@@ -21,7 +21,7 @@ from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.declare import MOST_TEXT, Reply, about
 from decapod_git.subsystems.policy.model import Policy
 from decapod_git.subsystems.proof import loops, plan, render
-from decapod_git.subsystems.proof.change import Change, from_trunk
+from decapod_git.subsystems.proof.change import Change, of_task
 from decapod_git.subsystems.proof.checks import Check
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import lookup
@@ -86,14 +86,14 @@ def evaluate(
     """
     caller = session.caller
     policy = session.trunk.policy
+    task = _task_in_hand(caller)
     change = None
     if head := session.repo.commit_of("HEAD"):
-        change = from_trunk(session.clone, head)
+        change = of_task(session.clone, task, head)
     if touched_paths is None:
         paths = _changed_so_far(caller, change)
     else:
         paths = _as_files(caller, touched_paths)
-    task = _task_in_hand(caller)
     checks = _checks(session.clone, change, task, paths)
     pinned = [glob for check in checks for glob in check.gate.pinned]
     guarded_paths = globs.select_typed(policy.guarded, paths)

@@ -15,7 +15,7 @@ from decapod_git.reports import Report
 from decapod_git.subsystems.declare import Base, KeyFile, Reply, Revision, about
 from decapod_git.subsystems.policy.trunk import has_policy
 from decapod_git.subsystems.proof import lookup, proving, render, signing, witnesses
-from decapod_git.subsystems.proof.change import Change, against, from_trunk, replacing
+from decapod_git.subsystems.proof.change import Change, against, of_task, replacing
 from decapod_git.subsystems.proof.model import GateResult, Gates
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.workspace import worktrees
@@ -106,10 +106,11 @@ def _other_runs(change: Change, shown: list[GateResult]) -> list[GateResult]:
 
 def show(session: Session, rev: Revision | None = None) -> Reply[Gates]:
     """Show what is on record for a commit's tree. Runs nothing."""
-    change = from_trunk(session.clone, session.clone.commit(rev or "HEAD"))
+    commit = session.clone.commit(rev or "HEAD")
     task = None
-    if change.commit == session.repo.commit_of("HEAD"):
+    if commit == session.repo.commit_of("HEAD"):
         task = worktrees.task_here(session.caller)
+    change = of_task(session.clone, task, commit)
     case = Case(change, Destination.VERIFIED, session.actor, task)
     verdict = judge(case)
     verdict.of(GATES)

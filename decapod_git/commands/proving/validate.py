@@ -18,7 +18,7 @@ from decapod_git.subsystems.constitution import documents
 from decapod_git.subsystems.declare import Reply
 from decapod_git.subsystems.federation import invariants
 from decapod_git.subsystems.proof import render
-from decapod_git.subsystems.proof.change import from_trunk
+from decapod_git.subsystems.proof.change import of_task
 from decapod_git.subsystems.proof.model import GateResult
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import heartbeat, intent
@@ -91,7 +91,7 @@ def _skipped(verdict: Verdict | None) -> list[GateResult]:
 
 
 def _verdict_on(caller: Caller, commit: str, task: Task | None) -> Verdict:
-    change = from_trunk(caller.clone, commit)
+    change = of_task(caller.clone, task, commit)
     return judge(Case(change, Destination.VERIFIED, caller.name, task))
 
 

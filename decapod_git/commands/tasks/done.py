@@ -21,15 +21,15 @@ from decapod_git.reports import Report
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.declare import MOST_TEXT, Reply, TaskId, about
 from decapod_git.subsystems.proof import loops, render
-from decapod_git.subsystems.proof.change import Change
+from decapod_git.subsystems.proof.change import Change, of_task
 from decapod_git.subsystems.proof.model import GateResult
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.setup import hooks
-from decapod_git.subsystems.todo import claims, events, intent, landed, lessons, lookup
+from decapod_git.subsystems.todo import claims, events, intent, landed, lessons, lookup, stacks
 from decapod_git.subsystems.todo.model import Attempt, Citation, Evidence, Task
 from decapod_git.subsystems.todo.render import evidence_lines
 from decapod_git.subsystems.todo.stream import TODO
-from decapod_git.subsystems.workspace import worktrees
+from decapod_git.subsystems.workspace import stacking, worktrees
 from decapod_git.text import one_line, required, some
 
 
@@ -77,6 +77,8 @@ def done(
     worktrees.require_committed(session.caller, session.notes)
     head = session.clone.commit("HEAD")
     change = Change(session.clone, head, session.trunk.base_of(head))
+    if task.stacked_on:
+        task, change = _as_stacked(session, task, change)
     _require_a_change(change, task)
 
     report = Report(notes=_notes_on_changed_specs(change, task))
@@ -115,6 +117,18 @@ def done(
         lines.append(f"Recorded the lesson {finished.lesson}.")
     steps = guidance.after_verifying(session.clone, task)
     return Reply(finished, "\n".join(lines), steps, report=report)
+
+
+def _as_stacked(session: Session, task: Task, whole: Change) -> tuple[Task, Change]:
+    """The task with what it now stands on, and its own part of the change."""
+    stacking.require_no_rebase(session.repo)
+    landed.notice(session.caller)
+    task = stacking.follow_branch(session.clone, task, whole.commit)
+    stacking.require_own_change(session.caller, task, whole.commit)
+    session.notes.extend(stacks.news(session.clone, task))
+    if task.stacked_on is None:
+        return task, whole
+    return task, of_task(session.clone, task, whole.commit)
 
 
 def _after_failed_setup(task: Task) -> list[Step]:
@@ -188,9 +202,10 @@ def _require_a_change(change: Change, task: Task) -> None:
             Step("todo.show", "Read what is asked.", {"id": task.id}),
             Step("todo.close", reason, {"id": task.id}, ["reason"]),
         ]
+        below = task.stacked_on.task if task.stacked_on else change.clone.trunk.name
         raise Refusal(
             "no_changes",
-            f"This branch changes nothing that {change.clone.trunk.name} does not have, "
+            f"This branch changes nothing that {below} does not have, "
             "so there is nothing to prove.",
             "Make the change and commit it, or close the task.",
             steps,
@@ -200,7 +215,8 @@ def _require_a_change(change: Change, task: Task) -> None:
 def _notes_on_changed_specs(change: Change, task: Task) -> list[str]:
     if not task.specs or change.base is None:
         return []
-    moved = history.changes(change.repo, change.base, change.clone.trunk.newest())
+    trunk = change.clone.trunk
+    moved = history.changes(change.repo, trunk.base_of(change.commit), trunk.newest())
     names = [file.path for file in moved if file.path in task.specs]
     if not names:
         return []

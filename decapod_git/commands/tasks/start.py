@@ -1,12 +1,14 @@
 """The start operation: claim a task and make its workspace."""
 
 from contextlib import closing, suppress
+from typing import Annotated
 
 from msgspec import Struct
 
 from decapod_git import clock
 from decapod_git.commands.hooks import ticket
 from decapod_git.commands.sessions import open_session
+from decapod_git.commands.tasks import stacked_start
 from decapod_git.errors import DecapodError
 from decapod_git.git import branches, history, registrations
 from decapod_git.ledger.events import Rejected
@@ -15,12 +17,12 @@ from decapod_git.subsystems import fragments
 from decapod_git.subsystems.caller.identity import Caller, Identity
 from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.context import capsule
-from decapod_git.subsystems.declare import Reply, TaskId
+from decapod_git.subsystems.declare import Reply, TaskId, about
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.setup import hooks
 from decapod_git.subsystems.sharing.home import Home
 from decapod_git.subsystems.todo import claims, events, heartbeat, lookup
-from decapod_git.subsystems.todo.model import HELD, Task
+from decapod_git.subsystems.todo.model import HELD, StackedOn, Task
 from decapod_git.subsystems.todo.stream import TODO
 from decapod_git.subsystems.workspace import (
     folders,
@@ -44,21 +46,32 @@ class Start(Struct):
     provisional: bool
 
 
-def start(session: Session, id: TaskId | None = None) -> Reply[Start]:
+def start(
+    session: Session,
+    id: TaskId | None = None,
+    *,
+    base: Annotated[
+        str, about("A verified task that has not landed, to build on its work.", most=2000)
+    ]
+    | None = None,
+) -> Reply[Start]:
     """Claim a task, by default the next ready one, and make its workspace."""
     claims.catch_up_for_new_work(session.caller, session.home)
     task_id = None
     if id is not None:
         task_id = lookup.find(session.ledger, id).id
     session.trunk.newest()  # fail before the claim if there is nothing to branch from
+    stack = None
+    if base is not None:
+        stack = stacked_start.choose(session, task_id, base)
     registrations.reconnect(session.repo)  # or a moved workspace would be made a second time
     if begun := _resume(session, task_id) or _bring_back(session, task_id):
-        return _hand_over(session, *begun)
-    if reply := _finish_stranded_start(session, task_id):
+        return _hand_over(session, *begun, stack)
+    if reply := _finish_stranded_start(session, task_id, stack):
         return reply
     if session.caller.identity.anonymous:
-        return _start_without_a_name(session, task_id)
-    return _hand_over(session, *_claim(session, task_id, session.caller.identity))
+        return _start_without_a_name(session, task_id, stack)
+    return _hand_over(session, *_claim(session, task_id, session.caller.identity), stack)
 
 
 def _held(caller: Caller, task_id: str | None) -> list[Task]:
@@ -116,12 +129,14 @@ def _still_held(caller: Caller, task_id: str, who: Identity) -> Task:
     return task
 
 
-def _finish_stranded_start(session: Session, task_id: str | None) -> Reply[Start] | None:
+def _finish_stranded_start(
+    session: Session, task_id: str | None, stack: StackedOn | None
+) -> Reply[Start] | None:
     """Take up the task of a nameless start that was killed or failed."""
     for name in nameless.on_record(session.repo):
         with nameless.stranded_task(session.clone, name) as task:
             if task and _is_wanted(session.clone, task, task_id):
-                return _hand_over(session, *_take_up(session, task))
+                return _hand_over(session, *_take_up(session, task), stack)
     return None
 
 
@@ -145,7 +160,9 @@ def _take_up(session: Session, stranded: Task) -> Begun:
     return making.for_task(session, _still_held(session.caller, stranded.id, who), who)
 
 
-def _start_without_a_name(session: Session, task_id: str | None) -> Reply[Start]:
+def _start_without_a_name(
+    session: Session, task_id: str | None, stack: StackedOn | None
+) -> Reply[Start]:
     with nameless.minted(session.repo) as name:
         who = Identity(name, False)
         try:
@@ -154,7 +171,7 @@ def _start_without_a_name(session: Session, task_id: str | None) -> Reply[Start]
             with suppress(DecapodError, OSError):  # the name then stays on record
                 _give_back(session.clone, session.home, name)
             raise
-        return _hand_over(session, *begun)
+        return _hand_over(session, *begun, stack)
 
 
 def _adopt_email_claim(session: Session, task_id: str | None, who: Identity) -> Begun | None:
@@ -194,10 +211,13 @@ def _claim(session: Session, task_id: str | None, who: Identity) -> Begun:
     return making.for_task(session, won.task, who)
 
 
-def _hand_over(session: Session, task: Task, linked: LinkedWorktree) -> Reply[Start]:
+def _hand_over(
+    session: Session, task: Task, linked: LinkedWorktree, stack: StackedOn | None
+) -> Reply[Start]:
     """Set the workspace up, and tell the caller of it."""
     owner = linked.owner
     assert owner
+    task, linked = stacked_start.put_on_base(session, task, linked, stack)
     _warn_of_missing_dependencies(session.clone, session.notes, task, linked)
     session.notes.extend(folders.notes_on_left_behind(session.repo, linked))
     try:
@@ -217,11 +237,15 @@ def _hand_over(session: Session, task: Task, linked: LinkedWorktree) -> Reply[St
     if provisional:
         heading += " (provisional)"
     lines = [f"{heading}: {one_line(task.title)}", *fragments.pointers(applying)]
+    if task.stacked_on:
+        lines.append(f"Stacked on {task.stacked_on.task} at {task.stacked_on.commit[:12]}.")
     lines += [f"Work on {task.branch}, in", str(linked.path)]
+    steps = stacked_start.steps_before_work(session, task, linked)
+    steps += steps_in(session.caller, linked, task)
     return Reply(
         Start(task, linked.described(), owner, provisional),
         "\n".join(lines),
-        steps_in(session.caller, linked, task),
+        steps,
         report=Report(touched=[str(linked.path)], fragments=applying),
     )
 

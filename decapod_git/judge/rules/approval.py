@@ -6,7 +6,7 @@ from decapod_git import globs
 from decapod_git.errors import Step
 from decapod_git.judge.case import Case
 from decapod_git.judge.findings import Finding
-from decapod_git.subsystems.proof.change import from_trunk
+from decapod_git.subsystems.proof.change import of_task
 from decapod_git.text import some
 
 _MOST_LISTED = 200
@@ -18,7 +18,7 @@ def _subject(case: Case) -> str:
     subject = change.commit[:12]
     if case.task:
         subject = case.task.id
-    if change.base and change.base != from_trunk(change.clone, change.commit).base:
+    if change.base and change.base != of_task(change.clone, case.task, change.commit).base:
         subject += f" with --base {change.base[:12]}"
     return subject
 

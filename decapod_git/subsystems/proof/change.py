@@ -11,6 +11,7 @@ from decapod_git.subsystems.policy.model import POLICY_FILE, Policy
 from decapod_git.subsystems.policy.trunk import Rules, policy_at
 from decapod_git.subsystems.proof.approvals import Approvals
 from decapod_git.subsystems.proof.stream import PROOFS
+from decapod_git.subsystems.todo.model import Task
 
 
 class Change:
@@ -135,6 +136,16 @@ def from_trunk(clone: Clone, commit: str) -> Change:
     if base == commit and trunk.remote:
         base = history.merge_base(clone.repo, commit, trunk.remote)
     return Change(clone, commit, base)
+
+
+def of_task(clone: Clone, task: Task | None, commit: str) -> Change:
+    """As `from_trunk`; but for a stacked task, what `commit` adds to the work that it builds on."""
+    if task and task.stacked_on and not task.landed:
+        from decapod_git.subsystems.todo import stacks
+
+        if start := stacks.own_start(clone, task.stacked_on, commit):
+            return Change(clone, commit, start)
+    return from_trunk(clone, commit)
 
 
 def replacing(clone: Clone, commit: str, tip: str | None, rules: Rules) -> Change:

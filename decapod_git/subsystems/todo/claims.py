@@ -12,7 +12,7 @@ from decapod_git.subsystems.caller.identity import Caller, Identity
 from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.sharing.home import Home
-from decapod_git.subsystems.todo import landed, lookup
+from decapod_git.subsystems.todo import landed, lookup, stacks
 from decapod_git.subsystems.todo.heartbeat import taken_over
 from decapod_git.subsystems.todo.model import FINISHED, HELD, Attempt, Task, path_of
 from decapod_git.subsystems.todo.stream import TODO
@@ -218,6 +218,7 @@ def nothing_ready(ledger: Ledger) -> Refusal:
     for task in lookup.where(ledger, "state = 'verified' AND landed = 0", limit=1):
         reason = "Land verified work, which others may wait for."
         steps.append(Step("land", reason, {"id": task.id}))
+    steps += stacks.any_offer(ledger)
     steps.append(Step("todo.list", "See what the tasks are waiting for."))
     steps.append(Step("todo.add", "Add a task.", required=["title"]))
 

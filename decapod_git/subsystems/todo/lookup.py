@@ -61,6 +61,10 @@ def has_any_kind(ledger: Ledger) -> bool:
     return bool(rows(ledger, "SELECT 1 FROM tasks WHERE kind IS NOT NULL LIMIT 1"))
 
 
+def has_any_stack(ledger: Ledger) -> bool:
+    return ledger.tip(TODO) is not None and bool(rows(ledger, "SELECT 1 FROM stacks LIMIT 1"))
+
+
 def matching(ledger: Ledger, given: str) -> list[str]:
     """The ids that begin with `given`, with or without its `t-`.
 

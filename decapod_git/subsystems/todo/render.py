@@ -37,6 +37,8 @@ def standing(task: Task) -> str:
 
 def row(task: Task) -> str:
     line = f"{task.id}  {task.priority:<8}  {standing(task):<9}  {one_line(task.title)}"
+    if task.stacked_on and not task.settled:
+        line += f"  (stacked on {task.stacked_on.task})"
     if task.holder and not task.landed:
         line += f"  ({one_line(task.holder, _HOLDER_WIDTH)})"
     return line
@@ -92,6 +94,7 @@ def _facts(task: Task, not_ready: Sequence[str] | None) -> dict[str, str | None]
         "ready": _readiness(not_ready),
         "holder": task.holder,
         "branch": task.branch,
+        "stacked on": _stack(task),
         "tags": ", ".join(task.tags),
         "depends on": ", ".join(task.depends_on),
         "parent": task.parent,
@@ -105,6 +108,12 @@ def _facts(task: Task, not_ready: Sequence[str] | None) -> dict[str, str | None]
         "untested": task.untested,
         "created": created,
     }
+
+
+def _stack(task: Task) -> str | None:
+    if task.stacked_on is None:
+        return None
+    return f"{task.stacked_on.task} at {task.stacked_on.commit[:12]}"
 
 
 def _readiness(not_ready: Sequence[str] | None) -> str | None:

@@ -1,19 +1,22 @@
 """Operations that commit in a workspace: its own work, or a merge of the trunk."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Annotated
 
 from msgspec import Struct
 
 from decapod_git.errors import BadInput, Refusal, Step
-from decapod_git.git import checkouts, filters, history, workfiles
+from decapod_git.git import checkouts, filters, history, rebasing, workfiles
 from decapod_git.git.process import GitError
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.declare import MOST_TEXT, Reply, about
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.setup import commit_messages
+from decapod_git.subsystems.todo import claims, landed, stacks
 from decapod_git.subsystems.todo.model import Task
-from decapod_git.subsystems.workspace import worktrees
+from decapod_git.subsystems.workspace import restacking, worktrees
 from decapod_git.subsystems.workspace.operations import steps_in
 from decapod_git.text import required, some
 
@@ -39,6 +42,9 @@ def commit(
     worktrees.require_own_worktree(session.caller)
     repo = session.repo
     task = worktrees.task_here(session.caller)
+    if task and (label := rebasing.label(repo)):
+        _require_no_plain_text(session.caller)
+        return _replayed(session, partial(restacking.go_on, session, task, label))
     if marked := workfiles.with_conflict_markers(repo.path):
         raise _conflicted(marked, task)
     steps = steps_in(session.caller, None, task)[:1]
@@ -124,6 +130,33 @@ def _conflicted(names: list[str], task: Task | None) -> Refusal:
     return Refusal("merge_conflict", message, hint, steps, evidence={"files": names})
 
 
+def _replayed(session: Session, replay: Callable[[], restacking.Moved]) -> Reply[Committed]:
+    from decapod_git.git import submodule_checkout
+
+    before = session.clone.commit("HEAD")
+    try:
+        task, text = replay()
+    finally:
+        session.notes.extend(submodule_checkout.update(session.repo.path, before))
+    session.notes.extend(stacks.news(session.clone, task))
+    head = session.clone.commit("HEAD")
+    return Reply(Committed(head, head != before), text, steps_in(session.caller, None, task)[:1])
+
+
+def _task_to_restack(session: Session) -> Task | None:
+    """The task here, with what other clones know of its base."""
+    task = worktrees.task_here(session.caller)
+    if task is None or task.stacked_on is None or task.settled:
+        return None
+    session.home.pull()
+    landed.notice(session.caller)
+    task = worktrees.task_here(session.caller)
+    if task is None or task.stacked_on is None or task.settled:
+        return None
+    claims.require_holder(session.caller, task, "workspace.update")
+    return task
+
+
 def update(
     session: Session,
     *,
@@ -131,9 +164,14 @@ def update(
         str, about("The message of the merge commit, if one is needed.", most=MOST_TEXT)
     ]
     | None = None,
+    unstack: Annotated[
+        bool, about("For a stacked task: move its own commits to the trunk, without its base's.")
+    ] = False,
 ) -> Reply[Committed]:
     """Merge the newest trunk into this workspace's branch. Conflicts are left in the files,
     to be resolved.
+
+    A stacked task's own commits are replayed on what has become of its base.
     """
     from decapod_git.git import submodule_checkout
 
@@ -142,8 +180,13 @@ def update(
     task = worktrees.task_here(session.caller)
     if unresolved := workfiles.unmerged(repo.path):
         raise _conflicted(unresolved, task)
+    if task and rebasing.label(repo):
+        return commit(session)
     worktrees.require_committed(session.caller, session.notes, untracked_too=False)
     session.home.refresh_trunk(may_prompt=True)
+    if stacked := _task_to_restack(session):
+        move = partial(restacking.carry_over, session, stacked, unstack=unstack, message=message)
+        return _replayed(session, move)
     before = session.clone.commit("HEAD")
     for tip in session.trunk.tips_to_build_on:
         if history.merge_base(repo, tip, before) is None:
