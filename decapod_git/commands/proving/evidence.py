@@ -17,7 +17,7 @@ from decapod_git.subsystems.evidence.trials import Trials
 from decapod_git.subsystems.policy.model import Gate, Policy, gates_from_flags
 from decapod_git.subsystems.policy.trunk import Rules
 from decapod_git.subsystems.proof import render
-from decapod_git.subsystems.proof.change import Change
+from decapod_git.subsystems.proof.change import Change, of_task
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.setup import detect
 from decapod_git.subsystems.todo import heartbeat
@@ -155,6 +155,9 @@ def evidence(
     if rev is None and worktrees.uncommitted_here(session.caller):
         report.notes.append("Only the last commit is graded, and not what is uncommitted.")
     fork = _base_of(clone, commit, base)
+    task = worktrees.task_here(session.caller)
+    if task and task.stacked_on and rev is None and base is None:
+        fork = of_task(clone, task, commit).base or fork
     policy = _policy(clone, commit, fork, given_gates, report)
     change = Change(clone, commit, fork, Rules(policy))
     chosen = given_gates or gates.to_grade_with(change, None)

@@ -17,7 +17,7 @@ from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.setup import hooks
 from decapod_git.subsystems.sharing import notices, refusal
-from decapod_git.subsystems.todo import claims, heartbeat, intent, landed, lookup
+from decapod_git.subsystems.todo import claims, heartbeat, intent, landed, lookup, stacks
 from decapod_git.subsystems.todo.model import Task
 from decapod_git.subsystems.todo.render import standing
 from decapod_git.subsystems.workspace import missing, moved, nameless, worktrees
@@ -40,7 +40,9 @@ class Gathered(NamedTuple):
 
 def _brief(task: Task) -> Brief:
     detail = one_line(task.escalation or task.holder or "", _DETAIL_WIDTH)
-    return Brief(task.id, one_line(task.title, _TITLE_WIDTH), standing(task), detail)
+    title = one_line(task.title, _TITLE_WIDTH)
+    base = task.stacked_on.task if task.stacked_on else None
+    return Brief(task.id, title, standing(task), detail, stacked_on=base)
 
 
 def _briefs(tasks: list[Task]) -> list[Brief]:
@@ -150,6 +152,8 @@ def gather(session: Session, most: int, *, for_a_person: bool = True) -> Gathere
     held = lookup.where(ledger, "holder = ? AND NOT landed", caller.name, limit=most)
     unlanded = lookup.where(ledger, "state = 'verified' AND landed = 0", limit=most)
     notes += _warnings(caller, unlanded, most)
+    for task in held:
+        notes += stacks.news(clone, task)
     unproven_commits = unproven.on_local_trunk(caller)
     notes += unproven.notes_on(clone.trunk.name, unproven_commits)
 

@@ -11,6 +11,7 @@ class Brief(Struct):
     title: str
     state: str
     detail: str = ""
+    stacked_on: str | None = None
 
 
 class Agent(Struct):

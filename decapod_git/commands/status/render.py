@@ -40,6 +40,8 @@ def _line(brief: Brief, *, is_provisional: bool, show_detail: bool) -> str:
     if is_provisional:
         state += ", provisional"
     line = f"  {brief.id}  {state}  {brief.title}"
+    if brief.stacked_on:
+        line += f"  (stacked on {brief.stacked_on})"
     if show_detail and brief.detail:
         line += f"  ({one_line(brief.detail, _DETAIL_WIDTH)})"
     return line
