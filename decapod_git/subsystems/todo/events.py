@@ -10,6 +10,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 from decapod_git.ledger.events import Event, ObjectId, Timestamp
 from decapod_git.subsystems.todo.model import (
     Attempt,
+    ChangeRequest,
     Citation,
     Comment,
     Evidence,
@@ -136,8 +137,12 @@ class Restack(Struct, frozen=True):
 class Commented(TaskEvent, tag="commented", frozen=True):
     text: str
     restack: Restack | None = None
+    # It sends the work back. Release 0.1 sees only the text.
+    request: ChangeRequest | None = None
 
     def sentence(self, event_id: str) -> str:
+        if self.request:
+            return f"Send {self.task} back: {one_line(self.request.reason)}"
         return f"Comment on {self.task}: {one_line(self.text)}"
 
 
@@ -149,8 +154,12 @@ class Claimed(TaskEvent, tag="claimed", frozen=True):
     anonymous: bool = False
     attempt: Attempt | None = None
     replaces: str | None = None
+    # Work that was sent back returns to the holder that it had.
+    returned: bool = False
 
     def sentence(self, event_id: str) -> str:
+        if self.returned:
+            return f"Return {self.task} to {one_line(self.holder)}"
         verb = "Take over" if self.replaces else "Claim"
         return f"{verb} {self.task} for {one_line(self.holder)}"
 
@@ -199,8 +208,12 @@ class Done(HolderEvent, tag="done", frozen=True):
     work: Work
     evidence: Evidence | UnsetType | None = UNSET
     untested: str | None = None
+    # A reviewer names the same work again, which is how release 0.1 can see a proof taken away.
+    withdrawn: bool = False
 
     def sentence(self, event_id: str) -> str:
+        if self.withdrawn:
+            return f"Count {self.task} as unfinished at {self.work.commit[:12]}"
         return f"Call {self.task} done at {self.work.commit[:12]}"
 
 
@@ -210,6 +223,8 @@ class Verified(HolderEvent, tag="verified", frozen=True):
     proofs: Annotated[list[Citation], Meta(min_length=1)]
     intent: dict[str, str] = {}
     evidence: Evidence | None = None
+    # The id of the request for changes that this work answers.
+    answers: str | None = None
 
     def sentence(self, event_id: str) -> str:
         gates = ", ".join(proof.gate for proof in self.proofs)
@@ -235,8 +250,12 @@ class Approved(TaskEvent, tag="approved", frozen=True):
     """It ends the wait and renews the lease. The approval that counts is in the proofs stream."""
 
     reason: str
+    # The ids of the requests for changes that the person no longer insists on.
+    lifts: list[str] = []
 
     def sentence(self, event_id: str) -> str:
+        if self.lifts:
+            return f"Accept {self.task} as it was sent back: {one_line(self.reason)}"
         return f"Note the approval of {self.task}: {one_line(self.reason)}"
 
 
@@ -252,11 +271,17 @@ class Closed(TaskEvent, tag="closed", frozen=True):
 
 
 class Reopened(TaskEvent, tag="reopened", frozen=True):
-    """`claim` is the one that the author saw on the task."""
+    """`claim` is the one that the author saw on the task.
+
+    Release 0.1 leaves `reason` unset, which keeps the one that the task has.
+    """
 
     claim: str | None = None
+    reason: str | UnsetType | None = UNSET
 
     def sentence(self, event_id: str) -> str:
+        if self.reason:
+            return f"Reopen {self.task}: {one_line(self.reason)}"
         return f"Reopen {self.task}"
 
 

@@ -36,6 +36,8 @@ _SCHEMA = (
     "CREATE TABLE tags (task, tag, PRIMARY KEY (task, tag)) WITHOUT ROWID",
     "CREATE TABLE names (task, name, PRIMARY KEY (task, name)) WITHOUT ROWID",
     "CREATE TABLE stacks (task PRIMARY KEY, work) WITHOUT ROWID",
+    # The tasks that have not landed and were ever sent back.
+    "CREATE TABLE sent_back (task PRIMARY KEY) WITHOUT ROWID",
     "CREATE INDEX named ON names (name)",
     # Counting 100,000 rows would take longer than all the rest of a command.
     "CREATE TABLE tally (state, landed, waits, number, PRIMARY KEY (state, landed, waits)) "
@@ -129,17 +131,19 @@ def _update(db: "Connection", files: Mapping[str, bytes | None]) -> None:
     changed = [task_id for (task_id,) in ids]
     before = inheritance.links(db, changed)
     db.executemany("DELETE FROM tasks WHERE id = ?", ids)
-    for table in ("needs", "tags", "names", "stacks"):
+    for table in ("needs", "tags", "names", "stacks", "sent_back"):
         db.executemany(f"DELETE FROM {table} WHERE task = ?", ids)
     needs = [(task.id, needed) for task in tasks for needed in task.depends_on]
     tags = [(task.id, tag) for task in tasks for tag in task.tags]
     names = [(task.id, name) for task in tasks for name in (task.ref, *task.aliases) if name]
     stacks = [(task.id, task.work and task.work.commit) for task in tasks if task.stacked_on]
+    sent_back = [(task.id,) for task in tasks if task.sent_back and not task.landed]
     db.executemany(_INSERT_TASK, map(_row, tasks))
     db.executemany("INSERT OR IGNORE INTO needs VALUES (?, ?)", needs)
     db.executemany("INSERT OR IGNORE INTO tags VALUES (?, ?)", tags)
     db.executemany("INSERT OR IGNORE INTO names VALUES (?, ?)", names)
     db.executemany("INSERT INTO stacks VALUES (?, ?)", stacks)
+    db.executemany("INSERT INTO sent_back VALUES (?)", sent_back)
     flipped = inheritance.update(db, changed, before)
     # A parent's own record may have come in an earlier batch than the child that left it.
     former_parents = [old.parent for old in before.values() if old.parent]

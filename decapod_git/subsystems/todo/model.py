@@ -135,6 +135,12 @@ class LineComment(Struct, frozen=True):
     author: str
     text: str
 
+    @property
+    def place(self) -> str:
+        if self.line is None:
+            return self.path
+        return f"{self.path}:{self.line}"
+
 
 class ChangeRequest(Struct, frozen=True):
     """A reviewer's no to the work that has this tree.

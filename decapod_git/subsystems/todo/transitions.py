@@ -13,9 +13,11 @@ from decapod_git.subsystems.todo.model import (
     FINISHED,
     HELD,
     Attempt,
+    ChangeRequest,
     Claim,
     Comment,
     Evidence,
+    Reopening,
     Task,
 )
 
@@ -26,6 +28,7 @@ def after(task: Task, event_id: str, event: events.TaskEvent) -> Task:
             return _after_holder_event(task, event_id, event)
         case events.Commented():
             task = _restacked(task, event.restack)
+            task = _sent_back(task, event.request)
             return _with_comment(task, event, event.text, "comment")
         case events.Claimed():
             return _claim(task, event_id, event)
@@ -63,6 +66,16 @@ def _after_holder_event(task: Task, event_id: str, event: events.HolderEvent) ->
         case events.Verified():
             return _verify(task, event)
     raise Rejected(_describe_state(task))
+
+
+def _sent_back(task: Task, request: ChangeRequest | None) -> Task:
+    """A request that comes too late is passed over, not rejected: release 0.1 would accept it."""
+    if request is None:
+        return task
+    task = replace(task, sent_back=[*task.sent_back, request])
+    if task.landed:
+        return task
+    return replace(task, changes_requested=request)
 
 
 def _claim(task: Task, event_id: str, event: events.Claimed) -> Task:
@@ -121,6 +134,8 @@ def _verify(task: Task, event: events.Verified) -> Task:
         raise Rejected(f"The work or the gates of {task.id} changed while it was being proven.")
     if event.evidence:
         task = _graded(task, event.evidence)
+    if task.changes_requested and task.changes_requested.id == event.answers:
+        task = replace(task, changes_requested=None)
     return replace(
         task,
         state="verified",
@@ -150,6 +165,8 @@ def _escalate(task: Task, event: events.Escalated) -> Task:
 
 def _approve(task: Task, event_id: str, event: events.Approved) -> Task:
     task = replace(task, escalation=None)
+    if task.changes_requested and task.changes_requested.id in event.lifts:
+        task = replace(task, changes_requested=None)
     if task.claim:
         task = replace(task, claim=_renewed(task.claim, event_id, event.at))
     return _with_comment(task, event, event.reason, "approval")
@@ -174,6 +191,10 @@ def _reopen(task: Task, event: events.Reopened) -> Task:
     has_stopped = task.state in FINISHED or bool(task.escalation)
     if event.claim != claim_id or not has_stopped:
         raise Rejected(_describe_state(task))
+    if event.reason is None:
+        task = replace(task, reopened=None)
+    elif event.reason is not UNSET:
+        task = replace(task, reopened=Reopening(event.actor, event.at, event.reason))
     return replace(
         _released(task),
         state="draft",
