@@ -12,14 +12,14 @@ from decapod_git.subsystems.todo.model import Task
 from decapod_git.subsystems.todo.stacks import Wait
 from decapod_git.subsystems.workspace import worktrees
 
-_STACKED = "SELECT task, work, landed FROM stacks JOIN tasks ON id = task"
+_STACKED = "SELECT task, stacks.work, settled FROM stacks JOIN tasks ON id = task"
 
 
 def _stacked_tasks(change: Change) -> list[Task]:
-    """One that has landed counts while its commit is still on its way to this branch."""
+    """One that has landed or is closed counts only if the change has its commit."""
     rows = lookup.rows(change.ledger, _STACKED)
     arriving = set(history.commits(change.repo, change.commit, [change.base]))
-    ids = [task_id for task_id, work, has_landed in rows if not has_landed or work in arriving]
+    ids = [task_id for task_id, work, is_settled in rows if not is_settled or work in arriving]
     return lookup.load(change.ledger, ids)
 
 
