@@ -28,6 +28,18 @@ def brief(timestamp: str) -> str:
     return timestamp[:19] + "Z"
 
 
+def ago(timestamp: str) -> str:
+    """As in "3 hours ago". Another clone's clock may be ahead, which also gives "just now"."""
+    passed = (datetime.now(UTC) - datetime.fromisoformat(timestamp)).total_seconds()
+    for unit in ("day", "hour", "minute"):
+        number = int(passed // _SECONDS[unit[0]])
+        if number == 1:
+            return f"1 {unit} ago"
+        if number > 1:
+            return f"{number} {unit}s ago"
+    return "just now"
+
+
 def seconds(duration: str) -> int:
     """The length of a duration such as `90s` or `2h`. Raises ValueError."""
     shown = duration

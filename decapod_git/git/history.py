@@ -12,7 +12,13 @@ from decapod_git.globs import rough_pathspecs, select
 SUBMODULE_MODE = "160000"
 _RAW_DIFF = ("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none")
 # No attribute or diff driver may hide a change or dress it up.
-_PLAIN_TEXT = ("--text", "--no-ext-diff", "--no-textconv", "--find-renames")
+_PLAIN_TEXT = (
+    "--text",
+    "--no-ext-diff",
+    "--no-textconv",
+    "--find-renames",
+    "--ignore-submodules=none",
+)
 _UNQUOTED_PATHS = ("-c", "core.quotePath=false")
 _HUNK_HEADER = r"@@ \S+ \+(\d+)(?:,(\d+))? @@"
 
@@ -244,6 +250,13 @@ def patch(
     base = old or repo.empty_tree
     options = ("-p", f"-U{context}", *_PLAIN_TEXT)
     return repo.git(*_UNQUOTED_PATHS, "diff-tree", *options, base, new, "--", *pathspecs)
+
+
+def name_status(repo: Repo, old: str | None, new: str, paths: Sequence[str]) -> list[str]:
+    """The fields of `--name-status -z` for the files that `patch` would show."""
+    pathspecs = [f":(top,literal){path}" for path in paths]
+    options = ("-r", "-z", "--name-status", *_PLAIN_TEXT)
+    return repo.git_fields("diff-tree", *options, old or repo.empty_tree, new, "--", *pathspecs)
 
 
 def added_lines(

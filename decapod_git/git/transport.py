@@ -175,6 +175,19 @@ def fetch_branch(repo: Repo, remote: str, branch: str, *, unattended: bool = Fal
             raise
 
 
+def fetch_branches(repo: Repo, remote: str, branches: Sequence[str]) -> None:
+    """Update the remote-tracking branches of those that the remote has.
+
+    A name that is no branch's matches nothing there, so it never reaches a refspec.
+    """
+    refs = [HEADS + branch for branch in dict.fromkeys(branches) if "\0" not in branch]
+    tips = advertised(repo, remote, *refs).tips
+    for ref in refs:
+        branch = ref.removeprefix(HEADS)
+        if ref in tips and tips[ref] != repo.commit_of(f"refs/remotes/{remote}/{branch}"):
+            fetch_branch(repo, remote, branch)
+
+
 def update_submodule(repo: Repo, folder: str, settings: Sequence[str]) -> None:
     """Clone one submodule into this worktree, without those inside it."""
     command = ("submodule", "update", "--init", "--checkout", "--progress")

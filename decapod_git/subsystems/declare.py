@@ -18,7 +18,8 @@ Result = TypeVar("Result")
 class Reply(Generic[Result]):
     """`result` is for programs and `text` for people.
 
-    With `is_data` the text is an export, alone on stdout.
+    With `is_data` the text is an export, alone on stdout. With `is_paged` a terminal shows it
+    through git's pager.
     """
 
     def __init__(
@@ -29,12 +30,14 @@ class Reply(Generic[Result]):
         *,
         report: Report | None = None,
         is_data: bool = False,
+        is_paged: bool = False,
     ) -> None:
         self.result = result
         self.text = text
         self.steps = list(steps)
         self.report = report
         self.is_data = is_data
+        self.is_paged = is_paged
 
 
 def about(

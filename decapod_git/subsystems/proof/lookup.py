@@ -132,11 +132,10 @@ def _kept_log(repo: Repo, run: Run) -> str | None:
     return str(log_path(repo, run.log))
 
 
-def describe(change: Change, check: Check, found: Attestation) -> GateResult:
+def as_result(check: Check, found: Attestation) -> GateResult:
+    """What the run alone says."""
     run = found.run
     outcome, message = _outcome(check, run)
-    runs = [one.run for one in runs_of(change.ledger, run.tree, check)]
-    outcomes = {one.outcome for one in runs if not one.could_not_start}
     return GateResult(
         check.name,
         outcome,
@@ -144,11 +143,20 @@ def describe(change: Change, check: Check, found: Attestation) -> GateResult:
         message=message,
         attestation=found.id,
         tree=run.tree,
-        reused=run.tree != change.tree,
-        flaky={"passed", "failed"} <= outcomes,
         counts=run.counts,
         image_digest=run.image_digest,
         seconds=run.milliseconds / 1000,
+    )
+
+
+def describe(change: Change, check: Check, found: Attestation) -> GateResult:
+    run = found.run
+    runs = [one.run for one in runs_of(change.ledger, run.tree, check)]
+    outcomes = {one.outcome for one in runs if not one.could_not_start}
+    return replace(
+        as_result(check, found),
+        reused=run.tree != change.tree,
+        flaky={"passed", "failed"} <= outcomes,
         log_path=_kept_log(change.repo, run),
     )
 

@@ -54,23 +54,36 @@ def branch_tip(clone: Clone, task: Task) -> str | None:
     return known.local.get(task.branch or "") or known.remote.get(task.branch or "")
 
 
-def newest_commit(clone: Clone, home: Home, target: Target) -> str:
-    """For a task, its workspace's HEAD, or else its branch's tip, which is fetched if need be."""
+def _workspace_head(clone: Clone, task: Task) -> str | None:
+    linked = worktrees.of_task(clone.repo, task)
+    if linked and linked.owner == task.holder:
+        return linked.worktree.head
+    return None
+
+
+def newest_known(clone: Clone, task: Task) -> str | None:
+    """The task's workspace's HEAD, or else its branch's tip. Nothing is fetched."""
+    if head := _workspace_head(clone, task):
+        return head
     repo = clone.repo
+    tip = branch_tip(clone, task)
+    if task.work is None or not repo.objects.has_commit(task.work.commit):
+        return tip
+    if tip is None or history.is_ancestor(repo, tip, task.work.commit):
+        return task.work.commit
+    return tip
+
+
+def newest_commit(clone: Clone, home: Home, target: Target) -> str:
+    """For a task, `newest_known` once its branch has been fetched, if need be."""
     task = target.task
     if task is None or target.commit:
         return target.commit
-    linked = worktrees.of_task(clone.repo, task)
-    if linked and linked.owner == task.holder and linked.worktree.head:
-        return linked.worktree.head
+    if head := _workspace_head(clone, task):
+        return head
     if task.branch and task.branch not in clone.trunk.branches.local:
         fetch_branch(clone, home, task.branch)
-    said_done = None
-    if task.work and repo.objects.has_commit(task.work.commit):
-        said_done = task.work.commit
-    tip = branch_tip(clone, task)
-    if said_done and (tip is None or history.is_ancestor(repo, tip, said_done)):
-        return said_done
+    tip = newest_known(clone, task)
     if tip is None:
         steps = [Step("todo.show", "See who holds it.", {"id": task.id})]
         raise BadInput(

@@ -1,0 +1,106 @@
+"""All that a person needs to judge one task. Nothing is fetched, and nothing is run."""
+
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from decapod_git.commands.proving import coverage, grading
+from decapod_git.commands.review import files, locating
+from decapod_git.commands.review.files import File
+from decapod_git.errors import BadInput
+from decapod_git.judge.case import Case, Destination
+from decapod_git.judge.verdict import judge
+from decapod_git.ledger.store import Ledger
+from decapod_git.subsystems.caller.identity import Caller
+from decapod_git.subsystems.evidence import weakening
+from decapod_git.subsystems.federation import rules
+from decapod_git.subsystems.federation.model import Node
+from decapod_git.subsystems.federation.stores import Store
+from decapod_git.subsystems.proof import lookup as proofs
+from decapod_git.subsystems.proof.model import GateResult
+from decapod_git.subsystems.todo.model import Evidence, Task
+from decapod_git.text import some
+
+MOST_DECISIONS = 20
+_MOST_NODES_READ = 10 * MOST_DECISIONS
+
+
+class Obstacle(Struct):
+    """One of the judge's findings. `code` is that of the refusal which it would cause."""
+
+    code: str
+    message: str
+
+
+class Judgement(NamedTuple):
+    """`commands` has the command line of each of `gates`. `doubts` stand in nobody's way."""
+
+    evidence: Evidence | None
+    gates: list[GateResult]
+    commands: list[str]
+    obstacles: list[Obstacle]
+    doubts: list[str]
+
+
+class Reading(NamedTuple):
+    """`commit` is None if the task has none, or this clone does not have it."""
+
+    task: Task
+    commit: str | None
+    base: str | None
+    judgement: Judgement
+    decisions: list[Node]
+    files: list[tuple[File, str]]
+
+
+def _as_recorded(ledger: Ledger, task: Task) -> Judgement:
+    """From the runs that the task cites: its commits are not here, or the policy has moved on."""
+    judgement = Judgement(task.evidence_of_work, [], [], [], [])
+    for cited in task.proofs:
+        for found in proofs.attestations(ledger, cited.tree):
+            if found.id == cited.attestation:
+                judgement.gates.append(proofs.as_result(proofs.check_of(found.run), found))
+                judgement.commands.append(found.run.command)
+    return judgement
+
+
+def _as_judged(case: Case) -> Judgement:
+    verdict = judge(case)
+    obstacles = [Obstacle(finding.code, finding.message) for finding in verdict.findings()]
+    doubts = [*verdict.flags, *weakening.flags(case.change)]
+    if ungated := coverage.ungated_files(case):
+        doubts.append(f"No gate covers these source files: {some(ungated)}.")
+    commands = [check.gate.command_line for check in case.checks]
+    return Judgement(grading.on_record(case), case.results, commands, obstacles, doubts)
+
+
+def _decisions(ledger: Ledger, task: Task, paths: list[str]) -> list[Node]:
+    """Those that the task cites, then those in force on the files that it changes."""
+    store = Store(ledger)
+    found = store.load(task.nodes)
+    in_scope = [node_id for node_id in rules.in_scope(store, paths) if node_id not in task.nodes]
+    for node in store.load(in_scope[:_MOST_NODES_READ]):
+        is_binding = node.node_type in ("decision", "commitment")
+        if is_binding and node.status in ("active", "disputed"):
+            found.append(node)
+    return found[:MOST_DECISIONS]
+
+
+def read(caller: Caller, task: Task, most_length: int = files.MOST_DIFF_LENGTH) -> Reading:
+    """`most_length` limits the characters of its patches together."""
+    ledger = caller.clone.ledger
+    change = locating.change_of(caller.clone, task)
+    if change is None:
+        recorded = _as_recorded(ledger, task)
+        return Reading(task, None, None, recorded, _decisions(ledger, task, []), [])
+    if task.settled:
+        judgement = _as_recorded(ledger, task)
+    else:
+        try:
+            judgement = _as_judged(Case(change, Destination.VERIFIED, caller.name, task))
+        except BadInput as unreadable_policy:
+            judgement = _as_recorded(ledger, task)
+            judgement.obstacles.append(Obstacle(unreadable_policy.code, unreadable_policy.message))
+    decisions = _decisions(ledger, task, change.paths)
+    patches = files.with_patches(change, most_length)
+    return Reading(task, change.commit, change.base, judgement, decisions, patches)

@@ -1,0 +1,55 @@
+"""What a reader can do about a task. What only a person should do is offered to no agent."""
+
+from decapod_git.commands import guidance
+from decapod_git.commands.review.reading import Reading
+from decapod_git.errors import Step
+from decapod_git.subsystems.caller.identity import Caller
+from decapod_git.subsystems.todo.model import HELD, Task
+
+
+def _with_reason(op: str, why: str, task: Task) -> Step:
+    return Step(op, why, {"id": task.id}, ["reason"])
+
+
+def _comment(why: str, task: Task) -> Step:
+    return Step("todo.comment", why, {"id": task.id}, ["text"])
+
+
+def _take_away(task: Task) -> Step:
+    why = "Take it from its holder. The next one starts from the commits so far."
+    return Step("todo.release", why, {"id": task.id, "force": True}, ["reason"])
+
+
+def _to_accept(caller: Caller, reading: Reading) -> list[Step]:
+    task = reading.task
+    codes = [obstacle.code for obstacle in reading.judgement.obstacles]
+    if reading.commit is None:
+        return [_comment("Ask its holder to run `workspace publish`.", task)]
+    if "approval_required" in codes and not caller.is_agent:
+        return [_with_reason("approve", "Approve it as it is now.", task)]
+    if task.state == "verified" and not codes:
+        return guidance.after_verifying(caller.clone, task)[:1]
+    return []
+
+
+def _to_answer(task: Task) -> list[Step]:
+    return [
+        _with_reason("todo.reopen", "Answer it, and make it ready for an agent again.", task),
+        _with_reason("todo.close", "End it as not wanted.", task),
+    ]
+
+
+def after_reading(caller: Caller, reading: Reading) -> list[Step]:
+    task = reading.task
+    if task.settled:
+        return [Step("review", "See what else waits.")]
+    steps = []
+    if task.state in ("claimed", "verified"):
+        steps += _to_accept(caller, reading)
+        steps.append(_with_reason("reject", "Send it back to its holder.", task))
+    if task.escalation and not caller.is_agent:
+        steps += _to_answer(task)
+    if task.state in HELD and not caller.is_agent:
+        steps.append(_take_away(task))
+    steps.append(Step("review", "See what else waits."))
+    return steps
