@@ -10,7 +10,7 @@ _COMMAND_WIDTH = 200
 _FACTS_WIDTH = 400
 
 
-def _facts(result: GateResult) -> list[str]:
+def facts_of(result: GateResult) -> list[str]:
     facts = []
     if result.message:
         facts.append(result.message)
@@ -33,7 +33,7 @@ def _facts(result: GateResult) -> list[str]:
 
 def line(result: GateResult) -> str:
     text = f"{result.outcome:<8} {one_line(result.name)}"
-    if facts := _facts(result):
+    if facts := facts_of(result):
         text += f" ({one_line('; '.join(facts), _FACTS_WIDTH)})"
     return text
 
