@@ -6,7 +6,7 @@ from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.setup import hooks
 from decapod_git.subsystems.sharing.home import Home
-from decapod_git.subsystems.todo import intent, lookup
+from decapod_git.subsystems.todo import intent, lookup, stacks
 from decapod_git.subsystems.todo.model import HELD, Task
 from decapod_git.subsystems.workspace import worktrees
 from decapod_git.subsystems.workspace.worktrees import LinkedWorktree
@@ -15,7 +15,21 @@ _MOST_OWN_TASKS = 3
 _MOST_OTHERS_TASKS = 2
 
 
+def _while_stacked(clone: Clone, task: Task, wait: stacks.Wait) -> list[Step]:
+    from decapod_git.judge.rules import stacked
+
+    steps = stacked.way_on(clone, task, wait)
+    if wait.needs_update or not clone.repo.default_remote:
+        return steps
+    publish = Step("workspace.publish", "Push the branch for review.", {"id": task.id})
+    if clone.trunk.rules.policy.land == "pr":
+        return [publish, *steps]
+    return [*steps, publish]
+
+
 def after_verifying(clone: Clone, task: Task | None) -> list[Step]:
+    if task and (wait := stacks.waiting(clone, task)):
+        return _while_stacked(clone, task, wait)
     params: dict[str, object] = {}
     if task:
         params["id"] = task.id
@@ -50,7 +64,7 @@ def _new_work(ledger: Ledger, home: Home) -> list[Step]:
         start = Step("start", "Claim the next ready task and make its workspace.")
         return [start, *home.if_behind()]
     add = Step("todo.add", "No task is ready; add one.", required=["title"])
-    return [*home.if_behind(), add]
+    return [*home.if_behind(), *stacks.any_offer(ledger), add]
 
 
 def _for_own_workspace(caller: Caller, task: Task) -> list[Step]:
@@ -59,6 +73,9 @@ def _for_own_workspace(caller: Caller, task: Task) -> list[Step]:
     finish = Step("done", "Once the work is committed: prove it.", {"id": task.id})
     if worktrees.uncommitted_here(caller):
         return [Step("workspace.commit", "Commit the work."), finish]
+    wait = stacks.waiting(clone, task)
+    if wait and wait.needs_update:
+        return [Step("workspace.update", "Carry its own commits over."), finish]
     unchanged = task.work and head and task.work.tree == clone.repo.tree_of(head)
     if task.state == "verified" and unchanged and not intent.drift(clone, task):
         return _once_verified(clone, task)
@@ -117,7 +134,7 @@ def _land_for_others(clone: Clone, name: str) -> list[Step]:
         return []
     condition = "state = 'verified' AND landed = 0 AND holder != ?"
     others = lookup.where(clone.ledger, condition, name, limit=_MOST_OTHERS_TASKS)
-    return [after_verifying(clone, task)[0] for task in others]
+    return [after_verifying(clone, task)[0] for task in others if not stacks.waiting(clone, task)]
 
 
 def next_steps(caller: Caller, home: Home) -> list[Step]:

@@ -12,7 +12,7 @@ from decapod_git.ledger import fulltext
 from decapod_git.reports import Report
 from decapod_git.subsystems.declare import Limit, Reply, TaskId, about
 from decapod_git.subsystems.session import Session
-from decapod_git.subsystems.todo import intent, landed, lookup, render
+from decapod_git.subsystems.todo import intent, landed, lookup, render, stacks
 from decapod_git.subsystems.todo.index import SEARCH
 from decapod_git.subsystems.todo.model import PRIORITIES, Priority, Task, TaskState, id_from
 from decapod_git.subsystems.todo.render import Tasks
@@ -54,11 +54,18 @@ def show(session: Session, id: TaskId) -> Reply[Shown]:
     if not reasons:
         steps.append(Step("start", "Claim it and make its workspace.", {"id": task.id}))
     report = Report()
+    if reasons and task.state == "draft":
+        steps += stacks.offer_for(session.ledger, task)
+    wait = stacks.waiting(session.clone, task)
+    if wait:
+        report.notes.append(f"{wait.sentence} {stacks.advice(wait)}")
+        steps.append(Step("todo.show", "See what it is stacked on.", {"id": wait.base.id}))
     drifted = intent.drift(session.clone, task)
     if drifted:
         report.notes.append(intent.sentence(task, drifted))
     elif task.state == "verified" and not task.landed:
-        steps.append(Step("land", "Merge it into the trunk.", {"id": task.id}))
+        if wait is None:
+            steps.append(Step("land", "Merge it into the trunk.", {"id": task.id}))
     shown = Shown(task, not reasons, reasons, drifted)
     return Reply(shown, render.detail(task, reasons), steps, report=report)
 

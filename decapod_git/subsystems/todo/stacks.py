@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from decapod_git.errors import Step
-from decapod_git.git import history, rebasing
+from decapod_git.git import history
 from decapod_git.ledger.store import Ledger
 from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.todo import landed, lookup
@@ -64,6 +64,8 @@ def footing(clone: Clone, task: Task) -> StackedOn | None:
 
 def _merge_with_trunk(clone: Clone, stack: StackedOn, commit: str) -> str | None:
     """The merge of the base and the trunk that `commit` is built on, if it adds nothing itself."""
+    from decapod_git.git import rebasing
+
     repo = clone.repo
     for own in history.commits(repo, commit, [stack.commit, *clone.trunk.tips]):
         parents = repo.objects.commit(own).parents
