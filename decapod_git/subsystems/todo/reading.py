@@ -63,9 +63,8 @@ def show(session: Session, id: TaskId) -> Reply[Shown]:
     drifted = intent.drift(session.clone, task)
     if drifted:
         report.notes.append(intent.sentence(task, drifted))
-    elif task.state == "verified" and not task.landed:
-        if wait is None:
-            steps.append(Step("land", "Merge it into the trunk.", {"id": task.id}))
+    elif task.state == "verified" and not task.landed and wait is None:
+        steps.append(Step("land", "Merge it into the trunk.", {"id": task.id}))
     shown = Shown(task, not reasons, reasons, drifted)
     return Reply(shown, render.detail(task, reasons), steps, report=report)
 
