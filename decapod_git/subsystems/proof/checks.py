@@ -38,8 +38,12 @@ class Check(NamedTuple):
         return digest_of(self.overlay)
 
 
+def as_digested(file: FileChange) -> tuple[str, str | None]:
+    return stored_name(file.path), file.new
+
+
 def digest_of(files: Sequence[FileChange]) -> str:
-    return digest([(stored_name(file.path), file.new) for file in files])
+    return digest([as_digested(file) for file in files])
 
 
 def undoing(files: Sequence[FileChange]) -> list[FileChange]:

@@ -15,6 +15,11 @@ from decapod_git.git.repo import Repo
 _MANIFEST = "package.json"
 
 
+def is_manifest(path: str) -> bool:
+    """Whether it is that of a package below the top."""
+    return path.endswith(f"/{_MANIFEST}")
+
+
 def _manifest(repo: Repo, file: FileChange) -> dict[str, Any]:
     try:
         manifest = json.loads(repo.objects.read(file.blob or "") or b"")
@@ -32,11 +37,7 @@ def _dependencies(manifest: dict[str, Any]) -> set[str]:
 
 def folders(repo: Repo, every_file: Sequence[FileChange], start: str) -> list[str]:
     """`start`, and the folders below the top of the packages that it depends on at any remove."""
-    files = {
-        posixpath.dirname(file.path): file
-        for file in every_file
-        if file.path.endswith(f"/{_MANIFEST}")
-    }
+    files = {posixpath.dirname(file.path): file for file in every_file if is_manifest(file.path)}
     found = [start]
     if start not in files or len(files) == 1:
         return found

@@ -9,8 +9,9 @@ from msgspec.structs import replace
 from decapod_git import globs
 from decapod_git.git import history
 from decapod_git.git.history import FileChange
+from decapod_git.git.repo import Repo
 from decapod_git.ledger.events import digest
-from decapod_git.subsystems.policy.model import Gate
+from decapod_git.subsystems.policy.model import Gate, Policy
 from decapod_git.subsystems.proof import approved_paths, gate_folder, linked_packages, pinning
 from decapod_git.subsystems.proof.change import Change
 from decapod_git.subsystems.proof.checks import Check, digest_of, undoing
@@ -29,12 +30,16 @@ _TEST_SUPPORT = (
 _INTERPRETER = r"(.*/)?(\w*sh|python[\d.]*|pytest|node|ruby|perl|uv|npx)"
 
 
+def check_under(policy: Policy, gate: Gate) -> Check:
+    # `select` plays no part in a run of the gate, so adding it keeps the gate's proofs.
+    as_run = replace(gate, select=None)
+    return Check(gate, digest([as_run, policy.workspace.for_gates]))
+
+
 def check_for(
     change: Change, gate: Gate, kind: Kind = "plain", overlay: Sequence[FileChange] = ()
 ) -> Check:
-    # `select` plays no part in a run of the gate, so adding it keeps the gate's proofs.
-    as_run = replace(gate, select=None)
-    return Check(gate, digest([as_run, change.policy.workspace.for_gates]), kind, overlay)
+    return check_under(change.policy, gate)._replace(kind=kind, overlay=overlay)
 
 
 def policy_checks(change: Change) -> list[Check]:
@@ -181,20 +186,32 @@ def _is_beside_or_above(gate: Gate, path: str) -> bool:
     return not folder or f"{gate.dir or ''}/".startswith(f"{folder}/")
 
 
+def input_folders(repo: Repo, gate: Gate, every_file: Sequence[FileChange]) -> list[str]:
+    """The folders that count as a gate's inputs though its policy does not name them."""
+    if not gate.dir:
+        return []
+    return linked_packages.folders(repo, every_file, gate.dir)
+
+
+def in_inputs_key(gate: Gate, files: Sequence[FileChange], folders: list[str]) -> list[FileChange]:
+    """Those of `files` that a run of the gate is taken to depend on."""
+    inputs = set(history.matching(files, gate.inputs))
+    inputs.update(history.matching(files, gate.pinned))
+    inputs.update(history.matching(files, [globs.escape(one) for one in folders]))
+    return [file for file in files if file in inputs or _is_beside_or_above(gate, file.path)]
+
+
+def inputs_key_of(check: Check, files_digest: str) -> str:
+    return digest([check.definition, check.kind, files_digest, check.overlay_digest])
+
+
 def inputs_key(change: Change, check: Check, *, at_base: bool = False) -> str | None:
     """What a run may be reused by. None if the gate has no inputs, or a typo made them empty."""
     gate = check.gate
     if not gate.inputs:
         return None
     every_file = change.every_file_at_base if at_base else change.every_file
-    inputs = set(history.matching(every_file, gate.inputs))
-    if not inputs:
+    if not history.matching(every_file, gate.inputs):
         return None
-    inputs.update(history.matching(every_file, gate.pinned))
-    if gate.dir:
-        folders = linked_packages.folders(change.repo, every_file, gate.dir)
-        inputs.update(history.matching(every_file, [globs.escape(one) for one in folders]))
-    listing = [
-        file for file in every_file if file in inputs or _is_beside_or_above(gate, file.path)
-    ]
-    return digest([check.definition, check.kind, digest_of(listing), check.overlay_digest])
+    listing = in_inputs_key(gate, every_file, input_folders(change.repo, gate, every_file))
+    return inputs_key_of(check, digest_of(listing))

@@ -21,6 +21,8 @@ _SCHEMA = (
 def _keys(task: Task) -> set[str | None]:
     keys: set[str | None] = {task.landed_commit}
     keys.update(attempt.branch for attempt in task.attempts)
+    if task.reverted:
+        keys.add(task.reverted.commit)
     for work in task.all_work:
         keys.update((work.commit, work.tree, work.patch_id, *work.commit_patch_ids))
     return keys
