@@ -39,7 +39,9 @@ def after_verifying(clone: Clone, task: Task | None) -> list[Step]:
     if not clone.repo.home:
         return [land]
     # A landing that stays local can come to conflict with another clone's, and stop everyone here.
-    return [Step("land", "Merge it into the trunk, and push.", params | {"push": True}), land]
+    land_and_push = Step("land", "Merge it into the trunk, and push.", params | {"push": True})
+    publish = Step("workspace.publish", "Push the branch, for a review in another clone.", params)
+    return [land_and_push, land, publish]
 
 
 def _push_the_trunk(clone: Clone, task: Task | None) -> list[Step]:
@@ -137,6 +139,11 @@ def _land_for_others(clone: Clone, name: str) -> list[Step]:
     return [after_verifying(clone, task)[0] for task in others if not stacks.waiting(clone, task)]
 
 
+def _waits_for_a_person(ledger: Ledger) -> bool:
+    is_said_done = "state IN ('claimed', 'verified') AND landed = 0"
+    return any(lookup.where(ledger, waits, limit=1) for waits in ("escalated", is_said_done))
+
+
 def next_steps(caller: Caller, home: Home) -> list[Step]:
     clone = caller.clone
     if steps := _set_up(clone):
@@ -152,6 +159,9 @@ def next_steps(caller: Caller, home: Home) -> list[Step]:
     for task in lookup.where(clone.ledger, condition, caller.name, limit=_MOST_OWN_TASKS):
         steps += _for_held_task(caller, task)
     steps += _new_work(clone.ledger, home)
+    if not caller.is_agent and _waits_for_a_person(clone.ledger):
+        # Second, since a caller with no name may still be an agent, who takes the first.
+        steps.insert(1, Step("review", "See what waits for a person."))
     steps += _land_for_others(clone, caller.name)
     for linked in maybe_own(caller):
         reason = f"If you started {linked.task}: go on with it."

@@ -25,10 +25,11 @@ FRONT_ENDS = ("interview", "rpc", "mcp", "completion")
 # The headings of the help, each with its commands' first words. The last takes the rest.
 _SECTIONS = {
     "Every day": "status agent start done land validate sync context",
+    "For the person": "review approve reject why report",
     "Tasks": "todo",
-    "Workspaces and proofs": "workspace proof approve",
+    "Workspaces and proofs": "workspace proof",
     "Decisions and context": "federation assurance standards docs internalize scaffold interview",
-    "Automation": "health reflex work audit report",
+    "Automation": "health reflex work audit",
     "Setup and programs": "",
 }
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _MOST_STEPS = 3
 _PROGRESS_BAR_UPDATES = 200
+_BOLD = "\x1b[1m"
 _RED = "\x1b[31m"
 _GREEN = "\x1b[32m"
 _YELLOW = "\x1b[33m"
@@ -25,10 +26,22 @@ _COLOURS = {
     _YELLOW: r"^(Warning:|Note:|Must honour|STALE|Waiting for .*:$|Unhealthy:$)",
     _CYAN: r"^(Next:|  or:)",
 }
+_DIFF_COLOURS = {
+    _BOLD: r"^(diff --git |--- (a/|\"|/dev/null)|\+\+\+ (b/|\"|/dev/null)).*",
+    _CYAN: r"^@@ .*",
+    _GREEN: r"^\+.*",
+    _RED: r"^-.*",
+}
 
 
 def _takes_colour(stream: TextIO) -> bool:
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def _coloured(text: str, colours: dict[str, str]) -> str:
+    for colour, pattern in colours.items():
+        text = re.sub(pattern, rf"{colour}\g<0>{_RESET}", text, flags=re.MULTILINE)
+    return text
 
 
 def write(stream: TextIO, lines: Sequence[str]) -> None:
@@ -37,10 +50,21 @@ def write(stream: TextIO, lines: Sequence[str]) -> None:
     if not text:
         return
     if _takes_colour(stream):
-        for colour, pattern in _COLOURS.items():
-            text = re.sub(pattern, rf"{colour}\g<0>{_RESET}", text, flags=re.MULTILINE)
+        text = _coloured(text, _COLOURS)
     stream.buffer.write(text.encode() + b"\n")
     stream.flush()
+
+
+def _page(text: str) -> None:
+    """Show a long text, which may end in a diff, as git would."""
+    from decapod_git.git import pager
+
+    text = printable(text)
+    if _takes_colour(sys.stdout):
+        summary, header, diff = text.partition("\ndiff --git ")
+        text = _coloured(summary, _COLOURS) + _coloured(header + diff, _DIFF_COLOURS)
+    if not pager.page(text.encode() + b"\n"):
+        _write_verbatim(text)
 
 
 def progress(text: str) -> None:
@@ -107,6 +131,9 @@ def show(answer: "Answer") -> int:
     if answer.is_data:
         _write_verbatim(answer.text)
         write(sys.stderr, remarks)
+    elif answer.is_paged and sys.stdout.isatty():
+        _page(answer.text)
+        write(sys.stdout, [*remarks, *next_steps])
     elif envelope.success:
         write(sys.stdout, [answer.text, *remarks, *next_steps])
     else:

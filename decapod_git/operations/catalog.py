@@ -15,6 +15,7 @@ FUNCTIONS = {
     "validate.run": "commands.proving.validate:validate",
     "sync": "commands.sync:sync",
     "approve": "commands.proving.approve:approve",
+    "review": "commands.review.operations:review",
     "todo.add": "subsystems.todo.editing:add",
     "todo.edit": "subsystems.todo.editing:edit",
     "todo.comment": "subsystems.todo.editing:comment",

@@ -33,6 +33,7 @@ class Answer(NamedTuple):
     text: str
     exit_status: int
     is_data: bool = False
+    is_paged: bool = False
 
 
 class Client(NamedTuple):
@@ -158,7 +159,7 @@ def answer(
             _hash(cited), name, reply.receipt.timestamp, report.outcome, cited
         )
     if isinstance(outcome, Reply):
-        return Answer(reply, outcome.text, 0, outcome.is_data)
+        return Answer(reply, outcome.text, 0, outcome.is_data, outcome.is_paged)
     if isinstance(outcome, Refusal):
         ops = list(dict.fromkeys(step.op for step in outcome.steps))
         reply.interlock = envelope.Interlock(outcome.code, outcome.message, ops, outcome.evidence)

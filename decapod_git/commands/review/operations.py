@@ -117,6 +117,7 @@ def _show(session: Session, task: Task) -> Reply[Review]:
         diff = "".join(patch for _, patch in found.files)
     warnings = _warnings(session.clone, found)
     session.notes.extend([text for text in warnings if text.startswith("Warning")])
+    session.notes.extend(steps.how_to_approve(session.caller, found))
     result = Review(
         task=task,
         commit=found.commit,

@@ -22,12 +22,9 @@ def _take_away(task: Task) -> Step:
 
 def _to_accept(caller: Caller, reading: Reading) -> list[Step]:
     task = reading.task
-    codes = [obstacle.code for obstacle in reading.judgement.obstacles]
     if reading.commit is None:
         return [_comment("Ask its holder to run `workspace publish`.", task)]
-    if "approval_required" in codes and not caller.is_agent:
-        return [_with_reason("approve", "Approve it as it is now.", task)]
-    if task.state == "verified" and not codes:
+    if task.state == "verified" and not reading.judgement.obstacles:
         return guidance.after_verifying(caller.clone, task)[:1]
     return []
 
@@ -37,6 +34,14 @@ def _to_answer(task: Task) -> list[Step]:
         _with_reason("todo.reopen", "Answer it, and make it ready for an agent again.", task),
         _with_reason("todo.close", "End it as not wanted.", task),
     ]
+
+
+def how_to_approve(caller: Caller, reading: Reading) -> list[str]:
+    """A note and not a step, since no program may call `approve`."""
+    codes = [obstacle.code for obstacle in reading.judgement.obstacles]
+    if caller.is_agent or "approval_required" not in codes:
+        return []
+    return [f"To approve it: `git decapod approve {reading.task.id} --reason REASON`."]
 
 
 def after_reading(caller: Caller, reading: Reading) -> list[Step]:
