@@ -14,6 +14,7 @@ INTERLOCKS = {
     "workspace_required": "workspace_required",
     "verification_required": "missing_proof",
     "evidence_required": "missing_proof",
+    "changes_requested": "validation_failed",
     "claim_conflict": "conflict",
     "claim_required": "unauthorized",
     "dependency_blocked": "conflict",

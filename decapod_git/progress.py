@@ -11,6 +11,8 @@ class Progress(NamedTuple):
     track: Callable[[Sequence[Any], str], Iterable[Any]] = lambda items, _label: items
     # How a thread learns of Ctrl-C.
     is_stopped: Callable[[], bool] = lambda: False
+    # Puts a question to the person at the terminal. None if there is no such person.
+    ask: Callable[[str], str] | None = None
 
 
 class Watch(NamedTuple):

@@ -64,6 +64,8 @@ _OPS = {
     },
     "health": {"claimed": "health.claim", "removed": "health.remove"},
 }
+# `reject` writes released types of event, each with one of these fields.
+_MARKS_OF_REJECT = ("request", "withdrawn", "returned")
 _STATUS_OPS = {
     "active": "federation.reinstate",
     "deprecated": "federation.deprecate",
@@ -87,6 +89,8 @@ class _Row(NamedTuple):
     @property
     def op(self) -> str:
         kind = str(self.entry.body.get("type"))
+        if self.stream is TODO and any(map(self.entry.body.get, _MARKS_OF_REJECT)):
+            return "reject"
         if kind == "status_set":
             return _STATUS_OPS[self.entry.body["status"]]
         return _OPS.get(self.stream.name, {}).get(kind, kind)

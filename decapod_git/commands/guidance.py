@@ -73,6 +73,8 @@ def _for_own_workspace(caller: Caller, task: Task) -> list[Step]:
     clone = caller.clone
     head = clone.repo.commit_of("HEAD")
     finish = Step("done", "Once the work is committed: prove it.", {"id": task.id})
+    if task.open_request:
+        finish = finish._replace(reason="Once the requested change is committed: prove it.")
     if worktrees.uncommitted_here(caller):
         return [Step("workspace.commit", "Commit the work."), finish]
     wait = stacks.waiting(clone, task)

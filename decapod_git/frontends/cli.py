@@ -1,6 +1,8 @@
 """The command line: find the operation that the words name, call it, and print the answer."""
 
 import gc
+import os
+import sys
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
@@ -9,6 +11,7 @@ from decapod_git.command_line import PREFIXES, WITH_A_VALUE
 from decapod_git.errors import BadInput
 from decapod_git.frontends import output
 from decapod_git.operations import catalog
+from decapod_git.text import printable
 
 _CODING_AGENTS = ("claude", "codex", "gemini")
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
@@ -98,6 +101,11 @@ def run(args: Sequence[str]) -> int:
     return _call(name, outcome)
 
 
+def _ask(question: str) -> str:
+    print(printable(question), end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline()
+
+
 def _call(name: str, given: dict[str, Any]) -> int:
     from decapod_git.frontends import terminal
     from decapod_git.operations import dispatch, params, registry
@@ -108,7 +116,10 @@ def _call(name: str, given: dict[str, Any]) -> int:
         as_json = True
     if "format" not in params.of(registry.find(name)):
         given.pop("format", None)
-    client = dispatch.Client(withheld=(), progress=Progress(terminal.progress, terminal.track))
+    progress = Progress(terminal.progress, terminal.track)
+    if not as_json and os.isatty(0) and os.isatty(2):
+        progress = progress._replace(ask=_ask)
+    client = dispatch.Client(withheld=(), progress=progress)
     answer = dispatch.call(name, given, client)
     if as_json:
         return terminal.emit(answer)

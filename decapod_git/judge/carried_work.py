@@ -18,6 +18,7 @@ def _tips(change: Change, task: Task) -> list[str]:
         tips += [branches.local.get(attempt.branch), branches.remote.get(attempt.branch)]
     if task.work:
         tips.append(task.work.commit)
+    tips += [request.commit for request in task.sent_back]
     tips += commits_graded_for(change.ledger, task.id)
     return [tip for tip in dict.fromkeys(tips) if tip and change.repo.objects.has_commit(tip)]
 

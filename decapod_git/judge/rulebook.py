@@ -40,6 +40,15 @@ def _unlanded_base(case: Case) -> Finding | None:
     return stacked.unlanded_base(case)
 
 
+def _unchanged_since_sent_back(case: Case) -> Finding | None:
+    ledger = case.change.ledger
+    if not ledger.has("todo") or not tasks.total(ledger, "id IN sent_back"):
+        return None
+    from decapod_git.judge.rules import sent_back  # as a rule there is no such task
+
+    return sent_back.unchanged_work(case)
+
+
 _TRUNK = (Destination.VERIFIED, Destination.PROTECTED_BRANCH)
 _TRUNK_AND_DRAFTS = (*_TRUNK, Destination.WORKSPACE)
 _TRUNK_AND_WORK_BRANCHES = (*_TRUNK, Destination.WORK_BRANCH)
@@ -48,6 +57,7 @@ SECRETS = Rule(secrets.committed_secret, tuple(Destination))
 STACK = Rule(_unlanded_base, (Destination.PROTECTED_BRANCH, Destination.FIRST_POLICY))
 DECISIONS = Rule(_broken_decision, _TRUNK_AND_DRAFTS)
 APPROVAL = Rule(approval.unapproved_file, _TRUNK_AND_DRAFTS, per_landing=True)
+CHANGES_REQUESTED = Rule(_unchanged_since_sent_back, (*_TRUNK, Destination.FIRST_POLICY))
 CARRIED_TASKS = Rule(carried.unproven_task, (*_TRUNK, Destination.FIRST_POLICY))
 DRIFT = Rule(drift.drifted_task, _TRUNK)
 NO_GATE = Rule(gates.no_gate, _TRUNK, per_landing=True)
@@ -62,6 +72,7 @@ RULES = (
     STACK,
     DECISIONS,
     APPROVAL,
+    CHANGES_REQUESTED,
     CARRIED_TASKS,
     DRIFT,
     NO_GATE,

@@ -177,7 +177,14 @@ def _untested_fix(project):
     return workspace, ["done"], lambda: workspace.commit({"tests/a.sh": "test -e a"})
 
 
+def _sent_back(project):
+    workspace = project.verified({"a": "a"})
+    project.ok("reject", workspace.id, "--reason", "Not so")
+    return workspace, ["done"]
+
+
 REFUSALS = {
+    "work that was sent back": ("changes_requested", _sent_back),
     "a fix with no test": ("evidence_required", _untested_fix),
     "on main": ("workspace_required", lambda p: (p.by("ann"), ["validate"])),
     "done from main": ("workspace_required", lambda p: (p, ["done", _work(p).id])),
@@ -258,6 +265,7 @@ ENFORCED = {
         ["todo", "edit", w.id, "--kind", "chore"],
     ),
     "Clean Workspace Gate": _dirty,
+    "Review Gate": _sent_back,
     "Guarded Paths Gate": REFUSALS["a guarded file"][1],
     "Secrets Gate": lambda p: (_work(p, {"a": "ghp_" + "a" * 36}), ["done"]),
     "Decisions Gate": REFUSALS["a forbidden line"][1],

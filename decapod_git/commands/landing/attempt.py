@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import NamedTuple
 
-from decapod_git.commands.landing import merging, proving, trunk_move
+from decapod_git.commands.landing import merging, proving, trunk_move, verified
 from decapod_git.commands.landing.work import Work, with_a_message
 from decapod_git.errors import Refusal, Step
 from decapod_git.git import branches, history, transport
@@ -12,6 +12,7 @@ from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.policy.trunk import Trunk
 from decapod_git.subsystems.proof.model import GateResult
 from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.todo import lookup
 
 
 class Landed(NamedTuple):
@@ -32,6 +33,8 @@ def _push(session: Session, work: Work, remote: str, merged: str) -> bool:
     """False if the remote's trunk has moved."""
     trunk = session.trunk
     session.home.push()
+    if work.task:  # that exchange may have brought a reviewer's no
+        verified.require_not_sent_back(session.caller, lookup.find(session.ledger, work.task.id))
     try:
         transport.push_branch(session.repo, remote, merged, trunk.name)
     except transport.PushRefused as refused:

@@ -2,10 +2,15 @@
 
 from decapod_git.errors import BadInput, Refusal, Step
 from decapod_git.git import history
+from decapod_git.judge import rulebook
+from decapod_git.judge.case import Case, Destination
+from decapod_git.judge.findings import Finding
 from decapod_git.judge.rules import drift
+from decapod_git.judge.verdict import judge
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.proof import lookup as proofs
+from decapod_git.subsystems.proof.change import from_trunk
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import lookup
 from decapod_git.subsystems.todo.model import Task
@@ -53,6 +58,7 @@ def commit_of(session: Session, task: Task) -> str:
     """The tip of the task's branch, if that is the verified tree or a merge that `land` proved."""
     caller = session.caller
     work = task.work
+    require_not_sent_back(caller, task)
     if task.state != "verified" or work is None:
         raise _needs_done(caller, task, f"{task.id} is {task.state}, not verified.")
     if drifted := drift.of_task(session.clone, task):
@@ -68,6 +74,23 @@ def commit_of(session: Session, task: Task) -> str:
         return tip
     message = f"The work on {task.id} has changed since it was verified, so it needs `done` again."
     raise _needs_done(caller, task, message)
+
+
+def require_not_sent_back(caller: Caller, task: Task) -> None:
+    """Give the reviewer's reason, unless the task's branch here has changed since."""
+    request = task.open_request
+    if request is None:
+        return
+    from decapod_git.judge.rules import sent_back
+
+    clone = caller.clone
+    finding: Finding | None = sent_back.finding_for(task, request, caller.name)
+    tip = targets.branch_tip(clone, task)
+    if tip and not clone.trunk.contains(tip):
+        case = Case(from_trunk(clone, tip), Destination.VERIFIED, caller.name, task)
+        finding = judge(case).of(rulebook.CHANGES_REQUESTED)
+    if finding:
+        raise finding.refusal()
 
 
 def _needs_done(caller: Caller, task: Task, message: str) -> Refusal:

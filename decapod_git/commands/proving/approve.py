@@ -9,12 +9,13 @@ from typing import Annotated
 from msgspec import Struct
 
 from decapod_git import clock
-from decapod_git.commands.proving import broken_tests, grading, pinned_paths, waivers
+from decapod_git.commands.proving import broken_tests, grading, lifting, pinned_paths, waivers
 from decapod_git.errors import BadInput, Refusal, Step
 from decapod_git.git import history
 from decapod_git.git.history import FileChange
 from decapod_git.judge.case import Case, Destination
 from decapod_git.judge.rules import decisions
+from decapod_git.judge.rules.sent_back import Unanswered
 from decapod_git.ledger.store import Ledger
 from decapod_git.reports import Notes
 from decapod_git.subsystems.caller.identity import Caller
@@ -66,7 +67,7 @@ def approve(
     sign: KeyFile | None = None,
 ) -> Reply[ApprovalResult]:
     """For people: approve a change to guarded or pinned files as they are now,
-    its break with a decision, or its lack of a test.
+    its break with a decision, its lack of a test, or work that was sent back.
 
     With --paths, let a task change those pinned files, before the work is done.
     """
@@ -79,18 +80,28 @@ def approve(
         return _approve_paths(session, id, paths, reason, key)
 
     target = targets.find(session.caller, id)
-    change = _change_of(session.clone, session.home, target, base)
+    try:
+        change = _change_of(session.clone, session.home, target, base)
+    except BadInput as error:
+        unseen = lifting.unseen(target.task) if target.task else []
+        if error.code != "unknown_revision" or base or not unseen:
+            raise
+        return _lift_unseen(session, unseen, reason, key)
     files = _approvable_files(change)
     retired = decisions.retirements(change, session.notes)
     waiver = waivers.asked_for(change, target.task, session.actor)
-    if not files and not retired and not waiver:
+    case = Case(change, Destination.VERIFIED, session.actor, target.task)
+    lifted = lifting.asked_for(case)
+    if not files and not retired and not waiver and not lifted:
         message = f"{change.commit[:12]} has nothing in it that needs an approval."
         raise BadInput("nothing_to_approve", message)
-    case = Case(change, Destination.VERIFIED, session.actor, target.task)
     description = _description(case, files, retired)
     if waiver:
         description += f"\n{waiver.text}"
         files.append(waiver.entry)
+    if lifted:
+        description += f"\n{lifting.description(lifted)}"
+        files += lifting.entries(lifted)
     approver = _ask(session.caller, session.notes, change, description, key)
 
     files += retired
@@ -100,13 +111,36 @@ def approve(
     )
     result = _record(session.ledger, approval, key)
     waiting = _end_the_wait(session.ledger, approval)
+    waiting += lifting.tell_tasks(session.ledger, approval, lifted)
     session.home.push()
+    return _answer(session.caller, result, waiting)
 
-    lines = [f"Approved {some([file.path for file in files])} as in {change.commit[:12]}."]
+
+def _lift_unseen(
+    session: Session, lifted: Sequence[Unanswered], reason: str, key: Path | None
+) -> Reply[ApprovalResult]:
+    """Work can be sent back from a clone that lacks its commits, so that can be undone there."""
+    tip = session.trunk.newest()
+    trunk = Change(session.clone, tip, tip)
+    approver = _ask(session.caller, session.notes, trunk, lifting.description(lifted), key)
+    work = lifted[0].request
+    listed = [ApprovedFile(file.path, file.old, file.new) for file in lifting.entries(lifted)]
+    approval = Approval(approver, clock.now(), reason, work.commit, work.tree, work.base, listed)
+    result = _record(session.ledger, approval, key)
+    waiting = lifting.tell_tasks(session.ledger, approval, lifted)
+    session.home.push()
+    return _answer(session.caller, result, waiting)
+
+
+def _answer(
+    caller: Caller, result: ApprovalResult, waiting: Sequence[Task]
+) -> Reply[ApprovalResult]:
+    paths = list(dict.fromkeys(file.path for file in result.approval.files))
+    lines = [f"Approved {some(paths)} as in {result.approval.commit[:12]}."]
     steps = []
     for task in waiting:
         lines.append(f"{task.id} can go on with `git decapod done`, in its workspace.")
-        steps += workspace_steps.in_workspace_of(session.caller, task, "done", "Prove it.")
+        steps += workspace_steps.in_workspace_of(caller, task, "done", "Prove it.")
     steps.append(Step("status", "See where things stand."))
     return Reply(result, "\n".join(lines), steps)
 

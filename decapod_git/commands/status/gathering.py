@@ -17,7 +17,7 @@ from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.setup import hooks
 from decapod_git.subsystems.sharing import notices, refusal
-from decapod_git.subsystems.todo import claims, heartbeat, intent, landed, lookup, stacks
+from decapod_git.subsystems.todo import claims, feedback, heartbeat, intent, landed, lookup, stacks
 from decapod_git.subsystems.todo.model import Task
 from decapod_git.subsystems.todo.render import standing
 from decapod_git.subsystems.workspace import missing, moved, nameless, worktrees
@@ -151,6 +151,8 @@ def gather(session: Session, most: int, *, for_a_person: bool = True) -> Gathere
     ready, ready_total = lookup.ready(ledger, min(most, _MOST_READY), unrecorded)
     held = lookup.where(ledger, "holder = ? AND NOT landed", caller.name, limit=most)
     unlanded = lookup.where(ledger, "state = 'verified' AND landed = 0", limit=most)
+    for task in held:
+        notes += feedback.sentences(task)
     notes += _warnings(caller, unlanded, most)
     for task in held:
         notes += stacks.news(clone, task)

@@ -8,7 +8,7 @@ from decapod_git import clock
 from decapod_git.commands import guidance
 from decapod_git.git.repo import Repo
 from decapod_git.subsystems.caller.identity import Caller
-from decapod_git.subsystems.todo import lookup
+from decapod_git.subsystems.todo import feedback, lookup
 from decapod_git.subsystems.todo.model import HELD, Task
 from decapod_git.subsystems.workspace import worktrees
 from decapod_git.subsystems.workspace.worktrees import LinkedWorktree
@@ -46,7 +46,7 @@ def _sentence(repo: Repo, task: Task) -> str:
     sentence = f"You hold {task.id} ({one_line(task.title, _TITLE_WIDTH)}), which is not proven."
     if linked := worktrees.of_task(repo, task):
         sentence += f" Its workspace is {linked.path}."
-    return sentence
+    return "\n".join([sentence, *feedback.sentences(task)])
 
 
 def reminder(caller: Caller, transcript: str | None) -> str | None:

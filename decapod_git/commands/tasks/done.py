@@ -85,6 +85,9 @@ def done(
     finished = Finished(task, [])
     with reporting(report):
         verdict = judge(Case(change, Destination.VERIFIED, session.actor, task))
+        # Before it is recorded, or it would come before its reviewer again.
+        if task.sent_back and (unchanged := verdict.of(rulebook.CHANGES_REQUESTED)):
+            raise unchanged._replace(result=finished).refusal()
         if not _can_be_reviewed(verdict):
             proof.require_no_obstacle(verdict, report)
         advising.on_change(session.caller, session.notes, change, report)
@@ -228,6 +231,12 @@ def _notes_on_changed_specs(change: Change, task: Task) -> list[str]:
 
 def _overtaken(caller: Caller, task: Task) -> Refusal:
     claims.require_holder(caller, task, "done")
+    if request := task.open_request:
+        from decapod_git.judge.rules import sent_back
+
+        head = caller.clone.repo.tree_of(caller.clone.commit("HEAD"))
+        if request.tree == head:
+            return sent_back.finding_for(task, request, caller.name).refusal()
     message = f"{task.id} changed while it was being proven."
     steps = [Step("done", "Prove it again.", {"id": task.id})]
     return Refusal("verification_required", message, "Prove it again.", steps)
@@ -289,4 +298,6 @@ def _verify(caller: Caller, task: Task, claim: str, proven: Proof, asked: dict[s
         return
     done_event = task.done_event or ""
     event = events.Verified(task.id, claim, done_event, task.gates, proofs, asked, proven.evidence)
+    if task.changes_requested:
+        event = replace(event, answers=task.changes_requested.id)
     _record(caller, task, [event])

@@ -3,6 +3,7 @@
 from decapod_git.subsystems import fragments
 from decapod_git.subsystems.context import capsule
 from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.todo import feedback
 from decapod_git.subsystems.todo import render as tasks
 from decapod_git.subsystems.todo.model import MUST_BE_SHOWN, Task
 
@@ -15,6 +16,7 @@ If you cannot do it, run `git decapod todo escalate {id} --reason "why"` and exi
 _SHOW_IT = """\
 This task is a {kind}. Add a test that fails without your change and passes with it.
 If no test can show it, commit, and run `git decapod done --untested "why"` yourself."""
+_ANSWER_IT = "Those are the reviewer's words. The work has to change before it can pass."
 
 
 def text(session: Session, task: Task, failure: str | None, tries_left: int) -> str:
@@ -25,6 +27,8 @@ def text(session: Session, task: Task, failure: str | None, tries_left: int) -> 
     if task.kind in MUST_BE_SHOWN:
         parts.append(_SHOW_IT.format(kind=task.kind))
     parts.append(f"# The task\n\n{tasks.detail(task, None)}")
+    if asked := feedback.sentences(task):
+        parts.append("\n\n".join(["# What a reviewer wants", *asked, _ANSWER_IT]))
     if failure:
         parts.append(f"# Your last try failed ({tries_left} left, with this one)\n\n{failure}")
     parts.append("# What applies here")

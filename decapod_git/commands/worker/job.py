@@ -17,7 +17,8 @@ from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.health import remediation
 from decapod_git.subsystems.proof import process
 from decapod_git.subsystems.session import Session
-from decapod_git.subsystems.todo import holding, lookup
+from decapod_git.subsystems.todo import lookup
+from decapod_git.subsystems.todo.closing import close
 from decapod_git.subsystems.todo.model import Task
 from decapod_git.subsystems.workspace import committing
 from decapod_git.text import count, one_line
@@ -59,7 +60,8 @@ def work_on(sessions: Sessions, task_id: str, orders: Orders) -> Worked:
     """Have the worker do a task that the caller holds, and escalate it if every try fails."""
     with sessions(None) as session:
         if remediation.is_moot(session, lookup.find(session.ledger, task_id)):
-            holding.close(session, task_id, reason="The claim's gate passes on the trunk.")
+            reason = "The claim's gate passes on the trunk."
+            close(session, task_id, reason=reason, dependents="ready")
             return Worked(task_id, "closed")
         worktree = Path(start(session, task_id).result.workspace.path)
     worked = Worked(task_id, "escalated")

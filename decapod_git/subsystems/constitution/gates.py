@@ -37,6 +37,7 @@ GATES = {
     "Untested Work Gate": BuiltIn("approval_required", "done", "untested"),
     "Clean Workspace Gate": BuiltIn("dirty_workspace", "done validate.run proof.run"),
     "Guarded Paths Gate": BuiltIn("approval_required", _JUDGING),
+    "Review Gate": BuiltIn("changes_requested", _JUDGING),
     "Secrets Gate": BuiltIn(
         "verification_required", f"{_JUDGING} workspace.commit workspace.publish", "secrets"
     ),

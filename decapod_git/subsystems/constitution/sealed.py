@@ -3,7 +3,7 @@
 DOCUMENTS = {
     "core/ASKING.md": "1a0d98c14f87da665268a57fbbae799543541858b3a6355a003621237a12bcc5",
     "core/AUTHORITY.md": "434256eb47d29200240725b78ba29cd8955898f772f5339416c28c7c4984d6e7",
-    "core/CONTRACT.md": "632a6b982c582dadba172cf9627893d591cc32b62282141a6ca993a332eb9ad6",
+    "core/CONTRACT.md": "8e48d54a6ded5373d077e0fcbaad6b8013430acfb9ab3ca339cdb560d3a54d7e",
     "specs/CHECKS.md": "f561069af05b445234d6127e5edd349c31399a5a0ee1e140e3f6f50feffb3bd1",
     "specs/INTENT.md": "1095b4d0e77c8408c2b194bd209e63cc2298559b82a68b7c3ae641b8d1adf3b3",
     "interfaces/CALLING.md": "720b4ff9b325bf5a7ee5d28046f015adaf236628354392a188f21ea165e5ea44",
@@ -29,6 +29,7 @@ CLAUSES = {
     "Workspace Protection Gate": "core/CONTRACT.md#work-in-a-workspace@d93255b503f5e0a6",
     "Proof Gate": "core/CONTRACT.md#done-is-earned-by-proof@08a6c805a64ab4ce",
     "Evidence Gate": "core/CONTRACT.md#show-that-a-fix-or-a-feature-does-something@cfc00417c719cb45",
+    "Review Gate": "core/CONTRACT.md#answer-a-reviewer-who-sends-work-back@cc6e5e4bc746bfcb",
     "Clean Workspace Gate": "core/CONTRACT.md#commit-before-you-prove@281971521e7aa84b",
     "Pinned Files Gate": "core/CONTRACT.md#keep-the-tests-promise@bc9a7eafc74556ec",
     "Guarded Paths Gate": "core/CONTRACT.md#leave-the-judge-alone@f84ca6661dd8bdf8",

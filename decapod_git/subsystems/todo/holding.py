@@ -1,23 +1,21 @@
-"""Operations that change who holds a task, or end it without proof."""
+"""Operations that change who holds a task."""
 
 from collections.abc import Callable
 from typing import Annotated
 
 from msgspec import Struct
 
-from decapod_git import clock
 from decapod_git.errors import BadInput, Step
 from decapod_git.ledger.events import Event
 from decapod_git.ledger.store import Transaction
 from decapod_git.subsystems.caller.identity import Caller
-from decapod_git.subsystems.declare import Reason, Reply, TaskId, about
+from decapod_git.subsystems.declare import Reply, TaskId, about
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.sharing.home import Home
-from decapod_git.subsystems.todo import claims, events, lookup
-from decapod_git.subsystems.todo.model import FINISHED, Task
-from decapod_git.subsystems.todo.render import OneTask
+from decapod_git.subsystems.todo import claims, lookup
+from decapod_git.subsystems.todo.model import Task
 from decapod_git.subsystems.todo.stream import TODO
-from decapod_git.text import one_line, required
+from decapod_git.text import one_line
 
 
 class ClaimResult(Struct):
@@ -71,46 +69,3 @@ def change(
     then(lookup.find(ledger, task_id), event_id)
     home.push()
     return lookup.find(ledger, task_id)
-
-
-def _leave_verified_work_to_its_holder(caller: Caller, task: Task, op: str) -> None:
-    """Refuse another agent while the holder's lease lasts. A person may undo the work."""
-    waits_to_land = task.state == "verified" and not task.landed and not task.escalation
-    is_leased = task.claim is not None and task.claim.expires_at > clock.now()
-    if waits_to_land and is_leased and not caller.identity.anonymous:
-        claims.require_holder(caller, task, op)
-
-
-def close(session: Session, id: TaskId, *, reason: Reason) -> Reply[OneTask]:
-    """End a task without proof. It is never shown as verified."""
-    required(reason, "The reason")
-
-    def event(task: Task) -> Event:
-        _leave_verified_work_to_its_holder(session.caller, task, "todo.close")
-        if task.claim is None:
-            return events.Closed(task.id, reason, None)
-        # Verified and escalated tasks wait for someone other than their holder.
-        if task.lapsed(clock.now()) or task.escalation or task.state == "verified":
-            return events.Closed(task.id, reason, replaces=task.claim.renewal)
-        claim_id = claims.require_holder(session.caller, task, "todo.close")
-        return events.Closed(task.id, reason, claim_id)
-
-    task = change(session.caller, session.home, id, event)
-    steps = [claims.other_work(session.ledger)]
-    return Reply(OneTask(task), f"Closed {task.id}, without proof.", steps)
-
-
-def reopen(session: Session, id: TaskId) -> Reply[OneTask]:
-    """Return a closed, verified or escalated task to draft."""
-
-    def event(task: Task) -> Event:
-        if task.state not in FINISHED and not task.escalation:
-            message = f"{task.id} is {task.state}; there is nothing to reopen."
-            raise BadInput("not_applicable", message)
-        _leave_verified_work_to_its_holder(session.caller, task, "todo.reopen")
-        claim_id = task.claim.id if task.claim else None
-        return events.Reopened(task.id, claim_id)
-
-    task = change(session.caller, session.home, id, event)
-    steps = [Step("todo.show", "See whether it is ready.", {"id": task.id})]
-    return Reply(OneTask(task), f"Reopened {task.id}.", steps)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from decapod_git import clock
+from decapod_git.subsystems.todo import feedback
 from decapod_git.subsystems.todo.model import Evidence, Task
 from decapod_git.text import count, indented, listing, one_line
 
@@ -32,6 +33,8 @@ def standing(task: Task) -> str:
         return f"{task.state}, escalated"
     if task.lapsed(clock.now()):
         return f"{task.state}, lapsed"
+    if task.open_request and task.done_event is None:
+        return f"{task.state}, sent back"
     return task.state
 
 
@@ -72,6 +75,7 @@ def detail(task: Task, not_ready: Sequence[str] | None) -> str:
         lines.append(f"  {label}: {one_line(gate.run, _VALUE_WIDTH)}")
     if evidence := task.evidence_of_work:
         lines += [f"  {line}" for line in evidence_lines(evidence)]
+    lines += [f"  {sentence}" for sentence in feedback.sentences(task)]
     if task.description:
         lines += ["", indented(task.description)]
     for comment in task.comments:
