@@ -20,7 +20,6 @@ from decapod_git.subsystems.proof.model import Run, RunStatement
 from decapod_git.subsystems.proof.stream import PROOFS, tree_folder
 from decapod_git.text import one_line, some
 
-
 _REASON_WIDTH = 200
 
 
