@@ -9,6 +9,7 @@ from blake3 import blake3
 
 from decapod_git import clock
 from decapod_git.commands.sessions import open_session
+from decapod_git.commands.tasks import follow_up
 from decapod_git.errors import BadInput, DecapodError, Refusal, as_decapod_error
 from decapod_git.operations import catalog, envelope, params, registry
 from decapod_git.operations.envelope import Envelope
@@ -74,7 +75,8 @@ def call(
         values = params.read(operation, given)
         session = _session_for(operation, values, client)
         heartbeat.record(session, name)
-        outcome = operation.function(session, **values)
+        with follow_up.afterwards(session, name):
+            outcome = operation.function(session, **values)
     except (Exception, KeyboardInterrupt) as error:
         if os.environ.get("DECAPOD_DEBUG") and not isinstance(error, DecapodError):
             raise

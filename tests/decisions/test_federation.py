@@ -333,7 +333,8 @@ def test_a_handoff_leaves_a_node_that_the_next_holder_is_shown(shared):
     )
     clone = shared.clone("clone").by("bob")
     (node,) = clone.ok("federation", "list", "--type", "handoff")["nodes"]
-    assert node["sources"] == [f"event:{events_of(clone, 'todo')[-1]['id']}"]
+    (handoff,) = [event for event in events_of(clone, "todo") if event["type"] == "handed_off"]
+    assert node["sources"] == [f"event:{handoff['id']}"]
     fragments = clone.ok("start").envelope["context_capsule"]["fragments"]
     assert [one["excerpt"] for one in fragments if one["kind"] == "node"] == [
         "The parser is half done"

@@ -31,6 +31,8 @@ def heartbeat(
 ) -> Reply[Heartbeat]:
     """Say that you are alive, which keeps your leases. Every other command says so too."""
     triggers.fire_due(session)
+    if not autoclaim and lookup.held_by(session.ledger, session.actor):
+        session.home.pull()  # a task may have been taken in another clone
     claimed = []
     if autoclaim:
         claimed = claims.take_ready(session, session.caller.identity, max_claims)

@@ -1,7 +1,7 @@
 """The start operation: claim a task and make its workspace."""
 
 from contextlib import closing, suppress
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from msgspec import Struct
 
@@ -25,6 +25,7 @@ from decapod_git.subsystems.todo import claims, events, heartbeat, lookup
 from decapod_git.subsystems.todo.model import HELD, StackedOn, Task
 from decapod_git.subsystems.todo.stream import TODO
 from decapod_git.subsystems.workspace import (
+    continuing,
     folders,
     making,
     missing,
@@ -37,6 +38,13 @@ from decapod_git.subsystems.workspace.worktrees import LinkedWorktree, Workspace
 from decapod_git.text import one_line
 
 Begun = tuple[Task, LinkedWorktree]
+
+
+class _Footing(NamedTuple):
+    """What the caller asked the workspace to begin on."""
+
+    stack: StackedOn | None
+    choice: continuing.Choice
 
 
 class Start(Struct):
@@ -54,8 +62,15 @@ def start(
         str, about("A verified task that has not landed, to build on its work.", most=2000)
     ]
     | None = None,
+    resume: Annotated[
+        bool, about("Go on from an earlier holder's commits, as after a lapsed lease.")
+    ] = False,
+    fresh: Annotated[
+        bool, about("Begin without the commits that a handed-off or taken task comes with.")
+    ] = False,
 ) -> Reply[Start]:
     """Claim a task, by default the next ready one, and make its workspace."""
+    choice = continuing.chosen(resume=resume, fresh=fresh)
     claims.catch_up_for_new_work(session.caller, session.home)
     task_id = None
     if id is not None:
@@ -64,18 +79,19 @@ def start(
     stack = None
     if base is not None:
         stack = stacked_start.choose(session, task_id, base)
+    footing = _Footing(stack, choice)
     registrations.reconnect(session.repo)  # or a moved workspace would be made a second time
     if begun := _resume(session, task_id) or _bring_back(session, task_id):
-        return _hand_over(session, *begun, stack)
-    if reply := _finish_stranded_start(session, task_id, stack):
+        return _hand_over(session, *begun, footing)
+    if reply := _finish_stranded_start(session, task_id, footing):
         return reply
     if session.caller.identity.anonymous:
-        return _start_without_a_name(session, task_id, stack)
-    return _hand_over(session, *_claim(session, task_id, session.caller.identity), stack)
+        return _start_without_a_name(session, task_id, footing)
+    return _hand_over(session, *_claim(session, task_id, session.caller.identity), footing)
 
 
 def _held(caller: Caller, task_id: str | None) -> list[Task]:
-    """The caller's live claims: the one asked for, or those that have no workspace yet."""
+    """The caller's live claims: the one asked for, or those whose workspace is not ready."""
     found = []
     for task in lookup.held_by(caller.clone.ledger, caller.name):
         if task.claim is None or task.lapsed(clock.now()):
@@ -89,7 +105,7 @@ def _awaits_workspace(caller: Caller, task: Task) -> bool:
     if task.state not in HELD or task.escalation:
         return False
     linked = worktrees.of_task(caller.clone.repo, task)
-    return linked is None or linked.owner != caller.name
+    return linked is None or linked.owner != caller.name or continuing.is_due(task, linked)
 
 
 def _resume(session: Session, task_id: str | None) -> Begun | None:
@@ -130,13 +146,13 @@ def _still_held(caller: Caller, task_id: str, who: Identity) -> Task:
 
 
 def _finish_stranded_start(
-    session: Session, task_id: str | None, stack: StackedOn | None
+    session: Session, task_id: str | None, footing: _Footing
 ) -> Reply[Start] | None:
     """Take up the task of a nameless start that was killed or failed."""
     for name in nameless.on_record(session.repo):
         with nameless.stranded_task(session.clone, name) as task:
             if task and _is_wanted(session.clone, task, task_id):
-                return _hand_over(session, *_take_up(session, task), stack)
+                return _hand_over(session, *_take_up(session, task), footing)
     return None
 
 
@@ -160,9 +176,7 @@ def _take_up(session: Session, stranded: Task) -> Begun:
     return making.for_task(session, _still_held(session.caller, stranded.id, who), who)
 
 
-def _start_without_a_name(
-    session: Session, task_id: str | None, stack: StackedOn | None
-) -> Reply[Start]:
+def _start_without_a_name(session: Session, task_id: str | None, footing: _Footing) -> Reply[Start]:
     with nameless.minted(session.repo) as name:
         who = Identity(name, False)
         try:
@@ -171,7 +185,7 @@ def _start_without_a_name(
             with suppress(DecapodError, OSError):  # the name then stays on record
                 _give_back(session.clone, session.home, name)
             raise
-        return _hand_over(session, *begun, stack)
+        return _hand_over(session, *begun, footing)
 
 
 def _adopt_email_claim(session: Session, task_id: str | None, who: Identity) -> Begun | None:
@@ -212,12 +226,13 @@ def _claim(session: Session, task_id: str | None, who: Identity) -> Begun:
 
 
 def _hand_over(
-    session: Session, task: Task, linked: LinkedWorktree, stack: StackedOn | None
+    session: Session, task: Task, linked: LinkedWorktree, footing: _Footing
 ) -> Reply[Start]:
     """Set the workspace up, and tell the caller of it."""
     owner = linked.owner
     assert owner
-    task, linked = stacked_start.put_on_base(session, task, linked, stack)
+    linked = continuing.settle(session, task, linked, footing.choice)
+    task, linked = stacked_start.put_on_base(session, task, linked, footing.stack)
     _warn_of_missing_dependencies(session.clone, session.notes, task, linked)
     session.notes.extend(folders.notes_on_left_behind(session.repo, linked))
     try:
@@ -242,6 +257,8 @@ def _hand_over(
     lines += [f"Work on {task.branch}, in", str(linked.path)]
     steps = stacked_start.steps_before_work(session, task, linked)
     steps += steps_in(session.caller, linked, task)
+    if footing.choice is None:
+        steps += continuing.offer(session.clone, task, linked)
     return Reply(
         Start(task, linked.described(), owner, provisional),
         "\n".join(lines),

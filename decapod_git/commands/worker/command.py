@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import time
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,7 +12,9 @@ from decapod_git.git.process import LOCATION_VARIABLES, environment_without
 from decapod_git.git.repo import Repo
 from decapod_git.subsystems.proof import process
 from decapod_git.subsystems.session import Session
-from decapod_git.subsystems.todo import heartbeat
+from decapod_git.subsystems.todo import handovers, heartbeat, lookup
+
+_CHECK_SECONDS = 2
 
 
 def configured(repo: Repo) -> str:
@@ -31,7 +35,7 @@ def run(session: Session, task_id: str, try_number: int, briefing: str, log: Pat
         stdin = Path(folder, "briefing")
         stdin.write_bytes(briefing.encode(errors="replace"))
         command = process.Command(["/bin/sh", "-c", shell_command], env, stdin=stdin)
-        ended = process.run(command, repo.path, log, seconds, heartbeat.watch(session).tick)
+        ended = process.run(command, repo.path, log, seconds, _until_taken(session, task_id))
     if ended.status == 0:
         return
     log_tail = process.tail(log)
@@ -43,6 +47,25 @@ def run(session: Session, task_id: str, try_number: int, briefing: str, log: Pat
     else:
         message = f"The worker exited with {ended.status}."
     raise Refusal("verification_required", message, "", [], evidence={"log_tail": log_tail})
+
+
+def _until_taken(session: Session, task_id: str) -> Callable[[], None]:
+    """A tick that stops the worker once this clone knows that its task was taken from it."""
+    keep_alive = heartbeat.watch(session).tick
+    due = time.monotonic() + _CHECK_SECONDS
+
+    def tick() -> None:
+        nonlocal due
+        keep_alive()
+        if time.monotonic() < due:
+            return
+        due = time.monotonic() + _CHECK_SECONDS
+        session.ledger.refresh()
+        task = lookup.find(session.ledger, task_id)
+        if taken := handovers.taken_from(task, session.actor):
+            raise Refusal("claim_required", handovers.why_taken(task, taken), "", [])
+
+    return tick
 
 
 def _is_missing(shell_command: str, log_tail: str) -> bool:

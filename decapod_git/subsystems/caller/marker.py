@@ -22,6 +22,8 @@ class Marker(msgspec.Struct, frozen=True):
     products: list[str] = []
     # When each run of them began and ended, which tells the files that they wrote.
     setup_times: list[tuple[float, float]] = []
+    # The last handover whose commits it took up, or turned down.
+    took_up: str | None = None
 
 
 def read(git_dir: Path) -> Marker | None:

@@ -12,7 +12,7 @@ from decapod_git.subsystems.caller.identity import Caller, Identity
 from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.sharing.home import Home
-from decapod_git.subsystems.todo import landed, lookup, stacks
+from decapod_git.subsystems.todo import handovers, landed, lookup, stacks
 from decapod_git.subsystems.todo.heartbeat import taken_over
 from decapod_git.subsystems.todo.model import FINISHED, HELD, Attempt, Task, path_of
 from decapod_git.subsystems.todo.stream import TODO
@@ -146,7 +146,11 @@ def _won(clone: Clone, task: Task, notes: Notes) -> Won:
             f"The claim on {task.id} is provisional: {remote} has not accepted it, "
             "and another clone's claim may get there first. `git decapod sync` settles it."
         )
-    if earlier := [attempt.branch for attempt in task.attempts if attempt.branch != task.branch]:
+    earlier = [attempt.branch for attempt in task.attempts if attempt.branch != task.branch]
+    handover = task.last_handover
+    if handover and handover.taken_by:
+        notes.add(handovers.why_free(task, handover))
+    elif earlier:
         notes.add(f"Earlier work on {task.id} may be on {some(earlier)}.")
     if task.claim and task.claim.taken_from and task.claim.taken_from != task.holder:
         previous = one_line(task.claim.taken_from)
@@ -241,7 +245,11 @@ def require_holder(caller: Caller, task: Task, op: str) -> str:
     ledger = caller.clone.ledger
     holder = one_line(task.holder or "")
     steps = [other_work(ledger)]
-    if task.holder is None:
+    if taken := handovers.taken_from(task, caller.name):
+        message = handovers.why_taken(task, taken)
+        hint = "Say in a comment what the next holder should know, and take another task."
+        steps.append(Step("todo.comment", "Say where the work stands.", {"id": task.id}, ["text"]))
+    elif task.holder is None:
         message = f"{task.id} is {task.state}, and nobody holds it."
         hint = "Claim it first."
         if task.state == "draft" and not lookup.why_not_ready(ledger, task):

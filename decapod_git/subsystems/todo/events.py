@@ -134,9 +134,18 @@ class Restack(Struct, frozen=True):
     onto: StackedOn | None
 
 
+class Carried(Struct, frozen=True):
+    """Where a handover's commits are now. With no `carrier`, no branch of ours has them."""
+
+    handover: str
+    commit: ObjectId | None = None
+    carrier: str | None = None
+
+
 class Commented(TaskEvent, tag="commented", frozen=True):
     text: str
     restack: Restack | None = None
+    carried: Carried | None = None
     # It sends the work back. Release 0.1 sees only the text.
     request: ChangeRequest | None = None
 
@@ -187,13 +196,25 @@ class Renewed(HolderEvent, tag="renewed", frozen=True):
 
 
 class Released(HolderEvent, tag="released", frozen=True):
+    """`taken_from` is the holder, if it was someone else who ended the claim."""
+
+    reason: str | None = None
+    taken_from: str | None = None
+
     def sentence(self, event_id: str) -> str:
-        return f"Release {self.task}"
+        sentence = f"Release {self.task}"
+        if self.taken_from:
+            sentence = f"Take {self.task} from {one_line(self.taken_from)} by force"
+        if self.reason:
+            sentence += f": {one_line(self.reason)}"
+        return sentence
 
 
 class HandedOff(HolderEvent, tag="handed_off", frozen=True):
     to: str
     summary: str
+    # Release 0.1 sends none, and records no handover.
+    with_commits: bool = False
 
     def sentence(self, event_id: str) -> str:
         return f"Hand {self.task} off to {one_line(self.to)}"

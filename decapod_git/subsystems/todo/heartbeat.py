@@ -15,7 +15,7 @@ from decapod_git.progress import Watch
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.sharing.home import Home
-from decapod_git.subsystems.todo import lookup
+from decapod_git.subsystems.todo import handovers, lookup
 from decapod_git.subsystems.todo.model import Task
 from decapod_git.subsystems.todo.stream import TODO
 from decapod_git.text import one_line
@@ -98,7 +98,18 @@ def record(session: Session, op: str) -> None:
             told.append(task.claim.id)
             if task.claim.id not in last.told:
                 session.notes.add(taken_over(task.id, task.holder))
+        losses = handovers.losses(session.caller, op, last.told)
+        told += losses
+        session.notes.extend(filter(None, losses.values()))
+        if op != "start":
+            session.notes.extend(handovers.arrivals(session.caller))
         _write(path, Beat(name, clock.now(), op, last.count + 1, told, last.commits))
+
+
+def tell_of_losses(session: Session, op: str) -> None:
+    """For a command that has fetched since its heartbeat, and may have learnt of one."""
+    last = _read(_path(session.caller)) or Beat(session.actor)
+    session.notes.extend(filter(None, handovers.losses(session.caller, op, last.told).values()))
 
 
 def _warnings_of_damage(ledger: Ledger) -> list[str]:

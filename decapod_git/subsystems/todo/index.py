@@ -1,7 +1,7 @@
 """The two indexes of tasks."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
@@ -13,6 +13,10 @@ from decapod_git.subsystems.todo.model import FINISHED, HELD, PRIORITIES, Task
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
+
+# What a handover leaves to do: tell the former holder, send the commits, have the next holder take
+# them up, and delete the branch that carried them.
+Duty = Literal["tell", "send", "take up", "delete"]
 
 
 def _tally(row: str, change: int) -> str:
@@ -38,6 +42,8 @@ _SCHEMA = (
     "CREATE TABLE stacks (task PRIMARY KEY, work) WITHOUT ROWID",
     # The tasks that have not landed and were ever sent back.
     "CREATE TABLE sent_back (task PRIMARY KEY) WITHOUT ROWID",
+    "CREATE TABLE handovers (task, id, duty, agent, PRIMARY KEY (task, id, duty)) WITHOUT ROWID",
+    "CREATE INDEX duties ON handovers (duty, agent)",
     "CREATE INDEX named ON names (name)",
     # Counting 100,000 rows would take longer than all the rest of a command.
     "CREATE TABLE tally (state, landed, waits, number, PRIMARY KEY (state, landed, waits)) "
@@ -124,6 +130,20 @@ def _free_at(task: Task) -> str | None:
     return None
 
 
+def _duties(task: Task) -> Iterator[tuple[str, Duty, str]]:
+    """Each with its handover, and the agent whom it concerns, if it is one."""
+    for handover in task.handovers:
+        if task.settled and handover.carrier:
+            yield handover.id, "delete", ""
+        if handover.taken_by and not task.landed and task.holder != handover.holder:
+            yield handover.id, "tell", handover.holder
+    if last := task.last_handover:
+        if last.branch and not last.is_sent:
+            yield last.id, "send", ""
+        if last.commit and task.holder:
+            yield last.id, "take up", task.holder
+
+
 def _update(db: "Connection", files: Mapping[str, bytes | None]) -> None:
     decoder = msgspec.json.Decoder(Task)
     tasks = [decoder.decode(content) for content in files.values() if content is not None]
@@ -131,7 +151,7 @@ def _update(db: "Connection", files: Mapping[str, bytes | None]) -> None:
     changed = [task_id for (task_id,) in ids]
     before = inheritance.links(db, changed)
     db.executemany("DELETE FROM tasks WHERE id = ?", ids)
-    for table in ("needs", "tags", "names", "stacks", "sent_back"):
+    for table in ("handovers", "needs", "tags", "names", "stacks", "sent_back"):
         db.executemany(f"DELETE FROM {table} WHERE task = ?", ids)
     needs = [(task.id, needed) for task in tasks for needed in task.depends_on]
     tags = [(task.id, tag) for task in tasks for tag in task.tags]
@@ -144,6 +164,8 @@ def _update(db: "Connection", files: Mapping[str, bytes | None]) -> None:
     db.executemany("INSERT OR IGNORE INTO names VALUES (?, ?)", names)
     db.executemany("INSERT INTO stacks VALUES (?, ?)", stacks)
     db.executemany("INSERT INTO sent_back VALUES (?)", sent_back)
+    duties = [(task.id, *duty) for task in tasks for duty in _duties(task)]
+    db.executemany("INSERT OR IGNORE INTO handovers VALUES (?, ?, ?, ?)", duties)
     flipped = inheritance.update(db, changed, before)
     # A parent's own record may have come in an earlier batch than the child that left it.
     former_parents = [old.parent for old in before.values() if old.parent]

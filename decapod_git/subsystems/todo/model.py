@@ -26,6 +26,7 @@ NEWER_FIELDS = (
     "sent_back",
     "reopened",
     "stacked_on",
+    "handovers",
     "landed_work",
     "reverted",
 )
@@ -177,6 +178,24 @@ class Revert(Struct, frozen=True):
     at: str
 
 
+class Handover(Struct, frozen=True):
+    """A holder's work left for the next: handed off, or `taken_by` someone for a `reason`.
+
+    `id` is the event's, and `attempts` is how many the task had by then. Once the holder's clone
+    has sent the work, `commit` is its last, if it has any, and `carrier` the remote's branch.
+    """
+
+    id: str
+    holder: str
+    branch: str | None
+    attempts: int
+    taken_by: str | None = None
+    reason: str | None = None
+    is_sent: bool = False
+    commit: ObjectId | None = None
+    carrier: str | None = None
+
+
 class Task(Struct, frozen=True, kw_only=True):
     id: str
     title: str
@@ -223,6 +242,7 @@ class Task(Struct, frozen=True, kw_only=True):
     reopened: Reopening | None = None
     # Null again once `workspace update` has carried the work over to the trunk.
     stacked_on: StackedOn | None = None
+    handovers: list[Handover] = []
     # All that has ever landed, so that its commits are still known after the task is done again.
     landed_work: list[Work] = []
     # A reverted task stays `landed`. This is null again once its change is back on the trunk.
@@ -257,6 +277,19 @@ class Task(Struct, frozen=True, kw_only=True):
         if self.state == "verified" and self.work and self.work.tree != request.tree:
             return None
         return request
+
+    @property
+    def last_handover(self) -> Handover | None:
+        """The one that the present or next holder goes on from, if nobody has come between."""
+        if not self.handovers or self.settled:
+            return None
+        handover = self.handovers[-1]
+        if handover.taken_by:
+            since = self.attempts[handover.attempts :]
+            is_last = all(attempt.branch == self.branch for attempt in since)
+        else:
+            is_last = self.claim is not None and self.claim.id == handover.id
+        return handover if is_last else None
 
     def lapsed(self, now: str) -> bool:
         return self.state in HELD and self.claim is not None and self.claim.expires_at < now

@@ -17,6 +17,7 @@ from decapod_git.subsystems.todo.model import (
     Claim,
     Comment,
     Evidence,
+    Handover,
     Reopening,
     Task,
 )
@@ -26,6 +27,8 @@ def after(task: Task, event_id: str, event: events.TaskEvent) -> Task:
     match event:
         case events.HolderEvent():
             return _after_holder_event(task, event_id, event)
+        case events.Commented(carried=events.Carried() as carried):
+            return _with_comment(_carry(task, carried), event, event.text, "comment")
         case events.Commented():
             task = _restacked(task, event.restack)
             task = _sent_back(task, event.request)
@@ -56,8 +59,12 @@ def _after_holder_event(task: Task, event_id: str, event: events.HolderEvent) ->
         case events.Renewed():
             return replace(task, claim=renewed)
         case events.Released():
+            if event.taken_from:
+                task = _with_handover(task, event_id, event.actor, event.reason)
             return replace(_released(task), state="draft")
         case events.HandedOff():
+            if event.with_commits:
+                task = _with_handover(task, event_id)
             claim = _new_claim(event_id, event.at, claim.lease_seconds)
             task = replace(task, holder=event.to, claim=claim)
             return _with_comment(task, event, event.summary, "handoff")
@@ -76,6 +83,25 @@ def _sent_back(task: Task, request: ChangeRequest | None) -> Task:
     if task.landed:
         return task
     return replace(task, changes_requested=request)
+
+
+def _with_handover(
+    task: Task, event_id: str, taken_by: str | None = None, reason: str | None = None
+) -> Task:
+    holder = task.holder or ""
+    handover = Handover(event_id, holder, task.branch, len(task.attempts), taken_by, reason)
+    return replace(task, handovers=[*task.handovers, handover])
+
+
+def _carry(task: Task, carried: events.Carried) -> Task:
+    handovers = []
+    for handover in task.handovers:
+        if handover.id == carried.handover:
+            sent = replace(handover, is_sent=True, commit=carried.commit, carrier=carried.carrier)
+            handovers.append(sent)
+        else:
+            handovers.append(handover)
+    return replace(task, handovers=handovers)
 
 
 def _claim(task: Task, event_id: str, event: events.Claimed) -> Task:

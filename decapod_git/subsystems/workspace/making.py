@@ -128,7 +128,8 @@ def _starting_commit(session: Session, task: Task) -> str:
     """After a handoff from another clone, that is the branch as its last holder pushed it."""
     assert task.branch
     was_handed_off = any(comment.kind == "handoff" for comment in task.comments)
-    if was_handed_off and not targets.branch_tip(session.clone, task):
+    # A handover, which release 0.1 does not record, has its own way to bring the commits.
+    if was_handed_off and not task.last_handover and not targets.branch_tip(session.clone, task):
         with suppress(Fault):
             targets.fetch_branch(session.clone, session.home, task.branch)
         if not targets.branch_tip(session.clone, task):

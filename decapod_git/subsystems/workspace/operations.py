@@ -90,7 +90,7 @@ def _task_to_ensure(caller: Caller) -> Task | None:
 def ensure(session: Session) -> Reply[Ensured]:
     """Make or reuse a workspace: for the task that you hold, or else on agent/<identity>."""
     from decapod_git.subsystems.setup import hooks
-    from decapod_git.subsystems.workspace import folders, making, preparing
+    from decapod_git.subsystems.workspace import continuing, folders, making, preparing
 
     caller = session.caller
     registrations.reconnect(session.repo)
@@ -98,6 +98,7 @@ def ensure(session: Session) -> Reply[Ensured]:
     task = _task_to_ensure(caller)
     if task:
         task, linked = making.for_task(session, task, caller.identity)
+        linked = continuing.settle(session, task, linked, None)
     else:
         linked = making.without_task(caller, caller.identity)
     session.notes.extend(folders.notes_on_left_behind(session.repo, linked))
