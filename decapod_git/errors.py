@@ -68,7 +68,10 @@ class BadInput(DecapodError):
 
 
 class Refusal(DecapodError):
-    """A rule stands in the way. `hint` says in words what the steps do."""
+    """A rule stands in the way.
+
+    `hint` says in words what the steps do, and `text` is the `result` for people.
+    """
 
     exit_status = 1
 
@@ -82,8 +85,10 @@ class Refusal(DecapodError):
         kind: str | None = None,
         evidence: Mapping[str, Any] | None = None,
         result: object = None,
+        text: str = "",
     ) -> None:
         super().__init__(code, message, steps, result=result)
+        self.text = text
         self.hint = hint
         self.kind = kind or INTERLOCKS[code]
         self.evidence = dict(evidence or {})

@@ -22,6 +22,7 @@ _CYAN = "\x1b[36m"
 _RESET = "\x1b[0m"
 _COLOURS = {
     _RED: r"^(git decapod: )?(Refused \(\w+\):|Error:|FAILED|CONTRADICTED|(failed|timeout|error) )",
+    _BOLD: r"^[0-9a-f]{12}  unproven .*",
     _GREEN: r"^(Verified|Landed|Proven:|VERIFIED|(passed|ok) )",
     _YELLOW: r"^(Warning:|Note:|Must honour|STALE|Waiting for .*:$|Unhealthy:$)",
     _CYAN: r"^(Next:|  or:)",
@@ -137,6 +138,7 @@ def show(answer: "Answer") -> int:
     elif envelope.success:
         write(sys.stdout, [answer.text, *remarks, *next_steps])
     else:
+        write(sys.stdout, [answer.text])
         _write_gates(envelope.result)
         write(sys.stderr, [*remarks, *_problem(envelope), *next_steps])
     return answer.exit_status

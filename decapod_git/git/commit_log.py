@@ -72,3 +72,15 @@ def patch_ids(repo: Repo, commits: Sequence[Commit], *, undone: bool = False) ->
     # Git names a patch after the first of its pair. On one chain, no two commits share a parent.
     by_parent = history.patch_ids(repo, [(parent, commit) for commit, parent in pairs])
     return {commit: by_parent[parent] for commit, parent in pairs if parent in by_parent}
+
+
+def parse_range(repo: Repo, typed: str) -> tuple[list[str], list[str]] | None:
+    """The objects that a range such as `A..B` includes, and those that it excludes."""
+    if not typed or typed.startswith("-"):
+        return None
+    parsed = repo.attempt("rev-parse", typed, "--")
+    if parsed.returncode:
+        return None
+    revisions = parsed.stdout.decode().split()[:-1]
+    tips = [oid for oid in revisions if not oid.startswith("^")]
+    return tips, [oid[1:] for oid in revisions if oid.startswith("^")]

@@ -45,6 +45,7 @@ FUNCTIONS = {
     "proof.show": "commands.proving.operations:show",
     "proof.check": "commands.proving.operations:check",
     "proof.evidence": "commands.proving.evidence:evidence",
+    "proof.audit": "commands.tracing.trunk_audit:audit",
     "federation.add": "subsystems.federation.writing:add",
     "federation.edit": "subsystems.federation.writing:edit",
     "federation.supersede": "subsystems.federation.relating:supersede",

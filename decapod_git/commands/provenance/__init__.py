@@ -1,1 +1,1 @@
-"""Where the trunk's commits and lines came from: `proof audit` and `why`."""
+"""The standing of the commits of the trunk, and the task that brought each."""

@@ -156,15 +156,6 @@ class Standings:
         return [self.of(commit) for commit in self.chain.commits]
 
 
-def from_the_first_proven(audited: list[Audited]) -> list[Audited]:
-    """Without the commits from before the tool was used. Newest first, as given."""
-    for standing in ("proven", "branch_proven", "overridden"):
-        numbers = [number for number, one in enumerate(audited) if one.standing == standing]
-        if numbers:
-            return audited[: numbers[-1] + 1]
-    return []
-
-
 def newest(clone: Clone, most: int) -> list[Audited]:
     """The trunk's newest commits, newest first, without any from before it had a policy."""
     if not clone.trunk.tips:

@@ -1,0 +1,100 @@
+"""Which commits an audit covers, and which others it has to read to judge them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from decapod_git.commands.provenance.standings import Audited, Standings
+from decapod_git.git import commit_log, history
+from decapod_git.git.commit_log import Commit
+from decapod_git.subsystems.clone import Clone
+from decapod_git.subsystems.policy.model import POLICY_FILE
+from decapod_git.subsystems.proof import lookup
+from decapod_git.subsystems.proof.stream import PROOFS
+
+# The most commits of one task that are known by their patch ids after a rebase.
+_LONGEST_REBASE = 100
+_LONGEST_LANDING = 1000
+
+
+class Audit(NamedTuple):
+    """Newest first. `earlier` had a policy to meet, but came before the first proven commit."""
+
+    commits: list[Audited]
+    earlier: list[Audited]
+
+
+def above(clone: Clone, commit: str) -> list[Commit]:
+    """Enough of the trunk's later commits to reach the tip of the landing that `commit` is in."""
+    repo = clone.repo
+    for tip in clone.trunk.newest_tips:
+        later = history.commits(repo, tip, [commit], first_parent=True)[::-1]
+        if not later or repo.objects.first_parent(later[0]) != commit:
+            continue
+        needed = later[:_LONGEST_REBASE]
+        for oid in later[_LONGEST_REBASE:_LONGEST_LANDING]:
+            if lookup.proven_commit(clone.ledger, needed[-1]):
+                break
+            needed.append(oid)
+        return commit_log.of(repo, needed[::-1])
+    return []
+
+
+def between(clone: Clone, tip: str, exclude: Sequence[str], most: int = -1) -> list[Audited]:
+    """The first-parent commits of `tip` that none of `exclude` has."""
+    commits = commit_log.first_parents(clone.repo, tip, exclude, most)
+    if not commits:
+        return []
+    standings = Standings(clone, [*above(clone, tip), *commits])
+    return [standings.of(commit) for commit in commits]
+
+
+def _trees_on_record(clone: Clone) -> set[str]:
+    state = clone.ledger.state(PROOFS)
+    return {tree for folder in state.names("trees") for tree in state.names(f"trees/{folder}")}
+
+
+def _since_adoption(clone: Clone, commits: list[Commit]) -> int:
+    """How many of the newest commits had a policy before them."""
+    names = [f"{commit.id}:{POLICY_FILE}" for commit in commits]
+    for age, policy in enumerate(clone.repo.objects.info_many(names[::-1])):
+        if policy:
+            return len(commits) - age - 1
+    return 0
+
+
+def _since_first_run(clone: Clone, commits: list[Commit]) -> int:
+    """How many of the newest commits reach back to the first that was run, and its landing."""
+    trees = _trees_on_record(clone)
+    numbers = [number for number, commit in enumerate(commits) if commit.tree in trees]
+    if not numbers:
+        return 0
+    first = commits[numbers[-1]]
+    summary = lookup.proven_commit(clone.ledger, first.id)
+    if summary is None or not summary.bases:
+        return numbers[-1] + 1
+    landing = history.commits(clone.repo, first.id, summary.bases[:1], first_parent=True)
+    return numbers[-1] + max(len(landing), 1)
+
+
+def from_the_first_proven(clone: Clone, tip: str) -> Audit:
+    """While no commit is proven, it has all that came after the first policy."""
+    commits = commit_log.first_parents(clone.repo, tip)
+    under_policy = _since_adoption(clone, commits)
+    since_use = commits[: max(under_policy, _since_first_run(clone, commits))]
+    audited = Standings(clone, since_use).all()
+    proven = [n for n, one in enumerate(audited) if one.standing in ("proven", "branch_proven")]
+    if not proven:
+        return Audit(audited[:under_policy], [])
+    end = proven[-1] + 1
+    return Audit(audited[:end], audited[end:under_policy])
+
+
+def of_trunk(clone: Clone) -> Audit:
+    """If the local trunk and the remote's have diverged, both, the local one's commits first."""
+    tips = clone.trunk.newest_tips
+    if not tips:
+        return Audit([], [])
+    audit = from_the_first_proven(clone, tips[0])
+    if len(tips) == 1:
+        return audit
+    return Audit([*between(clone, tips[1], tips[:1]), *audit.commits], audit.earlier)

@@ -1,0 +1,1 @@
+"""Asking about the past: `proof audit` and `why`."""
