@@ -26,9 +26,12 @@ def _commit(session: Session, hook: str) -> None:
     except Refusal:
         from decapod_git.subsystems.audit import override
 
-        branch = session.caller.branch or "a detached HEAD"
-        if not override.use(session.caller, session.notes, hook, f"commit on {branch}"):
+        if not override.is_asked_and_allowed(session.clone, session.notes):
             raise
+        branch = session.caller.branch or "a detached HEAD"
+        # The commit has no id yet, so `proof audit` knows it by its tree.
+        subject = f"commit on {branch}, of tree {session.repo.git('write-tree')}"
+        override.use(session.caller, session.notes, hook, subject)
     if session.caller.marker or session.caller.named_agent:
         from decapod_git.subsystems.todo import heartbeat
 

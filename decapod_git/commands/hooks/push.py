@@ -38,8 +38,7 @@ def _check_branch(session: Session, remote: str, branch: str, update: Update) ->
     try:
         _require_admitted(session, remote, branch, update)
     except (Refusal, BadInput) as error:
-        subject = f"{update.ref} to {update.new or 'nothing'}"
-        if not override.use(session.caller, session.notes, "pre-push", subject):
+        if not override.use(session.caller, session.notes, "pre-push", update.in_words):
             error.message = f"Not pushed to {branch}. {error.message}"
             raise
 

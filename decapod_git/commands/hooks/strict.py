@@ -47,6 +47,6 @@ def check(caller: Caller, notes: Notes, moves: Sequence[Update], *, committed: b
             continue
         if committed:
             # Only now: while a reftable transaction is open, no other ref can be written.
-            override.use(caller, notes, "reference-transaction", f"{move.ref} to {move.new}")
+            override.use(caller, notes, "reference-transaction", move.in_words)
         elif not override.is_asked_and_allowed(caller.clone, notes):
             raise _as_error(objection, branch, move.new)

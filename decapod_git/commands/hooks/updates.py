@@ -10,6 +10,14 @@ class Update(NamedTuple):
     old: str | None
     new: str | None
 
+    @property
+    def in_words(self) -> str:
+        """As an override records it. `proof audit` reads from this which commits were let in."""
+        words = f"{self.ref} to {self.new or 'nothing'}"
+        if self.old:
+            words += f" from {self.old}"
+        return words
+
 
 def _unless_zero(oid: str) -> str | None:
     if not oid.strip("0"):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from decapod_git.commands.provenance.chain import Chain
 from decapod_git.errors import Fault
-from decapod_git.git import commit_log, history
+from decapod_git.git import commit_log, history, tree_ids
 from decapod_git.git.commit_log import Commit
 from decapod_git.git.repo import Repo
 from decapod_git.subsystems.todo import lookup, works
@@ -51,6 +51,22 @@ def is_clean_merge(repo: Repo, commit: Commit, side: str) -> bool:
         merged = history.merge(repo, commit.parent, side)
         return not merged.conflicts and merged.tree == commit.tree
     return False
+
+
+def is_in_place(chain: Chain, arrival: Arrival, work: Work) -> bool:
+    """Whether the commits, made on the work's base instead, give the tree that was verified.
+
+    A patch id is blind to where in a file its lines went. This is not, and needs no commit of the
+    task. It has to pass a change to a file that the trunk has changed too.
+    """
+    repo = chain.repo
+    if arrival.tip.tree == work.tree or not work.base or not repo.objects.has_commit(work.base):
+        return True
+    if len(arrival.commits) == 1:
+        files = chain.changes[arrival.tip.id]
+    else:
+        files = history.changes(repo, arrival.commits[-1].parent, arrival.tip.id)
+    return tree_ids.after(repo, f"{work.base}^{{tree}}", files) in (None, work.tree)
 
 
 def _by_ancestry(chain: Chain, commit: Commit) -> Arrival | None:

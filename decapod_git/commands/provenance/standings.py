@@ -84,9 +84,9 @@ class Standings:
             return False
         if self.outcomes[arrival.tip.id].has_failed:
             return False
-        return arrival.is_exact or arrivals.is_clean_merge(
-            self.chain.repo, arrival.tip, work.commit
-        )
+        if arrival.is_exact:
+            return arrivals.is_in_place(self.chain, arrival, work)
+        return arrivals.is_clean_merge(self.chain.repo, arrival.tip, work.commit)
 
     def _merges_a_proven_branch(self, commit: Commit) -> bool:
         """A branch needs no task to be proven."""
