@@ -110,6 +110,10 @@ def run(args: Sequence[str]) -> int:
         if os.environ.get("DECAPOD_DEBUG") and not isinstance(raised, DecapodError):
             raise
         error = as_decapod_error(raised)
+        if isinstance(error, Refusal) and hook != "pre-receive":
+            from decapod_git.subsystems.todo import feedback
+
+            feedback.remind(session.caller, session.notes, error)
         lines = _explanation(session.caller, error)
         status = error.exit_status
     finally:

@@ -30,7 +30,7 @@ def reject(session: Session, id: TaskId, *, reason: Reason) -> Reply[OneTask]:
         raise BadInput("not_applicable", message, [step])
     holder = one_line(task.holder or "its next holder")
     text = f"Sent {task.id} back to {holder}. It cannot land until its work has changed."
-    return Reply(OneTask(task), text, [Step("status", "See what else waits for you.")])
+    return Reply(OneTask(task), text, [Step("review", "See what else waits.")])
 
 
 def _require_the_same_work(seen: Task, now: Task) -> None:
@@ -39,5 +39,5 @@ def _require_the_same_work(seen: Task, now: Task) -> None:
         return
     if seen.work and now.work and seen.work.tree != now.work.tree:
         message = f"{now.id} has newer work than this clone knew of. Nothing was sent back."
-        step = Step("todo.show", "Read it, and reject it again if need be.", {"id": now.id})
+        step = Step("review", "Read it, and reject it again if need be.", {"id": now.id})
         raise BadInput("not_applicable", message, [step])

@@ -7,7 +7,7 @@ from decapod_git import files
 from decapod_git.errors import DecapodError, Refusal
 from decapod_git.subsystems.caller import marker
 from decapod_git.subsystems.session import Session
-from decapod_git.subsystems.todo import handovers, heartbeat
+from decapod_git.subsystems.todo import feedback, handovers, heartbeat
 from decapod_git.subsystems.todo.stream import TODO
 
 # These talk to the remote anyway, and are how a task comes to its end.
@@ -21,8 +21,9 @@ def afterwards(session: Session, op: str) -> Iterator[None]:
     """A refused command has learnt as much as one that succeeds."""
     try:
         yield
-    except Refusal:
+    except Refusal as refusal:
         after(session, op)
+        feedback.remind(session.caller, session.notes, refusal)
         raise
     after(session, op)
 

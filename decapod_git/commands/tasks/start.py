@@ -21,7 +21,7 @@ from decapod_git.subsystems.declare import Reply, TaskId, about
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.setup import hooks
 from decapod_git.subsystems.sharing.home import Home
-from decapod_git.subsystems.todo import claims, events, heartbeat, lookup
+from decapod_git.subsystems.todo import claims, events, feedback, heartbeat, lookup
 from decapod_git.subsystems.todo.model import HELD, StackedOn, Task
 from decapod_git.subsystems.todo.stream import TODO
 from decapod_git.subsystems.workspace import (
@@ -233,6 +233,7 @@ def _hand_over(
     assert owner
     linked = continuing.settle(session, task, linked, footing.choice)
     task, linked = stacked_start.put_on_base(session, task, linked, footing.stack)
+    session.notes.extend(feedback.sentences(task))
     _warn_of_missing_dependencies(session.clone, session.notes, task, linked)
     session.notes.extend(folders.notes_on_left_behind(session.repo, linked))
     try:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from decapod_git.errors import Step
 from decapod_git.git import history
 from decapod_git.git.history import FileChange
+from decapod_git.git.repo import Repo
 from decapod_git.judge import carried_work
 from decapod_git.judge.case import Case
 from decapod_git.judge.findings import Finding
@@ -31,12 +32,19 @@ def waiver(request: ChangeRequest) -> FileChange:
     return FileChange(SENT_BACK, None, request.id)
 
 
+def _has_all_of(repo: Repo, commit: str, other: str) -> bool:
+    return history.is_ancestor(repo, other, commit) or history.contains_change(repo, commit, other)
+
+
 def _merged_onto(base: str, work: Change, request: ChangeRequest) -> str | None:
     """The tree that the request's work makes on that base, if it is here and merges cleanly."""
     repo = work.repo
     if not repo.objects.has_commit(request.commit):
         return None
     if history.merge_base(repo, base, request.commit) is None:
+        return None
+    # The merge would also bring what the work stood on, such as a task that has been rewritten.
+    if request.base and not _has_all_of(repo, base, request.base):
         return None
     merged = history.merge(repo, base, request.commit)
     if merged.conflicts:

@@ -12,7 +12,7 @@ from decapod_git.subsystems.caller.identity import Caller, Identity
 from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.sharing.home import Home
-from decapod_git.subsystems.todo import handovers, landed, lookup, stacks
+from decapod_git.subsystems.todo import feedback, handovers, landed, lookup, stacks
 from decapod_git.subsystems.todo.heartbeat import taken_over
 from decapod_git.subsystems.todo.model import FINISHED, HELD, Attempt, Task, path_of
 from decapod_git.subsystems.todo.stream import TODO
@@ -155,6 +155,7 @@ def _won(clone: Clone, task: Task, notes: Notes) -> Won:
     if task.claim and task.claim.taken_from and task.claim.taken_from != task.holder:
         previous = one_line(task.claim.taken_from)
         notes.add(f"{task.id} was taken over from {previous}, whose lease lapsed.")
+    notes.extend(feedback.sentences(task))
     return Won(task, provisional)
 
 

@@ -1,8 +1,13 @@
 """Telling a task's holder why it was sent back or reopened, in words marked as another's."""
 
-from decapod_git.ledger.store import Ledger
+from contextlib import suppress
+
+from decapod_git.errors import DecapodError, Refusal
+from decapod_git.reports import Notes
+from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.todo import lookup
 from decapod_git.subsystems.todo.model import FINISHED, ChangeRequest, Task
+from decapod_git.subsystems.todo.stream import TODO
 from decapod_git.text import count, one_line
 
 _NAME_WIDTH = 60
@@ -12,7 +17,8 @@ _MOST_TOLD = 3
 
 def _quoted(task: Task, author: str, text: str) -> str:
     words = one_line(text, _REASON_WIDTH)
-    quote = f'{one_line(author, _NAME_WIDTH)}, who wrote: "{words}"'
+    escaped = words.replace('"', '\\"')  # or the words could seem to end, and ours to go on
+    quote = f'{one_line(author, _NAME_WIDTH)}, who wrote: "{escaped}"'
     if words != one_line(text, _REASON_WIDTH + 1):
         quote += f" (`git decapod todo show {task.id}` has the rest)"
     return quote
@@ -37,10 +43,15 @@ def sentences(task: Task) -> list[str]:
     return found
 
 
-def for_holder(ledger: Ledger, name: str) -> list[str]:
-    """A sentence for each of that agent's tasks that is sent back."""
-    found = []
-    for task in lookup.where(ledger, "id IN sent_back AND +holder = ?", name):
-        if request := task.open_request:
-            found.append(on_request(task, request))
-    return found[:_MOST_TOLD]
+def remind(caller: Caller, notes: Notes, refusal: Refusal) -> None:
+    """Whatever a holder is refused, they hear of their work that was sent back. It never fails."""
+    if not caller.clone.is_open:
+        return
+    with suppress(DecapodError, OSError):
+        ledger = caller.clone.ledger
+        if not ledger.has(TODO.name):
+            return
+        held = lookup.where(ledger, "id IN sent_back AND +holder = ?", caller.name)
+        waiting = [on_request(task, task.open_request) for task in held if task.open_request]
+        untold = [sentence for sentence in waiting if sentence not in refusal.message]
+        notes.extend(untold[:_MOST_TOLD])
