@@ -41,6 +41,10 @@ class State:
             self._stored[path] = self._objects.read(f"{self.commit}:{path}")
         return self._stored[path]
 
+    def files_read(self) -> list[bytes]:
+        """Those that have been asked for so far, as last committed."""
+        return [content for content in self._stored.values() if content]
+
     def preload(self, paths: list[str]) -> None:
         """Read many files at once, which is quicker than one by one."""
         if not self.commit:

@@ -177,6 +177,7 @@ class Ledger:
         """Call `decide` on the newest state and commit what it emits. On return that is on disk."""
         # Before taking the lock: dulwich is slow to import, and others should not queue for that.
         import decapod_git.git.writer  # noqa: F401
+        from decapod_git.ledger.screening import require_no_secret
 
         def attempt() -> tuple[T, str | None]:
             transaction = Transaction(stream, self.state_at(stream, self.tip(stream)), actor)
@@ -184,6 +185,8 @@ class Ledger:
             outcome = decide(transaction)
             if not transaction.entries:
                 return outcome, None
+            bodies = [entry.body for entry in transaction.entries]
+            require_no_secret(bodies, transaction.state.files_read())
             commit = write_commit(self.repo, stream, transaction.state, transaction.entries, actor)
             self.move(stream, commit)
             self.written += [(stream, entry) for entry in transaction.entries]

@@ -10,14 +10,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 
-from decapod_git import clock, files
+from decapod_git import clock, files, secret_formats
 from decapod_git.errors import DecapodError
 from decapod_git.ledger.store import Ledger
 from decapod_git.subsystems.caller import marker
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.policy.model import POLICY_FILE
-from decapod_git.subsystems.proof import secrets
 from decapod_git.subsystems.todo import heartbeat, lookup
 from decapod_git.subsystems.workspace import worktrees
 
@@ -49,7 +48,7 @@ def _pathspecs(scopes: Sequence[str]) -> list[str]:
 
 def _searches(ledger: Ledger) -> Iterator[list[str]]:
     """Git commands that find every commit whose content a full check could refuse, and others."""
-    yield [*_STAGED, f"-G{secrets.ANY}", "HEAD", "--"]
+    yield [*_STAGED, f"-G{secret_formats.ANY}", "HEAD", "--"]
     if tip := ledger.refs.get(_GRAPH):
         new_or_reinstated = '-G"decision"|"retirement": *[{]'
         yield ["diff-tree", "-r", *_NAMES_ONLY, new_or_reinstated, tip, _GRAPH, "--", ":(top)nodes"]

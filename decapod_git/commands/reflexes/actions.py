@@ -6,7 +6,9 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from decapod_git.errors import Fault
+from decapod_git.ledger.screening import masked
 from decapod_git.ledger.store import Ledger
+from decapod_git.secret_formats import mask
 from decapod_git.subsystems.caller.identity import Caller, Identity
 from decapod_git.subsystems.health import remediation
 from decapod_git.subsystems.health.standing import Episode
@@ -58,7 +60,7 @@ def _loop(session: Session, action: Loop, who: Identity) -> Done:
     from decapod_git.subsystems.todo import lessons
 
     added = events.Added(action.task_title, action.description, action.priority, action.tags)
-    task_id = id_from(session.ledger.append(TODO, session.actor, added))
+    task_id = id_from(session.ledger.append(TODO, session.actor, masked(added)))
     claims.take(session, task_id, who)
     # A worker's own calls must not start another worker, whose calls would start a third.
     if not command.configured(session.repo) or os.environ.get("DECAPOD_TASK_ID"):
@@ -67,7 +69,8 @@ def _loop(session: Session, action: Loop, who: Identity) -> Done:
     task = lookup.find(session.ledger, task_id)
     commit = task.work.commit if task.work else None
     cited = _events_to_cite(session.ledger, task)
-    lesson = lessons.lesson(session.caller, task, job.account(task, worked), commit, cited)
+    account = mask(job.account(task, worked))
+    lesson = lessons.lesson(session.caller, task, account, commit, cited)
     if task.state != "verified":
         message = f"{task_id} was {worked.outcome}, not verified. The lesson is {lesson}."
         raise Fault("not_verified", message)

@@ -9,6 +9,7 @@ from msgspec import Struct
 from decapod_git import clock
 from decapod_git.errors import DecapodError, as_decapod_error
 from decapod_git.ledger.events import Rejected
+from decapod_git.ledger.screening import masked
 from decapod_git.ledger.store import Ledger
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.clone import Clone
@@ -138,7 +139,7 @@ def _act(session: Session, reflex: Reflex, *, force: bool, dry_run: bool) -> Fir
 
 def _record_run(caller: Caller, fired: Fired) -> None:
     outcome: Literal["ok", "failed"] = "ok" if fired.outcome == "ok" else "failed"
-    event = Ran(fired.id, fired.action_type, outcome, fired.message, fired.actions)
+    event = masked(Ran(fired.id, fired.action_type, outcome, fired.message, fired.actions))
     with suppress(DecapodError, OSError):
         caller.clone.ledger.append(REFLEX, caller.name, event)
 

@@ -16,6 +16,7 @@ from decapod_git.judge import rulebook
 from decapod_git.judge.case import Case, Destination
 from decapod_git.judge.verdict import Verdict, judge
 from decapod_git.ledger.events import Event, Rejected
+from decapod_git.ledger.screening import require_no_secret
 from decapod_git.ledger.store import Transaction
 from decapod_git.reports import Report
 from decapod_git.subsystems.caller.identity import Caller
@@ -70,6 +71,8 @@ def done(
         required(lesson, "The lesson")
     if untested is not None:
         required(untested, "The reason for --untested")
+    # These are written last, so say now what the ledger would say after the gates have run.
+    require_no_secret({"lesson": lesson, "untested": untested})
     hooks.reinstate(session.repo, session.notes)
     session.home.pull(trunk=True)
     task = in_hand.find(session.caller, id)

@@ -70,6 +70,8 @@ class Batch:
         self.tasks: dict[str, Incoming] = {}
         self.skipped: Counter[str] = Counter()
         self.dropped: Counter[str] = Counter()
+        # By their numbers, the lines that may hold a secret.
+        self.suspect_lines: dict[int, Line] = {}
         self._deleted_at: dict[str, str] = {}
 
     def add(self, task: Incoming) -> None:

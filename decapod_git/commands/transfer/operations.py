@@ -11,8 +11,10 @@ from decapod_git.commands.transfer import export_format, ordering, parsing
 from decapod_git.commands.transfer.incoming import Batch, Incoming
 from decapod_git.errors import Step
 from decapod_git.ledger.events import Rejected
+from decapod_git.ledger.screening import SecretRefused, secrets_in
 from decapod_git.ledger.store import Ledger, Transaction
 from decapod_git.reports import Report
+from decapod_git.secret_formats import mask
 from decapod_git.subsystems.declare import Reply, about
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import lookup
@@ -46,6 +48,12 @@ class Exported(Struct):
     total: int
 
 
+def _title(task: Incoming) -> str:
+    if len(task.title) <= _MOST_TITLE:
+        return task.title
+    return mask(task.title)[:_MOST_TITLE]  # the cut may take a false alarm's mark away
+
+
 def _description(task: Incoming) -> str:
     """The description, after the whole of a title that has to be cut short."""
     if len(task.title) <= _MOST_TITLE:
@@ -73,7 +81,7 @@ def _event(task: Incoming, children: list[str], ids: dict[str, str], here: set[s
     if task.close_reason:
         closed_at = task.closed_at or updated_at
     return Imported(
-        title=task.title[:_MOST_TITLE],
+        title=_title(task),
         description=_description(task),
         priority=task.priority,
         tags=list(dict.fromkeys(task.tags)),
@@ -128,6 +136,19 @@ def _emit(transaction: Transaction, batch: Batch, event: Imported) -> str:
         return transaction.emit(replace(event, parent=None), repeatable=True)
 
 
+def _by_line(refusal: SecretRefused, batch: Batch, file_name: str) -> SecretRefused:
+    """The ledger's refusal, with the file's own lines and fields."""
+    found = []
+    for number, line in batch.suspect_lines.items():
+        if str(line.get("task_id") or line.get("id")) in batch.tasks:
+            found += [one._replace(line=number) for one in secrets_in(line)]
+    if not found:
+        return refusal
+    places = some([f"line {one.line} in `{one.field}` ({one.kind})" for one in found])
+    message = f"{one_line(file_name)} has what looks like a secret: {places}. Nothing was imported."
+    return SecretRefused(found, message)
+
+
 def _outcome(batch: Batch, imported: int) -> Brought:
     dropped = {}
     if imported:
@@ -168,7 +189,10 @@ def import_tasks(
             transaction.emit(ImportEnded(Path(file).name, len(in_order)))
         return [task for task, _ in in_order]
 
-    added = session.ledger.write(TODO, session.actor, bring)
+    try:
+        added = session.ledger.write(TODO, session.actor, bring)
+    except SecretRefused as refusal:
+        raise _by_line(refusal, batch, Path(file).name) from None
     result = _outcome(batch, len(added))
     report = Report()
     if held_back := [task.id for task in added if task.is_held_back]:

@@ -8,6 +8,7 @@ import msgspec
 from decapod_git.commands.transfer import beads, export_format, rust_decapod
 from decapod_git.commands.transfer.incoming import Batch, Line
 from decapod_git.errors import BadInput
+from decapod_git.secret_formats import mask, possible_kinds
 from decapod_git.text import one_line
 
 _MIB = 1 << 20
@@ -37,16 +38,16 @@ def parse(content: bytes, file_name: str) -> Batch:
     batch = Batch()
     for number, text in enumerate(content.splitlines(), 1):
         try:
-            _take_line(batch, text)
+            _take_line(batch, number, text)
         except (ValueError, msgspec.DecodeError, RecursionError) as error:
-            problem = one_line(str(error).replace("`$.", "`"), 300)
+            problem = one_line(mask(str(error)).replace("`$.", "`"), 300)
             message = f"{file_name}, line {number}: {problem}. Nothing was imported."
             raise BadInput("bad_file", message) from None
     rust_decapod.finish(batch)
     return batch
 
 
-def _take_line(batch: Batch, text: bytes) -> None:
+def _take_line(batch: Batch, number: int, text: bytes) -> None:
     if len(text) > _MOST_LINE_BYTES:
         raise ValueError(f"it is over the limit of {_MOST_LINE_BYTES // _MIB} MiB")
     if text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
@@ -55,6 +56,8 @@ def _take_line(batch: Batch, text: bytes) -> None:
     if not text:
         return
     line = _DECODER.decode(text)
+    if possible_kinds(repr(line)):
+        batch.suspect_lines[number] = line
     if "receipt" in line and "result" in line:
         raise ValueError("it is an envelope; run `export` without --json")
     if line.get("_type") == export_format.TYPE:

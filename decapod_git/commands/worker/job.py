@@ -13,6 +13,7 @@ from decapod_git.commands.tasks.escalate import escalate
 from decapod_git.commands.tasks.start import start
 from decapod_git.commands.worker import briefing, command
 from decapod_git.errors import DecapodError, Fault, Refusal
+from decapod_git.secret_formats import mask
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.health import remediation
 from decapod_git.subsystems.proof import process
@@ -80,7 +81,7 @@ def work_on(sessions: Sessions, task_id: str, orders: Orders) -> Worked:
             worked.outcome = "landed" if orders.land else "verified"
             return worked
         feedback = _feedback(refusal)
-        cause = refusal.message.partition(" Log: ")[0]
+        cause = mask(refusal.message.partition(" Log: ")[0])
         worked.failures.append(f"{refusal.code}: {one_line(cause, 500)}")
         if "for_a_person" in refusal.evidence:  # nothing that the worker could mend
             worked.outcome = "verified"

@@ -8,6 +8,7 @@ from decapod_git.git import history
 from decapod_git.git.repo import Repo
 from decapod_git.judge.findings import Finding
 from decapod_git.reports import Notes
+from decapod_git.secret_formats import MARKER
 from decapod_git.subsystems.policy.model import POLICY_FILE
 from decapod_git.subsystems.proof import secrets
 from decapod_git.subsystems.proof.secrets import Secret
@@ -36,7 +37,7 @@ def finding(found: Sequence[Secret], held_by: str, steps: Sequence[Step]) -> Fin
         "verification_required",
         f"The change adds what looks like a secret: {some([str(one) for one in found])}.",
         f"Take it out of {held_by}, and revoke it if it was real. If it is a false alarm, "
-        f"put `{secrets.MARKER}` in a comment on that line or the one before.",
+        f"put `{MARKER}` in a comment on that line or the one before.",
         steps,
         kind="validation_failed",
         evidence={"secrets": [one._asdict() for one in found[:_MOST_LISTED]]},

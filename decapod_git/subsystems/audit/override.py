@@ -3,6 +3,7 @@
 import os
 
 from decapod_git.reports import Notes
+from decapod_git.secret_formats import mask
 from decapod_git.subsystems.audit.stream import AUDIT, Overridden
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.clone import Clone
@@ -29,6 +30,7 @@ def use(caller: Caller, notes: Notes, gate: str, subject: str) -> str | None:
     if not is_asked_and_allowed(caller.clone, notes):
         return None
     reason = _reason()
-    caller.clone.ledger.append(AUDIT, caller.name, Overridden(gate, printable(subject), reason))
+    event = Overridden(gate, mask(printable(subject)), reason)
+    caller.clone.ledger.append(AUDIT, caller.name, event)
     notes.add(f"Overridden, and recorded in `git decapod audit`: {reason}")
     return reason

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from decapod_git import clock
+from decapod_git.ledger.screening import masked
 from decapod_git.subsystems.evidence import gates, lookup, parts
 from decapod_git.subsystems.evidence.stream import EVIDENCE, Graded, Grading, statement_of
 from decapod_git.subsystems.policy.model import Gate
@@ -44,14 +45,14 @@ def _by_running(request: Request, chosen: list[Gate], prover: Prover) -> tuple[E
     """The grade, whether it is conclusive, and how many runs it took."""
     change = request.change
     if not parts.of(change, [*change.policy.gate, *chosen]).code:
-        return parts.no_code(change), True, 0
+        return masked(parts.no_code(change)), True, 0
     from decapod_git.subsystems.evidence.grading import Grader
     from decapod_git.subsystems.evidence.trials import Trials
 
     with Trials(change, prover.watch, fresh=prover.key is not None) as trials:
         grader = Grader(change, chosen, trials, thorough=request.is_demanded, afresh=request.afresh)
         outcome = grader.grade()
-    return outcome.evidence, outcome.log_tail is None, trials.count
+    return masked(outcome.evidence), outcome.log_tail is None, trials.count
 
 
 def _record(change: Change, grading: Grading, prover: Prover) -> None:

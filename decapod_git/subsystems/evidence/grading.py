@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from decapod_git.secret_formats import mask
 from decapod_git.subsystems.evidence import parts, reach, selection, versions
 from decapod_git.subsystems.evidence.changed_tests import ChangedTests
 from decapod_git.subsystems.evidence.comparison import Comparison, Shown
 from decapod_git.subsystems.evidence.trials import Trial, Trials, told_apart
 from decapod_git.subsystems.evidence.versions import Code
 from decapod_git.subsystems.policy.model import Gate
-from decapod_git.subsystems.proof import gate_folder, lookup, plan, secrets
+from decapod_git.subsystems.proof import gate_folder, lookup, plan
 from decapod_git.subsystems.proof.change import Change
 from decapod_git.subsystems.proof.results import kept
 from decapod_git.subsystems.todo.model import Evidence
@@ -34,9 +35,7 @@ class Outcome(NamedTuple):
 
 def _for_the_ledger(test: str) -> str:
     """A test's name may hold its parameters, which the code under test chose."""
-    if secrets.kind_in(test):
-        return "(a test with a secret in its name)"
-    return one_line(test, _NAME_WIDTH)
+    return one_line(mask(test), _NAME_WIDTH)
 
 
 def _names(showing: Sequence[tuple[Comparison, Shown]]) -> list[str]:

@@ -1,7 +1,9 @@
 """One task for each spell of a claim's bad health."""
 
 from decapod_git import clock
+from decapod_git.ledger.screening import masked
 from decapod_git.ledger.store import Ledger, Transaction
+from decapod_git.secret_formats import mask
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.health import standing
 from decapod_git.subsystems.health.standing import Episode, SeenClaim
@@ -68,12 +70,12 @@ def queue(caller: Caller, episode: Episode, agent: str | None) -> str | None:
             return None
         number = len(_earlier(ledger, episode)) + 1
         added = _task_to_restore(claim, gates[0], number)
-        task_id = id_from(transaction.emit(added, repeatable=True))
+        task_id = id_from(transaction.emit(masked(added), repeatable=True))
         comment = (
             f"{claim.id} is {claim.state}: {claim.reason}.\n"
             f"Attestation {claim.evidence.attestation}, commit {claim.evidence.commit}."
         )
-        transaction.emit(events.Commented(task_id, comment))
+        transaction.emit(events.Commented(task_id, mask(comment)))
         # Not in the first event, whose id has to be the one that release 0.1 arrives at.
         transaction.emit(events.Edited(task_id, kind="fix", was={"kind": None}))
         if agent:

@@ -7,6 +7,7 @@ from msgspec.structs import asdict
 
 from decapod_git import clock
 from decapod_git.errors import BadInput, Refusal, Step, reporting
+from decapod_git.ledger.screening import SecretRefused
 from decapod_git.ledger.store import Ledger
 from decapod_git.reports import Report
 from decapod_git.subsystems.caller.identity import Caller
@@ -95,6 +96,13 @@ def _source_of(caller: Caller, artifact: Artifact) -> str:
     )
 
 
+def _record(session: Session, event: Created) -> None:
+    try:
+        session.ledger.append(INTERNALIZE, session.actor, event)
+    except SecretRefused as refusal:  # programs know it by this code
+        raise BadInput("bad_source", f"{refusal.message} {refusal.hint}") from None
+
+
 def create(
     session: Session,
     *,
@@ -111,7 +119,6 @@ def create(
 ) -> Reply[OneArtifact]:
     """Distil a long document into a small artifact: its outline, and the passages that matter."""
     from decapod_git.subsystems.internalize import profiles
-    from decapod_git.subsystems.proof import secrets
 
     name = session.caller.name_in_repository(source)
     if name is None:
@@ -119,17 +126,11 @@ def create(
     text = sources.read(session.repo.path / name)
     extract, notes = profiles.extract(session, profile, text, budget, query.strip())
     report = Report(notes=notes)
-    with reporting(report):
-        if kind := secrets.kind_in(extract.content):
-            raise BadInput(
-                "bad_source",
-                f"The extract would hold what looks like a secret ({kind}), "
-                "and artifacts are shared.",
-            )
     artifact_id = id_of(extract)
     recorded_sources = [one.source for one in _load(session.ledger, artifact_id)]
     if recorded_sources != [name]:
-        session.ledger.append(INTERNALIZE, session.actor, Created(extract, name))
+        with reporting(report):
+            _record(session, Created(extract, name))
     seen = _seen(session.caller, _find(session.ledger, artifact_id))
     step = Step("internalize.attach", "Mount it in your capsules.", {"id": seen.id})
     return Reply(OneArtifact(seen), _row(seen), [step], report=report)

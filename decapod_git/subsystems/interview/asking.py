@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from decapod_git.errors import BadInput, Step
+from decapod_git.ledger import screening
 from decapod_git.ledger.store import Ledger
 from decapod_git.reports import Report
 from decapod_git.subsystems.declare import Reply, about
@@ -15,7 +16,6 @@ from decapod_git.subsystems.interview import decisions, values
 from decapod_git.subsystems.interview.project_facts import ProjectFacts
 from decapod_git.subsystems.interview.questions import QUESTIONS, AnswerType, Question
 from decapod_git.subsystems.interview.stream import INTERVIEW, Answer, Answered, Value
-from decapod_git.subsystems.proof import secrets
 from decapod_git.subsystems.session import Session
 from decapod_git.text import one_line, suggestion
 
@@ -138,9 +138,9 @@ def _value_to_store(question: Question, value: object, reason: str, skip: bool) 
     has_value = value is not None
     if has_value == skip:  # both, or neither
         raise BadInput("bad_answer", f"`{question.id}` needs a `value`; or else `skip`.")
-    if kind := secrets.kind_in(f"{value} {reason}"):
-        message = f"That holds what looks like a secret ({kind}), and answers are shared."
-        raise BadInput("bad_answer", message)
+    # Asked early, since an error about the value would quote it.
+    if found := screening.secrets_in({"value": value, "reason": reason}):
+        raise BadInput("bad_answer", f"{screening.explanation(found)} {screening.WAY_ON}")
     if skip:
         return None
     return values.checked(question, value)

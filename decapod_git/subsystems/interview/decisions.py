@@ -1,5 +1,6 @@
 """Keeping one active decision node for each architectural answer."""
 
+from decapod_git.ledger.screening import masked
 from decapod_git.ledger.store import Ledger, Transaction
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.federation import events
@@ -49,7 +50,8 @@ def _settle(
     by_agent = caller.is_agent
     current = None
     if node is None and answer and answer.value is not None:
-        current = id_from(transaction.emit(_decision(question, answer, answer.value, by_agent)))
+        decision = masked(_decision(question, answer, answer.value, by_agent))
+        current = id_from(transaction.emit(decision))
     elif node and node.status == "active":
         current = node.id
     for old in nodes:

@@ -11,6 +11,7 @@ from decapod_git.errors import BadInput, Refusal, Step
 from decapod_git.ledger.events import digest
 from decapod_git.ledger.store import Ledger, Transaction
 from decapod_git.reports import Report
+from decapod_git.secret_formats import mask
 from decapod_git.subsystems.declare import Reply
 from decapod_git.subsystems.interview import adrs, asking, decisions, drafts, merging, values
 from decapod_git.subsystems.interview.project_facts import ProjectFacts
@@ -188,8 +189,8 @@ def _task_for(
     ref = f"criterion:{digest(criterion)[:12]}"
     existing = lookup.where(ledger, "ref = ?", ref)
     if not existing:
-        title = one_line(criterion, 1000)
-        description = f"An acceptance criterion; see docs/spec.md.\n\n{criterion}"
+        title = one_line(mask(criterion), 1000)
+        description = f"An acceptance criterion; see docs/spec.md.\n\n{mask(criterion)}"
         added = Added(title, description, tags=["acceptance"], gates=gates, ref=ref)
         return id_from(transaction.emit(added))
     task = existing[0]

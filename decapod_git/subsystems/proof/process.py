@@ -14,6 +14,7 @@ from typing import IO, NamedTuple
 
 from decapod_git.git.process import CONFIG_VARIABLES, LOCATION_VARIABLES, environment_without
 from decapod_git.git.repo import Repo
+from decapod_git.secret_formats import REDACTED, mask
 from decapod_git.text import without_colour
 
 MOST_LOG_BYTES = 1 << 30
@@ -178,7 +179,8 @@ def tail(log: Path) -> str:
     """The end of a log, after any failures that scrolled by, with secrets taken out."""
     text = end_of(log, _SEARCHED_BYTES)
     for secret in _secrets_in_environment():
-        text = text.replace(secret, "[redacted]")
+        text = text.replace(secret, REDACTED)
+    text = mask(text)
     lines = text[-_TAIL_BYTES:].splitlines()[-_TAIL_LINES:]
     end = "\n".join(lines)
     if re.search(_FAILURE, end):

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from decapod_git import clock
 from decapod_git.errors import Fault
+from decapod_git.ledger.screening import masked
 from decapod_git.progress import Watch
 from decapod_git.subsystems.policy.model import OWN_OUTPUT
 from decapod_git.subsystems.proof import (
@@ -145,7 +146,7 @@ class Runner(ExitStack):
             image_digest=place.image.digest if place.image else None,
             log=log_digest,
         )
-        attestation = self._attest(run)
+        attestation = self._attest(masked(run))
         if cases is not None:
             kept.keep(change.repo, attestation.id, cases)
         if never_opened:

@@ -1,32 +1,13 @@
 """Finding credentials in added lines. What is found is never repeated."""
 
 import os
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
 from decapod_git.git import history
 from decapod_git.git.repo import Repo
-
-MARKER = "decapod:allow-secret"
-# Each is valid both for Python and as a POSIX extended regex, in which git does a first search.
-_FORMATS = {
-    "private key": (
-        r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY( BLOCK)?-----|PuTTY-User-Key-File-[0-9]:"
-    ),
-    "AWS access key": r"(AKIA|ASIA)[A-Z0-9]{16}",
-    "GitHub token": r"gh[pousr]_[A-Za-z0-9]{36}|github_pat_[A-Za-z0-9_]{50}",
-    "GitLab token": r"glpat-[A-Za-z0-9_-]{20}",
-    "Slack token": r"xox[abeprs]-[0-9]{8}[A-Za-z0-9-]{10}",
-    "Stripe key": r"[sr]k_live_[A-Za-z0-9]{20}",
-    "Google API key": r"AIza[A-Za-z0-9_-]{35}",
-    "Anthropic or OpenAI key": r"sk-(ant|proj|svcacct)-[A-Za-z0-9_-]{40}",
-    "npm token": r"npm_[A-Za-z0-9]{36}",
-    "PyPI token": r"pypi-AgE[A-Za-z0-9_-]{50}",
-    "Hugging Face token": r"hf_[A-Za-z]{34}",
-}
-ANY = "|".join(_FORMATS.values())
+from decapod_git.secret_formats import ANY, is_marked, sightings, unmarked
 
 
 class Secret(NamedTuple):
@@ -45,39 +26,17 @@ class Found(NamedTuple):
     marked: list[Secret]
 
 
-def _matches(text: str) -> Iterator[tuple[str, str]]:
-    for kind, pattern in _FORMATS.items():
-        for match in re.finditer(f"(?<![A-Za-z0-9])(?:{pattern})", text):
-            if not match[0].endswith("EXAMPLE"):  # as in AWS's own documentation
-                yield kind, match[0]
-
-
-def kind_in(text: str) -> str | None:
-    for kind, _ in _matches(text):
-        return kind
-    return None
-
-
-def _is_marked(lines: Sequence[str], number: int) -> bool:
-    return any(MARKER in line.lower() for line in lines[max(0, number - 2) : number])
-
-
 def _is_marked_now(lines: Sequence[str], number: int, text: str, secret: str) -> bool:
     """A line of an earlier commit may have been marked, moved or removed since."""
     if lines[number - 1 : number] == [text]:
-        return _is_marked(lines, number)
+        return is_marked(lines, number)
     places = [place for place, line in enumerate(lines, 1) if secret in line]
-    return any(_is_marked(lines, place) for place in places)
+    return any(is_marked(lines, place) for place in places)
 
 
 def in_text(path: str, text: str) -> list[Secret]:
     """Those in a text that is meant to be added to `path`."""
-    lines = text.split("\n")
-    found = []
-    for number, line in enumerate(lines, 1):
-        if not _is_marked(lines, number):
-            found += [Secret(path, number, kind) for kind, _ in _matches(line)]
-    return found
+    return [Secret(path, number, kind) for number, kind in unmarked(text)]
 
 
 def in_commits(repo: Repo, old: str | None, new: str | None) -> Found:
@@ -98,8 +57,8 @@ def in_commits(repo: Repo, old: str | None, new: str | None) -> Found:
             as_added.insert(0, previous_text)
         previous_place = (path, number)
         previous_text = text
-        for kind, secret in _matches(text):
-            was_marked = _is_marked(as_added, len(as_added))
+        for kind, secret, _ in sightings(text):
+            was_marked = is_marked(as_added, len(as_added))
             if was_marked or _is_marked_now(lines_now(path), number, text, secret):
                 marked[Secret(path, number, kind)] = None
             else:

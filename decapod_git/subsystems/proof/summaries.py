@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from decapod_git.ledger.screening import masked
+from decapod_git.secret_formats import mask
 from decapod_git.subsystems.proof import lookup
 from decapod_git.subsystems.proof.change import Change
 from decapod_git.subsystems.proof.model import GateResult
@@ -63,7 +65,7 @@ def _is_on_record(summary: Summary) -> bool:
     if summary.landed and not known.landed:
         return False
     note = change.ledger.state(PROOFS).stored(note_path(change.commit)) or b""
-    wanted = {*_intent_lines(summary.task), *_evidence_lines(summary)}
+    wanted = set(map(mask, [*_intent_lines(summary.task), *_evidence_lines(summary)]))
     return wanted <= set(note.decode().split("\n"))
 
 
@@ -74,4 +76,4 @@ def record(summary: Summary, actor: str) -> None:
     change = summary.change
     task_id = summary.task.id if summary.task else None
     event = Summarised(change.commit, _text(summary), change.base, task_id, summary.landed)
-    change.ledger.append(PROOFS, actor, event)
+    change.ledger.append(PROOFS, actor, masked(event))

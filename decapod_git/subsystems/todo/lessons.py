@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from decapod_git.secret_formats import mask
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.federation.events import Added
 from decapod_git.subsystems.federation.model import id_from
@@ -16,7 +17,7 @@ _MOST_TITLE = 200
 def handoff(caller: Caller, task: Task, summary: str, event_id: str) -> None:
     title = f"Handoff of {task.id} to {one_line(task.holder or '', 40)}: {one_line(task.title)}"
     node = Added(
-        "handoff", title, summary, "background", sources=[f"event:{event_id}"], task=task.id
+        "handoff", mask(title), summary, "background", sources=[f"event:{event_id}"], task=task.id
     )
     caller.clone.ledger.append(FEDERATION, caller.name, node)
 
@@ -33,6 +34,7 @@ def lesson(
     if commit:
         sources.append(f"commit:{commit}")
     first_line = text.strip().partition("\n")[0]
-    title = one_line(first_line, _MOST_TITLE)
-    node = Added("lesson", title, text, tags=task.tags, sources=sources, task=task.id)
+    title = one_line(mask(first_line), _MOST_TITLE)
+    tags = [mask(tag) for tag in task.tags]
+    node = Added("lesson", title, text, tags=tags, sources=sources, task=task.id)
     return id_from(ledger.append(FEDERATION, caller.name, node))

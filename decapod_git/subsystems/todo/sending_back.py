@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from decapod_git import clock
 from decapod_git.errors import BadInput, Step
 from decapod_git.ledger.events import Event
+from decapod_git.ledger.screening import masked
 from decapod_git.ledger.store import Ledger, Transaction
+from decapod_git.secret_formats import mask
 from decapod_git.subsystems.todo import events, lookup
 from decapod_git.subsystems.todo.model import Attempt, ChangeRequest, LineComment, Task
 from decapod_git.subsystems.todo.stream import TODO
@@ -26,6 +28,9 @@ def record(
     learns of it then writes the same events, and learning of it again writes none.
     """
     at = reviewed_at or clock.now()
+    if reviewed_at:  # its author is not here to take a secret out
+        reason = mask(reason)
+        comments = [masked(comment) for comment in comments]
 
     def write(transaction: Transaction) -> None:
         def emit(event: Event) -> str:

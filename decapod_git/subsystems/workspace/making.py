@@ -11,6 +11,7 @@ from decapod_git.git import checkouts, history
 from decapod_git.git import worktrees as git_worktrees
 from decapod_git.git.repo import Repo
 from decapod_git.ledger.events import digest
+from decapod_git.secret_formats import mask
 from decapod_git.subsystems.caller import marker
 from decapod_git.subsystems.caller.identity import Caller, Identity
 from decapod_git.subsystems.caller.marker import Marker
@@ -74,7 +75,7 @@ def attempt_for(caller: Caller, task: Task, agent: str) -> Attempt:
         roots.usable(caller.clone)  # fail before the claim
     taken = {*trunk.branches.local, *trunk.branches.remote}
     taken |= {attempt.branch for attempt in task.attempts}
-    stem = f"{_prefix('task', taken)}{task.id}-{slug(task.title)}".rstrip("-")
+    stem = f"{_prefix('task', taken)}{task.id}-{slug(mask(task.title))}".rstrip("-")
     numbered = (f"{stem}-{number}" for number in count(2))
     names = chain([stem, f"{stem}-{_name_in_branch(agent)}"], numbered)
     return Attempt(next(name for name in names if name not in taken), trunk.newest())
