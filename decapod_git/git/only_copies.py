@@ -101,6 +101,11 @@ def is_midway(git_dir: Path) -> bool:
     return any((git_dir / name).exists() for name in names)
 
 
+def unpushed_commits(git_dir: Path) -> set[str]:
+    """The commits of local branches that no remote-tracking branch has."""
+    return set(_in_git_dir(git_dir, "rev-list", "--branches", "--not", "--remotes", "--").split())
+
+
 def has_unpushed_commits(git_dir: Path) -> bool:
     """Whether the repository has a commit that none of its remotes is known to have."""
     unpushed = ("rev-list", "--all", "--not", "--remotes")

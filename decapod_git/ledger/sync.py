@@ -15,7 +15,7 @@ from decapod_git.ledger.stream import PREFIX, Stream
 from decapod_git.ledger.verify import verify
 
 # Each running fetch has its own namespace, so that nothing unchecked is taken for home's word.
-_INCOMING = "refs/decapod-fetch/"
+INCOMING = "refs/decapod-fetch/"
 _RACING_SECONDS = 120
 _TRIES_WHEN_REFUSED = 3
 _TRIES_WHEN_LOCKED = 8
@@ -222,7 +222,7 @@ class Exchange:
         """Fetch each pattern of refs under the name given for it, and give name -> tip."""
         repo = self._repo
         with files.free_slot(repo.private_dir / "fetches") as (slot, guard):
-            incoming = f"{_INCOMING}{slot}/"
+            incoming = f"{INCOMING}{slot}/"
             refspecs = [f"+{pattern}:{incoming}{name}" for pattern, name in names.items()]
             fetch = partial(transport.fetch, repo, remote, refspecs)
             refs.past_locks(repo, fetch, guard, [incoming])

@@ -6,7 +6,7 @@ Its command, RPC method, schema and reference entry come from the function named
 # Named as text, so that a command imports only what it runs.
 FUNCTIONS = {
     "init": "commands.setup.init:init",
-    "uninstall": "commands.setup.init:uninstall",
+    "uninstall": "commands.setup.uninstall:uninstall",
     "status": "commands.status.status:status",
     "agent.init": "commands.status.status:agent_init",
     "start": "commands.tasks.start:start",

@@ -61,6 +61,13 @@ def _session_for(operation: registry.Operation, values: dict[str, Any], client: 
     return open_session(folder, agent, client.progress, client.pool)
 
 
+def _shows_life(name: str, values: Mapping[str, Any]) -> bool:
+    """A heartbeat may renew leases on the remote, which a purge and its dry run leave alone."""
+    if name == "uninstall":
+        return not values.get("purge") and not values.get("dry_run")
+    return True
+
+
 def call(
     name: str, given: Mapping[str, object], client: Client = ANYONE, request_id: object = None
 ) -> Answer:
@@ -74,7 +81,8 @@ def call(
             raise BadInput("unknown_op", message)
         values = params.read(operation, given)
         session = _session_for(operation, values, client)
-        heartbeat.record(session, name)
+        if _shows_life(name, values):
+            heartbeat.record(session, name)
         with follow_up.afterwards(session, name):
             outcome = operation.function(session, **values)
     except (Exception, KeyboardInterrupt) as error:

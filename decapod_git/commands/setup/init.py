@@ -1,4 +1,4 @@
-"""The init and uninstall operations."""
+"""The init operation."""
 
 import shlex
 from typing import Annotated, NamedTuple
@@ -8,9 +8,9 @@ from msgspec import Struct
 from decapod_git.commands.setup import adoption, forks, init_files
 from decapod_git.commands.sync import join_if_shared
 from decapod_git.errors import BadInput, Fault, Step, reporting
-from decapod_git.git import primary_checkout, scratch, workfiles
+from decapod_git.git import primary_checkout, workfiles
 from decapod_git.git.process import GitError
-from decapod_git.git.repo import OLDEST_GIT, Repo, home_key
+from decapod_git.git.repo import OLDEST_GIT, Repo
 from decapod_git.reports import Report
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.clone import Clone
@@ -19,7 +19,6 @@ from decapod_git.subsystems.policy.model import POLICY_FILE, Gate, gates_from_fl
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.setup import hooks
 from decapod_git.subsystems.sharing import refusal
-from decapod_git.subsystems.workspace import pushing
 from decapod_git.text import some
 
 _HOOKS_CAN_BE_DISPLACED = (
@@ -46,10 +45,6 @@ class _Commit(NamedTuple):
 
     branch: str | None
     message: str | None
-
-
-class Uninstalled(Struct):
-    hooks: list[str]
 
 
 def init(
@@ -238,25 +233,3 @@ def _policy_awaits_commit(clone: Clone) -> bool:
     if not clone.trunk.is_adopting:
         return False
     return POLICY_FILE in workfiles.uncommitted(clone.repo.path, every_file=True)
-
-
-def uninstall(session: Session) -> Reply[Uninstalled]:
-    """Put the hooks and git's config back as they were.
-
-    The refs, the tracked files and the workspaces stay.
-    """
-    from decapod_git.subsystems.proof import checkout
-
-    repo = session.repo
-    removed = hooks.installed(repo)
-    hooks.remove(repo)
-    pushing.forget(repo)
-    repo.set_config("decapod.trunk", None)
-    forks.forget(repo)
-    for remote in repo.remotes:
-        repo.set_config(home_key(remote), None)
-    scratch.remove(checkout.folder_of(repo))
-    text = "No hooks were installed."
-    if removed:
-        text = f"Removed the hooks: {some(removed)}."
-    return Reply(Uninstalled(removed), f"{text} The refs under refs/decapod/ are kept.")

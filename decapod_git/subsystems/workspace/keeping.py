@@ -61,6 +61,15 @@ def refusal_to_remove(caller: Caller, linked: LinkedWorktree) -> Refusal | None:
     )
 
 
+def refusal_to_remove_folder(caller: Caller, linked: LinkedWorktree) -> Refusal | None:
+    """As `refusal_to_remove`, where the branch stays and nobody is to go on working."""
+    if linked.is_deleted:
+        return _unseen_work(caller.clone, linked)
+    return (
+        _locked(linked) or _uncommitted(caller, linked, None) or _unseen_work(caller.clone, linked)
+    )
+
+
 def _by_force(linked: LinkedWorktree) -> str:
     return f"`git decapod workspace remove {shlex.quote(linked.path.name)} --force`"
 

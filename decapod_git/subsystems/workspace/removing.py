@@ -19,7 +19,7 @@ from decapod_git.subsystems.workspace import folders, keeping, missing, pushing,
 from decapod_git.subsystems.workspace.worktrees import LinkedWorktree, Workspace
 from decapod_git.text import one_line, some
 
-_OUR_BRANCHES = ("task/", "task-", "agent/", "agent-")
+OUR_BRANCHES = ("task/", "task-", "agent/", "agent-")
 _REFLOG_REASON = "workspace remove"
 
 
@@ -70,7 +70,7 @@ def _remove(caller: Caller, linked: LinkedWorktree, *, may_delete_branch: bool =
     """Remove the workspace, and its branch if we made that and it has landed. Says what it did."""
     clone = caller.clone
     branch = linked.worktree.branch
-    is_ours = branch is not None and branch.startswith(_OUR_BRANCHES)
+    is_ours = branch is not None and branch.startswith(OUR_BRANCHES)
     branch_goes = may_delete_branch and is_ours and keeping.change_is_on_trunk(clone, linked)
     kept_on = branch
     if branch is None or branch_goes:
@@ -91,6 +91,11 @@ def _remove(caller: Caller, linked: LinkedWorktree, *, may_delete_branch: bool =
     if kept_on:
         text += f" Its commits are kept on {kept_on}."
     return text
+
+
+def remove_folder(caller: Caller, linked: LinkedWorktree) -> None:
+    """Its branch stays. Ask `keeping.refusal_to_remove_folder` first."""
+    _remove(caller, linked, may_delete_branch=False)
 
 
 def _matching(caller: Caller, given: str | None) -> list[LinkedWorktree]:
