@@ -144,14 +144,16 @@ def test_leaving_its_base_behind_is_no_change(local):
     above.refused(SENT_BACK, "done")
 
 
-def test_a_worker_is_briefed_and_its_idle_try_fails(local, tmp_path):
-    workspace = sent_back(local)
-    local.ok("todo", "release", workspace.id, "--force", "--reason", "Ann is gone")
+def test_a_later_run_of_the_worker_is_briefed_and_its_idle_try_fails(local, tmp_path):
+    task_id = local.add()
+    local.git("config", "decapod.worker", "echo hello > src/app.txt; git commit -qam Hello")
+    local.ok("work")
+    local.ok("reject", task_id, "--reason", WHY)
     script = f"cat > {tmp_path}/try-$DECAPOD_TRY; [ $DECAPOD_TRY = 1 ] && exit 0; "
-    script += "echo bonjour > src/hello.txt; git commit -qam French"
+    script += "echo bonjour > src/app.txt; git commit -qam French"
     local.git("config", "decapod.worker", script)
-    (worked,) = local.ok("work", "--max-tasks", "1")["tasks"]
-    assert worked["state"] == "verified"
+    local.sh(local.ok("work", "--land").envelope["allowed_next_ops"][0]["command"])
+    assert local.task(task_id)["landed"]
     assert f'test@example.test, who wrote: "{WHY}"' in (tmp_path / "try-1").read_text()
     assert "still the work that was sent back" in (tmp_path / "try-2").read_text()
 

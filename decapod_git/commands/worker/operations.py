@@ -12,9 +12,11 @@ from decapod_git.subsystems.declare import Reply, about
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import lookup
 from decapod_git.subsystems.todo.model import Task
+from decapod_git.subsystems.workspace import worktrees
 from decapod_git.text import one_line
 
 _MOST_LAND_STEPS = 2
+_MOST_REWORK_STEPS = 2
 
 
 class Work(Struct):
@@ -55,12 +57,28 @@ def work(
 
     verified = [run.task for run in runs if run.outcome == "verified"]
     steps = [Step("land", "Land it.", {"id": task_id}) for task_id in verified[:_MOST_LAND_STEPS]]
+    steps += _to_redo(session, orders)[:_MOST_REWORK_STEPS]
     steps.append(Step("status", "See where things stand."))
     if not runs:
         report = Report(notes=_notes_on_assigned_tasks(session.ledger))
         return Reply(result, "No task is ready.", steps, report=report)
     rows = [_row(task, run, orders) for task, run in zip(tasks, runs, strict=True)]
     return Reply(result, "\n".join(rows), steps)
+
+
+def _to_redo(session: Session, orders: job.Orders) -> list[Step]:
+    """Work is sent back to the run that did it, whose name no later run has by itself."""
+    flags = {"land": orders.land, "push": orders.push}
+    given = {name: True for name, is_set in flags.items() if is_set}
+    steps: dict[str, Step] = {}
+    for task in lookup.where(session.ledger, "id IN sent_back AND NOT escalated"):
+        holder = task.holder or ""
+        if not task.open_request or not holder.startswith(pool.NAME_PREFIX):
+            continue
+        if worktrees.of_task(session.repo, task):
+            why = f"Have the worker change {task.id}, which was sent back."
+            steps.setdefault(holder, Step("work", why, {"agent": holder, **given}))
+    return list(steps.values())
 
 
 def _row(task: Task, run: job.Worked, orders: job.Orders) -> str:

@@ -24,6 +24,7 @@ from decapod_git.subsystems.todo import claims, lookup
 from decapod_git.subsystems.todo.model import HELD, Task
 
 _POLL_SECONDS = 0.2
+NAME_PREFIX = "worker-"
 
 
 class WorkerPool:
@@ -180,4 +181,4 @@ def _on_signals(stop: Callable[[], None]) -> Iterator[None]:
 
 
 def new_name() -> str:
-    return f"worker-{os.urandom(4).hex()}"
+    return f"{NAME_PREFIX}{os.urandom(4).hex()}"
