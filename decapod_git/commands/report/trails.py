@@ -34,7 +34,7 @@ def of_every_task(ledger: Ledger) -> dict[str, list[Moment]]:
     tasks_by_hash: dict[str, set[str]] = {}
     for entry in ledger.log(TODO):
         body = entry.body
-        if body["type"] not in _TOLD or entry.rejected:
+        if entry.rejected or not _is_told(body):
             continue
         task_id = body["task"]
         sentence = TODO.sentence(entry).replace(f" {task_id}", "")
@@ -48,6 +48,13 @@ def of_every_task(ledger: Ledger) -> dict[str, list[Moment]]:
         for task_id in task_ids:
             trails[task_id].append(moment)
     return {task_id: sorted(moments) for task_id, moments in trails.items()}
+
+
+def _is_told(body: dict[str, Any]) -> bool:
+    """Sending work back takes three events, of which the comment says it all."""
+    if body.get("withdrawn") or body.get("returned"):
+        return False
+    return body["type"] in _TOLD or bool(body.get("request"))
 
 
 def _hashes_cited(body: dict[str, Any]) -> list[str]:
