@@ -32,3 +32,12 @@ def opened(browser, file, fragment="", **options):
         page.close()
     assert requests == {file.as_uri()}
     assert troubles == []
+
+
+@contextmanager
+def report_of(place):
+    """Writes the report beside the checkout, and opens it."""
+    file = place.path.with_name("report.html")
+    place.ok("report", "--output", file)
+    with chromium() as launched, opened(launched, file) as page:
+        yield page
