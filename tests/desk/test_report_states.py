@@ -39,7 +39,7 @@ def test_a_demonstrated_task_names_its_tests_and_can_be_landed(tmp_path, monkeyp
         page.get_by_label("Evidence").select_option("demonstrated")
         card = page.locator(".card:visible")
         expect(card).to_have_id(fix.id)
-        expect(card.locator(".evidence code")).to_have_text("test_two::test_two")
+        expect(card.locator(".evidence code")).to_have_text("test_two")
         land = offered(card)[0]
     project.ok(*shlex.split(land)[2:])
     assert project.ok("todo", "show", fix.id)["task"]["landed"]

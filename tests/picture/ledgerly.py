@@ -56,7 +56,7 @@ SPLIT_FIX = {
         "    return [share + 1] * left + [share] * (ways - left)\n",
     ),
     "tests/test_money.py": TEST_MONEY
-    + "\n\ndef test_split_loses_no_cent():\n    assert split(1000, 3) == [334, 333, 333]\n",
+    + "\n\ndef test_shares_add_up():\n    assert split(1000, 3) == [334, 333, 333]\n",
 }
 # Title -> a function's name and parameters, its value, and a call with the result that it gives.
 FEATURES = {

@@ -6,14 +6,15 @@ from playwright.sync_api import sync_playwright
 
 from support import programs
 
+# Text without coloured fringes makes a smaller screenshot.
+_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-lcd-text"]
+
 
 @contextmanager
 def chromium():
     # Playwright itself turns off Chromium's updates, sync and other background traffic.
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=programs.need("chromium"), args=["--disable-gpu", "--disable-quic"]
-        )
+        yield playwright.chromium.launch(executable_path=programs.need("chromium"), args=_FLAGS)
 
 
 @contextmanager
