@@ -116,6 +116,7 @@ def test_a_task_opens_on_its_gates_its_trail_and_a_coloured_diff(busy, page):
     assert app.locator(".lines > *").evaluate_all(colours) == 3
     first_file = page.locator(f"#{busy.guarded} .file summary").first
     expect(first_file).to_contain_text(".gitlab-ci.yml guarded")
+    expect(page.locator(f"#{busy.guarded} .commands")).to_contain_text(f"approve {busy.guarded}")
 
 
 def test_users_text_stays_text(busy, page):

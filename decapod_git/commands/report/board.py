@@ -25,15 +25,14 @@ _PAST = ("reverted", "landed", "closed")
 Board = dict[str, list[Task]]
 
 
-def _group_of(task: Task, ready: Collection[str]) -> str:
+def state_of(task: Task) -> str:
+    """Its group, unless it is ready."""
     if task.is_reverted:
         return "reverted"
     if task.landed:
         return "landed"
     if task.open_request:
         return "sent_back"
-    if task.id in ready:
-        return "ready"
     return task.state
 
 
@@ -43,7 +42,10 @@ def of(ledger: Ledger, tasks: Sequence[Task]) -> Board:
     ready = {task.id for task in ready_tasks}
     board: Board = {key: [] for key in GROUPS}
     for task in tasks:
-        board[_group_of(task, ready)].append(task)
+        group = state_of(task)
+        if group != "sent_back" and task.id in ready:
+            group = "ready"
+        board[group].append(task)
     for key in _PAST:
         board[key].sort(key=lambda task: task.updated_at, reverse=True)
     return board

@@ -59,6 +59,7 @@ def environment() -> "jinja2.Environment":
         "number": "{:,}".format,
         "sentence": notices.sentence,
         "short": one_line,
+        "state": board.state_of,
         "tone": _tone,
     }
     script = "\n".join((_FOLDER / "scripts" / name).read_text("utf-8") for name in _SCRIPTS)
