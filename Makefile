@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 
-.PHONY: demo test test-runners stress bench replay field lint generate
+.PHONY: demo test test-runners stress bench replay field picture lint generate
 
 demo: .venv/installed
 	PATH="$(BIN):$$PATH" sh docs/demo.sh
@@ -29,6 +29,9 @@ replay: .venv/installed
 
 field: .venv/installed
 	PATH="$(BIN):$$PATH" "$(BIN)/python" tests/field/run.py $(ARGS)
+
+picture: .venv/installed
+	PATH="$(BIN):$$PATH" PYTHONPATH=tests "$(BIN)/python" tests/picture/run.py
 
 lint: .venv/installed
 	"$(BIN)/ruff" check .
