@@ -70,5 +70,8 @@ class Notes:
         for text in texts:
             self.add(text)
 
+    def discard(self, text: str) -> None:
+        self._texts.pop(text, None)
+
     def __iter__(self) -> Iterator[str]:
         return iter(self._texts)

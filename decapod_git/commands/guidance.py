@@ -6,7 +6,7 @@ from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.setup import hooks
 from decapod_git.subsystems.sharing.home import Home
-from decapod_git.subsystems.todo import intent, lookup, stacks
+from decapod_git.subsystems.todo import handovers, intent, lookup, stacks
 from decapod_git.subsystems.todo.model import HELD, Task
 from decapod_git.subsystems.workspace import worktrees
 from decapod_git.subsystems.workspace.worktrees import LinkedWorktree
@@ -61,8 +61,8 @@ def after_landing(clone: Clone, home: Home, task: Task | None) -> list[Step]:
     return steps
 
 
-def _new_work(ledger: Ledger, home: Home) -> list[Step]:
-    if lookup.next_ready(ledger):
+def _new_work(ledger: Ledger, home: Home, agent: str = "") -> list[Step]:
+    if handovers.next_ready_for(ledger, agent):
         start = Step("start", "Claim the next ready task and make its workspace.")
         return [start, *home.if_behind()]
     add = Step("todo.add", "No task is ready; add one.", required=["title"])
@@ -160,7 +160,7 @@ def next_steps(caller: Caller, home: Home) -> list[Step]:
     condition = "holder = ? AND NOT landed AND NOT escalated"
     for task in lookup.where(clone.ledger, condition, caller.name, limit=_MOST_OWN_TASKS):
         steps += _for_held_task(caller, task)
-    steps += _new_work(clone.ledger, home)
+    steps += _new_work(clone.ledger, home, caller.name)
     if not caller.is_agent and _waits_for_a_person(clone.ledger):
         # Second, since a caller with no name may still be an agent, who takes the first.
         steps.insert(1, Step("review", "See what waits for a person."))

@@ -23,6 +23,10 @@ def start_an_hour_later(place, *args):
     return result
 
 
+def command_in(comment):
+    return comment["text"].split("`")[-2]
+
+
 def carriers(project):
     return project.remote.git("for-each-ref", "--format=%(objectname)", "refs/heads/wip").split()
 
@@ -36,14 +40,15 @@ def test_the_next_holder_goes_on_and_the_former_is_told_by_every_command(local):
     assert "draft" in take(local, ann.id).notes
     local.bad("todo", "release", ann.id, "--force", "--reason", "Again")
 
+    assert "left for others" in ann.refused("dependency_blocked", "start").message
+    assert "decapod start" not in ann.text("status").output
+
     bob = local.by("bob").start(ann.id)
     assert bob.rev() == first and bob.path != ann.path
     assert REASON in ann.try_git("commit", "--allow-empty", "-m", "More").output
+    told = f'test@example.test took {ann.id} from you: "{REASON}"'
     for command in ("status", "agent init", "todo heartbeat", "done", "workspace commit"):
-        assert (
-            f'test@example.test took {ann.id} from you: "{REASON}"'
-            in ann.text(*command.split()).output
-        )
+        assert ann.text(*command.split()).output.count(told) == 1
     for command in (["audit", "--op", "todo.release"], ["todo", "log", ann.id]):
         assert f"from ann by force: {REASON}" in local.text(*command).stdout
     bob.ok("done")
@@ -78,6 +83,46 @@ def test_commits_in_another_clone_arrive_once_it_has_learnt(shared, released):
     old.ok("fsck")
     shared.ok("sync")
     shared.ok("fsck")
+
+
+def test_a_holder_who_wakes_after_the_landing_is_told(shared):
+    ann = shared.by("ann").work({"a": "a"})
+    desk = shared.clone("desk")
+    take(desk, ann.id)
+    bob = desk.by("bob").start()
+    bob.commit({"b": "b"})
+    bob.ok("done")
+    bob.ok("land", "--push")
+    assert REASON in ann.try_git("push", "origin", "HEAD:refs/heads/wip/mine").output
+    assert REASON in shared.by("ann").ok("todo", "list").notes
+    assert REASON not in shared.by("ann").ok("status").notes
+
+
+def test_a_holder_on_the_release_passes_commits_on_as_the_comments_say(shared, released):
+    ann = released(shared).clone("old").by("ann").work({"a": "a"})
+    said = shared.text("todo", "release", ann.id, "--force", "--reason", REASON)
+    assert "Release 0.1" in said.stdout
+    ann.refused("claim_required", "done")
+    (comment,) = ann.task(ann.id)["comments"]
+    assert REASON in comment["text"]
+    assert ann.sh(command_in(comment)).status == 0
+    bob = shared.by("bob").start()
+    assert bob.rev() == ann.rev()
+
+    bob.commit({"b": "b"})
+    hand(bob, "ann")
+    assert REASON in ann.text("start", ann.id).output
+    assert ann.sh(command_in(ann.task(ann.id)["comments"][-1])).status == 0
+    assert ann.rev() == bob.rev()
+    ann.ok("fsck")
+
+
+def test_a_handoff_by_the_release_brings_what_was_pushed(shared, released):
+    ann = released(shared).clone("old").by("ann").work({"a": "a"})
+    hand(ann, "bob")
+    assert "only in their clone" in shared.by("bob").ok("start").notes
+    ann.git("push", "--no-verify", "origin", "HEAD")
+    assert shared.by("bob").start(ann.id, "--resume").rev() == ann.rev()
 
 
 def test_beginning_afresh_and_resuming_after_a_lapse(local):

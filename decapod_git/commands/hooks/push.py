@@ -10,6 +10,7 @@ from decapod_git.git.repo import Repo
 from decapod_git.judge import pushes
 from decapod_git.subsystems.audit import override
 from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.todo import heartbeat
 
 
 def _is_home(repo: Repo, remote: str) -> bool:
@@ -50,6 +51,7 @@ def check(session: Session, remote: str, pushed: Sequence[Update]) -> None:
     is_home = _is_home(session.repo, remote)
     if is_home:
         session.home.pull()  # a witness or an approver may have spoken since the last sync
+        heartbeat.tell_of_losses(session, "push")
     for update in of_branches:
         _check_branch(session, remote, update.ref.removeprefix(branches.HEADS), update)
     if is_home:

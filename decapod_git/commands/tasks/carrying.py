@@ -11,7 +11,6 @@ from decapod_git.errors import DecapodError, Fault
 from decapod_git.git import branches, history, transport
 from decapod_git.judge import pushes
 from decapod_git.subsystems.clone import Clone
-from decapod_git.subsystems.policy.trunk import is_among
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import events
 from decapod_git.subsystems.todo.model import Handover, Task
@@ -20,22 +19,6 @@ from decapod_git.subsystems.workspace import earlier_work, keeping
 from decapod_git.text import one_line
 
 _CAUSE_WIDTH = 500
-
-
-def _leaf(task: Task, handover: Handover) -> str:
-    """Each handover has a branch of its own, so that no push replaces another's commits."""
-    return f"{task.id}-{handover.id[:8]}"
-
-
-def _name(clone: Clone, task: Task, handover: Handover) -> str:
-    """One that the policy lets be pushed unproven, or failing that, a work branch."""
-    leaf = _leaf(task, handover)
-    for pattern in clone.trunk.rules.policy.unproven:
-        name = pattern.replace("**", "*").replace("*", leaf)
-        is_valid = clone.repo.git_or_none("check-ref-format", branches.HEADS + name) is not None
-        if leaf in name and is_valid and is_among(name, [pattern]):
-            return name
-    return f"handoff-{leaf}"
 
 
 def _record(session: Session, task: Task, text: str, carried: events.Carried) -> None:
@@ -76,7 +59,7 @@ def _send(session: Session, task: Task, handover: Handover, remote: str, commit:
     if session.trunk.contains(commit):
         _record(session, task, f"{holder} left no commits.", events.Carried(handover.id))
         return
-    branch = _name(session.clone, task, handover)
+    branch = earlier_work.carrier_name(session.clone, task.id, handover.id)
     if cause := _why_not_pushed(session, remote, commit, branch):
         session.notes.add(
             f"Warning: the commits of {holder} on {task.id} were not pushed, and are only in this "
@@ -86,7 +69,7 @@ def _send(session: Session, task: Task, handover: Handover, remote: str, commit:
     # Release 0.1 does not look for the branch, but shows this.
     text = (
         f"The commits of {holder}, up to {commit[:12]}, are on the remote's branch {branch}. "
-        "If `start` does not bring them, pull that branch."
+        f"If `start` does not bring them: `git pull --no-rebase --no-edit {remote} {branch}`."
     )
     _record(session, task, text, events.Carried(handover.id, commit, branch))
     session.notes.add(f"The commits of {holder} on {task.id} were pushed to {branch} on {remote}.")
@@ -121,7 +104,8 @@ def delete(session: Session, task: Task, handover: Handover) -> None:
     if remote is None or branch is None or handover.commit is None or session.home.offline:
         return
     # The name comes from the stream, which must not be able to name a branch of anyone else's.
-    if _leaf(task, handover) not in branch or session.trunk.protects(branch):
+    leaf = earlier_work.carrier_leaf(task.id, handover.id)
+    if leaf not in branch or session.trunk.protects(branch):
         return
     if not _has_left_the_clone(session.clone, task):
         return

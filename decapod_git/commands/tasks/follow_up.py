@@ -23,6 +23,7 @@ def afterwards(session: Session, op: str) -> Iterator[None]:
         yield
     except Refusal as refusal:
         after(session, op)
+        session.notes.discard(refusal.message)
         feedback.remind(session.caller, session.notes, refusal)
         raise
     after(session, op)

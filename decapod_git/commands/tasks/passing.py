@@ -1,5 +1,6 @@
 """`todo release` and `todo handoff`: a task passes to another holder."""
 
+import shlex
 from typing import Annotated
 
 from decapod_git.commands.tasks import follow_up
@@ -36,7 +37,11 @@ def release(
     if reason is not None:
         required(reason, "The reason")
     if force and reason:
-        return _take(session, id, reason)
+        claims.catch_up(session.caller, session.home)
+        found = lookup.find(session.ledger, id)
+        is_own = found.holder is not None and found.holder == session.caller.named_agent
+        if not is_own:
+            return _take(session, found.id, reason)
 
     def event(task: Task) -> Event:
         claim_id = claims.require_holder(session.caller, task, "todo.release")
@@ -58,21 +63,33 @@ def _not_held(task: Task) -> BadInput:
     return BadInput("not_applicable", f"{task.id} is {standing}, and nobody holds it.", [step])
 
 
-def _take(session: Session, given: str, reason: str) -> Reply[OneTask]:
+def _comment(session: Session, task: Task, event_id: str, reason: str) -> str:
+    """Release 0.1 sees no reason in a release, and sends no commits, but shows a comment."""
+    text = f"Taken from {task.holder}: {reason}"
+    remote = session.repo.home
+    if remote and task.branch and not earlier_work.has_worked_in(session.clone, task.holder or ""):
+        carrier = earlier_work.carrier_name(session.clone, task.id, event_id)
+        command = shlex.join(["git", "push", remote, f"{task.branch}:{carrier}"])
+        text += f"\nIf their clone has release 0.1, `{command}` there passes the commits on."
+    return text
+
+
+def _take(session: Session, task_id: str, reason: str) -> Reply[OneTask]:
     ledger = session.ledger
-    claims.catch_up(session.caller, session.home)
-    task_id = lookup.find(ledger, given).id
+    taker = _taker(session.caller)
 
     def emit(transaction: Transaction) -> str:
         task = lookup.find(ledger, task_id)
         if task.claim is None or task.holder is None or task.landed:
             raise _not_held(task)
         event_id = transaction.emit(events.Released(task.id, task.claim.id, reason, task.holder))
-        # Release 0.1 sees no reason in a release.
-        transaction.emit(events.Commented(task.id, f"Taken from {task.holder}: {reason}"))
+        transaction.emit(events.Commented(task.id, _comment(session, task, event_id, reason)))
         return event_id
 
-    event_id = ledger.write(TODO, _taker(session.caller), emit)
+    event_id = ledger.write(TODO, taker, emit)
+    task, handover = _handover(session, task_id, event_id)
+    said = f"{task.id} was taken from {handover.holder}: {reason}"
+    lessons.takeover(session.caller, taker, task, said, event_id)
     is_known_at_home = session.home.push()
     task, handover = _send_commits(session, task_id, event_id)
     holder = one_line(handover.holder)
@@ -125,7 +142,8 @@ def _where_the_commits_are(session: Session, task: Task, handover: Handover) -> 
         )
     return (
         f"Any commits that {holder} has not pushed are only in their clone. "
-        "They are sent when that clone next syncs, as `start` and `done` do too."
+        "They are sent when that clone next syncs, as `start` and `done` do too. "
+        "Release 0.1 has to push them by hand, as `todo show` tells."
     )
 
 

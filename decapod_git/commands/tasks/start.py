@@ -215,7 +215,7 @@ def _claim(session: Session, task_id: str | None, who: Identity) -> Begun:
         session, task_id, who, lambda task: making.attempt_for(session.caller, task, who.name)
     )
     if won is None:
-        raise claims.nothing_ready(session.ledger)
+        raise claims.nothing_ready(session.ledger, who.name)
     # The task may be ready only because a dependency has landed since we looked at the trunk.
     session.clone.reread_trunk()
     dependencies = lookup.all_dependencies(session.ledger, won.task)

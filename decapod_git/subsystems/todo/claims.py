@@ -55,8 +55,8 @@ def _is_own(caller: Caller, who: Identity, task: Task) -> bool:
     return caller.marker is not None and caller.marker.task == task.id
 
 
-def other_work(ledger: Ledger) -> Step:
-    if lookup.next_ready(ledger):
+def other_work(ledger: Ledger, agent: str = "") -> Step:
+    if handovers.next_ready_for(ledger, agent):
         return Step("start", "Take the next ready task.")
     return Step("todo.list", "See what the tasks are waiting for.")
 
@@ -74,10 +74,12 @@ def catch_up_for_new_work(caller: Caller, home: Home) -> None:
     landed.notice(caller)
 
 
-def _wanted(ledger: Ledger, task_id: str | None, passing: Collection[str]) -> Task | None:
+def _wanted(
+    ledger: Ledger, task_id: str | None, agent: str, passing: Collection[str]
+) -> Task | None:
     if task_id:
         return lookup.get(ledger, task_id)
-    return lookup.next_ready(ledger, passing)
+    return handovers.next_ready_for(ledger, agent, passing)
 
 
 def take(
@@ -98,7 +100,7 @@ def take(
 
     def claim(transaction: Transaction) -> tuple[str, str] | None:
         """Gives the ids of the task and of the claim on it."""
-        task = _wanted(ledger, task_id, passing)
+        task = _wanted(ledger, task_id, who.name, passing)
         if task is None:
             return None
         is_own = _is_own(session.caller, who, task)
@@ -218,7 +220,7 @@ def _notes_on_readiness(task: Task, dependencies: list[Task], children: list[Tas
     return notes
 
 
-def nothing_ready(ledger: Ledger) -> Refusal:
+def nothing_ready(ledger: Ledger, agent: str) -> Refusal:
     steps = []
     for task in lookup.where(ledger, "state = 'verified' AND landed = 0", limit=1):
         reason = "Land verified work, which others may wait for."
@@ -232,6 +234,8 @@ def nothing_ready(ledger: Ledger) -> Refusal:
     message = "No task is ready."
     if unfinished:
         message = f"No task is ready: {held} held, {unfinished - held} waiting or escalated."
+    if left := handovers.left_for_others(ledger, agent):
+        message = f"No task is ready for you. Taken from you, and left for others: {some(left)}."
     hint = "Add a task, or wait for one to become ready."
     evidence = {"unfinished": unfinished, "held": held}
     if held and held == unfinished:
@@ -245,7 +249,7 @@ def require_holder(caller: Caller, task: Task, op: str) -> str:
         return task.claim.id
     ledger = caller.clone.ledger
     holder = one_line(task.holder or "")
-    steps = [other_work(ledger)]
+    steps = [other_work(ledger, caller.name)]
     if taken := handovers.taken_from(task, caller.name):
         message = handovers.why_taken(task, taken)
         hint = "Say in a comment what the next holder should know, and take another task."

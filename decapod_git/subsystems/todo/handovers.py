@@ -38,6 +38,30 @@ def taken_from(task: Task, agent: str) -> Handover | None:
     return None
 
 
+def left_for_others(ledger: Ledger, agent: str) -> list[str]:
+    """The tasks that were just taken from that agent, who gets them back only by asking by id."""
+    found = []
+    for task, handover in load(ledger, ids(ledger, "tell", agent)):
+        if task.state == "draft" and handover == task.last_handover:
+            found.append(task.id)
+    return found
+
+
+def next_ready_for(ledger: Ledger, agent: str, passing: Collection[str] = ()) -> Task | None:
+    return lookup.next_ready(ledger, [*passing, *left_for_others(ledger, agent)])
+
+
+def unrecorded(task: Task) -> Handover | None:
+    """Stands for the handoff that began the claim, if release 0.1 made it, which records none."""
+    if task.claim is None or task.last_handover:
+        return None
+    for comment in task.comments:
+        began_the_claim = comment.kind == "handoff" and comment.at == task.claim.since
+        if began_the_claim and comment.author != task.holder:
+            return Handover(task.claim.id, comment.author, task.branch, len(task.attempts))
+    return None
+
+
 def why_taken(task: Task, handover: Handover) -> str:
     taker = one_line(handover.taken_by or "")
     reason = one_line(handover.reason or "", _REASON_WIDTH)
@@ -65,6 +89,8 @@ def losses(caller: Caller, op: str, told: Collection[str]) -> dict[str, str | No
             due[handover_id] = task_id
     said: dict[str, str | None] = dict.fromkeys(lost)
     for task, handover in load(ledger, due):
+        if task.settled and handover.id in told and task.id != here:
+            continue
         if handover == taken_from(task, caller.name):
             said[handover.id] = why_taken(task, handover)
     return said

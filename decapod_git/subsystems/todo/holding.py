@@ -38,7 +38,7 @@ def claim(
         task_id = lookup.find(session.ledger, id).id
     won = claims.take(session, task_id, session.caller.identity)
     if won is None:
-        raise claims.nothing_ready(session.ledger)
+        raise claims.nothing_ready(session.ledger, session.actor)
     task = won.task
     heading = f"Claimed {task.id}"
     if won.provisional:

@@ -135,7 +135,7 @@ def _duties(task: Task) -> Iterator[tuple[str, Duty, str]]:
     for handover in task.handovers:
         if task.settled and handover.carrier:
             yield handover.id, "delete", ""
-        if handover.taken_by and not task.landed and task.holder != handover.holder:
+        if handover.taken_by and task.holder != handover.holder:
             yield handover.id, "tell", handover.holder
     if last := task.last_handover:
         if last.branch and not last.is_sent:

@@ -22,6 +22,13 @@ def handoff(caller: Caller, task: Task, summary: str, event_id: str) -> None:
     caller.clone.ledger.append(FEDERATION, caller.name, node)
 
 
+def takeover(caller: Caller, taker: str, task: Task, said: str, event_id: str) -> None:
+    """`start` shows its title, in release 0.1 too."""
+    title = one_line(mask(said), _MOST_TITLE)
+    node = Added("handoff", title, said, "background", sources=[f"event:{event_id}"], task=task.id)
+    caller.clone.ledger.append(FEDERATION, taker, node)
+
+
 def lesson(
     caller: Caller, task: Task, text: str, commit: str | None, attestations: Sequence[str]
 ) -> str:

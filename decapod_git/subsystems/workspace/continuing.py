@@ -13,6 +13,7 @@ from decapod_git.subsystems.caller import marker
 from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.setup import commit_messages
+from decapod_git.subsystems.todo import handovers
 from decapod_git.subsystems.todo.model import Handover, Task
 from decapod_git.subsystems.workspace import earlier_work, worktrees
 from decapod_git.subsystems.workspace.worktrees import LinkedWorktree
@@ -36,9 +37,13 @@ def chosen(*, resume: bool, fresh: bool) -> Choice:
     return None
 
 
+def _handover_of(task: Task) -> Handover | None:
+    return task.last_handover or handovers.unrecorded(task)
+
+
 def is_due(task: Task, linked: LinkedWorktree) -> bool:
     """Whether the workspace has yet to take up, or turn down, what its task came with."""
-    handover = task.last_handover
+    handover = _handover_of(task)
     return bool(handover and linked.marker and linked.marker.took_up != handover.id)
 
 
@@ -56,15 +61,20 @@ def settle(session: Session, task: Task, linked: LinkedWorktree, choice: Choice)
         session.notes.add(f"Warning: {obstacle}")
         return linked
     git_dir = linked.worktree.git_dir
-    if is_settled and task.last_handover and linked.marker:
-        marker.write(git_dir, replace(linked.marker, took_up=task.last_handover.id))
+    handover = _handover_of(task)
+    if is_settled and handover and linked.marker:
+        marker.write(git_dir, replace(linked.marker, took_up=handover.id))
+    return _reread(session, linked)
+
+
+def _reread(session: Session, linked: LinkedWorktree) -> LinkedWorktree:
     everywhere = worktrees.everywhere(session.repo)
-    return next(one for one in everywhere if one.worktree.git_dir == git_dir)
+    return next(one for one in everywhere if one.worktree.git_dir == linked.worktree.git_dir)
 
 
 def offer(clone: Clone, task: Task, linked: LinkedWorktree) -> list[Step]:
     """The other choice than the one that `start` makes unasked, while no work is done yet."""
-    if len(task.attempts) < 2 and not task.last_handover:
+    if len(task.attempts) < 2 and not task.handovers:
         return []
     params: dict[str, object] = {"id": task.id, "agent": linked.owner}
     is_on_trunk = clone.trunk.contains(linked.worktree.head or "")
@@ -77,6 +87,9 @@ def offer(clone: Clone, task: Task, linked: LinkedWorktree) -> list[Step]:
 
 def _go_on(session: Session, task: Task, linked: LinkedWorktree, *, is_asked: bool) -> bool:
     """False if more commits may yet arrive."""
+    if unrecorded := handovers.unrecorded(task):
+        _go_on_from_what_was_pushed(session, task, linked, unrecorded)
+        linked = _reread(session, linked)
     tip = earlier_work.find(session.clone, session.home, task)
     missing = None
     if task.last_handover:
@@ -88,6 +101,23 @@ def _go_on(session: Session, task: Task, linked: LinkedWorktree, *, is_asked: bo
     if tip and not history.is_ancestor(session.repo, tip, linked.worktree.head or ""):
         _take_up(session, task, linked, tip)
     return missing is None
+
+
+def _go_on_from_what_was_pushed(
+    session: Session, task: Task, linked: LinkedWorktree, handover: Handover
+) -> None:
+    """Release 0.1 sends no commits with a handoff."""
+    if handover.branch is None or earlier_work.has_worked_in(session.clone, handover.holder):
+        return
+    tip = earlier_work.pushed_tip(session.clone, session.home, handover.branch)
+    if tip is None:
+        session.notes.add(
+            f"The branch {handover.branch} was never pushed, so any commits of "
+            f"{one_line(handover.holder)} are only in their clone. Once they push it, "
+            f"`git decapod start {task.id} --resume` brings them in."
+        )
+    elif not history.is_ancestor(session.repo, tip, linked.worktree.head or ""):
+        _take_up(session, task, linked, tip)
 
 
 def _what_is_missing(session: Session, task: Task, handover: Handover) -> str | None:

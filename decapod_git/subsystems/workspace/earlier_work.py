@@ -3,13 +3,30 @@
 from contextlib import suppress
 
 from decapod_git.errors import Fault
-from decapod_git.git import history
+from decapod_git.git import branches, history
 from decapod_git.subsystems.clone import Clone
+from decapod_git.subsystems.policy.trunk import is_among
 from decapod_git.subsystems.sharing.home import Home
 from decapod_git.subsystems.todo import heartbeat
 from decapod_git.subsystems.todo.model import Handover, Task
 from decapod_git.subsystems.workspace import targets, worktrees
 from decapod_git.subsystems.workspace.worktrees import LinkedWorktree
+
+
+def carrier_leaf(task_id: str, handover_id: str) -> str:
+    """Each handover has a branch of its own, so that no push replaces another's commits."""
+    return f"{task_id}-{handover_id[:8]}"
+
+
+def carrier_name(clone: Clone, task_id: str, handover_id: str) -> str:
+    """One that the policy lets be pushed unproven, or failing that, a work branch."""
+    leaf = carrier_leaf(task_id, handover_id)
+    for pattern in clone.trunk.rules.policy.unproven:
+        name = pattern.replace("**", "*").replace("*", leaf)
+        is_valid = clone.repo.git_or_none("check-ref-format", branches.HEADS + name) is not None
+        if leaf in name and is_valid and is_among(name, [pattern]):
+            return name
+    return f"handoff-{leaf}"
 
 
 def workspace_of(clone: Clone, task: Task, agent: str) -> LinkedWorktree | None:
@@ -46,6 +63,11 @@ def _fetch(clone: Clone, home: Home, branch: str) -> None:
         targets.fetch_branch(clone, home, branch)
 
 
+def pushed_tip(clone: Clone, home: Home, branch: str) -> str | None:
+    _fetch(clone, home, branch)
+    return clone.trunk.branches.remote.get(branch)
+
+
 def was_fetched(clone: Clone, home: Home, handover: Handover) -> bool:
     """Whether the commit that was sent is here, once its branch is fetched if need be."""
     if handover.commit is None:
@@ -65,8 +87,9 @@ def _tips(clone: Clone, home: Home, task: Task, branch: str) -> list[str | None]
         if was_fetched(clone, home, handover):
             tips.append(handover.commit)
             break
-    if not handovers or not handovers[-1].is_sent:
-        _fetch(clone, home, branch)
+        if not handover.is_sent:  # a holder who has release 0.1 can push it by hand
+            tips.append(pushed_tip(clone, home, carrier_name(clone, task.id, handover.id)))
+    _fetch(clone, home, branch)
     known = clone.trunk.branches
     if branch != task.branch:
         tips.append(known.local.get(branch))
@@ -86,12 +109,12 @@ def _newest(clone: Clone, tips: list[str | None]) -> str | None:
 
 def find(clone: Clone, home: Home, task: Task) -> str | None:
     """The last commit of the latest earlier work that can be had."""
-    branches = [attempt.branch for attempt in reversed(task.attempts)]
-    branches.sort(key=lambda branch: branch == task.branch)
+    names = [attempt.branch for attempt in reversed(task.attempts)]
+    names.sort(key=lambda branch: branch == task.branch)
     handover = task.last_handover
     if handover and handover.branch:
-        branches.insert(0, handover.branch)
-    for branch in dict.fromkeys(branches):
+        names.insert(0, handover.branch)
+    for branch in dict.fromkeys(names):
         if tip := _newest(clone, _tips(clone, home, task, branch)):
             return tip
     return None

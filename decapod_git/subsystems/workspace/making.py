@@ -1,12 +1,10 @@
 """Choosing a workspace and its branch, for a task or for an agent that has none."""
 
-from contextlib import suppress
 from itertools import chain, count
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from decapod_git.errors import Fault
 from decapod_git.git import checkouts, history
 from decapod_git.git import worktrees as git_worktrees
 from decapod_git.git.repo import Repo
@@ -97,7 +95,8 @@ def for_task(session: Session, task: Task, who: Identity) -> tuple[Task, LinkedW
         path = linked.path
     else:
         mark = Marker(who.name, who.anonymous, task.id)
-        path = folders.provide(session.clone, task.branch, _starting_commit(session, task), mark)
+        commit = targets.branch_tip(session.clone, task) or session.trunk.newest()
+        path = folders.provide(session.clone, task.branch, commit, mark)
     return task, _mark(repo, path, who, task.id)
 
 
@@ -123,21 +122,6 @@ def _begin_branch_here(caller: Caller, task: Task) -> LinkedWorktree | None:
         return None
     git_worktrees.start_branch(linked.path, task.branch)
     return linked
-
-
-def _starting_commit(session: Session, task: Task) -> str:
-    """After a handoff from another clone, that is the branch as its last holder pushed it."""
-    assert task.branch
-    was_handed_off = any(comment.kind == "handoff" for comment in task.comments)
-    # A handover, which release 0.1 does not record, has its own way to bring the commits.
-    if was_handed_off and not task.last_handover and not targets.branch_tip(session.clone, task):
-        with suppress(Fault):
-            targets.fetch_branch(session.clone, session.home, task.branch)
-        if not targets.branch_tip(session.clone, task):
-            session.notes.add(
-                f"The branch {task.branch} was never pushed, so this workspace begins at the trunk."
-            )
-    return targets.branch_tip(session.clone, task) or session.trunk.newest()
 
 
 def without_task(caller: Caller, who: Identity) -> LinkedWorktree:
