@@ -85,6 +85,14 @@ def test_commits_in_another_clone_arrive_once_it_has_learnt(shared, released):
     shared.ok("fsck")
 
 
+def test_published_work_is_taken_up_while_its_clone_is_silent(shared):
+    ann = shared.by("ann").verified({"a": "a"})
+    ann.ok("workspace", "publish")
+    desk = shared.clone("desk")
+    assert take(desk, ann.id)["task"]["state"] == "draft"
+    assert desk.start().rev() == ann.rev()
+
+
 def test_a_holder_who_wakes_after_the_landing_is_told(shared):
     ann = shared.by("ann").work({"a": "a"})
     desk = shared.clone("desk")

@@ -142,7 +142,7 @@ def _where_the_commits_are(session: Session, task: Task, handover: Handover) -> 
         )
     return (
         f"Any commits that {holder} has not pushed are only in their clone. "
-        "They are sent when that clone next syncs, as `start` and `done` do too. "
+        "That clone tries to send them on its next `sync`, `start` or `done`. "
         "Release 0.1 has to push them by hand, as `todo show` tells."
     )
 
@@ -175,5 +175,5 @@ def handoff(
     ]
     steps = [claims.other_work(session.ledger)]
     if session.repo.home and handover.branch and not handover.is_sent:
-        steps.insert(0, Step("sync", "Try again to send the commits."))
+        steps.insert(0, Step("sync", "Once the cause is mended: send the commits."))
     return Reply(OneTask(task), "\n".join(lines), steps)

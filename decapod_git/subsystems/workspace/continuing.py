@@ -138,7 +138,7 @@ def _what_is_missing(session: Session, task: Task, handover: Handover) -> str | 
         return None  # the workspace itself has passed on
     return (
         f"Any commits that {holder} has not pushed are only in their clone. "
-        f"They are sent when that clone next syncs, and {again}"
+        f"That clone tries to send them when it next syncs, and {again}"
     )
 
 
