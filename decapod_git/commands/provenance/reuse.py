@@ -37,7 +37,7 @@ class Inputs:
         every_file = history.changes(repo, None, self._chain.commits[position].id)
         self._position = position
         self._folders = plan.input_folders(repo, gate, every_file)
-        self._named = {file.path for file in history.matching(every_file, gate.inputs)}
+        self._named = {file.path for file in history.matching(every_file, gate.taken_in)}
         in_key = plan.in_inputs_key(gate, every_file, self._folders)
         self._entries = [as_digested(file) for file in in_key]
         # A name that is not UTF-8 is stored with escapes, which sort elsewhere than git has it.
@@ -45,7 +45,7 @@ class Inputs:
 
     def _apply(self, files: list[FileChange]) -> None:
         gate = self._check.gate
-        for file in history.matching(files, gate.inputs):
+        for file in history.matching(files, gate.taken_in):
             if file.new is None:
                 self._named.discard(file.path)
             else:

@@ -9,6 +9,7 @@ from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.policy.model import Gate, Policy, parse
 from decapod_git.subsystems.setup import ci_files, project_files
 from decapod_git.subsystems.setup.detect import detect
+from decapod_git.text import some
 
 
 class NewPolicy(NamedTuple):
@@ -32,6 +33,8 @@ def new_policy(caller: Caller, gates: list[Gate]) -> NewPolicy:
         policy = replace(policy, gate=detection.gates, workspace=detection.workspace)
         left_out = detection.left_out
         choices += [f"chose the gate {choice.description}" for choice in detection.choices]
+        if unread := sorted({glob for gate in policy.gate for glob in gate.left_out}):
+            choices.append(f"left out of `inputs`, as no test seems to read them: {some(unread)}")
         if detection.workspace.setup:
             choices.append(f"chose the setup `{detection.workspace.setup}`")
     guarded = ci_files.guarding(policy.guarded, ci_files.in_checkout(repo))

@@ -10,7 +10,9 @@ from decapod_git.subsystems.syntax import languages
 
 
 def is_in_folder_or_inputs(gate: Gate, path: str) -> bool:
-    if globs.matches_any(gate.inputs, path):
+    if globs.matches_any(gate.left_out, path):
+        return False
+    if globs.matches_any(gate.taken_in, path):
         return True
     if gate.dir:
         return gate_folder.holds(gate, path)

@@ -15,6 +15,8 @@ from decapod_git.text import one_line, suggestion
 POLICY_FILE = ".decapod/config.toml"
 # As `junit`: read the tests' results from what the gate prints.
 OWN_OUTPUT = "-"
+# Before a glob in `inputs`.
+LEAVE_OUT = "!"
 MOST_POLICY_BYTES = 1 << 20
 _MOST_WITNESSES = 1000
 _VERSION = r"^\d{1,9}(\.\d{1,9}){0,2}\Z"
@@ -35,6 +37,18 @@ def _check_paths(key: str, paths: list[str]) -> None:
                 f"`{key}` takes paths inside the repository, from its top and with `/`, "
                 f"not {path!r}"
             )
+
+
+def _check_inputs(inputs: list[str]) -> None:
+    """As `_check_paths`, but a path may have LEAVE_OUT before it."""
+    for index, written in enumerate(inputs):
+        paths = [written.removeprefix(LEAVE_OUT)]
+        _check_paths("inputs", paths)
+        inputs[index] = paths[0]
+        if written.startswith(LEAVE_OUT):
+            inputs[index] = LEAVE_OUT + paths[0]
+    if inputs and all(path.startswith(LEAVE_OUT) for path in inputs):
+        raise ValueError('`inputs` only leaves paths out; add what it takes in, such as "**"')
 
 
 def is_inside_repository(path: str) -> bool:
@@ -62,7 +76,7 @@ class Gate(Struct, frozen=True, omit_defaults=True):
         clock.seconds(self.timeout)
         if self.select and "{files}" not in self.select and "{dirs}" not in self.select:
             raise ValueError("`select` needs {files} or {dirs}, where the tests to run are put")
-        _check_paths("inputs", self.inputs)
+        _check_inputs(self.inputs)
         _check_paths("pinned", self.pinned)
         if self.junit:
             _check_paths("junit", [self.junit])
@@ -71,6 +85,16 @@ class Gate(Struct, frozen=True, omit_defaults=True):
             # One spelling, so that `web/` and `./web` are one gate, and `.` is the default.
             names = [name for name in self.dir.split("/") if name not in ("", ".")]
             msgspec.structs.force_setattr(self, "dir", "/".join(names) or None)
+
+    @property
+    def taken_in(self) -> list[str]:
+        """The globs of `inputs` that add files."""
+        return [glob for glob in self.inputs if not glob.startswith(LEAVE_OUT)]
+
+    @property
+    def left_out(self) -> list[str]:
+        """The globs of `inputs` that take files away."""
+        return [glob[1:] for glob in self.inputs if glob.startswith(LEAVE_OUT)]
 
     @property
     def command_line(self) -> str:

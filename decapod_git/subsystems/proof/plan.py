@@ -193,12 +193,37 @@ def input_folders(repo: Repo, gate: Gate, every_file: Sequence[FileChange]) -> l
     return linked_packages.folders(repo, every_file, gate.dir)
 
 
-def in_inputs_key(gate: Gate, files: Sequence[FileChange], folders: list[str]) -> list[FileChange]:
-    """Those of `files` that a run of the gate is taken to depend on."""
-    inputs = set(history.matching(files, gate.inputs))
+def _taken_in(gate: Gate, files: Sequence[FileChange], folders: list[str]) -> list[FileChange]:
+    inputs = set(history.matching(files, gate.taken_in))
     inputs.update(history.matching(files, gate.pinned))
     inputs.update(history.matching(files, [globs.escape(one) for one in folders]))
     return [file for file in files if file in inputs or _is_beside_or_above(gate, file.path)]
+
+
+def left_out(gate: Gate, files: Sequence[FileChange]) -> list[FileChange]:
+    """Those of `files` whose content the gate's inputs leave out. A pinned file's never is."""
+    if not gate.left_out:
+        return []
+    named = history.matching(files, gate.left_out)
+    pinned = set(history.matching(named, gate.pinned))
+    return [file for file in named if file not in pinned]
+
+
+def _mode_of(entry: str | None) -> str | None:
+    return entry and entry.partition(" ")[0]
+
+
+def in_inputs_key(gate: Gate, files: Sequence[FileChange], folders: list[str]) -> list[FileChange]:
+    """Those of `files` that a run of the gate is taken to depend on."""
+    unread = set(left_out(gate, files))
+    listing = []
+    for file in _taken_in(gate, files, folders):
+        if file not in unread:
+            listing.append(file)
+        elif _is_beside_or_above(gate, file.path):
+            # Whatever it says, a README that a manifest names has to be there for the setup.
+            listing.append(FileChange(file.path, _mode_of(file.old), _mode_of(file.new)))
+    return listing
 
 
 def inputs_key_of(check: Check, files_digest: str) -> str:
@@ -211,7 +236,7 @@ def inputs_key(change: Change, check: Check, *, at_base: bool = False) -> str | 
     if not gate.inputs:
         return None
     every_file = change.every_file_at_base if at_base else change.every_file
-    if not history.matching(every_file, gate.inputs):
+    if not history.matching(every_file, gate.taken_in):
         return None
     listing = in_inputs_key(gate, every_file, input_folders(change.repo, gate, every_file))
     return inputs_key_of(check, digest_of(listing))

@@ -117,11 +117,19 @@ class Runner(ExitStack):
         watched = []
         if check.kind == "plain":
             watched = unopened.worth_watching(change)
-        unopened.make_stale(place.files.path, watched)
+        left_out = unopened.meant_to_stay_shut(change, gate)
+        all_watched = list(dict.fromkeys([*watched, *left_out]))
+        unopened.make_stale(place.files.path, all_watched)
         tested = place.prepare(change, overlay)
         log = process.new_log(change.repo)
-        observed = self._observe(check, place, log, watched)
-        outcome, reason, ended, cases, counts, never_opened = observed
+        observed = self._observe(check, place, log, all_watched)
+        outcome, reason, ended, cases, counts, not_opened = observed
+        never_opened = sorted(set(watched).intersection(not_opened))
+        inputs = plan.inputs_key(change, check)
+        if opened := sorted(set(left_out).difference(not_opened)):
+            inputs = None  # so it holds for its own tree alone
+            if outcome == "passed" and reason is None:
+                reason = f"not reusable: it may have read {some(opened, 3)}, left out of `inputs`"
         with log.open("rb") as file:
             log_digest = hashlib.file_digest(file, blake3).hexdigest()  # type: ignore[type-var]
         log = log.replace(lookup.log_path(change.repo, log_digest))
@@ -138,7 +146,7 @@ class Runner(ExitStack):
             finished_at=clock.now(),
             milliseconds=round(ended.seconds * 1000),
             overlay=check.overlay_digest,
-            inputs=plan.inputs_key(change, check),
+            inputs=inputs,
             exit_status=ended.status,
             reason=reason,
             counts=counts,

@@ -1,4 +1,4 @@
-"""Seeing which of a change's files a gate never opens. Only Linux can tell."""
+"""Seeing which files a gate never opens. Only Linux can tell."""
 
 import os
 import sys
@@ -7,6 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from decapod_git.git import history
+from decapod_git.subsystems.policy.model import Gate
+from decapod_git.subsystems.proof import plan
 from decapod_git.subsystems.proof.change import Change
 
 MOST_FILES = 500
@@ -18,6 +21,17 @@ def worth_watching(change: Change) -> list[str]:
         return []
     paths = [file.path for file in change.files if file.new and not file.path.endswith(_PROSE)]
     return paths[:MOST_FILES]
+
+
+def meant_to_stay_shut(change: Change, gate: Gate) -> list[str]:
+    """The files that the gate's inputs leave out. A test that reads one may have come since."""
+    if sys.platform != "linux" or not gate.left_out:
+        return []
+    names = []
+    for file in plan.left_out(gate, change.every_file):
+        if not history.is_link(file.new) and not history.is_submodule(file.new):
+            names.append(file.path)
+    return names
 
 
 def _plain_files(top: Path, names: Sequence[str]) -> list[str]:

@@ -17,6 +17,7 @@ from decapod_git.subsystems.setup.gate_inputs import Inputs
 from decapod_git.subsystems.setup.projects import Found, Projects
 from decapod_git.subsystems.setup.runners.project import Project, glob_for
 from decapod_git.subsystems.setup.runners.tree import Tree
+from decapod_git.subsystems.setup.unread_docs import UnreadDocs
 from decapod_git.text import count, one_line, slug, some
 
 
@@ -117,6 +118,7 @@ def _choices(chosen: Sequence[Found]) -> list[Choice]:
     if not chosen:
         return []
     inputs = Inputs(chosen)
+    unread_docs = UnreadDocs(chosen[0].project.tree)
     choices: list[Choice] = []
     for one in chosen:
         name = "tests"
@@ -131,6 +133,7 @@ def _choices(chosen: Sequence[Found]) -> list[Choice]:
                 pinned=_from_top(one.project, [*gate.pinned, *one.detected.pinned_above]),
             )
         gate = replace(gate, pinned=[*gate.pinned, *_linked_settings(one, gate)])
+        gate = replace(gate, inputs=unread_docs.inputs_of(one, gate))
         choices.append(Choice(gate, one))
     return choices
 

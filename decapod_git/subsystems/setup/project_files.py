@@ -196,7 +196,9 @@ def gate_tables(gates: Sequence[Gate]) -> str:
 
 
 def _needs_this_release(gate: Gate) -> bool:
-    """Release 0.1 takes `junit` for the name of one file."""
+    """Release 0.1 takes `junit` for the name of one file, and has no `!` in `inputs`."""
+    if gate.left_out:
+        return True
     return bool(gate.select or gate.dir or gate.junit == OWN_OUTPUT or "*" in (gate.junit or ""))
 
 
