@@ -76,17 +76,24 @@ def _since_first_run(clone: Clone, commits: list[Commit]) -> int:
     return numbers[-1] + max(len(landing), 1)
 
 
-def from_the_first_proven(clone: Clone, tip: str) -> Audit:
+def _from_the_first_proven(clone: Clone, commits: list[Commit]) -> Audit:
     """While no commit is proven, it has all that came after the first policy."""
-    commits = commit_log.first_parents(clone.repo, tip)
     under_policy = _since_adoption(clone, commits)
     since_use = commits[: max(under_policy, _since_first_run(clone, commits))]
     audited = Standings(clone, since_use).all()
-    proven = [n for n, one in enumerate(audited) if one.standing in ("proven", "branch_proven")]
+    proven = [number for number, one in enumerate(audited) if one.is_proven]
     if not proven:
         return Audit(audited[:under_policy], [])
     end = proven[-1] + 1
     return Audit(audited[:end], audited[end:under_policy])
+
+
+def newest(clone: Clone, tip: str, most: int) -> list[Audited]:
+    """The newest commits of an audit of the trunk, without reading the older ones."""
+    commits = commit_log.first_parents(clone.repo, tip, most=most + 1)
+    if _since_adoption(clone, commits) == most:
+        return Standings(clone, commits[:most]).all()
+    return _from_the_first_proven(clone, commits).commits
 
 
 def of_trunk(clone: Clone) -> Audit:
@@ -94,7 +101,7 @@ def of_trunk(clone: Clone) -> Audit:
     tips = clone.trunk.newest_tips
     if not tips:
         return Audit([], [])
-    audit = from_the_first_proven(clone, tips[0])
+    audit = _from_the_first_proven(clone, commit_log.first_parents(clone.repo, tips[0]))
     if len(tips) == 1:
         return audit
     return Audit([*between(clone, tips[1], tips[:1]), *audit.commits], audit.earlier)

@@ -17,7 +17,6 @@ from decapod_git.subsystems.clone import Clone
 from decapod_git.text import one_line, printable
 
 Standing = Literal["proven", "branch_proven", "overridden", "unproven"]
-_LATEST_TIME = 253_402_300_799  # the end of the year 9999; a commit can claim any time
 
 
 class Audited(Struct, kw_only=True):
@@ -38,6 +37,11 @@ class Audited(Struct, kw_only=True):
     parents: list[str]
     reverted_by: str | None = None
     reverts: list[str] = []
+
+    @property
+    def is_proven(self) -> bool:
+        """Here or on its branch."""
+        return self.standing in ("proven", "branch_proven")
 
 
 class Standings:
@@ -138,7 +142,7 @@ class Standings:
             reason=reason,
             subject=printable(commit.subject),
             author=printable(commit.author),
-            time=clock.of(min(commit.time, _LATEST_TIME)),
+            time=clock.of(commit.time),
             parents=commit.parents,
         )
         if arrival := self.arrivals.get(commit.id):

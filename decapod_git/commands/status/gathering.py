@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from decapod_git import clock
+from decapod_git.commands.provenance import watching
 from decapod_git.commands.proving import unproven
 from decapod_git.commands.status.model import Agent, Brief, Status
 from decapod_git.errors import Fault, Step
@@ -199,4 +200,8 @@ def gather(session: Session, most: int, *, for_a_person: bool = True) -> Gathere
     if for_a_person:
         status.approvals = _approvals(caller, most)
         status.agents = _agents(clone)
+        arrived = [oid for oid in watching.unproven(clone) if oid not in unproven_commits]
+        status.unproven_trunk_commits = [*unproven_commits, *arrived]
+        if arrived:
+            notes.append(watching.sentence(clone.trunk.name, arrived))
     return Gathered(status, notes, repairs + ways_out)

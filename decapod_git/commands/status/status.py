@@ -29,6 +29,7 @@ _RULES = (
     "If you are stuck: `git decapod todo escalate ID --reason ...`.\n"
     "Every answer lists the next steps; add --json for the envelope."
 )
+_AUDIT = Step("proof.audit", "See which commits of the trunk are unproven, and why.")
 
 
 class Briefing(Struct):
@@ -49,6 +50,11 @@ def _next_steps(caller: Caller, home: Home, repairs: list[Step]) -> list[Step]:
     return repairs + steps
 
 
+def _place_of_audit(caller: Caller) -> int:
+    """Whoever is at work in a workspace is told their own next step first."""
+    return 1 if caller.marker else 0
+
+
 def status(session: Session) -> Reply[Status]:
     """Show what waits for a person, what is unhealthy, what is proven but not landed,
     and who is on what.
@@ -57,6 +63,8 @@ def status(session: Session) -> Reply[Status]:
     lines = render.lines(found, _MOST_SHOWN, for_a_person=True)
     lines += render.agents(found.agents)
     steps = _next_steps(session.caller, session.home, repairs)
+    if found.unproven_trunk_commits:
+        steps.insert(_place_of_audit(session.caller), _AUDIT)
     return Reply(found, "\n".join(lines), steps, report=Report(notes=notes))
 
 
