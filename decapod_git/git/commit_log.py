@@ -7,6 +7,7 @@ from decapod_git.git.repo import Repo
 
 _FIELDS = ("%H", "%T", "%P", "%an <%ae>", "%ct", "%s", "%b")
 _FORMAT = "--format=" + "".join(f"{field}%x00" for field in _FIELDS)
+_LATEST_TIME = 253_402_300_799  # the end of the year 9999; a commit can claim any time
 
 
 class Commit(NamedTuple):
@@ -34,7 +35,7 @@ def _read(repo: Repo, options: Sequence[str], revisions: Sequence[str]) -> list[
     commits = []
     for start in range(0, len(fields), len(_FIELDS)):
         oid, tree, parents, author, time, subject, body = fields[start : start + len(_FIELDS)]
-        seconds = int(time) if time.isdigit() else 0
+        seconds = min(int(time), _LATEST_TIME) if time.isdigit() else 0
         commits.append(Commit(oid.strip(), tree, parents.split(), author, seconds, subject, body))
     return commits
 
@@ -44,6 +45,13 @@ def first_parents(
 ) -> list[Commit]:
     """The first-parent chain of `tip`, newest first, without what `exclude` reach."""
     options = ("--first-parent", "--ignore-missing", f"--max-count={most}")
+    return _read(repo, options, [tip, *(f"^{oid}" for oid in exclude)])
+
+
+def mentioning(repo: Repo, word: str, tip: str, exclude: Sequence[str], most: int) -> list[Commit]:
+    """The newest commits whose message has that word, in any letter case."""
+    search = ("--fixed-strings", "--regexp-ignore-case", f"--grep={word}")
+    options = (*search, "--ignore-missing", f"--max-count={most}")
     return _read(repo, options, [tip, *(f"^{oid}" for oid in exclude)])
 
 

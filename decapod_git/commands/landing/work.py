@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from decapod_git.commands.landing import verified
-from decapod_git.errors import Step
+from decapod_git.errors import Refusal, Step
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import landed
@@ -36,6 +36,25 @@ def _mention_later_commits(session: Session, task: Task) -> None:
         )
 
 
+def _require_not_dropped(session: Session, task: Task) -> None:
+    """Git would merge nothing, and the task would seem to have landed."""
+    work = task.work
+    if task.state != "verified" or work is None or not landed.is_dropped(session.clone, work):
+        return
+    reason = "Merge the trunk into the branch, before making the change again."
+    steps = workspace_steps.in_workspace_of(session.caller, task, "workspace.update", reason)
+    base = work.base or session.repo.empty_tree
+    raise Refusal(
+        "no_changes",
+        f"{session.trunk.name} has the commits of {task.id} but not their change: a merge dropped "
+        "it, as `git merge -s ours` does. Merging them again would bring nothing.",
+        "If the change is wanted, update its workspace, run "
+        f"`git diff --binary {base[:12]} {work.commit[:12]} | git apply --3way` there, commit, "
+        "and call it done again.",
+        [*steps, Step("review", "Read the change that was dropped.", {"id": task.id})],
+    )
+
+
 def of(session: Session, target: Target, *, push: bool, message: str | None = None) -> Work:
     task = target.task
     has_landed = False
@@ -51,6 +70,7 @@ def of(session: Session, target: Target, *, push: bool, message: str | None = No
             commit = session.trunk.newest()
             _mention_later_commits(session, task)
         else:
+            _require_not_dropped(session, task)
             commit = verified.commit_of(session, task)
     is_open_here = branch == session.caller.branch and not session.trunk.protects(branch)
     if is_open_here and not has_landed:

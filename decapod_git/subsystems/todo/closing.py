@@ -196,7 +196,7 @@ def reopen(
             raise BadInput("not_applicable", message)
         _leave_verified_work_to_its_holder(session.caller, task, "todo.reopen")
         claim_id = task.claim.id if task.claim else None
-        transaction.emit(events.Reopened(task.id, claim_id, reason=reason))
+        transaction.emit(events.Reopened(task.id, claim_id, reason=reason, keeps_work=task.landed))
         if reason:  # for release 0.1, and for the history once it is reopened again
             transaction.emit(events.Commented(task.id, f"Why it is reopened: {reason}"))
 

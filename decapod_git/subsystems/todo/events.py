@@ -17,6 +17,7 @@ from decapod_git.subsystems.todo.model import (
     Id,
     Kind,
     Priority,
+    Revert,
     StackedOn,
     TaskGate,
     Work,
@@ -142,9 +143,16 @@ class Carried(Struct, frozen=True):
     carrier: str | None = None
 
 
+class Reversal(Struct, frozen=True):
+    """The trunk has undone the task's change, or with null has it again."""
+
+    revert: Revert | None
+
+
 class Commented(TaskEvent, tag="commented", frozen=True):
     text: str
     restack: Restack | None = None
+    reversal: Reversal | None = None
     carried: Carried | None = None
     # It sends the work back. Release 0.1 sees only the text.
     request: ChangeRequest | None = None
@@ -255,6 +263,8 @@ class Verified(HolderEvent, tag="verified", frozen=True):
 class Landed(TaskEvent, tag="landed", frozen=True):
     work: ObjectId
     commit: ObjectId
+    # An earlier landing of the task was reverted. Release 0.1 never sets this.
+    ends_revert: bool = False
 
     def sentence(self, event_id: str) -> str:
         return f"Land {self.task} in {self.commit[:12]}"
@@ -299,6 +309,8 @@ class Reopened(TaskEvent, tag="reopened", frozen=True):
 
     claim: str | None = None
     reason: str | UnsetType | None = UNSET
+    # The work that has landed goes into `landed_work`. Release 0.1 never sets this.
+    keeps_work: bool = False
 
     def sentence(self, event_id: str) -> str:
         if self.reason:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from decapod_git import files
 from decapod_git.errors import DecapodError
-from decapod_git.git import history
+from decapod_git.git import history, merges
 from decapod_git.git.repo import Repo
 from decapod_git.ledger.events import Rejected, digest
 from decapod_git.ledger.store import Transaction
@@ -36,9 +36,12 @@ def carrier(repo: Repo, work: Work, tip: str) -> str | None:
     has_commit = repo.objects.has_commit(work.commit)
     paths = []
     if has_commit:
-        if history.is_ancestor(repo, work.commit, tip):
-            return tip
+        route = merges.route(repo, work.commit, tip)
+        if route and not route.is_dropped:
+            return route.entry
         paths = [change.path for change in history.changes(repo, work.base, work.commit)]
+        if route:
+            return _in_spite_of_a_merge(repo, work, tip, paths)
     newest_first = history.commits(repo, tip, [work.base], paths=paths)[:_MOST_COMMITS_SEARCHED]
     candidates = list(reversed(newest_first))
     if commit := _with_same_patch(repo, work, candidates):
@@ -49,6 +52,27 @@ def carrier(repo: Repo, work: Work, tip: str) -> str | None:
         if has_commit and history.contains_change(repo, commit, work.commit):
             return commit
     return None
+
+
+def _in_spite_of_a_merge(repo: Repo, work: Work, tip: str, paths: list[str]) -> str | None:
+    """A merge took the work's commits and changed nothing, so only the content can tell."""
+    own = [work.base, work.commit]
+    newest_first = history.commits(repo, tip, own, paths=paths, most=_MOST_COMMITS_SEARCHED)
+    if commit := _with_same_patch(repo, work, newest_first[::-1]):
+        return commit
+    for commit in reversed(newest_first):
+        # Git finds nothing left to merge into a commit that descends from the work.
+        is_earlier = not history.is_ancestor(repo, work.commit, commit)
+        if is_earlier and history.contains_change(repo, commit, work.commit):
+            return commit
+    if {file.path for file in history.changes(repo, work.commit, tip)}.isdisjoint(paths):
+        return tip
+    return None
+
+
+def is_dropped(clone: Clone, work: Work) -> bool:
+    """Whether the trunk has the work's commits but not its change, as after `merge -s ours`."""
+    return clone.trunk.contains(work.commit) and _carrier_on_trunk(clone, work) is None
 
 
 def _with_same_patch(repo: Repo, work: Work, oldest_first: list[str]) -> str | None:
@@ -84,8 +108,14 @@ def _memo(repo: Repo) -> Path:
     return repo.private_dir / "cache" / "not-landed"
 
 
+def _revert_memo(repo: Repo) -> Path:
+    """The file that says for which trunk and which landings reverts were last sought."""
+    return repo.private_dir / "cache" / "reverts-sought"
+
+
 def forget(repo: Repo) -> None:
     _memo(repo).unlink(missing_ok=True)
+    _revert_memo(repo).unlink(missing_ok=True)
 
 
 def record(caller: Caller, landings: list[tuple[Task, str]]) -> None:
@@ -97,8 +127,9 @@ def record(caller: Caller, landings: list[tuple[Task, str]]) -> None:
         for task, commit in landings:
             current = lookup.get(ledger, task.id)
             if task.work and current and not current.landed:
+                was_reverted = current.reverted is not None
                 with suppress(Rejected):  # it was reopened or redone meanwhile
-                    transaction.emit(Landed(task.id, task.work.commit, commit))
+                    transaction.emit(Landed(task.id, task.work.commit, commit, was_reverted))
 
     ledger.write(TODO, caller.name, emit)
 
@@ -126,10 +157,33 @@ def _search_key(clone: Clone, work: Work | None, shallow_boundary: str) -> bytes
 
 
 def notice(caller: Caller) -> set[str]:
-    """Record the landings that nobody has yet.
+    """Record the landings and the reverts that nobody has yet.
 
-    Gives the tasks for which that failed, as in a read-only sandbox.
+    Gives the tasks whose landing could not be written, as in a read-only sandbox.
     """
+    unrecorded = _notice_landings(caller)
+    with suppress(DecapodError, OSError):
+        _notice_reverts(caller)
+    return unrecorded
+
+
+def _notice_reverts(caller: Caller) -> None:
+    """Every read comes here, so it looks only when the trunk has moved or more has landed."""
+    clone = caller.clone
+    ((landings,),) = lookup.rows(clone.ledger, "SELECT total(number) FROM tally WHERE landed")
+    if not landings:
+        return
+    memo = _revert_memo(clone.repo)
+    key = digest([clone.trunk.tips, landings]).encode()
+    if memo.exists() and memo.read_bytes() == key:
+        return
+    from decapod_git.subsystems.todo import reverts
+
+    reverts.notice(caller)
+    files.replace_file(memo, key)
+
+
+def _notice_landings(caller: Caller) -> set[str]:
     clone = caller.clone
     waiting = lookup.rows(
         clone.ledger, "SELECT id FROM tasks WHERE state = 'verified' AND landed = 0"

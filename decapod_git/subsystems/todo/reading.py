@@ -65,6 +65,8 @@ def show(session: Session, id: TaskId) -> Reply[Shown]:
         report.notes.append(intent.sentence(task, drifted))
     elif task.state == "verified" and not task.landed and wait is None:
         steps.append(Step("land", "Merge it into the trunk.", {"id": task.id}))
+    if task.is_reverted:
+        steps.append(Step("todo.reopen", "Have it done again.", {"id": task.id}))
     if task.work:
         steps.append(Step("review", "Read its evidence and its diff.", {"id": task.id}))
     shown = Shown(task, not reasons, reasons, drifted)

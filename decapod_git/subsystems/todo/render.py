@@ -27,6 +27,8 @@ class Tasks(Struct):
 
 def standing(task: Task) -> str:
     """The task's state, and whether it is escalated or its lease has lapsed."""
+    if task.is_reverted:
+        return "reverted"
     if task.landed:
         return "landed"
     if task.escalation:
@@ -88,6 +90,8 @@ def _facts(task: Task, not_ready: Sequence[str] | None) -> dict[str, str | None]
     state = standing(task)
     if task.landed_commit:
         state = f"{task.state}, landed in {task.landed_commit[:12]}"
+    if task.reverted and task.is_reverted:
+        state += f", reverted in {task.reverted.commit[:12]} by {task.reverted.by}"
     created = clock.brief(task.created_at)
     if task.created_by:
         created += f" by {task.created_by}"

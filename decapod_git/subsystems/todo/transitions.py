@@ -31,6 +31,7 @@ def after(task: Task, event_id: str, event: events.TaskEvent) -> Task:
             return _with_comment(_carry(task, carried), event, event.text, "comment")
         case events.Commented():
             task = _restacked(task, event.restack)
+            task = _reversed(task, event.reversal)
             task = _sent_back(task, event.request)
             return _with_comment(task, event, event.text, "comment")
         case events.Claimed():
@@ -142,6 +143,15 @@ def _restacked(task: Task, restack: events.Restack | None) -> Task:
     return replace(task, stacked_on=restack.onto)
 
 
+def _reversed(task: Task, reversal: events.Reversal | None) -> Task:
+    """One about an earlier landing is passed over, not rejected: release 0.1 would accept it."""
+    if reversal is None:
+        return task
+    if reversal.revert and reversal.revert.landed_commit != task.landed_commit:
+        return task
+    return replace(task, reverted=reversal.revert)
+
+
 def _graded(task: Task, evidence: Evidence | None) -> Task:
     if evidence is None or task.work is None:
         return replace(task, evidence=None, graded_tree=None)
@@ -177,6 +187,8 @@ def _land(task: Task, event: events.Landed) -> Task:
         return task  # several clones may notice the same landing
     if task.state != "verified" or task.work is None or task.work.commit != event.work:
         raise Rejected(_describe_state(task))
+    if event.ends_revert:
+        task = replace(task, reverted=None)
     return replace(
         task, landed=True, landed_at=event.at, landed_commit=event.commit, escalation=None
     )
@@ -217,6 +229,8 @@ def _reopen(task: Task, event: events.Reopened) -> Task:
     has_stopped = task.state in FINISHED or bool(task.escalation)
     if event.claim != claim_id or not has_stopped:
         raise Rejected(_describe_state(task))
+    if event.keeps_work and task.landed and task.work:
+        task = replace(task, landed_work=[*task.landed_work, task.work])
     if event.reason is None:
         task = replace(task, reopened=None)
     elif event.reason is not UNSET:

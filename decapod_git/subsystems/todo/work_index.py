@@ -12,6 +12,8 @@ from decapod_git.subsystems.todo.model import Task
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
+# The key that every reverted task has.
+REVERTED = "reverted"
 _SCHEMA = (
     "CREATE TABLE works (key, task, PRIMARY KEY (key, task)) WITHOUT ROWID",
     "CREATE INDEX of_task ON works (task)",
@@ -23,6 +25,8 @@ def _keys(task: Task) -> set[str | None]:
     keys.update(attempt.branch for attempt in task.attempts)
     if task.reverted:
         keys.add(task.reverted.commit)
+    if task.is_reverted:
+        keys.add(REVERTED)
     for work in task.all_work:
         keys.update((work.commit, work.tree, work.patch_id, *work.commit_patch_ids))
     return keys
