@@ -28,7 +28,7 @@ Outcome = Reply[Any] | DecapodError
 
 
 class Answer(NamedTuple):
-    """`text` is the result for people; empty after a failure."""
+    """`text` is the result for people; empty after most failures."""
 
     envelope: Envelope
     text: str
@@ -174,8 +174,8 @@ def answer(
         ops = list(dict.fromkeys(step.op for step in outcome.steps))
         reply.interlock = envelope.Interlock(outcome.code, outcome.message, ops, outcome.evidence)
         reply.blocked_by = [envelope.Blocker(outcome.kind, outcome.message, outcome.hint)]
-    else:
-        reply.error = envelope.Error(outcome.code, outcome.message)
+        return Answer(reply, outcome.text, outcome.exit_status)
+    reply.error = envelope.Error(outcome.code, outcome.message)
     return Answer(reply, "", outcome.exit_status)
 
 
