@@ -1,8 +1,5 @@
 """Closing a task says what becomes of those that waited for it; reopening keeps its reason."""
 
-import os
-import pty
-import subprocess
 from types import SimpleNamespace
 
 import pytest
@@ -63,13 +60,8 @@ def test_children_that_a_closed_parent_held_back_are_named(local, tasks):
 
 @pytest.mark.parametrize(("typed", "state"), [("hold", "closed"), ("", "draft")])
 def test_a_terminal_asks(local, tasks, typed, state):
-    ours, theirs = pty.openpty()
-    os.write(ours, f"{typed}\n".encode())
     argv = ["git-decapod", "todo", "close", tasks.first, "--reason", "Not wanted"]
-    subprocess.run(argv, cwd=local.path, stdin=theirs, stderr=theirs, check=False, timeout=60)
-    shown = os.read(ours, 65536).decode()
-    os.close(ours)
-    os.close(theirs)
+    shown = local.at_a_terminal(*argv, typed=typed)
     assert f"These wait for {tasks.first}" in shown
     assert local.task(tasks.first)["state"] == state
     assert tasks.part not in ready(local)

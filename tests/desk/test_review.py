@@ -1,9 +1,5 @@
 """What `review` lists, and what it shows of one task."""
 
-import os
-import pty
-import subprocess
-
 import pytest
 
 from support import Project
@@ -21,22 +17,6 @@ def project(copy_of):
 
 def needs(listed):
     return [(wait["id"], wait["needs"]) for wait in listed["waiting"]]
-
-
-def on_a_terminal(place, *args, **env):
-    ours, theirs = pty.openpty()
-    argv = ["git", *args]
-    env = {**os.environ, "TERM": "xterm", **env}
-    with subprocess.Popen(argv, cwd=place.path, env=env, stdin=theirs, stdout=theirs):
-        os.close(theirs)
-        shown = b""
-        try:
-            while chunk := os.read(ours, 65536):
-                shown += chunk
-        except OSError:  # the other end is closed
-            pass
-    os.close(ours)
-    return shown.decode()
 
 
 def test_the_list_has_stopped_work_first_then_priority_and_nothing_that_is_over(project):
@@ -192,9 +172,9 @@ def test_a_terminal_gets_it_through_gits_pager_in_colour(project, tmp_path):
     paged = tmp_path / "paged"
     project.git("config", "core.pager", f"cat > {paged}")
     review = ("decapod", "review", work.id)
-    after = on_a_terminal(project, *review)
+    after = project.at_a_terminal("git", *review)
     assert "\x1b[32m+fixed\x1b[0m" in paged.read_text()
     assert "+fixed" not in after
     assert f"git decapod land {work.id}" in after
-    assert "+fixed" in on_a_terminal(project, "--no-pager", *review)
-    assert "+fixed" in on_a_terminal(project, *review, GIT_PAGER="no-such-pager 2>/dev/null")
+    assert "+fixed" in project.at_a_terminal("git", "--no-pager", *review)
+    assert "+fixed" in project.at_a_terminal("git", *review, GIT_PAGER="no-such-pager 2>/dev/null")

@@ -141,3 +141,14 @@ def test_the_agents_settings_can_still_be_undone(local):
     assert local.ok(*PURGE).ops == ["agents.uninstall"]
     local.ok("agents", "uninstall")
     assert local.git("status", "--porcelain") == ""
+
+
+def test_a_person_sees_the_list_and_is_asked_before_anything_goes(local):
+    local.add()
+    refs = our_refs(local)
+    shown = local.at_a_terminal("git-decapod", *PURGE, typed="")
+    assert "refs/decapod/todo" in shown
+    assert "1 event that no remote has" in shown
+    assert our_refs(local) == refs
+    local.at_a_terminal("git-decapod", *PURGE, typed="Y")
+    assert our_refs(local) == []

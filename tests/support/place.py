@@ -13,6 +13,17 @@ CHECK = "! grep -rn broken src"
 POLICY = f'[[gate]]\nname = "tests"\nrun = "{CHECK}"\n'
 
 
+def _all_shown(terminal):
+    shown = b""
+    try:
+        while chunk := os.read(terminal, 65536):
+            shown += chunk
+    except OSError:  # Linux's way to say that the other end is closed
+        pass
+    os.close(terminal)
+    return shown.decode()
+
+
 class Place:
     """`env` is added to every call made here, and keyword arguments in capitals to one call."""
 
@@ -104,15 +115,19 @@ class Place:
             argv, cwd=self.path, env=env, stdin=theirs, stderr=theirs, stdout=subprocess.PIPE
         ) as child:
             os.close(theirs)
-            shown = b""
-            try:
-                while chunk := os.read(ours, 65536):
-                    shown += chunk
-            except OSError:  # Linux's way to say that the other end is closed
-                pass
+            shown = _all_shown(ours)
             stdout = child.stdout.read()
-        os.close(ours)
-        return Result(child.returncode, stdout.decode(), shown.decode())
+        return Result(child.returncode, stdout.decode(), shown)
+
+    def at_a_terminal(self, *argv, typed="", **env):
+        """What any program shows a person, who answers with `typed`."""
+        ours, theirs = pty.openpty()
+        os.write(ours, f"{typed}\n".encode())
+        env = {**os.environ, **self.env, "TERM": "xterm", **env}
+        streams = {"stdin": theirs, "stdout": theirs, "stderr": theirs}
+        with subprocess.Popen(argv, cwd=self.path, env=env, **streams):
+            os.close(theirs)
+            return _all_shown(ours)
 
     def write(self, files):
         """Path -> text or bytes, or None to delete."""

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from decapod_git.commands.setup import forks, local_files, purge_text, purging
 from decapod_git.commands.setup.purging import Purged
-from decapod_git.errors import Step
+from decapod_git.errors import BadInput, Step
 from decapod_git.git import scratch
 from decapod_git.git.repo import Repo, home_key
 from decapod_git.reports import Report
@@ -66,6 +66,17 @@ def _hooks_sentence(result: Uninstalled) -> str:
     return f"Removed the hooks: {some(result.hooks)}."
 
 
+def _confirm(session: Session) -> None:
+    """A person at a terminal reads the list before anything goes."""
+    ask = session.progress.ask
+    if ask is None:
+        return
+    plan = purge_text.lines(purging.survey(session), dry_run=True)
+    answer = ask("\n".join([*plan, "Go on? [y/N] "]))
+    if answer.strip().lower() not in ("y", "yes"):
+        raise BadInput("bad_params", "Nothing was removed.")
+
+
 def _with_purge(session: Session, result: Uninstalled) -> Reply[Uninstalled]:
     began_in = session.repo.path
     report = Report()
@@ -74,6 +85,7 @@ def _with_purge(session: Session, result: Uninstalled) -> Reply[Uninstalled]:
         purged = purging.survey(session)
         steps.append(Step("uninstall", "Do it.", {"purge": True}))
     else:
+        _confirm(session)
         purged = purging.run(session, _remove_hooks_and_settings)
         report.touched = [*purged.refs, *purged.caches, *(one.path for one in purged.workspaces)]
     if local_files.has_agent_settings(session.repo):
