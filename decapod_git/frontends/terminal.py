@@ -128,6 +128,8 @@ def show(answer: "Answer") -> int:
     """Print the answer for a person, and give its exit status."""
     envelope = answer.envelope
     remarks = _remarks(envelope)
+    if answer.is_paged:  # its text has the warnings that belong above the diff
+        remarks = [remark for remark in remarks if remark not in answer.text]
     next_steps = steps(envelope.allowed_next_ops)
     if answer.is_data:
         _write_verbatim(answer.text)

@@ -93,6 +93,7 @@ def test_another_clone_fetches_what_it_needs_and_runs_none_of_the_tasks_commands
     assert "publish" in unpublished.notes
     assert [gate["outcome"] for gate in unpublished["gates"]] == ["passed", "passed"]
     assert "land" not in unpublished.ops
+    assert person.text("review", work.id).output.count("no commit of it") == 1
 
     work.ok("workspace", "publish")
     assert "+fixed" in person.ok("review", work.id)["diff"]
