@@ -66,3 +66,22 @@ def test_a_stacked_task_shows_its_own_change_and_what_became_of_its_base(local):
         expect(card.locator(".notice")).to_contain_text("Name it better")
         assert card.locator("ins").all_text_contents() == ["base"]
         assert offered(card) == []
+
+
+def test_a_reverted_task_is_not_shown_as_landed(local):
+    task = local.by("ann").verified({"src/new.txt": "new\n"}, title="Taken back")
+    local.ok("land", task.id)
+    local.git("-c", "core.hooksPath=/dev/null", "revert", "--no-edit", "HEAD")
+    revert = local.git("rev-parse", "HEAD").strip()
+    with browser.report_of(local) as page:
+        expect(page.locator(".group h3")).to_have_text("Reverted 1")
+        expect(page.locator(".legend")).to_contain_text("1 later reverted")
+        expect(page.locator(f"#c-{revert}")).to_contain_text("reverts Taken back")
+        page.locator(".strip .reverted").click()
+        card = page.locator(".card[open]")
+        expect(card.locator(".notice")).to_contain_text(f"Reverted in {revert[:12]}")
+        expect(card.locator("ins")).to_have_text("new")
+        (reopen,) = offered(card)
+    local.ok(*shlex.split(reopen)[2:])
+    with browser.report_of(local) as page:
+        expect(page.locator(".group h3")).to_have_text("Ready 1")
