@@ -17,6 +17,7 @@ FUNCTIONS = {
     "reject": "commands.review.reject:reject",
     "approve": "commands.proving.approve:approve",
     "review": "commands.review.operations:review",
+    "why": "commands.tracing.why:why",
     "todo.add": "subsystems.todo.editing:add",
     "todo.edit": "subsystems.todo.editing:edit",
     "todo.comment": "subsystems.todo.editing:comment",

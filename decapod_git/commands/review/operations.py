@@ -2,6 +2,7 @@
 
 from msgspec import UNSET, Struct, UnsetType
 
+from decapod_git.commands import catching_up
 from decapod_git.commands.review import desk, locating, reading, render, steps
 from decapod_git.commands.review.desk import Wait
 from decapod_git.commands.review.files import File
@@ -12,7 +13,7 @@ from decapod_git.subsystems.declare import Limit, Reply, TaskId
 from decapod_git.subsystems.federation.model import Node
 from decapod_git.subsystems.proof.model import GateResult
 from decapod_git.subsystems.session import Session
-from decapod_git.subsystems.todo import landed, lookup
+from decapod_git.subsystems.todo import lookup
 from decapod_git.subsystems.todo.model import HELD, Evidence, Task
 from decapod_git.text import count
 
@@ -45,20 +46,10 @@ def review(session: Session, id: TaskId | None = None, *, limit: Limit = 50) -> 
     """List what waits for a person, most urgent first; or show one task's evidence, gates and
     diff. It fetches what it needs, and runs nothing.
     """
-    _catch_up(session)
+    catching_up.with_home(session)
     if id is None:
         return _list(session, limit)
     return _show(session, lookup.find(session.ledger, id))
-
-
-def _catch_up(session: Session) -> None:
-    if session.repo.home:
-        session.home.pull(trunk=True)
-    elif session.repo.default_remote and not session.ledger.refs:
-        from decapod_git.commands.sync import join_if_shared
-
-        join_if_shared(session)
-    landed.notice(session.caller)
 
 
 def _is_here(clone: Clone, task: Task) -> bool:

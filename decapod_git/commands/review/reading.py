@@ -5,7 +5,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from decapod_git.commands.proving import coverage, grading
-from decapod_git.commands.review import files, locating
+from decapod_git.commands.review import decisions, files, locating
 from decapod_git.commands.review.files import File
 from decapod_git.errors import BadInput
 from decapod_git.judge.case import Case, Destination
@@ -13,16 +13,11 @@ from decapod_git.judge.verdict import judge
 from decapod_git.ledger.store import Ledger
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.evidence import weakening
-from decapod_git.subsystems.federation import rules
 from decapod_git.subsystems.federation.model import Node
-from decapod_git.subsystems.federation.stores import Store
 from decapod_git.subsystems.proof import lookup as proofs
 from decapod_git.subsystems.proof.model import GateResult
 from decapod_git.subsystems.todo.model import Evidence, Task
 from decapod_git.text import some
-
-MOST_DECISIONS = 20
-_MOST_NODES_READ = 10 * MOST_DECISIONS
 
 
 class Obstacle(Struct):
@@ -74,25 +69,14 @@ def _as_judged(case: Case) -> Judgement:
     return Judgement(grading.on_record(case), case.results, commands, obstacles, doubts)
 
 
-def _decisions(ledger: Ledger, task: Task, paths: list[str]) -> list[Node]:
-    """Those that the task cites, then those in force on the files that it changes."""
-    store = Store(ledger)
-    found = store.load(task.nodes)
-    in_scope = [node_id for node_id in rules.in_scope(store, paths) if node_id not in task.nodes]
-    for node in store.load(in_scope[:_MOST_NODES_READ]):
-        is_binding = node.node_type in ("decision", "commitment")
-        if is_binding and node.status in ("active", "disputed"):
-            found.append(node)
-    return found[:MOST_DECISIONS]
-
-
 def read(caller: Caller, task: Task, most_length: int = files.MOST_DIFF_LENGTH) -> Reading:
     """`most_length` limits the characters of its patches together."""
     ledger = caller.clone.ledger
     change = locating.change_of(caller.clone, task)
     if change is None:
         recorded = _as_recorded(ledger, task)
-        return Reading(task, None, None, recorded, _decisions(ledger, task, []), [])
+        cited = decisions.bearing_on(ledger, task.nodes, [])
+        return Reading(task, None, None, recorded, cited, [])
     if task.settled:
         judgement = _as_recorded(ledger, task)
     else:
@@ -101,6 +85,6 @@ def read(caller: Caller, task: Task, most_length: int = files.MOST_DIFF_LENGTH) 
         except BadInput as unreadable_policy:
             judgement = _as_recorded(ledger, task)
             judgement.obstacles.append(Obstacle(unreadable_policy.code, unreadable_policy.message))
-    decisions = _decisions(ledger, task, change.paths)
+    nodes = decisions.bearing_on(ledger, task.nodes, change.paths)
     patches = files.with_patches(change, most_length)
-    return Reading(task, change.commit, change.base, judgement, decisions, patches)
+    return Reading(task, change.commit, change.base, judgement, nodes, patches)

@@ -1,10 +1,10 @@
 """The desk, and one task's review, as text."""
 
 from decapod_git import clock
+from decapod_git.commands.review import decisions
 from decapod_git.commands.review.desk import Desk, Item
 from decapod_git.commands.review.files import File
 from decapod_git.commands.review.reading import Judgement, Reading
-from decapod_git.subsystems.federation.model import Node
 from decapod_git.subsystems.proof import render as gates
 from decapod_git.subsystems.todo.model import Task
 from decapod_git.subsystems.todo.render import evidence_lines, standing
@@ -107,15 +107,6 @@ def _gates(judgement: Judgement) -> list[str]:
     return lines
 
 
-def _decision(node: Node) -> str:
-    line = f"  {node.id}  {one_line(node.title, _LINE_WIDTH)}"
-    if node.status != "active":
-        line += f" ({node.status})"
-    if node.forbid:
-        line += f"; forbids {some(node.forbid)}"
-    return line
-
-
 def _file(file: File) -> str:
     name = one_line(file.path, _LINE_WIDTH)
     if file.old_path:
@@ -161,7 +152,7 @@ def review(reading: Reading, diff: str | None, remarks: list[str]) -> str:
             "In its way": [indented(one.message) for one in judgement.obstacles],
             "Look twice": [indented(doubt) for doubt in judgement.doubts],
             **_files(reading),
-            "Decisions in scope": [_decision(node) for node in reading.decisions],
+            "Decisions in scope": [decisions.line(node) for node in reading.decisions],
         }
     )
     if diff:

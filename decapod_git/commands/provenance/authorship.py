@@ -1,0 +1,133 @@
+"""The task that made one commit, wherever in the history that lies.
+
+Only the ledger and the commits' content count. A message or a trailer is anyone's to write.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from decapod_git.git import commit_log, history
+from decapod_git.git.commit_log import Commit
+from decapod_git.git.repo import Repo
+from decapod_git.subsystems.clone import Clone
+from decapod_git.subsystems.proof import lookup as proofs
+from decapod_git.subsystems.todo import lookup, works
+from decapod_git.subsystems.todo.model import Task, Work
+
+_COMMITS_AT_A_TIME = 50
+
+
+class Maker(NamedTuple):
+    """With `was_edited` the commit took the task in, but is not just the change that it made."""
+
+    task: Task
+    work: Work | None
+    was_edited: bool = False
+
+
+def _each_work(found: dict[str, list[Task]]) -> list[tuple[Task, Work]]:
+    tasks = {task.id: task for tasks in found.values() for task in tasks}
+    return [(task, work) for task in tasks.values() for work in task.all_work]
+
+
+def _is_accepted(task: Task, work: Work) -> bool:
+    return task.landed or work in task.landed_work
+
+
+def _with_it_among_theirs(
+    repo: Repo, commit: Commit, candidates: Sequence[tuple[Task, Work]]
+) -> Maker | None:
+    """Of a task and another that went on from it, the one with fewer commits."""
+    found = []
+    for task, work in candidates:
+        if work.commit == commit.id:
+            found.append((0, not _is_accepted(task, work), Maker(task, work)))
+        elif work.base and repo.objects.has_commit(work.commit):
+            own = history.commits(repo, work.commit, [work.base])
+            if commit.id in own:
+                found.append((len(own), not _is_accepted(task, work), Maker(task, work)))
+    if not found:
+        return None
+    return min(found, key=lambda one: one[:2])[2]
+
+
+def _could_be_a_copy(repo: Repo, commit: Commit, task: Task, work: Work) -> bool:
+    if task.landed_commit == commit.id:
+        return True
+    if task.state == "closed" and not _is_accepted(task, work):
+        return False
+    if work.base is None or not repo.objects.has_commit(work.base):
+        return True
+    # A commit from before the task began made the same change by chance.
+    return not history.is_ancestor(repo, commit.id, work.base)
+
+
+def _with_the_same_patch(
+    repo: Repo, commit: Commit, patch_id: str | None, candidates: Sequence[tuple[Task, Work]]
+) -> Maker | None:
+    """Work that was squashed, rebased or cherry-picked."""
+    copied = [
+        Maker(task, work)
+        for task, work in candidates
+        if patch_id
+        and patch_id in (work.patch_id, *work.commit_patch_ids)
+        and _could_be_a_copy(repo, commit, task, work)
+    ]
+    if not copied:
+        return None
+    return max(copied, key=lambda one: _likelihood(commit, one.task))
+
+
+def _likelihood(commit: Commit, task: Task) -> tuple[bool, bool, str]:
+    """For where several tasks made the same change."""
+    return task.landed_commit == commit.id, task.landed, task.verified_at or ""
+
+
+def _on_record(
+    clone: Clone, commit: Commit, candidates: Sequence[tuple[Task, Work]]
+) -> Maker | None:
+    """A commit that was proven for a task, or that the ledger names as its landing."""
+    if summary := proofs.proven_commit(clone.ledger, commit.id):
+        for task in lookup.load(clone.ledger, summary.tasks[-1:]):
+            same = [work for work in task.all_work if work.tree == commit.tree]
+            return Maker(task, next(iter(same), None))
+    for task, work in candidates:
+        if task.landed_commit != commit.id or work != task.work:
+            continue
+        # Release 0.1 recorded the trunk's tip of the moment, for work that was merged earlier.
+        if commit.parent and history.is_ancestor(clone.repo, work.commit, commit.parent):
+            continue
+        return Maker(task, work, was_edited=work.tree != commit.tree)
+    return None
+
+
+def _by_a_descendant(clone: Clone, commit: Commit, head: str) -> Maker | None:
+    """For a commit with no patch id on record, such as a merge that resolved a conflict."""
+    later = commit_log.descendants(clone.repo, commit.id, head)
+    has_it = {commit.id, *later}
+    # A task's own tip comes soon after its commit, so the search ends with the first tasks met.
+    for start in range(0, len(later), _COMMITS_AT_A_TIME):
+        met = _each_work(works.tasks_by(clone.ledger, later[start : start + _COMMITS_AT_A_TIME]))
+        if met:
+            begun_before = [(task, work) for task, work in met if work.base not in has_it]
+            return _with_it_among_theirs(clone.repo, commit, begun_before)
+    return None
+
+
+def of(clone: Clone, commit: Commit, head: str) -> Maker | None:
+    """`head` is a commit that has `commit` in its history."""
+    if not clone.ledger.has("todo"):
+        return None
+    repo = clone.repo
+    by_id = _each_work(works.tasks_by(clone.ledger, [commit.id]))
+    ending_here = [(task, work) for task, work in by_id if work.commit == commit.id]
+    if maker := _with_it_among_theirs(repo, commit, ending_here):
+        return maker
+    patch_id = commit_log.patch_ids(repo, [commit]).get(commit.id)
+    by_patch = _each_work(works.tasks_by(clone.ledger, [patch_id or ""]))
+    return (
+        _with_it_among_theirs(repo, commit, by_patch)
+        or _with_the_same_patch(repo, commit, patch_id, by_patch)
+        or _on_record(clone, commit, by_id)
+        or _by_a_descendant(clone, commit, head)
+    )
