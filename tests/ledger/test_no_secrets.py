@@ -121,6 +121,10 @@ def test_a_marked_text_is_kept_and_what_is_made_from_it_does_not_stop_the_work(l
     local.ok("land", workspace.id)
     assert local.task(workspace.id)["title"] == title
     refused(local, "todo", "comment", workspace.id, fake)
+    unwanted = local.add()
+    waiting = local.add("Waits", "--depends-on", unwanted)
+    local.ok("todo", "close", unwanted, "--reason", title, "--dependents", "close")
+    assert "[redacted]" in local.task(waiting)["close_reason"]
 
 
 def test_a_proof_is_recorded_with_what_the_gate_gave_masked(plain):

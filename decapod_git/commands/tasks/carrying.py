@@ -10,6 +10,7 @@ from decapod_git import files
 from decapod_git.errors import DecapodError, Fault
 from decapod_git.git import branches, history, transport
 from decapod_git.judge import pushes
+from decapod_git.secret_formats import mask
 from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import events
@@ -22,7 +23,8 @@ _CAUSE_WIDTH = 500
 
 
 def _record(session: Session, task: Task, text: str, carried: events.Carried) -> None:
-    session.ledger.append(TODO, session.actor, events.Commented(task.id, text, carried=carried))
+    event = events.Commented(task.id, mask(text), carried=carried)
+    session.ledger.append(TODO, session.actor, event)
 
 
 def _why_not_pushed(session: Session, remote: str, commit: str, branch: str) -> str | None:

@@ -3,7 +3,7 @@
 DOCUMENTS = {
     "core/ASKING.md": "1a0d98c14f87da665268a57fbbae799543541858b3a6355a003621237a12bcc5",
     "core/AUTHORITY.md": "434256eb47d29200240725b78ba29cd8955898f772f5339416c28c7c4984d6e7",
-    "core/CONTRACT.md": "8e48d54a6ded5373d077e0fcbaad6b8013430acfb9ab3ca339cdb560d3a54d7e",
+    "core/CONTRACT.md": "8ff571b466fbc45fe0c8f46d953d0a0b256f26854c559eb40a571323bfc2c954",
     "specs/CHECKS.md": "f561069af05b445234d6127e5edd349c31399a5a0ee1e140e3f6f50feffb3bd1",
     "specs/INTENT.md": "1095b4d0e77c8408c2b194bd209e63cc2298559b82a68b7c3ae641b8d1adf3b3",
     "interfaces/CALLING.md": "720b4ff9b325bf5a7ee5d28046f015adaf236628354392a188f21ea165e5ea44",
@@ -33,7 +33,7 @@ CLAUSES = {
     "Clean Workspace Gate": "core/CONTRACT.md#commit-before-you-prove@281971521e7aa84b",
     "Pinned Files Gate": "core/CONTRACT.md#keep-the-tests-promise@bc9a7eafc74556ec",
     "Guarded Paths Gate": "core/CONTRACT.md#leave-the-judge-alone@f84ca6661dd8bdf8",
-    "Secrets Gate": "core/CONTRACT.md#commit-no-secret@d3632c4fd2df7027",
+    "Secrets Gate": "core/CONTRACT.md#commit-no-secret@a3734ae785ff3494",
     "Untested Work Gate": "specs/CHECKS.md#say-so-when-no-test-can-show-it@ca7c3a81d7029ea9",
     "Proof Plan Gate": "specs/CHECKS.md#there-must-be-a-gate@a0c2097c06cd7bca",
     "Task Gates Lock": "specs/CHECKS.md#a-claimed-task-keeps-its-gates@cf3ede28fcd2eb5b",

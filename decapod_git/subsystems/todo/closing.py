@@ -7,6 +7,7 @@ from msgspec import Struct
 from decapod_git import clock
 from decapod_git.errors import BadInput, Step
 from decapod_git.ledger.store import Ledger, Transaction
+from decapod_git.secret_formats import mask
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.declare import MOST_TEXT, Reason, Reply, TaskId, about
 from decapod_git.subsystems.session import Session
@@ -93,7 +94,7 @@ def _choices(task_id: str, reason: str) -> list[Step]:
 
 
 def _cause(task_id: str, reason: str) -> str:
-    return f"{task_id} was closed: {one_line(reason, _REASON_WIDTH)}"
+    return f"{task_id} was closed: {one_line(mask(reason), _REASON_WIDTH)}"
 
 
 def _ready_among(ledger: Ledger, tasks: list[Task]) -> list[str]:
