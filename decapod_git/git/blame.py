@@ -39,5 +39,6 @@ def of_line(repo: Repo, path: str, line: int, commit: str | None) -> Origin:
 
 def of_path(repo: Repo, path: str, commit: str) -> Origin:
     """The newest commit that changed the file, or anything in the folder."""
-    found = repo.git("rev-list", "-1", commit, "--", f":(top,literal){path}")
+    pathspec = ":/" if path == "." else f":(top,literal){path}"
+    found = repo.git("rev-list", "-1", commit, "--", pathspec)
     return Origin(found or None, path)
