@@ -170,6 +170,8 @@ def test_the_keyboard_moves_between_tasks(busy, page):
 
 
 def test_the_strip_tells_each_commit_and_leads_to_its_task(busy, page):
+    expect(page.locator("#trunk h2")).to_have_text("main has 1 unproven commit")
+    expect(page.locator("#waiting")).not_to_contain_text(busy.unproven[:12])
     cells = page.locator(".strip .cell")
     assert cells.all_inner_texts()[-2:] == ["✓", "✕"]
     cells.last.focus()

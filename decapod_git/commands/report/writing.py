@@ -5,6 +5,7 @@ from typing import Any
 
 from decapod_git import clock
 from decapod_git.commands.provenance import standings
+from decapod_git.commands.provenance.standings import Audited
 from decapod_git.commands.report import board, details, graphs, limits, templates, trails
 from decapod_git.commands.review import desk
 from decapod_git.commands.status import gathering
@@ -26,6 +27,14 @@ def _trunk(clone: Clone) -> dict[str, Any]:
     except DecapodError as error:
         return {"commits": [], "audit_failure": error.message}
     return {"commits": commits, "audit_failure": None}
+
+
+def _notes(notes: list[str], unproven: list[str], strip: list[Audited]) -> list[str]:
+    """Without the warnings about unproven commits, if the strip shows all of those."""
+    shown = {one.commit for one in strip if one.standing == "unproven"}
+    if not shown.issuperset(unproven):
+        return notes
+    return [note for note in notes if "unproven commit" not in note]
 
 
 def _decisions(ledger: Ledger) -> dict[str, Any]:
@@ -59,7 +68,7 @@ def page(session: Session) -> str:
         name=session.repo.base.name,
         at=clock.now(),
         now=now.status,
-        notes=list(session.notes),
+        notes=_notes(list(session.notes), now.status.unproven_trunk_commits, trunk["commits"]),
         desk=waiting,
         tasks=tasks,
         total=len(every_task),
