@@ -20,6 +20,8 @@ stress: .venv/installed
 bench: .venv/installed
 ifdef AGAINST
 	"$(BIN)/python" tests/bench/compare.py "$(AGAINST)"
+else ifeq ($(ONLY),desk)
+	"$(BIN)/python" tests/bench/desk.py
 else
 	"$(BIN)/python" tests/bench/run.py
 endif

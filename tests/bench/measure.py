@@ -54,6 +54,16 @@ class Server:
         return elapsed
 
 
+def marked(text, missed):
+    if missed:
+        return f"{text} **miss**"
+    return text
+
+
+def against(value, limit, unit="x", digits=2):
+    return marked(f"{value:.{digits}f}{unit}", value > limit)
+
+
 def table(heading, rows):
     print()
     for row in [heading, ["---"] * len(heading), *rows]:

@@ -4,26 +4,17 @@ import os
 import shutil
 
 import cases
+import desk
 import install
 import peers
 import stores
 from cases import MIDDLE
 from install import FOLDER
-from measure import medians, megabytes, table
+from measure import against, marked, medians, megabytes, table
 from stores import GRAPH, LONG, run
 
 ROUNDS = int(os.environ.get("BENCH_ROUNDS", 25))
 STORES = [*stores.SIZES, LONG]
-
-
-def marked(text, missed):
-    if missed:
-        return f"{text} **miss**"
-    return text
-
-
-def against(value, limit, unit="x", digits=2):
-    return marked(f"{value:.{digits}f}{unit}", value > limit)
 
 
 def against_floors(heading, works):
@@ -126,6 +117,7 @@ def report(ms, peaks, disk):
             ]
         )
     table(["Measure", "Result"], rows)
+    desk.report(ms)
 
 
 def measure_all(python, programs):
@@ -139,6 +131,7 @@ def measure_all(python, programs):
         if name == MIDDLE:
             peaks |= {key: megabytes(path, "git-decapod", *args) for key, args in commands.items()}
     timed |= cases.of_graph(work / "graph", bare[GRAPH])
+    timed |= desk.timed(work / "desk")
     shutil.rmtree(work / "100,000/fresh/.git/decapod/cache")
     peaks["first query"] = megabytes(work / "100,000/fresh", "git-decapod", "todo", "ready")
     events = {"100,000": 100_000, LONG: stores.LONG_COMMITS}

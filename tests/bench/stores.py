@@ -110,8 +110,8 @@ def _write_nodes(path):
     ledger.repo.close()
 
 
-def build(folder: Path, name):
-    """A packed bare repository with the project, the tasks and 20 decisions."""
+def build(folder: Path, name, fill=None):
+    """A packed bare repository with the project, 20 decisions, and the tasks that `fill` adds."""
     bare = folder / f"{name.replace(' ', '-')}.git"
     if not bare.exists():
         print(f"Building the store: {name}", flush=True)
@@ -121,7 +121,9 @@ def build(folder: Path, name):
         # Or it may still be packing when the next store takes this folder.
         run(path, "git", "config", "gc.autoDetach", "false")
         call(path, "init", "--gate", "tests=true", "--commit")
-        if name == LONG:
+        if fill:
+            fill(path)
+        elif name == LONG:
             _write_history(path)
         elif name == GRAPH:
             _import(path, GRAPH_TASKS)
@@ -136,7 +138,7 @@ def build(folder: Path, name):
             ]
             call(path, "federation", "add", "--type", "decision", "--sources", "cmd:true", *rule)
         run(folder, "git", "init", "--quiet", "--bare", "building.git")
-        refs = ["main", "refs/decapod/*"]
+        refs = ["refs/heads/*", "refs/decapod/*"]
         run(path, "git", "push", "--quiet", "--no-verify", folder / "building.git", *refs)
         run(folder / "building.git", "git", "gc", "--quiet")
         (folder / "building.git").rename(bare)
