@@ -17,6 +17,7 @@ from decapod_git.subsystems.todo.model import (
     Id,
     Kind,
     Priority,
+    PullRequest,
     Revert,
     StackedOn,
     TaskGate,
@@ -156,6 +157,7 @@ class Commented(TaskEvent, tag="commented", frozen=True):
     carried: Carried | None = None
     # It sends the work back. Release 0.1 sees only the text.
     request: ChangeRequest | None = None
+    pull_request: PullRequest | None = None
 
     def sentence(self, event_id: str) -> str:
         if self.request:

@@ -12,7 +12,9 @@ from decapod_git.text import count, one_line
 
 _NAME_WIDTH = 60
 _REASON_WIDTH = 500
+_PLACE_WIDTH = 200
 _MOST_TOLD = 3
+_MOST_LINE_COMMENTS = 20
 
 
 def _quoted(task: Task, author: str, text: str) -> str:
@@ -26,10 +28,15 @@ def _quoted(task: Task, author: str, text: str) -> str:
 
 def on_request(task: Task, request: ChangeRequest) -> str:
     sentence = f"{task.id} was sent back by {_quoted(task, request.by, request.reason)}"
-    if request.comments:
-        comments = count(len(request.comments), "comment")
-        sentence += f" `git decapod todo show {task.id}` has {comments} on its lines."
-    return sentence
+    lines = [sentence]
+    for comment in request.comments[:_MOST_LINE_COMMENTS]:
+        place = one_line(comment.place, _PLACE_WIDTH)
+        lines.append(f"  On {place}, {_quoted(task, comment.author, comment.text)}")
+    if others := request.comments[_MOST_LINE_COMMENTS:]:
+        lines.append(
+            f"  `git decapod todo show {task.id}` has {count(len(others), 'more comment')}."
+        )
+    return "\n".join(lines)
 
 
 def sentences(task: Task) -> list[str]:

@@ -43,6 +43,8 @@ _SCHEMA = (
     # The tasks that have not landed and were ever sent back.
     "CREATE TABLE sent_back (task PRIMARY KEY) WITHOUT ROWID",
     "CREATE TABLE handovers (task, id, duty, agent, PRIMARY KEY (task, id, duty)) WITHOUT ROWID",
+    # Those that are open, or were merged into a branch that has not reached the trunk.
+    "CREATE TABLE pull_requests (task PRIMARY KEY, state) WITHOUT ROWID",
     "CREATE INDEX duties ON handovers (duty, agent)",
     "CREATE INDEX named ON names (name)",
     # Counting 100,000 rows would take longer than all the rest of a command.
@@ -144,6 +146,13 @@ def _duties(task: Task) -> Iterator[tuple[str, Duty, str]]:
             yield last.id, "take up", task.holder
 
 
+def _pull_requests(tasks: list[Task]) -> Iterator[tuple[str, str]]:
+    for task in tasks:
+        request = task.pull_request
+        if request and (request.state == "open" or (request.merged_as and not task.settled)):
+            yield task.id, request.state
+
+
 def _update(db: "Connection", files: Mapping[str, bytes | None]) -> None:
     decoder = msgspec.json.Decoder(Task)
     tasks = [decoder.decode(content) for content in files.values() if content is not None]
@@ -151,7 +160,7 @@ def _update(db: "Connection", files: Mapping[str, bytes | None]) -> None:
     changed = [task_id for (task_id,) in ids]
     before = inheritance.links(db, changed)
     db.executemany("DELETE FROM tasks WHERE id = ?", ids)
-    for table in ("handovers", "needs", "tags", "names", "stacks", "sent_back"):
+    for table in ("handovers", "needs", "tags", "names", "stacks", "sent_back", "pull_requests"):
         db.executemany(f"DELETE FROM {table} WHERE task = ?", ids)
     needs = [(task.id, needed) for task in tasks for needed in task.depends_on]
     tags = [(task.id, tag) for task in tasks for tag in task.tags]
@@ -166,6 +175,7 @@ def _update(db: "Connection", files: Mapping[str, bytes | None]) -> None:
     db.executemany("INSERT INTO sent_back VALUES (?)", sent_back)
     duties = [(task.id, *duty) for task in tasks for duty in _duties(task)]
     db.executemany("INSERT OR IGNORE INTO handovers VALUES (?, ?, ?, ?)", duties)
+    db.executemany("INSERT INTO pull_requests VALUES (?, ?)", _pull_requests(tasks))
     flipped = inheritance.update(db, changed, before)
     # A parent's own record may have come in an earlier batch than the child that left it.
     former_parents = [old.parent for old in before.values() if old.parent]

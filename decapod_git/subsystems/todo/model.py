@@ -11,6 +11,7 @@ Priority = Literal["critical", "high", "medium", "low"]
 TaskState = Literal["draft", "executing", "claimed", "verified", "closed"]
 Kind = Literal["fix", "feature", "refactor", "chore"]
 Grade = Literal["demonstrated", "not_demonstrated", "no_code"]
+PullRequestState = Literal["open", "closed", "merged"]
 PRIORITIES: tuple[Priority, ...] = ("critical", "high", "medium", "low")
 HELD = ("executing", "claimed")
 FINISHED = ("verified", "closed")
@@ -29,6 +30,7 @@ NEWER_FIELDS = (
     "handovers",
     "landed_work",
     "reverted",
+    "pull_request",
 )
 
 
@@ -196,6 +198,22 @@ class Handover(Struct, frozen=True):
     carrier: str | None = None
 
 
+class PullRequest(Struct, frozen=True):
+    """`base` is the branch that we asked for or that it was merged into, in the commit `merged_as`.
+
+    `commit` is the work that it is known to have, and `closed_under` the claim that was current
+    when it was closed.
+    """
+
+    number: int
+    url: str
+    state: PullRequestState
+    base: str
+    commit: ObjectId | None = None
+    merged_as: ObjectId | None = None
+    closed_under: str | None = None
+
+
 class Task(Struct, frozen=True, kw_only=True):
     id: str
     title: str
@@ -247,6 +265,7 @@ class Task(Struct, frozen=True, kw_only=True):
     landed_work: list[Work] = []
     # A reverted task stays `landed`. This is null again once its change is back on the trunk.
     reverted: Revert | None = None
+    pull_request: PullRequest | None = None
 
     @property
     def is_reverted(self) -> bool:

@@ -103,6 +103,7 @@ def _facts(task: Task, not_ready: Sequence[str] | None) -> dict[str, str | None]
         "holder": task.holder,
         "branch": task.branch,
         "stacked on": _stack(task),
+        "forge": _pull_request(task),
         "tags": ", ".join(task.tags),
         "depends on": ", ".join(task.depends_on),
         "parent": task.parent,
@@ -116,6 +117,12 @@ def _facts(task: Task, not_ready: Sequence[str] | None) -> dict[str, str | None]
         "untested": task.untested,
         "created": created,
     }
+
+
+def _pull_request(task: Task) -> str | None:
+    if task.pull_request is None:
+        return None
+    return f"{task.pull_request.url} ({task.pull_request.state})"
 
 
 def _stack(task: Task) -> str | None:

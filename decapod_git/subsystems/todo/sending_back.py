@@ -49,7 +49,8 @@ def record(
         request = ChangeRequest(
             by, at, reason, work.tree, work.commit, work.base, work.patch_id, list(comments)
         )
-        emit(events.Commented(task.id, _as_a_comment(request), request=request, actor=by, at=at))
+        text = as_a_comment("Changes requested", reason, comments)
+        emit(events.Commented(task.id, text, request=request, actor=by, at=at))
         claim = task.claim
         if task.done_event is None or claim is None:
             return
@@ -76,10 +77,10 @@ def _return_to_holder(task: Task, renewal: str, request: ChangeRequest) -> event
     )
 
 
-def _as_a_comment(request: ChangeRequest) -> str:
+def as_a_comment(heading: str, reason: str, comments: Sequence[LineComment]) -> str:
     """What stays in the task's history, and all that release 0.1 sees."""
-    lines = [f"Changes requested: {request.reason}"]
-    for comment in request.comments:
+    lines = [f"{heading}: {reason}"]
+    for comment in comments:
         lines.append(f"{comment.place} ({comment.author}): {comment.text}")
     return "\n".join(lines)
 

@@ -18,6 +18,7 @@ from decapod_git.subsystems.todo.model import (
     Comment,
     Evidence,
     Handover,
+    PullRequest,
     Reopening,
     Task,
 )
@@ -33,6 +34,7 @@ def after(task: Task, event_id: str, event: events.TaskEvent) -> Task:
             task = _restacked(task, event.restack)
             task = _reversed(task, event.reversal)
             task = _sent_back(task, event.request)
+            task = _with_pull_request(task, event.pull_request)
             return _with_comment(task, event, event.text, "comment")
         case events.Claimed():
             return _claim(task, event_id, event)
@@ -84,6 +86,14 @@ def _sent_back(task: Task, request: ChangeRequest | None) -> Task:
     if task.landed:
         return task
     return replace(task, changes_requested=request)
+
+
+def _with_pull_request(task: Task, request: PullRequest | None) -> Task:
+    """A merge is final, whatever a clone that was offline says afterwards."""
+    known = task.pull_request
+    if request is None or (known and (known.url, known.state) == (request.url, "merged")):
+        return task
+    return replace(task, pull_request=request)
 
 
 def _with_handover(
