@@ -17,6 +17,7 @@ from typing import NamedTuple
 from decapod_git.errors import BadInput, Fault
 from decapod_git.git.branches import HEADS
 from decapod_git.git.process import GitError, text_of
+from decapod_git.git.pushed import BY_PUSH
 from decapod_git.git.refs import past_locks
 from decapod_git.git.repo import Repo
 
@@ -94,7 +95,7 @@ def _talk(
         command = ["-C", str(repo.main_worktree), *command]
     if os.isatty(0) and sys.stderr.isatty() and not unattended:
         return repo.attempt(*command)
-    with repo.spawn(*command, env=_without_prompts(repo), detached=True) as process:
+    with repo.spawn(*command, env=without_prompts(repo), detached=True) as process:
         try:
             stdout, stderr = _wait_while_it_speaks(process, remote, patience)
         finally:
@@ -104,7 +105,7 @@ def _talk(
     return subprocess.CompletedProcess(args, process.returncode, stdout, stderr)
 
 
-def _without_prompts(repo: Repo) -> dict[str, str]:
+def without_prompts(repo: Repo) -> dict[str, str]:
     # An askpass program is how CI systems hand over a token, so one that is set stays.
     askpass = repo.env.get("GIT_ASKPASS", repo.config.get("core.askpass", ""))
     return {**_NO_PROMPTS, "GIT_ASKPASS": askpass}
@@ -175,8 +176,8 @@ def fetch_branch(repo: Repo, remote: str, branch: str, *, unattended: bool = Fal
             raise
 
 
-def fetch_branches(repo: Repo, remote: str, branches: Sequence[str]) -> None:
-    """Update the remote-tracking branches of those that the remote has.
+def fetch_branches(repo: Repo, remote: str, branches: Sequence[str]) -> list[str]:
+    """Update the remote-tracking branches of those that the remote has, and give the others.
 
     A name that is no branch's matches nothing there, so it never reaches a refspec.
     """
@@ -186,6 +187,7 @@ def fetch_branches(repo: Repo, remote: str, branches: Sequence[str]) -> None:
         branch = ref.removeprefix(HEADS)
         if ref in tips and tips[ref] != repo.commit_of(f"refs/remotes/{remote}/{branch}"):
             fetch_branch(repo, remote, branch)
+    return [branch for branch in branches if HEADS + branch not in tips]
 
 
 def update_submodule(repo: Repo, folder: str, settings: Sequence[str]) -> None:
@@ -256,7 +258,7 @@ def push_branch(
     tracking = f"refs/remotes/{remote}/"
     if repo.config.get(f"remote.{remote}.fetch") != f"+{HEADS}*:{tracking}*":
         # In a single-branch or a bare clone, git keeps no track of what it has pushed.
-        repo.attempt("update-ref", tracking + branch, commit, detached=True)
+        repo.attempt("update-ref", "-m", BY_PUSH, tracking + branch, commit, detached=True)
 
 
 def bundle_refs(repo: Repo, path: Path) -> list[str]:
