@@ -1,5 +1,6 @@
 """What the caller should do next, given the present state. The first step is the best one."""
 
+from decapod_git.commands import by_pull_request
 from decapod_git.errors import Step
 from decapod_git.ledger.store import Ledger
 from decapod_git.subsystems.caller.identity import Caller
@@ -21,10 +22,9 @@ def _while_stacked(clone: Clone, task: Task, wait: stacks.Wait) -> list[Step]:
     steps = stacked.way_on(clone, task, wait)
     if wait.needs_update or not clone.repo.default_remote:
         return steps
-    publish = Step("workspace.publish", "Push the branch for review.", {"id": task.id})
-    if clone.trunk.rules.policy.land == "pr":
-        return [publish, *steps]
-    return [*steps, publish]
+    if by_pull_request.is_the_way(clone):
+        return [by_pull_request.publish_step(clone, {"id": task.id}), *steps]
+    return [*steps, Step("workspace.publish", "Push the branch for review.", {"id": task.id})]
 
 
 def after_verifying(clone: Clone, task: Task | None) -> list[Step]:
@@ -33,8 +33,8 @@ def after_verifying(clone: Clone, task: Task | None) -> list[Step]:
     params: dict[str, object] = {}
     if task:
         params["id"] = task.id
-    if clone.trunk.rules.policy.land == "pr" and clone.repo.default_remote:
-        return [Step("workspace.publish", "Push the branch for a pull request.", params)]
+    if by_pull_request.is_the_way(clone):
+        return [by_pull_request.publish_step(clone, params)]
     land = Step("land", "Merge it into the trunk.", params)
     if not clone.repo.home:
         return [land]
@@ -69,6 +69,14 @@ def _new_work(ledger: Ledger, home: Home, agent: str = "") -> list[Step]:
     return [*home.if_behind(), *stacks.any_offer(ledger), add]
 
 
+def _has_others_commits(clone: Clone, branch: str, head: str) -> bool:
+    if clone.trunk.branches.remote.get(branch) in (None, head):
+        return False
+    from decapod_git.subsystems.workspace import published
+
+    return bool(published.others_commits(clone, branch, head))
+
+
 def _for_own_workspace(caller: Caller, task: Task) -> list[Step]:
     clone = caller.clone
     head = clone.repo.commit_of("HEAD")
@@ -77,6 +85,8 @@ def _for_own_workspace(caller: Caller, task: Task) -> list[Step]:
         finish = finish._replace(reason="Once the requested change is committed: prove it.")
     if worktrees.uncommitted_here(caller):
         return [Step("workspace.commit", "Commit the work."), finish]
+    if head and task.branch and _has_others_commits(clone, task.branch, head):
+        return [Step("workspace.update", "Take in what others pushed to its branch."), finish]
     wait = stacks.waiting(clone, task)
     if wait and wait.needs_update:
         return [Step("workspace.update", "Carry its own commits over."), finish]
@@ -87,9 +97,7 @@ def _for_own_workspace(caller: Caller, task: Task) -> list[Step]:
 
 
 def _once_verified(clone: Clone, task: Task) -> list[Step]:
-    pushed = clone.trunk.branches.remote.get(task.branch or "")
-    is_published = task.work and pushed == task.work.commit
-    if is_published and clone.trunk.rules.policy.land == "pr":
+    if by_pull_request.is_the_way(clone) and by_pull_request.is_published(clone, task):
         return []
     return after_verifying(clone, task)
 

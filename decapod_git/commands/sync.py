@@ -21,8 +21,9 @@ from decapod_git.subsystems.declare import Reply, about
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.sharing import notices, refusal
 from decapod_git.subsystems.sharing.home import Home
-from decapod_git.subsystems.todo import claims, heartbeat, landed, lookup
+from decapod_git.subsystems.todo import claims, feedback, heartbeat, landed, lookup, pull_requests
 from decapod_git.subsystems.todo.events import SharingBegan
+from decapod_git.subsystems.todo.model import Task
 from decapod_git.subsystems.todo.stream import TODO
 from decapod_git.text import one_line, some
 
@@ -36,6 +37,7 @@ class Synced(Struct):
     received: list[str]
     sent: list[str]
     conflicts: list[Conflict]
+    learned: list[str] = []
 
 
 def sync(
@@ -61,8 +63,29 @@ def sync(
 ) -> Reply[Synced]:
     """Fetch, merge and push the ledger. Nothing is shared until this has run once."""
     reply = _sync(session, remote, branch)
+    if reply.result.role == "home":
+        reply = _with_news_of_the_forge(session, reply)
     triggers.fire_due(session)
     return reply
+
+
+def _with_news_of_the_forge(session: Session, reply: Reply[Synced]) -> Reply[Synced]:
+    """The forge is asked last, so that the ledger is exchanged even if it is silent."""
+    tasks = pull_requests.in_state(session.ledger, "open")
+    if not tasks:
+        return reply
+    from decapod_git.commands.pull_requests import learning
+
+    result = reply.result
+    written_before = len(session.ledger.written)
+    result.learned = learning.learn(session, tasks)
+    has_written = len(session.ledger.written) > written_before
+    if has_written and session.home.push() and TODO.ref not in result.sent:
+        result.sent.append(TODO.ref)
+    if has_written:
+        for task in lookup.held_by(session.ledger, session.actor):
+            session.notes.extend(feedback.sentences(task))
+    return Reply(result, _summary(result), reply.steps, report=reply.report)
 
 
 def _sync(session: Session, remote: str | None, branch: str | None = None) -> Reply[Synced]:
@@ -170,7 +193,9 @@ def _sync_with_home(session: Session, exchange: "Exchange", name: str, branch: s
             session.home.refresh_trunk()
         else:
             session.home.fetch_trunk()
+        gone = _fetch_published_branches(session)
         landed.notice(caller)
+        _tell_of_deleted_branches(session, gone)
         _send(session, exchange, name, branch)
     except Fault as fault:
         if fault.code == "damaged_stream":
@@ -181,6 +206,28 @@ def _sync_with_home(session: Session, exchange: "Exchange", name: str, branch: s
         elif fault.code == "push_refused":
             fault.steps = refusal.ways_out(clone.repo)
         raise
+
+
+def _fetch_published_branches(session: Session) -> list[Task]:
+    """Reviewers may have added to work that waits. Gives the tasks whose branch is gone."""
+    from decapod_git.subsystems.workspace import published
+
+    pushed = session.trunk.branches.remote
+    tasks = {}
+    for task in lookup.where(session.ledger, "attempted AND NOT landed AND holder IS NOT NULL"):
+        if task.work and task.branch and task.branch in pushed:
+            tasks[task.branch] = task
+    return [tasks[branch] for branch in published.refresh(session, list(tasks))]
+
+
+def _tell_of_deleted_branches(session: Session, tasks: list[Task]) -> None:
+    """Git alone cannot know an edited squash whose branch it never saw."""
+    for task in lookup.load(session.ledger, [task.id for task in tasks]):
+        if task.state == "verified" and not task.landed and task.pull_request is None:
+            session.notes.add(
+                f"The branch of {task.id} is gone from the remote. If its pull request was merged, "
+                f"`git decapod workspace publish {task.id} --open` learns of that."
+            )
 
 
 def _send(session: Session, exchange: "Exchange", name: str, branch: str | None) -> None:
@@ -219,7 +266,7 @@ def _summary(result: Synced) -> str:
         f"Received: {_stream_names(result.received)}. Sent: {_stream_names(result.sent)}."
     ]
     lines += [notices.sentence(conflict) for conflict in result.conflicts]
-    return "\n".join(lines)
+    return "\n".join([*lines, *result.learned])
 
 
 def join_if_shared(session: Session) -> str | None:

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 
+from decapod_git.commands import by_pull_request
 from decapod_git.commands.sessions import open_session
 from decapod_git.errors import DecapodError, Fault, Refusal, as_decapod_error
 from decapod_git.frontends import output, terminal
@@ -95,7 +96,8 @@ def _explanation(caller: Caller, error: DecapodError) -> list[str]:
     else:
         lines = [error.message]
     lines[0] = f"git decapod: {lines[0]}"
-    return lines + terminal.steps([next_op(caller, step) for step in error.steps])
+    steps = by_pull_request.without_land(caller.clone, error.steps)
+    return lines + terminal.steps([next_op(caller, step) for step in steps])
 
 
 def run(args: Sequence[str]) -> int:

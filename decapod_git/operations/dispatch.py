@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from blake3 import blake3
 
 from decapod_git import clock
+from decapod_git.commands import by_pull_request
 from decapod_git.commands.sessions import open_session
 from decapod_git.commands.tasks import follow_up
 from decapod_git.errors import BadInput, DecapodError, Refusal, as_decapod_error
@@ -152,6 +153,11 @@ def answer(
     session: Session, name: str, given: object, outcome: Outcome, request_id: object = None
 ) -> Answer:
     report = outcome.report or Report()
+    # Whoever chose to run `land` may still be told how to try it again.
+    if name != "land" or isinstance(outcome, Reply):
+        steps = by_pull_request.without_land(session.clone, outcome.steps)
+    else:
+        steps = list(outcome.steps)
     if request_id is None:
         request_id = os.urandom(8).hex()
     reply = Envelope(
@@ -159,7 +165,7 @@ def answer(
         success=isinstance(outcome, Reply),
         result=outcome.result,
         receipt=_receipt(session.clone, name, given, outcome, report),
-        allowed_next_ops=[envelope.next_op(session.caller, step) for step in outcome.steps],
+        allowed_next_ops=[envelope.next_op(session.caller, step) for step in steps],
         context_capsule=envelope.Capsule(_fragments(outcome, report), report.standards),
         advisory=_advisory(session.notes, report),
     )
@@ -171,7 +177,7 @@ def answer(
     if isinstance(outcome, Reply):
         return Answer(reply, outcome.text, 0, outcome.is_data, outcome.is_paged)
     if isinstance(outcome, Refusal):
-        ops = list(dict.fromkeys(step.op for step in outcome.steps))
+        ops = list(dict.fromkeys(step.op for step in steps))
         reply.interlock = envelope.Interlock(outcome.code, outcome.message, ops, outcome.evidence)
         reply.blocked_by = [envelope.Blocker(outcome.kind, outcome.message, outcome.hint)]
         return Answer(reply, outcome.text, outcome.exit_status)

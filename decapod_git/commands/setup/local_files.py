@@ -18,6 +18,7 @@ _CACHES = (
     "cache",
     "carrying",
     "fetches",
+    "forge-rate-limit",
     "heartbeats",
     "last-talk",
     "logs",

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from decapod_git.commands import guidance
+from decapod_git.commands import by_pull_request, guidance
 from decapod_git.commands.reflexes import triggers
 from decapod_git.commands.status import gathering, render
 from decapod_git.commands.status.model import Status
@@ -86,7 +86,9 @@ def brief(session: Session) -> Reply[Briefing]:
         for gate in gates[:_MOST_GATES]
     ]
     gate_names = some([one_line(gate.name, 30) for gate in gates]) or "none"
-    finish = "workspace publish" if policy.land == "pr" else "land"
+    finish = "land"
+    if policy.land == "pr":
+        finish = by_pull_request.publish_command(session.clone)
 
     nearest = found.task
     listed = found.held + found.ready

@@ -94,6 +94,21 @@ def _carrier_on_trunk(clone: Clone, work: Work) -> str | None:
     return None
 
 
+def _carrier_as_edited(clone: Clone, task: Task) -> str | None:
+    """The trunk's commit for the task's published branch, once reviewers have added to that."""
+    repo = clone.repo
+    pushed = clone.trunk.branches.remote.get(task.branch or "")
+    if task.work is None or pushed in (None, task.work.commit):
+        return None
+    assert pushed
+    if not history.is_ancestor(repo, task.work.commit, pushed) or clone.trunk.contains(pushed):
+        return None
+    edited = describe(repo, pushed, history.merge_base(repo, pushed, *clone.trunk.newest_tips))
+    if edited.patch_id is None:  # they took it all out again, and any commit has that change
+        return None
+    return _carrier_on_trunk(clone, edited)
+
+
 def still_is(clone: Clone, task: Task) -> bool:
     """Whether a landed task is still on the trunk. A reset undoes a landing that was only local."""
     if task.landed_commit and clone.trunk.contains(task.landed_commit):
@@ -148,12 +163,14 @@ def _shallow_boundary(repo: Repo) -> str:
     return path.read_text()
 
 
-def _search_key(clone: Clone, work: Work | None, shallow_boundary: str) -> bytes:
+def _search_key(clone: Clone, task: Task, shallow_boundary: str) -> bytes:
     """A hash of everything that the outcome of a search depends on."""
+    work = task.work
+    pushed = clone.trunk.branches.remote.get(task.branch or "")
     has_commit = None
     if work:
         has_commit = clone.repo.objects.has_commit(work.commit)
-    return digest([work, clone.trunk.tips, shallow_boundary, has_commit]).encode()
+    return digest([work, pushed, clone.trunk.tips, shallow_boundary, has_commit]).encode()
 
 
 def notice(caller: Caller) -> set[str]:
@@ -195,11 +212,11 @@ def _notice_landings(caller: Caller) -> set[str]:
     misses = []
     landings = []
     for task in lookup.load(clone.ledger, [task_id for (task_id,) in waiting]):
-        key = _search_key(clone, task.work, shallow_boundary)
+        key = _search_key(clone, task, shallow_boundary)
         commit = None
         if task.work and key not in earlier_misses:
             with suppress(DecapodError):  # trying a merge needs to write objects
-                commit = _carrier_on_trunk(clone, task.work)
+                commit = _carrier_on_trunk(clone, task.work) or _carrier_as_edited(clone, task)
         if commit:
             landings.append((task, commit))
         else:

@@ -16,7 +16,7 @@ from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.setup import commit_messages
 from decapod_git.subsystems.todo import claims, landed, stacks
 from decapod_git.subsystems.todo.model import Task
-from decapod_git.subsystems.workspace import restacking, worktrees
+from decapod_git.subsystems.workspace import published, restacking, worktrees
 from decapod_git.subsystems.workspace.operations import steps_in
 from decapod_git.text import required, some
 
@@ -157,6 +157,27 @@ def _task_to_restack(session: Session) -> Task | None:
     return task
 
 
+def _take_in_others_commits(session: Session, task: Task | None, message: str | None) -> bool:
+    """Merge what a reviewer has pushed to this branch, if anything."""
+    from decapod_git.git import submodule_checkout
+
+    clone = session.clone
+    branch = session.caller.branch
+    if branch is None or branch not in clone.trunk.branches.remote:
+        return False
+    published.refresh(session, [branch])
+    before = clone.commit("HEAD")
+    theirs = published.others_commits(clone, branch, before)
+    if not theirs:
+        return False
+    conflicts = _merge(clone, clone.trunk.branches.remote[branch], message)
+    session.notes.extend(submodule_checkout.update(clone.repo.path, before))
+    session.notes.add(f"Took in {published.described(clone, theirs)} from the remote's {branch}.")
+    if conflicts:
+        raise _conflicted(conflicts, task)
+    return True
+
+
 def update(
     session: Session,
     *,
@@ -168,8 +189,8 @@ def update(
         bool, about("For a stacked task: move its own commits to the trunk, without its base's.")
     ] = False,
 ) -> Reply[Committed]:
-    """Merge the newest trunk into this workspace's branch. Conflicts are left in the files,
-    to be resolved.
+    """Merge the newest trunk into this workspace's branch, after what others have pushed to it.
+    Conflicts are left in the files, to be resolved.
 
     A stacked task's own commits are replayed on what has become of its base.
     """
@@ -184,10 +205,14 @@ def update(
         return commit(session)
     worktrees.require_committed(session.caller, session.notes, untracked_too=False)
     session.home.refresh_trunk(may_prompt=True)
+    before = session.clone.commit("HEAD")
+    has_taken_in = _take_in_others_commits(session, task, message)
     if stacked := _task_to_restack(session):
         move = partial(restacking.carry_over, session, stacked, unstack=unstack, message=message)
-        return _replayed(session, move)
-    before = session.clone.commit("HEAD")
+        reply = _replayed(session, move)
+        reply.result.changed |= has_taken_in
+        return reply
+    before_the_trunk = session.clone.commit("HEAD")
     for tip in session.trunk.tips_to_build_on:
         if history.merge_base(repo, tip, before) is None:
             raise BadInput(
@@ -200,6 +225,6 @@ def update(
     session.notes.extend(submodule_checkout.update(repo.path, before))
     head = session.clone.commit("HEAD")
     text = f"Merged {session.trunk.name}."
-    if head == before:
+    if head == before_the_trunk:
         text = f"Already up to date with {session.trunk.name}."
     return Reply(Committed(head, head != before), text, steps_in(session.caller, None, task)[:1])

@@ -7,10 +7,11 @@ from msgspec import Struct
 from decapod_git.commands.proving import coverage, grading
 from decapod_git.judge.case import Case
 from decapod_git.subsystems.evidence import weakening
+from decapod_git.subsystems.forge import markup
 from decapod_git.subsystems.proof import render
 from decapod_git.subsystems.setup import commit_messages, commit_style
 from decapod_git.subsystems.todo import stacks
-from decapod_git.subsystems.todo.model import Task
+from decapod_git.subsystems.todo.model import PullRequestState, Task
 from decapod_git.subsystems.todo.render import evidence_lines
 from decapod_git.text import one_line, printable, some
 
@@ -21,14 +22,20 @@ _INDENT = " " * 9
 
 
 class PullRequest(Struct):
+    """The last three fields are null unless it was opened."""
+
     title: str
     body: str
     head: str
     base: str
+    number: int | None = None
+    url: str | None = None
+    state: PullRequestState | None = None
 
 
 def _fenced(text: str) -> str:
     """Markdown shows it as it is: no mention, link or HTML in it takes effect."""
+    text = markup.without_closing(text)
     longest = max(map(len, re.findall("`+", text)), default=0)
     fence = "`" * max(3, longest + 1)
     return f"{fence}text\n{printable(text)}\n{fence}"
@@ -97,4 +104,5 @@ def for_branch(case: Case, branch: str) -> PullRequest:
         title = _title(case, case.task)
     else:
         title = change.repo.git("log", "-1", "--format=%s", change.commit)
-    return PullRequest(one_line(title, _TITLE_WIDTH), _body(case), branch, _base_branch(case))
+    title = markup.inert(one_line(title, _TITLE_WIDTH))
+    return PullRequest(title, _body(case), branch, _base_branch(case))

@@ -1,0 +1,45 @@
+"""Pushing a work branch, without ever overwriting what someone else has pushed to it."""
+
+from decapod_git.errors import Refusal, Step
+from decapod_git.git import history, transport
+from decapod_git.subsystems.caller.identity import Caller
+from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.todo.model import Task
+from decapod_git.subsystems.workspace import published, steps
+
+
+def _require_nothing_lost(caller: Caller, task: Task | None, commit: str, branch: str) -> None:
+    clone = caller.clone
+    theirs = published.others_commits(clone, branch, commit)
+    if not theirs:
+        return
+    why = "Take those commits in."
+    offered = [Step("workspace.update", why)]
+    if task:
+        offered = steps.in_workspace_of(caller, task, "workspace.update", why)
+        offered.append(Step("todo.show", "See who holds it.", {"id": task.id}))
+    raise Refusal(
+        "merge_conflict",
+        f"{branch} on {clone.repo.default_remote} has {published.described(clone, theirs)} "
+        "that this work lacks. Nothing was pushed.",
+        "Take them in with `git decapod workspace update`, prove the result, and publish again.",
+        offered,
+        evidence={"branch": branch, "commits": theirs},
+    )
+
+
+def push(session: Session, task: Task | None, remote: str, commit: str, branch: str) -> None:
+    repo = session.repo
+    _require_nothing_lost(session.caller, task, commit, branch)
+    replacing = session.trunk.branches.remote.get(branch)
+    if replacing and history.is_ancestor(repo, replacing, commit):
+        replacing = None
+    try:
+        transport.push_branch(repo, remote, commit, branch, replacing=replacing)
+    except transport.PushRefused as refused:
+        if refused.raced:
+            published.refresh(session, [branch])
+            _require_nothing_lost(session.caller, task, commit, branch)
+        raise
+    if branch in session.trunk.branches.local and f"branch.{branch}.merge" not in repo.config:
+        repo.attempt("branch", f"--set-upstream-to={remote}/{branch}", "--", branch)

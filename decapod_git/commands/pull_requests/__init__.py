@@ -1,0 +1,1 @@
+"""Opening a task's pull request, and learning what became of it."""
