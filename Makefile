@@ -1,18 +1,22 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 
-.PHONY: demo test test-runners stress bench replay field picture lint generate
+.PHONY: demo test test-runners forge stress bench replay field picture lint generate
 
 demo: .venv/installed
 	PATH="$(BIN):$$PATH" sh docs/demo.sh
 
 test: .venv/installed
 	"$(BIN)/python" -m compileall -q decapod_git
-	"$(BIN)/pytest" -q -n auto -m 'not runners' $(ARGS)
+	"$(BIN)/pytest" -q -n auto -m 'not runners and not forge' $(ARGS)
 
 test-runners: .venv/installed
 	"$(BIN)/python" -m compileall -q decapod_git
 	"$(BIN)/pytest" -q -n auto -m runners $(ARGS)
+
+forge: .venv/installed
+	"$(BIN)/python" -m compileall -q decapod_git
+	"$(BIN)/pytest" -q -n auto -m forge $(ARGS) tests/forge
 
 stress: .venv/installed
 	"$(BIN)/pytest" -q -s -o python_files='stress_*.py' tests/stress $(ARGS)

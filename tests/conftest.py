@@ -13,6 +13,7 @@ from support.released import Installation, export
 GIT_VERSION = tuple(
     map(int, subprocess.check_output(["git", "version"], text=True).split()[2].split(".")[:2])
 )
+FORGES = ("GH_", "GITHUB_", "GITLAB_", "GITEA_")
 GIT_CONFIG = """\
 [user]
 name = Test
@@ -45,7 +46,7 @@ def private_home(tmp_path, monkeypatch):
     (home / ".gitconfig").write_text(GIT_CONFIG)
     for name in list(os.environ):
         if (
-            name.startswith(("GIT_", "DECAPOD_", "XDG_", "SSH_", "PYTEST_", "MAKE"))
+            name.startswith(("GIT_", "DECAPOD_", "XDG_", "SSH_", "PYTEST_", "MAKE", *FORGES))
             and name != "PYTEST_CURRENT_TEST"
         ):
             monkeypatch.delenv(name)

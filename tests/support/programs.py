@@ -12,6 +12,7 @@ _TOOL_FOLDERS = (
     "bin",
     "bun/bin",
     "deno/bin",
+    "gitea/bin",
     "go/bin",
     "just/bin",
     "rust/bin",
