@@ -21,14 +21,21 @@ def _unquoted(name: str) -> str:
     return raw.decode(errors="surrogateescape")
 
 
-def of_line(repo: Repo, path: str, line: int, commit: str | None) -> Origin:
-    """With no `commit`, the line is that of the file in the worktree. Renames are followed."""
+def _command(path: str, line: int, commit: str | None) -> tuple[str, ...]:
     options = ["--porcelain", "--no-textconv", "--no-progress", f"-L{line},{line}"]
     if commit:
         options.append(commit)
-    header, *fields = repo.git("-c", "core.quotePath=true", "blame", *options, "--", path).split(
-        "\n"
-    )
+    return ("-c", "core.quotePath=true", "blame", *options, "--", path)
+
+
+def ask_ahead(repo: Repo, path: str, line: int, commit: str | None) -> None:
+    """Start on `of_line`, which has to walk the history as far back as the line is old."""
+    repo.ask_ahead(_command(path, line, commit))
+
+
+def of_line(repo: Repo, path: str, line: int, commit: str | None) -> Origin:
+    """With no `commit`, the line is that of the file in the worktree. Renames are followed."""
+    header, *fields = repo.git(*_command(path, line, commit)).split("\n")
     name = next(field for field in fields if field.startswith("filename "))
     text = next(field for field in fields if field.startswith("\t"))[1:]
     oid = header.partition(" ")[0]

@@ -60,12 +60,6 @@ def of(repo: Repo, oids: Sequence[str]) -> list[Commit]:
     return _read(repo, ["--no-walk=unsorted"], oids)
 
 
-def descendants(repo: Repo, commit: str, tip: str) -> list[str]:
-    """The ids of the commits between the two, parents before children."""
-    options = ("--ancestry-path", "--topo-order", "--reverse")
-    return repo.git("rev-list", *options, tip, f"^{commit}", "--").split()
-
-
 def shallow_edge(repo: Repo) -> set[str]:
     """The commits whose parents a shallow clone lacks."""
     path = repo.common_dir / "shallow"

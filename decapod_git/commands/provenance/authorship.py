@@ -10,11 +10,14 @@ from decapod_git.git import commit_log, history
 from decapod_git.git.commit_log import Commit
 from decapod_git.git.repo import Repo
 from decapod_git.subsystems.clone import Clone
-from decapod_git.subsystems.proof import lookup as proofs
+from decapod_git.subsystems.proof.model import ProvenCommit
+from decapod_git.subsystems.proof.stream import PROOFS, commit_path
 from decapod_git.subsystems.todo import lookup, works
 from decapod_git.subsystems.todo.model import Task, Work
+from decapod_git.subsystems.todo.work_index import began_at
 
-_COMMITS_AT_A_TIME = 50
+_MOST_STEPS = 500
+_MOST_TASKS = 20
 
 
 class Maker(NamedTuple):
@@ -87,7 +90,7 @@ def _on_record(
     clone: Clone, commit: Commit, candidates: Sequence[tuple[Task, Work]]
 ) -> Maker | None:
     """A commit that was proven for a task, or that the ledger names as its landing."""
-    if summary := proofs.proven_commit(clone.ledger, commit.id):
+    if summary := clone.ledger.state(PROOFS).get(commit_path(commit.id), ProvenCommit):
         for task in lookup.load(clone.ledger, summary.tasks[-1:]):
             same = [work for work in task.all_work if work.tree == commit.tree]
             return Maker(task, next(iter(same), None))
@@ -101,21 +104,26 @@ def _on_record(
     return None
 
 
-def _by_a_descendant(clone: Clone, commit: Commit, head: str) -> Maker | None:
-    """For a commit with no patch id on record, such as a merge that resolved a conflict."""
-    later = commit_log.descendants(clone.repo, commit.id, head)
-    has_it = {commit.id, *later}
-    # A task's own tip comes soon after its commit, so the search ends with the first tasks met.
-    for start in range(0, len(later), _COMMITS_AT_A_TIME):
-        met = _each_work(works.tasks_by(clone.ledger, later[start : start + _COMMITS_AT_A_TIME]))
-        if met:
-            begun_before = [(task, work) for task, work in met if work.base not in has_it]
-            return _with_it_among_theirs(clone.repo, commit, begun_before)
-    return None
+def _begun_below(clone: Clone, commit: Commit) -> Maker | None:
+    """For a commit with no patch id on record, such as a merge that resolved a conflict.
+
+    Its task began at an ancestor close by, and those are far quicker to list than descendants.
+    """
+    repo = clone.repo
+    below = commit_log.first_parents(repo, commit.id, most=_MOST_STEPS)
+    bases = [oid for one in below for oid in one.parents]
+    by_base = works.tasks_by(clone.ledger, map(began_at, bases), most=_MOST_TASKS)
+    longer = [(task, work) for task, work in _each_work(by_base) if not _is_one_commit(repo, work)]
+    return _with_it_among_theirs(repo, commit, longer)
 
 
-def of(clone: Clone, commit: Commit, head: str) -> Maker | None:
-    """`head` is a commit that has `commit` in its history."""
+def _is_one_commit(repo: Repo, work: Work) -> bool:
+    if not repo.objects.has_commit(work.commit):
+        return False
+    return repo.objects.commit(work.commit).parents == [work.base]
+
+
+def of(clone: Clone, commit: Commit) -> Maker | None:
     if not clone.ledger.has("todo"):
         return None
     repo = clone.repo
@@ -129,5 +137,5 @@ def of(clone: Clone, commit: Commit, head: str) -> Maker | None:
         _with_it_among_theirs(repo, commit, by_patch)
         or _with_the_same_patch(repo, commit, patch_id, by_patch)
         or _on_record(clone, commit, by_id)
-        or _by_a_descendant(clone, commit, head)
+        or _begun_below(clone, commit)
     )

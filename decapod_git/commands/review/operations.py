@@ -1,12 +1,16 @@
 """The review operation."""
 
+from collections.abc import Sequence
+from importlib import import_module
+from threading import Thread
+
 from msgspec import UNSET, Struct, UnsetType
 
 from decapod_git.commands import catching_up
-from decapod_git.commands.review import desk, locating, reading, render, steps
+from decapod_git.commands.review import desk, locating, render, steps
 from decapod_git.commands.review.desk import Wait
 from decapod_git.commands.review.files import File
-from decapod_git.commands.review.reading import Obstacle, Reading
+from decapod_git.commands.review.model import Obstacle, Reading
 from decapod_git.errors import Step
 from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.declare import Limit, Reply, TaskId
@@ -19,6 +23,7 @@ from decapod_git.text import count
 
 _MOST_AT_WORK = 5
 _MOST_HELD = 200
+_NEEDED_TO_READ = ("decapod_git.commands.review.reading", "tomllib", "re2")
 
 
 class Review(Struct):
@@ -46,10 +51,22 @@ def review(session: Session, id: TaskId | None = None, *, limit: Limit = 50) -> 
     """List what waits for a person, most urgent first; or show one task's evidence, gates and
     diff. It fetches what it needs, and runs nothing.
     """
+    if id is not None:
+        _import_meanwhile(_NEEDED_TO_READ)
     catching_up.with_home(session)
     if id is None:
         return _list(session, limit)
     return _show(session, lookup.find(session.ledger, id))
+
+
+def _import_meanwhile(modules: Sequence[str]) -> None:
+    """Loading the judge takes about as long as asking a near remote, so both are done at once."""
+
+    def load() -> None:
+        for module in modules:
+            import_module(module)
+
+    Thread(target=load).start()
 
 
 def _is_here(clone: Clone, task: Task) -> bool:
@@ -102,6 +119,8 @@ def _warnings(clone: Clone, found: Reading) -> list[str]:
 def _show(session: Session, task: Task) -> Reply[Review]:
     if not (task.landed and _is_here(session.clone, task)):
         locating.fetch(session, [task])
+    from decapod_git.commands.review import reading
+
     found = reading.read(session.caller, task)
     diff = None
     if found.commit:

@@ -1,51 +1,17 @@
 """All that a person needs to judge one task. Nothing is fetched, and nothing is run."""
 
-from typing import NamedTuple
-
-from msgspec import Struct
-
 from decapod_git.commands.proving import coverage, grading
 from decapod_git.commands.review import decisions, files, locating
-from decapod_git.commands.review.files import File
+from decapod_git.commands.review.model import Judgement, Obstacle, Reading
 from decapod_git.errors import BadInput
 from decapod_git.judge.case import Case, Destination
 from decapod_git.judge.verdict import judge
 from decapod_git.ledger.store import Ledger
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.evidence import weakening
-from decapod_git.subsystems.federation.model import Node
 from decapod_git.subsystems.proof import lookup as proofs
-from decapod_git.subsystems.proof.model import GateResult
-from decapod_git.subsystems.todo.model import Evidence, Task
+from decapod_git.subsystems.todo.model import Task
 from decapod_git.text import some
-
-
-class Obstacle(Struct):
-    """One of the judge's findings. `code` is that of the refusal which it would cause."""
-
-    code: str
-    message: str
-
-
-class Judgement(NamedTuple):
-    """`commands` has the command line of each of `gates`. `doubts` stand in nobody's way."""
-
-    evidence: Evidence | None
-    gates: list[GateResult]
-    commands: list[str]
-    obstacles: list[Obstacle]
-    doubts: list[str]
-
-
-class Reading(NamedTuple):
-    """`commit` is None if the task has none, or this clone does not have it."""
-
-    task: Task
-    commit: str | None
-    base: str | None
-    judgement: Judgement
-    decisions: list[Node]
-    files: list[tuple[File, str]]
 
 
 def _as_recorded(ledger: Ledger, task: Task) -> Judgement:

@@ -4,7 +4,7 @@ from decapod_git import clock
 from decapod_git.commands.review import decisions
 from decapod_git.commands.review.desk import Desk, Item
 from decapod_git.commands.review.files import File
-from decapod_git.commands.review.reading import Judgement, Reading
+from decapod_git.commands.review.model import Judgement, Reading
 from decapod_git.subsystems.proof import render as gates
 from decapod_git.subsystems.todo.model import Task
 from decapod_git.subsystems.todo.render import evidence_lines, standing

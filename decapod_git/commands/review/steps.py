@@ -1,7 +1,7 @@
 """What a reader can do about a task. What only a person should do is offered to no agent."""
 
 from decapod_git.commands import guidance
-from decapod_git.commands.review.reading import Reading
+from decapod_git.commands.review.model import Reading
 from decapod_git.errors import Step
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.todo.model import HELD, Task

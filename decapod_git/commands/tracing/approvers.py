@@ -1,18 +1,11 @@
 """The people who approved a commit, or the task that made it."""
 
-from msgspec import Struct
-
 from decapod_git.commands.provenance.authorship import Maker
+from decapod_git.commands.tracing.model import Approver
 from decapod_git.git.commit_log import Commit
 from decapod_git.ledger.store import Ledger
 from decapod_git.subsystems.proof.model import ApprovalStatement
 from decapod_git.subsystems.proof.stream import PROOFS, tree_folder
-
-
-class Approver(Struct, frozen=True):
-    approver: str
-    at: str
-    reason: str
 
 
 def _of_tree(ledger: Ledger, tree: str, task_id: str | None) -> list[Approver]:

@@ -66,12 +66,23 @@ def place(caller: Caller, head: str, typed: str) -> Place:
     raise BadInput("bad_params", message)
 
 
+def _commit_to_read(repo: Repo, head: str, path: str) -> str | None:
+    """None for the worktree, unless that lacks the file, as a sparse checkout may."""
+    if _is_in_worktree(repo, path):
+        return None
+    return head
+
+
+def ask_ahead(repo: Repo, head: str, asked: Place) -> None:
+    if asked.line:
+        blame.ask_ahead(repo, asked.path, asked.line, _commit_to_read(repo, head, asked.path))
+
+
 def _of_line(repo: Repo, head: str, path: str, line: int) -> Origin:
     if line == 0:
         raise BadInput("bad_params", "Lines are counted from 1.")
     file = repo.path / path
-    # A sparse checkout and a bare repository have only the commit's file.
-    commit = None if _is_in_worktree(repo, path) else head
+    commit = _commit_to_read(repo, head, path)
     if commit is None and file.is_dir() and not file.is_symlink():
         raise BadInput("bad_params", f"`{one_line(path)}` is a folder, which has no lines.")
     try:

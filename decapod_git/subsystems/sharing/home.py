@@ -59,6 +59,17 @@ class Home:
         since = clock.brief(clock.of(asked))
         return [Step("sync", f"Fetch what other clones have done since {since}.")]
 
+    def may_have_news(self) -> bool:
+        """Whether plain git has fetched since home was last asked. It brings no ledger."""
+        if not self.name:
+            return False
+        if not self._last_talk.exists():
+            return True
+        asked = self._last_talk.stat().st_mtime
+        repo = self._clone.repo
+        fetches = [folder / "FETCH_HEAD" for folder in (repo.git_dir, repo.common_dir)]
+        return any(fetch.exists() and fetch.stat().st_mtime >= asked for fetch in fetches)
+
     def exchange(self) -> "Exchange":
         from decapod_git.ledger.sync import Exchange
         from decapod_git.subsystems.sharing import notices

@@ -1,4 +1,4 @@
-"""The index of tasks by their work: a commit, a tree, a patch id or a branch."""
+"""The index of tasks by their work: a commit, a tree, a patch id, a base or a branch."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
@@ -16,8 +16,13 @@ if TYPE_CHECKING:
 REVERTED = "reverted"
 _SCHEMA = (
     "CREATE TABLE works (key, task, PRIMARY KEY (key, task)) WITHOUT ROWID",
-    "CREATE INDEX of_task ON works (task)",
+    "CREATE INDEX keys_of_task ON works (task)",
 )
+
+
+def began_at(commit: str) -> str:
+    """The key of the tasks that have this commit as a base."""
+    return f"^{commit}"
 
 
 def _keys(task: Task) -> set[str | None]:
@@ -29,6 +34,8 @@ def _keys(task: Task) -> set[str | None]:
         keys.add(REVERTED)
     for work in task.all_work:
         keys.update((work.commit, work.tree, work.patch_id, *work.commit_patch_ids))
+    bases = [attempt.base for attempt in task.attempts] + [work.base for work in task.all_work]
+    keys.update(began_at(base) for base in bases if base)
     return keys
 
 

@@ -11,15 +11,22 @@ from decapod_git.subsystems.todo.model import Task
 from decapod_git.subsystems.todo.stream import TODO
 from decapod_git.subsystems.todo.work_index import WORKS
 
-_BY_KEY = "SELECT key, task FROM works WHERE key IN (SELECT value FROM json_each(?))"
+_BY_KEY = """
+    SELECT works.key, task FROM json_each(?) AS wanted CROSS JOIN works ON works.key = wanted.value
+    ORDER BY wanted.key LIMIT ?
+"""
+_NO_LIMIT = -1
 
 
-def tasks_by(ledger: Ledger, keys: Iterable[str]) -> dict[str, list[Task]]:
-    """For each key that any task has, those tasks. The caller checks in what way they have it."""
-    wanted = [key for key in keys if key.isprintable()]
+def tasks_by(ledger: Ledger, keys: Iterable[str], most: int = _NO_LIMIT) -> dict[str, list[Task]]:
+    """For each key that any task has, those tasks. The caller checks in what way they have it.
+
+    With `most`, the earlier keys come first.
+    """
+    wanted = [key for key in dict.fromkeys(keys) if key.isprintable()]
     if not wanted or ledger.tip(TODO) is None:
         return {}
-    rows = ledger.rows(TODO, WORKS, _BY_KEY, [msgspec.json.encode(wanted).decode()])
+    rows = ledger.rows(TODO, WORKS, _BY_KEY, [msgspec.json.encode(wanted).decode(), most])
     ids = list({task_id for _, task_id in rows})
     tasks = {task.id: task for task in lookup.load(ledger, ids)}
     found = defaultdict(list)

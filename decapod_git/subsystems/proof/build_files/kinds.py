@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from decapod_git.subsystems.proof.build_files import cargo, gradle, msbuild, pom
+from decapod_git.subsystems.proof.build_files import cargo
 
 _GRADLE = (".gradle", ".gradle.kts")
 _MSBUILD = (".csproj", ".fsproj", ".vbproj", ".props")
@@ -36,14 +36,23 @@ class Kind(NamedTuple):
 
 
 def of(name: str) -> Kind | cargo.Manifest | None:
+    """The others are imported when met, since their patterns are slow to compile."""
     if name == "Cargo.toml":
         return cargo.Manifest()
     if name == "pom.xml":
+        from decapod_git.subsystems.proof.build_files import pom
+
         return Kind(pom.settings, pom.with_new_dependencies)
     if name == "gradle.properties":
+        from decapod_git.subsystems.proof.build_files import gradle
+
         return Kind(gradle.properties_but_versions, gradle.with_new_versions)
     if name.endswith(_GRADLE):
+        from decapod_git.subsystems.proof.build_files import gradle
+
         return Kind(gradle.settings, gradle.with_new_dependencies)
     if name.endswith(_MSBUILD):
+        from decapod_git.subsystems.proof.build_files import msbuild
+
         return Kind(msbuild.settings, msbuild.with_new_dependencies)
     return None
