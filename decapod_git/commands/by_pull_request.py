@@ -26,6 +26,10 @@ def publish_step(clone: Clone, params: Mapping[str, object], cwd: str | None = N
     return Step("workspace.publish", "Push the branch for a pull request.", params, cwd=cwd)
 
 
+def wait_step(task: "Task") -> Step:
+    return Step("sync", f"Once the pull request of {task.id} is merged: learn of that.")
+
+
 def publish_command(clone: Clone) -> str:
     if "open" in publish_step(clone, {}).params:
         return "workspace publish --open"
@@ -57,7 +61,7 @@ def _in_place_of(clone: Clone, land: Step) -> Step | None:
     if task is None or task.landed:  # it would only push the trunk
         return None
     if is_published(clone, task):
-        return Step("sync", f"Once the pull request of {task.id} is merged: learn of that.")
+        return wait_step(task)
     return publish_step(clone, {"id": task.id}, land.cwd)
 
 

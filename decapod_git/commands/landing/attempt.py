@@ -3,9 +3,10 @@
 from contextlib import suppress
 from typing import NamedTuple
 
+from decapod_git.commands import by_pull_request
 from decapod_git.commands.landing import merging, proving, trunk_move, verified
 from decapod_git.commands.landing.work import Work, with_a_message
-from decapod_git.errors import Refusal, Step
+from decapod_git.errors import Refusal
 from decapod_git.git import branches, history, transport
 from decapod_git.reports import Report
 from decapod_git.subsystems.caller.identity import Caller
@@ -41,8 +42,7 @@ def _push(session: Session, work: Work, remote: str, merged: str) -> bool:
         session.home.fetch_trunk()
         if refused.raced or session.trunk.remote != trunk.remote:
             return False
-        reason = "Push the branch for a pull request instead."
-        steps = [Step("workspace.publish", reason, {"id": work.name})]
+        steps = [by_pull_request.publish_step(session.clone, {"id": work.name})]
         if merged not in (work.commit, trunk.local):  # it may be our merge's message that it minds
             steps.append(with_a_message(work))
         raise Refusal(

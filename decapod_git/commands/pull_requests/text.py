@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from decapod_git.commands.proving import coverage, grading
 from decapod_git.judge.case import Case
+from decapod_git.judge.verdict import judge
 from decapod_git.subsystems.evidence import weakening
 from decapod_git.subsystems.forge import markup
 from decapod_git.subsystems.proof import render
@@ -60,6 +61,18 @@ def _evidence(case: Case) -> list[str]:
     return lines + weakening.flags(case.change)
 
 
+def _approvals(case: Case) -> list[str]:
+    finding = judge(case).first
+    if finding is None or finding.code != "approval_required":
+        return []
+    subject = case.task.id if case.task else case.change.commit[:12]
+    return [
+        "These changes need a person's approval, which a review here does not give:",
+        _fenced(some(finding.evidence["files"], _MOST_FILES)),
+        f"To give it: `git decapod approve {subject} --reason WHY`",
+    ]
+
+
 def _body(case: Case) -> str:
     change = case.change
     short = change.commit[:12]
@@ -68,7 +81,8 @@ def _body(case: Case) -> str:
         parts.append(f"Task {task.id}:")
         parts.append(_fenced(f"{task.title}\n\n{task.description}".strip()))
         if wait := stacks.waiting(change.clone, task):
-            parts.append(wait.sentence)
+            parts.append(markup.inert(wait.sentence))
+    parts += _approvals(case)
     parts.append(f"Gates run by git decapod on commit {short}, tree {change.tree}:")
     parts.append(_fenced(_gates(case)))
     if ungated := coverage.ungated_files(case):

@@ -65,10 +65,13 @@ def _heading(reading: Reading) -> list[str]:
         facts.append(f"stacked on {task.stacked_on.task}")
     if reading.commit:
         facts.append(f"at {reading.commit[:12]}")
-    return [
+    lines = [
         f"{task.id}  {one_line(task.title, _LINE_WIDTH)}",
         "  " + ", ".join(filter(None, facts)),
     ]
+    if request := task.pull_request:
+        lines.append(f"  {one_line(request.url, _LINE_WIDTH)} ({request.state})")
+    return lines
 
 
 def _asked(task: Task) -> list[str]:

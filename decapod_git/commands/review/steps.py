@@ -1,6 +1,6 @@
 """What a reader can do about a task. What only a person should do is offered to no agent."""
 
-from decapod_git.commands import guidance
+from decapod_git.commands import by_pull_request, guidance
 from decapod_git.commands.review.model import Reading
 from decapod_git.errors import Step
 from decapod_git.subsystems.caller.identity import Caller
@@ -24,9 +24,13 @@ def _to_accept(caller: Caller, reading: Reading) -> list[Step]:
     task = reading.task
     if reading.commit is None:
         return [_comment("Ask its holder to run `workspace publish`.", task)]
-    if task.state == "verified" and not reading.judgement.obstacles:
-        return guidance.after_verifying(caller.clone, task)[:1]
-    return []
+    if task.state != "verified" or reading.judgement.obstacles:
+        return []
+    if by_pull_request.is_the_way(caller.clone) and by_pull_request.is_published(
+        caller.clone, task
+    ):
+        return [by_pull_request.wait_step(task)]
+    return guidance.after_verifying(caller.clone, task)[:1]
 
 
 def _to_answer(task: Task) -> list[Step]:

@@ -18,7 +18,8 @@ def _has_to_be_pushed_for_review(caller: Caller, task: Task) -> bool:
         return False
     if clone.trunk.branches.remote.get(task.branch or "") == task.work.commit:
         return False
-    from decapod_git.commands.proving.waiting import files_to_approve
+    from decapod_git.commands import by_pull_request
+from decapod_git.commands.proving.waiting import files_to_approve
 
     return bool(files_to_approve(caller, task))
 
@@ -36,5 +37,8 @@ def escalate(session: Session, id: TaskId, *, reason: Reason) -> Reply[OneTask]:
     steps = [claims.other_work(session.ledger)]
     if _has_to_be_pushed_for_review(session.caller, task):
         why = "Push it, so that any clone can review it."
-        steps.insert(0, Step("workspace.publish", why, {"id": task.id}))
+        publish = Step("workspace.publish", why, {"id": task.id})
+        if by_pull_request.is_the_way(session.clone):
+            publish = by_pull_request.publish_step(session.clone, publish.params)
+        steps.insert(0, publish)
     return Reply(OneTask(task), f"Escalated {task.id}. `git decapod status` shows it.", steps)

@@ -13,7 +13,7 @@ DOCUMENTS = {
     "plugins/HEALTH.md": "ce2d3d3df22edbd64554738fe6c49838e0233c2b5fa5932cf7aeb1ab85f82ed6",
     "plugins/PROOF.md": "dad69a29f9f72080e2ed7c4e4a0200073b601844087e70cdebfce4f61fba1c04",
     "plugins/TODO.md": "844911b20e85d49de2457e33406769dfefebd121cfbfcadfee83899438c4b6cd",
-    "plugins/WORKSPACE.md": "5bd971455f4e5f914c37f3a6f0ddf1d99ab72b3ce1c2ed085782ed94724e76d9",
+    "plugins/WORKSPACE.md": "f6899369c86a0fc86cffdc59d8f86d23d3f16d5a4e730e7e5c80886c7ce12775",
     "methodology/CHANGES.md": "60537c1c39d668bb9b289f32380f04c645af9663a86def5560834ea496d51875",
     "methodology/CONCURRENCY.md": "30dac53ca5c3d6cb126f4c696bff550e391031a5532a3ec13dff8e7a4c8ea735",
     "methodology/DEBUGGING.md": "83ecee5c932ec2ff0a86088496345240de5455eb96ea6ab83eaafd5b7c1e326c",
