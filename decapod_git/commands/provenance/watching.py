@@ -8,9 +8,11 @@ from contextlib import suppress
 import msgspec
 
 from decapod_git import files
+from decapod_git.commands.proving.unproven import on_local_trunk
 from decapod_git.errors import DecapodError
 from decapod_git.ledger.events import digest
 from decapod_git.ledger.stream import PREFIX
+from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.todo import lookup
 from decapod_git.text import count, some
@@ -73,6 +75,23 @@ def unproven(clone: Clone) -> list[str]:
         memo = _audited(clone, tip, memo.settled)
         files.replace_file(path, msgspec.json.encode(memo))
     return memo.unproven
+
+
+def not_yet_pushed(caller: Caller) -> list[str]:
+    """Those at the tip of the local trunk. The judge is asked about each, so they are kept."""
+    clone = caller.clone
+    if clone.trunk.local == clone.trunk.remote:
+        return []
+    path = clone.repo.private_dir / "cache" / "unproven-here"
+    key = digest([clone.trunk.tips, clone.ledger.refs])
+    with suppress(OSError):
+        known, _, commits = path.read_text().partition(" ")
+        if known == key:
+            return commits.split()
+    found = on_local_trunk(caller)
+    with suppress(OSError):
+        files.replace_file(path, " ".join([key, *found]).encode())
+    return found
 
 
 def sentence(trunk_name: str, commits: list[str]) -> str:

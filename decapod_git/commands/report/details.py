@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from decapod_git.commands.report import limits
 from decapod_git.commands.review import reading, steps
-from decapod_git.commands.review.reading import Reading
+from decapod_git.commands.review.model import Reading
 from decapod_git.errors import DecapodError, Step
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.todo import stacks

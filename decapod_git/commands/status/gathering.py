@@ -157,7 +157,7 @@ def gather(session: Session, most: int, *, for_a_person: bool = True) -> Gathere
     notes += _warnings(caller, unlanded, most)
     for task in held:
         notes += stacks.news(clone, task)
-    unproven_commits = unproven.on_local_trunk(caller)
+    unproven_commits = watching.not_yet_pushed(caller)
     notes += unproven.notes_on(clone.trunk.name, unproven_commits)
 
     repairs = moved.steps(repo)
