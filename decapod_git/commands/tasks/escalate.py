@@ -1,6 +1,7 @@
 """The todo.escalate operation."""
 
 from decapod_git import clock
+from decapod_git.commands import by_pull_request
 from decapod_git.errors import Step
 from decapod_git.ledger.events import Event
 from decapod_git.subsystems.caller.identity import Caller
@@ -18,8 +19,7 @@ def _has_to_be_pushed_for_review(caller: Caller, task: Task) -> bool:
         return False
     if clone.trunk.branches.remote.get(task.branch or "") == task.work.commit:
         return False
-    from decapod_git.commands import by_pull_request
-from decapod_git.commands.proving.waiting import files_to_approve
+    from decapod_git.commands.proving.waiting import files_to_approve
 
     return bool(files_to_approve(caller, task))
 
