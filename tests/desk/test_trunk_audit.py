@@ -106,6 +106,14 @@ def test_commits_are_unproven_even_while_none_is_proven(project):
     assert standings(project)[commit] == ("unproven", None)
 
 
+def test_a_shallow_clone_does_not_pass_over_the_commit_that_it_begins_with(begun):
+    sneaked = begun.commit({"src/a.txt": "a\n"})
+    push(begun)
+    shallow = begun.clone("shallow", "--depth=1", init=False)
+    assert standings(shallow) == {sneaked: ("unproven", None)}
+    assert "--unshallow" in shallow.call("proof", "audit").notes
+
+
 def test_bad_ranges_are_named(local):
     for typed in ("nowhere", "main..nowhere", "--all", "", "src/app.txt", "HEAD^{tree}"):
         assert local.bad("proof", "audit", "--", typed).code == "unknown_revision"

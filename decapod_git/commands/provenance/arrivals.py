@@ -157,8 +157,7 @@ def _by_record(chain: Chain, commit: Commit) -> Arrival | None:
         # Release 0.1 recorded the trunk's tip of the moment, for work that was merged earlier.
         if commit.parent and history.is_ancestor(repo, work.commit, commit.parent):
             continue
-        is_cut_off = commit.id in chain.shallow_edge
-        return Arrival(task, work, [commit], is_exact=is_cut_off)
+        return Arrival(task, work, [commit])
     return None
 
 

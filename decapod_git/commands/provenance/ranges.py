@@ -8,6 +8,7 @@ from decapod_git.git import commit_log, history
 from decapod_git.git.commit_log import Commit
 from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.policy.model import POLICY_FILE
+from decapod_git.subsystems.policy.trunk import has_policy
 from decapod_git.subsystems.proof import lookup
 from decapod_git.subsystems.proof.stream import PROOFS
 
@@ -76,8 +77,16 @@ def _since_first_run(clone: Clone, commits: list[Commit]) -> int:
     return numbers[-1] + max(len(landing), 1)
 
 
+def _is_cut_off(clone: Clone, commits: list[Commit]) -> bool:
+    """Whether a shallow clone begins after the first policy, so the first proof may lie before."""
+    oldest = commits[-1].id
+    return oldest in commit_log.shallow_edge(clone.repo) and has_policy(clone.repo, oldest)
+
+
 def _from_the_first_proven(clone: Clone, commits: list[Commit]) -> Audit:
     """While no commit is proven, it has all that came after the first policy."""
+    if _is_cut_off(clone, commits):
+        return Audit(Standings(clone, commits).all(), [])
     under_policy = _since_adoption(clone, commits)
     since_use = commits[: max(under_policy, _since_first_run(clone, commits))]
     audited = Standings(clone, since_use).all()
@@ -93,7 +102,9 @@ def newest(clone: Clone, tip: str, most: int) -> list[Audited]:
     commits = commit_log.first_parents(clone.repo, tip, most=most + 1)
     if _since_adoption(clone, commits) == most:
         return Standings(clone, commits[:most]).all()
-    return _from_the_first_proven(clone, commits).commits
+    audited = _from_the_first_proven(clone, commits).commits
+    # Too little is known of the commit at a shallow clone's edge to warn of it unasked.
+    return [one for one in audited if one.parents]
 
 
 def of_trunk(clone: Clone) -> Audit:

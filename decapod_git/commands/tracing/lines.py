@@ -83,7 +83,10 @@ def _of_line(repo: Repo, head: str, path: str, line: int) -> Origin:
         raise BadInput("bad_params", "Lines are counted from 1.")
     file = repo.path / path
     commit = _commit_to_read(repo, head, path)
-    if commit is None and file.is_dir() and not file.is_symlink():
+    is_folder = file.is_dir() and not file.is_symlink()
+    if commit:
+        is_folder = bool(repo.objects.tree(f"{commit}:{path}"))
+    if is_folder:
         raise BadInput("bad_params", f"`{one_line(path)}` is a folder, which has no lines.")
     try:
         return blame.of_line(repo, path, line, commit)
