@@ -36,6 +36,14 @@ class Request(Struct, frozen=True, kw_only=True):
     ended_by: str | None = None
 
 
+def newest(requests: list[Request]) -> Request | None:
+    """Of one branch's pull requests: the first that is open, or else the last that ended."""
+    for request in requests:
+        if request.state == "open":
+            return request
+    return max(requests, key=lambda request: request.ended_at or "", default=None)
+
+
 class Review(Struct, frozen=True, kw_only=True):
     """A request for changes. `commit` is what its author saw, if the forge says."""
 
