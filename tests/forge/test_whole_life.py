@@ -2,23 +2,9 @@
 
 import pytest
 
+from support.pull_requests import OPEN, is_ready, opened, standings
+
 pytestmark = pytest.mark.forge
-OPEN = ("workspace", "publish", "--open")
-
-
-def opened(hosted, files, *flags, agent="ann", title="A task"):
-    work = hosted.project.by(agent).verified(files, *flags, title=title)
-    work.number = work.ok(*OPEN)["pull_request"]["number"]
-    return work
-
-
-def is_ready(place, task_id):
-    return task_id in [task["id"] for task in place.ok("todo", "ready")["tasks"]]
-
-
-def standings(place):
-    commits = place.call("proof", "audit")["commits"]
-    return {one["commit"]: (one["standing"], one["task"]) for one in commits}
 
 
 def test_it_is_opened_sent_back_fixed_added_to_and_merged(hosted):
@@ -57,6 +43,15 @@ def test_it_is_opened_sent_back_fixed_added_to_and_merged(hosted):
     project.ok("sync")
     assert project.task(work.id)["state"] == "verified"
 
+    theirs = hosted.push_to(work.branch, {"src/b.txt": "four\n"})
+    step = work.refused("merge_conflict", *OPEN).steps[0]
+    assert work.ok(*step["command"].split()[2:])["commit"] == theirs
+    work.ok("done")
+    work.ok(*OPEN)
+
+    refused = work.refused("verification_required", "land", "--push")
+    assert "protected branch" in refused.message
+    assert refused.steps[0]["command"].endswith("--open")
     assert not is_ready(project, dependent)
     merge = hosted.merge(1)
     project.ok("sync")
@@ -65,6 +60,20 @@ def test_it_is_opened_sent_back_fixed_added_to_and_merged(hosted):
     assert is_ready(project, dependent)
     assert standings(project)[merge] == ("proven", work.id)
     assert project.ok("fsck")
+
+
+def test_each_style_of_merge_lands_verified_work_on_a_trunk_that_has_moved(hosted):
+    styles = ["squash", "merge", "rebase"]
+    works = [opened(hosted, {f"src/{style}.txt": "1\n"}, agent=style) for style in styles]
+    assert works[0].ok(*OPEN)["pull_request"]["number"] == 1  # it is on the list's second page
+    merges = [hosted.merge(work.number, style) for work, style in zip(works, styles, strict=True)]
+    hosted.project.ok("sync")
+    audited = standings(hosted.project)
+    expected = ["proven", "branch_proven", "branch_proven"]
+    for work, merge, standing in zip(works, merges, expected, strict=True):
+        task = hosted.project.task(work.id)
+        assert (task["landed_commit"], task["pull_request"]["state"]) == (merge, "merged")
+        assert audited[merge] == (standing, work.id)
 
 
 @pytest.mark.parametrize("style", ["merge", "rebase", "squash"])
