@@ -17,7 +17,6 @@ AUDITED = 1000
 AUDIT = f"`proof audit` of {AUDITED:,} commits"
 MOST_FLOORS = 3
 MOST_AUDIT_SECONDS = 2
-NO_TASK = "`why`, a line that no task made"
 
 
 def _commands(path):
@@ -38,7 +37,7 @@ def _commands(path):
         "`review ID`": ["review", waiting[0]["id"]],
         "`why`, a line 500 commits old": ["why", f"{file}:{newest}"],
         "`why`, a line 9,500 commits old": ["why", f"{file}:1"],
-        NO_TASK: ["why", "by_hand.py:1"],
+        "`why`, a line that no task made": ["why", "by_hand.py:1"],
         "`status`": ["status"],
         AUDIT: audit,
     }
@@ -58,7 +57,7 @@ def timed(folder):
 def report(ms):
     floor = ms["read floor", ""]
     rows = []
-    for (work, store), time in ms.items():
+    for (work, store), time in sorted(ms.items()):
         if store == STORE and work != AUDIT:
             share = against(time / floor, MOST_FLOORS)
             rows.append([work, f"{time:.0f} ms", share, f"{MOST_FLOORS}x"])

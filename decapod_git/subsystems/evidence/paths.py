@@ -63,7 +63,9 @@ def is_a_document(path: str) -> bool:
         return True
     if name.lower().endswith(_MARKUP) and _PRODUCT_FOLDERS.isdisjoint(folders):
         return True
-    return globs.matches_any(_NOT_THE_PRODUCT, path)
+    # All of them together are slow to compile, and most are ruled out by their first letter.
+    possible = [glob for glob in _NOT_THE_PRODUCT if glob.startswith(("*", "?", "[", path[:1]))]
+    return globs.matches_any(possible, path)
 
 
 def is_a_runners_settings(path: str) -> bool:
