@@ -51,10 +51,12 @@ def change_of(clone: Clone, task: Task) -> Change | None:
     return Change(clone, commit, commit)
 
 
-def fetch(session: Session, tasks: Sequence[Task]) -> None:
-    """Bring the branches of those tasks. A remote that fails is a note."""
+def fetch(session: Session, tasks: Sequence[Task], *, trunk: bool = False) -> None:
+    """Bring the branches of those tasks, and with `trunk` that too. A remote that fails is a note."""
     remote = session.repo.default_remote
     branches = [attempt.branch for task in tasks for attempt in task.attempts]
+    if trunk:
+        branches.insert(0, session.trunk.name)
     if remote is None or session.home.offline or not branches:
         return
     try:

@@ -17,7 +17,7 @@ from decapod_git.subsystems.declare import Limit, Reply, TaskId
 from decapod_git.subsystems.federation.model import Node
 from decapod_git.subsystems.proof.model import GateResult
 from decapod_git.subsystems.session import Session
-from decapod_git.subsystems.todo import lookup
+from decapod_git.subsystems.todo import landed, lookup
 from decapod_git.subsystems.todo.model import HELD, Evidence, Task
 from decapod_git.text import count
 
@@ -51,12 +51,28 @@ def review(session: Session, id: TaskId | None = None, *, limit: Limit = 50) -> 
     """List what waits for a person, most urgent first; or show one task's evidence, gates and
     diff. It fetches what it needs, and runs nothing.
     """
-    if id is not None:
-        _import_meanwhile(_NEEDED_TO_READ)
-    catching_up.with_home(session)
     if id is None:
+        catching_up.with_home(session)
         return _list(session, limit)
-    return _show(session, lookup.find(session.ledger, id))
+    _import_meanwhile(_NEEDED_TO_READ)
+    return _show(session, _fetched(session, id))
+
+
+def _fetched(session: Session, typed: str) -> Task:
+    """Where home has the trunk too, one question to it covers that and the task's branches."""
+    repo = session.repo
+    is_trunk_at_home = repo.home is not None and not repo.is_fork
+    if repo.home:
+        session.home.pull(trunk=not is_trunk_at_home)
+    else:
+        catching_up.join(session)
+    task = lookup.find(session.ledger, typed)
+    wanted = [task]
+    if task.landed and _is_here(session.clone, task):
+        wanted = []
+    locating.fetch(session, wanted, trunk=is_trunk_at_home)
+    landed.notice(session.caller)
+    return lookup.find(session.ledger, task.id)
 
 
 def _import_meanwhile(modules: Sequence[str]) -> None:
@@ -117,8 +133,6 @@ def _warnings(clone: Clone, found: Reading) -> list[str]:
 
 
 def _show(session: Session, task: Task) -> Reply[Review]:
-    if not (task.landed and _is_here(session.clone, task)):
-        locating.fetch(session, [task])
     from decapod_git.commands.review import reading
 
     found = reading.read(session.caller, task)
