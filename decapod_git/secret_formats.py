@@ -33,8 +33,13 @@ _FORMATS = {
     "Hugging Face token": (("hf_",), r"hf_[A-Za-z]{34}"),
 }
 ANY = "|".join(pattern for _, pattern in _FORMATS.values())
-# In quoted text, the `n` of an escaped line end is no part of the next word.
-_START_OF_A_WORD = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"
+# These end in a letter or a digit that is no part of the next word.
+_ESCAPES = (
+    *(r"\\[nrt]", r"\\x[0-9A-Fa-f]{2}", r"\\u[0-9A-Fa-f]{4}"),  # in quoted text
+    r"%[0-9A-Fa-f]{2}",  # in a URL
+    *(r"\[[mK]", r"[\[;]\dm", r"[\[;]\d\dm", r";\d\d\dm"),  # a terminal's colours
+)
+_START_OF_A_WORD = "|".join([r"(?<![A-Za-z0-9])", *(f"(?<={escape})" for escape in _ESCAPES)])
 # The patterns match only as much of a token as it takes to know it.
 _REST_OF_A_TOKEN = r"[A-Za-z0-9_-]*"
 _END_OF_A_KEY = r"-----END [A-Z0-9 ]{0,20}PRIVATE KEY( BLOCK)?-----|Private-MAC: \w*"
@@ -55,7 +60,7 @@ class Sighting(NamedTuple):
 
 @cache
 def _compiled(kind: str) -> re.Pattern[str]:
-    return re.compile(f"{_START_OF_A_WORD}(?:{_FORMATS[kind][1]})")
+    return re.compile(f"(?:{_START_OF_A_WORD})(?:{_FORMATS[kind][1]})")
 
 
 def possible_kinds(text: str) -> list[str]:
@@ -69,11 +74,19 @@ def possible_kinds(text: str) -> list[str]:
     return kinds
 
 
+def _is_a_lookalike(kind: str, match: re.Match[str]) -> bool:
+    if match[0].endswith("EXAMPLE"):  # as in AWS's own documentation
+        return True
+    # Such a key has 20 characters, so with more letters it is a name in capitals.
+    following = match.string[match.end() : match.end() + 1]
+    return kind == "AWS access key" and (match[0] + following).isalpha() and following.isupper()
+
+
 def sightings(text: str) -> Iterator[Sighting]:
     """Marked or not."""
     for kind in possible_kinds(text):
         for match in _compiled(kind).finditer(text):
-            if not match[0].endswith("EXAMPLE"):  # as in AWS's own documentation
+            if not _is_a_lookalike(kind, match):
                 yield Sighting(kind, match[0], match.start())
 
 

@@ -36,8 +36,17 @@ def test_the_mark_covers_its_line_and_the_next():
     assert unmarked(f"{TOKEN} {MARKER.upper()}\n{TOKEN}\n{TOKEN}") == [(3, "GitHub token")]
 
 
-def test_an_escaped_line_end_hides_nothing():
-    assert unmarked(repr(f"first\n{TOKEN}")) == [(1, "GitHub token")]
+@pytest.mark.parametrize(
+    "escape",
+    [r"\n", r"\x20", r"\u0022", "%3D", "\x1b[1m", "\x1b[01;31m", "\x1b[38;5;208m", "\x1b[m\x1b[K"],
+)
+def test_an_escape_before_it_hides_nothing(escape):
+    assert unmarked(f"first{escape}{TOKEN}") == [(1, "GitHub token")]
+    assert mask(f"first{escape}{TOKEN}") == f"first{escape}[redacted]"
+
+
+def test_a_long_name_in_capitals_is_no_key():
+    assert unmarked("Rename ASIA" + "PACIFICREGIONTOTALS") == []
 
 
 @pytest.mark.parametrize(
