@@ -171,6 +171,23 @@ def test_another_task_cannot_carry_it(local):
     assert workspace.id in other.refused(SENT_BACK, "done").message
 
 
+def test_a_copy_of_it_cannot_hide_among_other_work(shared):
+    workspace = sent_back(shared)
+    other = shared.by("bob").work({"src/other.txt": "other\n"})
+    other.git("cherry-pick", workspace.rev())
+    assert workspace.id in other.refused(SENT_BACK, "done").message
+    other.git("reset", "--soft", "main")
+    other.commit({}, "Both at once")
+    shared.refused(SENT_BACK, "land", other.rev())
+    assert_push_refused(other)
+
+    # A reviewer may have asked only for one more file, and a forge may squash the two.
+    workspace.commit({"src/hello_test.txt": "hello\n"})
+    workspace.ok("done")
+    shared.git("merge", "--squash", workspace.branch)
+    shared.ok("proof", "check", shared.commit({}, "Squashed"))
+
+
 def test_the_holder_is_told_whose_words_they_are(shared):
     workspace = shared.by("ann").verified(WORK)
     desk = shared.clone("desk")

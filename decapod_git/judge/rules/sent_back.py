@@ -114,6 +114,18 @@ def _is_undone(change: Change, request: ChangeRequest) -> bool:
     return touched.isdisjoint(change.paths)
 
 
+def _is_among_other_work(change: Change, request: ChangeRequest) -> bool:
+    """Whether the work's files are just as it left them, as in a cherry-pick or a wider squash."""
+    if change.base is None:
+        return False
+    merged = _merged_onto(change.base, change, request)
+    if merged is None:
+        return False
+    touched = {file.path for file in history.changes(change.repo, change.base, merged)}
+    differing = {file.path for file in history.changes(change.repo, merged, change.tree)}
+    return bool(touched) and touched.isdisjoint(differing)
+
+
 def _carried(change: Change, task: Task, requests: Sequence[ChangeRequest]) -> list[ChangeRequest]:
     """The requests whose work the change brings along, with no later work of the task on top."""
     ends = [end for _, end in carried_work.among(change, [task], squashes=False)]
@@ -126,6 +138,9 @@ def _carried(change: Change, task: Task, requests: Sequence[ChangeRequest]) -> l
     if not changed:
         for part in _between_landings(change):
             found += _repeated_by(part, requests)
+        # Once it is answered, perhaps by adding a test, those files may rightly be the same.
+        if task.changes_requested:
+            found += [one for one in requests if _is_among_other_work(change, one)]
     return [request for request in requests if request in found and not _is_undone(change, request)]
 
 
