@@ -114,6 +114,32 @@ def test_a_shallow_clone_does_not_pass_over_the_commit_that_it_begins_with(begun
     assert "--unshallow" in shallow.call("proof", "audit").notes
 
 
+def test_a_commit_stays_unproven_when_landings_move_it_off_the_first_parents(begun):
+    first, second = (begun.work({f"src/{name}.txt": "x\n"}) for name in "ab")
+    sneaked = begun.commit({"src/x.txt": "x\n"})
+    push(begun)
+    for workspace in (first, second):
+        workspace.ok("workspace", "update")
+        workspace.ok("done")
+        workspace.ok("land", "--push")
+        assert sneaked not in begun.git("rev-list", "--first-parent", "main")
+        assert begun.ok("status")["unproven_trunk_commits"] == [sneaked]
+        assert standings(begun)[sneaked] == ("unproven", None)
+    assert sneaked not in standings(begun, f"{sneaked}..main")
+    begun.ok("proof", "run", sneaked)
+    assert list(standings(begun)) == begun.git("rev-list", "--first-parent", "main").split()[:-2]
+    assert begun.ok("status")["unproven_trunk_commits"] == []
+
+
+def test_work_that_was_sent_back_and_pushed_anyway_is_pointed_out(begun):
+    workspace = begun.by("ann").verified({"src/a.txt": "a\n"})
+    begun.ok("reject", workspace.id, "--reason", "Not so")
+    push(workspace)
+    audit = begun.ok("proof", "audit")
+    assert [one["sent_back"] for one in audit["commits"]] == [True, False]
+    assert f"sent back has come in unchanged: {workspace.id}" in audit.notes
+
+
 def test_bad_ranges_are_named(local):
     for typed in ("nowhere", "main..nowhere", "--all", "", "src/app.txt", "HEAD^{tree}"):
         assert local.bad("proof", "audit", "--", typed).code == "unknown_revision"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from decapod_git.commands.provenance import displaced
 from decapod_git.commands.provenance.standings import Audited, Standings
 from decapod_git.git import commit_log, history
 from decapod_git.git.commit_log import Commit
@@ -46,7 +47,13 @@ def between(clone: Clone, tip: str, exclude: Sequence[str], most: int = -1) -> l
     if not commits:
         return []
     standings = Standings(clone, [*above(clone, tip), *commits])
-    return [standings.of(commit) for commit in commits]
+    audited = [standings.of(commit) for commit in commits]
+    return displaced.added_to(audited, standings.chain, exclude)
+
+
+def _all(clone: Clone, commits: list[Commit]) -> list[Audited]:
+    standings = Standings(clone, commits)
+    return displaced.added_to(standings.all(), standings.chain)
 
 
 def _trees_on_record(clone: Clone) -> set[str]:
@@ -86,22 +93,23 @@ def _is_cut_off(clone: Clone, commits: list[Commit]) -> bool:
 def _from_the_first_proven(clone: Clone, commits: list[Commit]) -> Audit:
     """While no commit is proven, it has all that came after the first policy."""
     if _is_cut_off(clone, commits):
-        return Audit(Standings(clone, commits).all(), [])
+        return Audit(_all(clone, commits), [])
     under_policy = _since_adoption(clone, commits)
     since_use = commits[: max(under_policy, _since_first_run(clone, commits))]
-    audited = Standings(clone, since_use).all()
+    standings = Standings(clone, since_use)
+    audited = standings.all()
     proven = [number for number, one in enumerate(audited) if one.is_proven]
     if not proven:
         return Audit(audited[:under_policy], [])
     end = proven[-1] + 1
-    return Audit(audited[:end], audited[end:under_policy])
+    return Audit(displaced.added_to(audited[:end], standings.chain), audited[end:under_policy])
 
 
 def newest(clone: Clone, tip: str, most: int) -> list[Audited]:
     """The newest commits of an audit of the trunk, without reading the older ones."""
     commits = commit_log.first_parents(clone.repo, tip, most=most + 1)
     if _since_adoption(clone, commits) == most:
-        return Standings(clone, commits[:most]).all()
+        return _all(clone, commits[:most])
     audited = _from_the_first_proven(clone, commits).commits
     # Too little is known of the commit at a shallow clone's edge to warn of it unasked.
     return [one for one in audited if one.parents]

@@ -23,7 +23,8 @@ class Audited(Struct, kw_only=True):
     """One commit. `task` is the id of the task whose work it brought, and `title` that task's.
 
     `reason` says what the standing rests on. `reverted_by` is the commit that undid the task, and
-    `reverts` are the tasks that this commit undid.
+    `reverts` are the tasks that this commit undid. `sent_back` is set if a reviewer refused that
+    work. `displaced_by` is the landing since which the commit is no longer a first parent.
     """
 
     commit: str
@@ -37,11 +38,19 @@ class Audited(Struct, kw_only=True):
     parents: list[str]
     reverted_by: str | None = None
     reverts: list[str] = []
+    sent_back: bool = False
+    displaced_by: str | None = None
 
     @property
     def is_proven(self) -> bool:
         """Here or on its branch."""
         return self.standing in ("proven", "branch_proven")
+
+
+def _was_sent_back(arrival: Arrival) -> bool:
+    """Whether the work came in as it was sent back, and nobody has changed or accepted it since."""
+    request = arrival.task.changes_requested
+    return bool(request and arrival.work and arrival.work.tree == request.tree)
 
 
 class Standings:
@@ -149,6 +158,7 @@ class Standings:
             task = arrival.task
             audited.task = task.id
             audited.title = task.title
+            audited.sent_back = _was_sent_back(arrival)
             if task.reverted:
                 audited.reverted_by = task.reverted.commit
         for task in self.chain.tasks_with(commit.id):
@@ -158,17 +168,3 @@ class Standings:
 
     def all(self) -> list[Audited]:
         return [self.of(commit) for commit in self.chain.commits]
-
-
-def newest(clone: Clone, most: int) -> list[Audited]:
-    """The trunk's newest commits, newest first, without any from before it had a policy."""
-    if not clone.trunk.tips:
-        return []
-    commits = commit_log.first_parents(clone.repo, clone.trunk.newest_tips[0], most=most)
-    standings = Standings(clone, commits)
-    found = standings.all()
-    while found and found[-1].standing == "unproven":
-        if standings.passes.rules_at(commits[len(found) - 1].parent):
-            break
-        found.pop()
-    return found

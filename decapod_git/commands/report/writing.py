@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from decapod_git import clock
-from decapod_git.commands.provenance import standings
+from decapod_git.commands.provenance import ranges
 from decapod_git.commands.provenance.standings import Audited
 from decapod_git.commands.report import board, details, graphs, limits, templates, trails
 from decapod_git.commands.review import desk
@@ -22,8 +22,10 @@ from decapod_git.text import printable
 
 def _trunk(clone: Clone) -> dict[str, Any]:
     """An audit that fails leaves the rest of the page."""
+    commits = []
     try:
-        commits = standings.newest(clone, limits.COMMITS)
+        if clone.trunk.tips:
+            commits = ranges.newest(clone, clone.trunk.newest_tips[0], limits.COMMITS)
     except DecapodError as error:
         return {"commits": [], "audit_failure": error.message}
     return {"commits": commits, "audit_failure": None}

@@ -44,6 +44,10 @@ def _ends_of(clone: Clone, typed: str) -> tuple[str, list[str]]:
 def _row(one: Audited) -> str:
     subject = one_line(one.subject, _SUBJECT_WIDTH)
     line = f"{one.commit[:12]}  {one.standing:<13}  {one.task or '':<14}  {subject}"
+    if one.sent_back:
+        line += "  (sent back)"
+    if one.displaced_by:
+        line += f"  (merged into the branch of {one.displaced_by[:12]})"
     if one.reverted_by:
         line += f"  (reverted by {one.reverted_by[:12]})"
     if one.reverts:
@@ -92,6 +96,12 @@ def _warn_of_gaps(session: Session) -> None:
         )
 
 
+def _warn_of_sent_back(session: Session, commits: list[Audited]) -> None:
+    """Its tree may well have passed, so its standing does not tell."""
+    if tasks := sorted({one.task for one in commits if one.task and one.sent_back}):
+        session.notes.add(f"Warning: work that was sent back has come in unchanged: {some(tasks)}.")
+
+
 def _refusal(result: TrunkAudit, unproven: list[Audited]) -> Refusal:
     newest = unproven[0]
     steps = [
@@ -136,6 +146,7 @@ def audit(
     else:
         commits = ranges.between(session.clone, *_ends_of(session.clone, range))
     _warn_of_gaps(session)
+    _warn_of_sent_back(session, commits)
 
     found = Counter(one.standing for one in commits)
     result = TrunkAudit(commits, {standing: found[standing] for standing in get_args(Standing)})
