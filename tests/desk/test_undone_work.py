@@ -96,7 +96,7 @@ def test_a_revert_is_known_by_its_content_or_with_conflicts_by_its_message(local
     assert reverted_in(local, conflicting.id) == resolved
 
 
-def test_a_reverted_task_is_done_again_and_its_first_landing_keeps_its_standing(local):
+def test_a_reverted_task_is_done_again_and_its_first_landing_keeps_its_standing(local, released):
     work = local.verified({"src/a.txt": "a\n"})
     local.verified({"src/b.txt": "b\n"}).ok("land")
     local.git("merge", "--quiet", "--squash", work.branch)
@@ -112,3 +112,13 @@ def test_a_reverted_task_is_done_again_and_its_first_landing_keeps_its_standing(
     assert (task["landed"], task["reverted"]) == (True, None)
     audited = {one["commit"]: one for one in local.call("proof", "audit")["commits"]}
     assert (audited[squashed]["standing"], audited[squashed]["task"]) == ("branch_proven", work.id)
+    released(local).ok("fsck")
+
+
+def test_a_reviewer_in_another_clone_sees_a_revert_that_nobody_has_recorded(shared):
+    work = shared.verified({"src/a.txt": "a\n"})
+    work.ok("land", "--push")
+    other = shared.clone("other")
+    undoing = revert(shared, work.rev())
+    shared.git("push", "--quiet", "--no-verify")
+    assert other.ok("review", work.id)["task"]["reverted"]["commit"] == undoing

@@ -52,7 +52,7 @@ def change_of(clone: Clone, task: Task) -> Change | None:
 
 
 def fetch(session: Session, tasks: Sequence[Task], *, trunk: bool = False) -> None:
-    """Bring the branches of those tasks, and with `trunk` that too. A remote that fails is a note."""
+    """Bring those tasks' branches, and the trunk if asked. A remote that fails is a note."""
     remote = session.repo.default_remote
     branches = [attempt.branch for task in tasks for attempt in task.attempts]
     if trunk:
