@@ -36,10 +36,17 @@ class _Inspected(msgspec.Struct, rename="pascal"):
     repo_digests: list[str] | None = None
 
 
+class _Info(msgspec.Struct, rename="pascal"):
+    security_options: list[str] | None = None
+
+
 class Image(NamedTuple):
+    """`user` is who, in a container, owns the files that are ours outside it."""
+
     engine: str
     id: str
     digest: str
+    user: str
 
     def command(
         self,
@@ -68,7 +75,7 @@ class Image(NamedTuple):
             # Docker copies its client's proxies, credentials and all, unless they are given.
             proxies = [*_PROXIES, *map(str.upper, _PROXIES)]
             env = dict.fromkeys(proxies, "") | env
-        options.append(f"--user={os.getuid()}:{os.getgid()}")
+        options.append(f"--user={self.user}")
         options += [f"--env={key}={value}" for key, value in env.items()]
         for target, source in mounts.items():
             quoted = str(source).replace('"', '""')  # the option is a line of CSV
@@ -131,7 +138,29 @@ def find(repo: Repo, name: str, say: Callable[[str], None]) -> Image:
         cause = one_line(text_of(answer.stderr), 600)
         raise Fault("container_failed", f"{Path(engine).name} cannot get {name}: {cause}")
     image = msgspec.json.decode(answer.stdout, type=list[_Inspected])[0]
-    return Image(engine, image.id, _digest_of(image))
+    return Image(engine, image.id, _digest_of(image), _user_for(engine))
+
+
+def _user_for(engine: str) -> str:
+    if Path(engine).name == "podman":
+        return _own_user()
+    answer = _ask(engine, _INSPECT_SECONDS, "info", "--format={{json .}}")
+    if answer.returncode != 0:
+        cause = one_line(text_of(answer.stderr), 600)
+        raise Fault("container_failed", f"`{Path(engine).name} info` failed: {cause}")
+    return user_in_docker(answer.stdout)
+
+
+def user_in_docker(info: bytes) -> str:
+    """Rootless Docker maps us to its root, and our own number to a user who owns nothing."""
+    options = msgspec.json.decode(info, type=_Info).security_options or []
+    if "name=rootless" in options:
+        return "0:0"
+    return _own_user()
+
+
+def _own_user() -> str:
+    return f"{os.getuid()}:{os.getgid()}"
 
 
 def _digest_of(image: _Inspected) -> str:
