@@ -7,13 +7,11 @@ from pathlib import Path
 from textwrap import dedent
 
 import pytest
-import yaml
 
 from decapod_git.subsystems.policy.model import parse
 
-from support import Place, Project, programs, reference
+from support import Place, Project, reference
 from support.commands import parses
-from support.place import CHECK, POLICY
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -132,65 +130,3 @@ def test_a_signature_can_be_checked_with_stock_tools(local, make_key):
     for public, good in ((key, True), (other, False)):
         local.write({"witness.pub": Path(f"{public}.pub").read_text()})
         assert (local.sh(blocks("barrier.md", "sh")[0]).status == 0) == good
-
-
-def test_actionlint_accepts_the_github_job(tmp_path):
-    linted = Place(tmp_path).run(programs.need("actionlint"), ROOT / "docs/ci/github.yml")
-    assert linted.status == 0, linted.output
-
-
-def _github(runner, key, commit):
-    job = yaml.safe_load((ROOT / "docs/ci/github.yml").read_text())["jobs"]["proof"]
-    env = job["env"] | {
-        "COMMIT": commit,
-        "BASE": runner.rev("main"),
-        "RUNNER_TEMP": str(key.parent),
-    }
-    for step in job["steps"]:
-        if "run" in step and step["name"] != "Install":
-            secrets = dict.fromkeys(step.get("env", ()), key.read_text().rstrip())
-            if runner.run("bash", "-e", "-c", step["run"], **env, **secrets).status:
-                return False
-    return True
-
-
-def _gitlab(runner, key, commit):
-    job = yaml.safe_load((ROOT / "docs/ci/gitlab.yml").read_text())["proof"]
-    runner.git("fetch", "--quiet", "origin", commit)
-    runner.git("checkout", "--quiet", commit)
-    env = {
-        "CI_COMMIT_SHA": commit,
-        "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main",
-        "DECAPOD_WITNESS_KEY": str(key),
-    }
-    env["DECAPOD_PUSH_URL"] = str(runner.remote.path)
-    return (
-        runner.run("bash", "-e", "-c", "\n".join(job["script"]), **job["variables"], **env).status
-        == 0
-    )
-
-
-@pytest.mark.parametrize("job", [_github, _gitlab])
-def test_the_ci_job_witnesses_good_work_and_fails_the_rest(plain, image, make_key, job):
-    key, signer = make_key("ci")
-    plain.adopt(f'{POLICY}image = "{image}"\nwitnesses = 1\n{signer}').publish().ok("sync")
-    changes = [
-        {"a": "a"},
-        {"src/app.txt": "broken"},
-        {".decapod/config.toml": POLICY.replace(CHECK, "true")},
-    ]
-    workspaces = [plain.work(change) for change in changes]
-    plain.git("push", "--no-verify", "origin", *(workspace.branch for workspace in workspaces))
-    runners = [
-        plain.clone(f"runner{number}", "--single-branch", init=False)
-        for number in range(len(changes))
-    ]
-    assert [
-        job(runner, key, one.rev()) for runner, one in zip(runners, workspaces, strict=True)
-    ] == [
-        True,
-        False,
-        False,
-    ]
-    workspaces[0].ok("done")
-    workspaces[0].ok("land", "--push")

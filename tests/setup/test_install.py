@@ -50,6 +50,7 @@ def test_it_works_from_a_wheel_and_its_hooks_refuse_helpfully_once_it_is_gone(pl
         return result
 
     tool(plain, "init", "--gate", 'tests=test -e "$PYTHONPATH/sitecustomize.py"', "--commit")
+    assert tool(plain, "init", "--forge", "github")["files"] == [".github/workflows/decapod.yml"]
     assert str(ROOT) + "/decapod_git" not in (plain / ".git/hooks/pre-commit").read_text()
     assert "protected branch" in plain.try_git("commit", "--allow-empty", "-m", "x").stderr
     tool(plain, "todo", "add", "A task")

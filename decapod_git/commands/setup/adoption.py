@@ -18,13 +18,13 @@ def awaits_the_host(clone: Clone) -> bool:
     return not has_policy(repo, clone.trunk.remote)
 
 
-def free_branch(clone: Clone) -> str:
+def free_branch(clone: Clone, stem: str = _BRANCH) -> str:
     known = clone.trunk.branches
-    name = _BRANCH
+    name = stem
     number = 1
     while name in known.local or name in known.remote:
         number += 1
-        name = f"{_BRANCH}-{number}"
+        name = f"{stem}-{number}"
     return name
 
 
@@ -58,6 +58,7 @@ def move_to(caller: Caller, branch: str) -> list[str]:
     if standing_on == branch:
         return []
     worktrees.start_branch(repo.path, branch)
+    caller.reread_branch()
     actions = [f"switched to the new branch {branch}"]
     if standing_on == trunk.name and trunk.local and trunk.remote:
         base = history.merge_base(repo, trunk.local, trunk.remote)

@@ -1,11 +1,11 @@
 """The init operation."""
 
 import shlex
-from typing import Annotated, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Struct
 
-from decapod_git.commands.setup import adoption, forks, init_files
+from decapod_git.commands.setup import adoption, forks, init_ci, init_files
 from decapod_git.commands.sync import join_if_shared
 from decapod_git.errors import BadInput, Fault, Step, reporting
 from decapod_git.git import primary_checkout, workfiles
@@ -38,6 +38,7 @@ class Initialised(Struct):
     gates: list[Gate] = []
     commit: str | None = None
     left_out: list[str] = []
+    ci: init_ci.CiJob | None = None
 
 
 class _Commit(NamedTuple):
@@ -45,6 +46,7 @@ class _Commit(NamedTuple):
 
     branch: str | None
     message: str | None
+    job_params: dict[str, object]
 
 
 def init(
@@ -79,6 +81,14 @@ def init(
         about("In a fork: the remote that the trunk comes from. It gets no ledger.", most=200),
     ]
     | None = None,
+    ci: Annotated[
+        bool, about("Also write the forge's CI job, and say which settings make it required.")
+    ] = False,
+    forge: Annotated[
+        Literal["github", "gitlab", "gitea", "forgejo"],
+        about("The forge to write the job for, if the remote does not tell. Implies --ci."),
+    ]
+    | None = None,
 ) -> Reply[Initialised]:
     """Set this repository up: the policy, the notes for agents, and the hooks.
 
@@ -88,11 +98,16 @@ def init(
     if repo.version < OLDEST_GIT:
         oldest = ".".join(map(str, OLDEST_GIT))
         raise Fault("git_too_old", f"This needs git {oldest} or later.")
+    job = None
+    job_params = {}
+    if ci or forge:
+        job = init_ci.Wanted(forge)
+        job_params = job.params
     wanted = None
     if commit or branch or message:
-        wanted = _Commit(branch, message)
+        wanted = _Commit(branch, message, job_params)
     if server:
-        if gate or wanted or strict or trunk_remote:
+        if gate or wanted or strict or trunk_remote or job:
             raise BadInput(
                 "bad_params",
                 "--server takes no other flag: a server's policy is the one that is pushed to it.",
@@ -108,9 +123,11 @@ def init(
     if trunk_remote is not None:
         named = forks.name_trunk_remote(repo, trunk_remote)
     session.home.refresh_trunk()  # the remote says which branch to protect
+    if job:
+        init_ci.require_a_place(session.caller, job, commits_here=bool(wanted and not branch))
     report = Report()
     with reporting(report):
-        result = _set_up(session, gates, report, commit=wanted, strict=strict)
+        result = _set_up(session, gates, report, commit=wanted, strict=strict, job=job)
     result.actions[:0] = named
     if forks.unused_upstream(repo):
         report.notes.append(forks.OFFER)
@@ -122,10 +139,14 @@ def init(
     steps = _steps(session.clone, result)
     if adoption.awaits_the_host(session.clone) or (branch and session.trunk.remote):
         steps = adoption.with_pull_request(session.clone, steps, report)
+    text = _text(result.actions)
+    if job and result.ci:
+        steps = init_ci.steps(session.caller, job, result.ci, steps, report)
+        text += f"\n\n{result.ci.text()}"
     if refusal.USUAL_BRANCH in session.trunk.branches.remote and refusal.branch(repo) is None:
         reason = "Take in the tasks that the remote carries on this branch."
         steps.insert(0, Step("sync", reason, {"branch": refusal.USUAL_BRANCH}))
-    return Reply(result, _text(result.actions), steps, report=report)
+    return Reply(result, text, steps, report=report)
 
 
 def _no_worktree(repo: Repo) -> BadInput:
@@ -138,11 +159,19 @@ def _no_worktree(repo: Repo) -> BadInput:
 
 
 def _set_up(
-    session: Session, gates: list[Gate], report: Report, *, commit: _Commit | None, strict: bool
+    session: Session,
+    gates: list[Gate],
+    report: Report,
+    *,
+    commit: _Commit | None,
+    strict: bool,
+    job: init_ci.Wanted | None,
 ) -> Initialised:
     repo = session.repo
     plan = init_files.plan(session.caller, gates, report)
     result = Initialised(plan.choices, left_out=plan.left_out)
+    if job:
+        result.ci = init_ci.add_to(plan, session.clone, job, report)
     report.notes += plan.left_out
     with session.ledger.lock():  # a read-only .git is found out before any file is written
         init_files.back_up_edited_blocks(repo, plan.contents, report)
@@ -187,7 +216,8 @@ def _commit(
             "The files are written and staged, and the hooks installed; "
             f"give a message that suits, or commit the files yourself. {error.message}"
         )
-        again = Step("init", "Commit with a message of your own.", {"commit": True}, ["message"])
+        params = {"commit": True, **wanted.job_params}
+        again = Step("init", "Commit with a message of your own.", params, ["message"])
         raise Fault(error.code, message, [again, _SEE_STATUS], result=result) from None
     if committed:
         result.commit = caller.clone.commit("HEAD")

@@ -144,7 +144,7 @@ def write(path: Path, content: bytes) -> str | None:
         if path.read_bytes() == content:
             return None
         verb = "updated"
-    path.parent.mkdir(exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content)
     return verb
 

@@ -41,6 +41,9 @@ class Caller:
     def branch(self) -> str | None:
         return branches.current(self.clone.repo)
 
+    def reread_branch(self) -> None:
+        vars(self).pop("branch", None)
+
     @property
     def named_agent(self) -> str | None:
         """The name given by --agent or DECAPOD_AGENT_ID."""

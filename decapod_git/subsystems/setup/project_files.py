@@ -168,6 +168,19 @@ def has_an_old_block(agents_file: bytes) -> bool:
     return bool(end) and b"--kind" not in block
 
 
+def with_guarded(content: bytes, guarded: list[str], more: list[str]) -> bytes:
+    """The policy with more globs in `guarded`. Its comments and line ends stay."""
+    import tomlkit
+
+    document = tomlkit.parse(content.decode("utf-8-sig").replace("\r\n", "\n"))
+    written: Any = next((document[key] for key in document if key.lower() == "guarded"), None)
+    if written is None:
+        document["guarded"] = _readable([*guarded, *more])
+    else:
+        written.extend(more)
+    return tomlkit.dumps(document).encode().replace(b"\n", _line_end(content))
+
+
 def toml_lines(fields: dict[str, Any]) -> str:
     import tomlkit
 

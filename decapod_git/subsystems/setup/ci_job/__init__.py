@@ -1,0 +1,1 @@
+"""The CI job that makes proof a required check on a forge."""
