@@ -4,6 +4,8 @@ import json
 import sys
 from contextlib import contextmanager
 
+import pytest
+
 from support.place import POLICY
 
 WHY = "Say hello in French"
@@ -117,6 +119,19 @@ def stacked_on(project, base, files):
     above.commit(files)
     above.ok("done")
     return above
+
+
+@pytest.mark.parametrize("strategy", ["ort", "ours"])
+def test_making_it_again_after_the_trunk_took_it_out_is_no_change(local, strategy):
+    workspace = sent_back(local)
+    local.git("merge", "--no-verify", "--no-edit", "--no-ff", "-s", strategy, workspace.branch)
+    local.git("rm", "--ignore-unmatch", *WORK)
+    local.commit({"src/other.txt": "other\n"})
+    workspace.git("merge", "--ff-only", "main")
+    workspace.commit(WORK)
+    workspace.refused(SENT_BACK, "done")
+    workspace.commit(MENDED)
+    workspace.ok("done")
 
 
 def test_a_task_above_it_waits_for_the_change(shared):

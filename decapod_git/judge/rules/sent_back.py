@@ -32,6 +32,10 @@ def waiver(request: ChangeRequest) -> FileChange:
     return FileChange(SENT_BACK, None, request.id)
 
 
+def _differing(repo: Repo, old: str, new: str) -> set[str]:
+    return {file.path for file in history.changes(repo, old, new)}
+
+
 def _has_all_of(repo: Repo, commit: str, other: str) -> bool:
     return history.is_ancestor(repo, other, commit) or history.contains_change(repo, commit, other)
 
@@ -41,7 +45,8 @@ def _merged_onto(base: str, work: Change, request: ChangeRequest) -> str | None:
     repo = work.repo
     if not repo.objects.has_commit(request.commit):
         return None
-    if history.merge_base(repo, base, request.commit) is None:
+    # A base that has the commit gets nothing from a merge, even if it has since undone the work.
+    if history.merge_base(repo, base, request.commit) in (None, request.commit):
         return None
     # The merge would also bring what the work stood on, such as a task that has been rewritten.
     if request.base and not _has_all_of(repo, base, request.base):
@@ -67,8 +72,7 @@ def _is_the_same(work: Change, request: ChangeRequest) -> bool:
     if merged is None:
         return True
     # A patch id does not show that the same lines were put in another place.
-    differing = {file.path for file in history.changes(work.repo, merged, work.tree)}
-    return differing.isdisjoint(work.paths)
+    return _differing(work.repo, merged, work.tree).isdisjoint(work.paths)
 
 
 def _repeated_by(work: Change, requests: Sequence[ChangeRequest]) -> list[ChangeRequest]:
@@ -110,8 +114,7 @@ def _is_undone(change: Change, request: ChangeRequest) -> bool:
     objects = change.repo.objects
     if not request.base or not all(map(objects.has_commit, (request.base, request.commit))):
         return False
-    touched = {file.path for file in history.changes(change.repo, request.base, request.commit)}
-    return touched.isdisjoint(change.paths)
+    return _differing(change.repo, request.base, request.commit).isdisjoint(change.paths)
 
 
 def _is_among_other_work(change: Change, request: ChangeRequest) -> bool:
@@ -121,9 +124,8 @@ def _is_among_other_work(change: Change, request: ChangeRequest) -> bool:
     merged = _merged_onto(change.base, change, request)
     if merged is None:
         return False
-    touched = {file.path for file in history.changes(change.repo, change.base, merged)}
-    differing = {file.path for file in history.changes(change.repo, merged, change.tree)}
-    return bool(touched) and touched.isdisjoint(differing)
+    touched = _differing(change.repo, change.base, merged)
+    return bool(touched) and touched.isdisjoint(_differing(change.repo, merged, change.tree))
 
 
 def _carried(change: Change, task: Task, requests: Sequence[ChangeRequest]) -> list[ChangeRequest]:
