@@ -105,14 +105,36 @@ def _from_the_first_proven(clone: Clone, commits: list[Commit]) -> Audit:
     return Audit(displaced.added_to(audited[:end], standings.chain), audited[end:under_policy])
 
 
+def _may_begin_among(clone: Clone, audited: list[Audited]) -> bool:
+    """Whether the trunk's first proven commit may be one of those, with others below it."""
+    oldest = audited[-1]
+    if oldest.is_proven or not any(one.is_proven for one in audited):
+        return False
+    return not _since_first_run(clone, commit_log.first_parents(clone.repo, oldest.commit)[1:])
+
+
 def newest(clone: Clone, tip: str, most: int) -> list[Audited]:
-    """The newest commits of an audit of the trunk, without reading the older ones."""
+    """The newest commits of an audit of the trunk. It seldom has to judge the older ones."""
     commits = commit_log.first_parents(clone.repo, tip, most=most + 1)
     if _since_adoption(clone, commits) == most:
-        return _all(clone, commits[:most])
-    audited = _from_the_first_proven(clone, commits).commits
+        audited = _all(clone, commits[:most])
+        if not _may_begin_among(clone, audited):
+            return audited
+        commits = commit_log.first_parents(clone.repo, tip)
+    audited = _from_the_first_proven(clone, commits).commits[:most]
     # Too little is known of the commit at a shallow clone's edge to warn of it unasked.
     return [one for one in audited if one.parents]
+
+
+def newest_of_trunk(clone: Clone, most: int) -> list[Audited]:
+    """The newest of the commits that `of_trunk` gives."""
+    tips = clone.trunk.newest_tips
+    if not tips:
+        return []
+    commits = newest(clone, tips[0], most)
+    if len(tips) > 1:
+        commits = [*between(clone, tips[1], tips[:1], most), *commits]
+    return commits
 
 
 def of_trunk(clone: Clone) -> Audit:

@@ -22,10 +22,8 @@ from decapod_git.text import printable
 
 def _trunk(clone: Clone) -> dict[str, Any]:
     """An audit that fails leaves the rest of the page."""
-    commits = []
     try:
-        if clone.trunk.tips:
-            commits = ranges.newest(clone, clone.trunk.newest_tips[0], limits.COMMITS)
+        commits = ranges.newest_of_trunk(clone, limits.COMMITS)
     except DecapodError as error:
         return {"commits": [], "audit_failure": error.message}
     return {"commits": commits, "audit_failure": None}
