@@ -2,9 +2,12 @@
 
 from decapod_git.commands import by_pull_request
 from decapod_git.errors import Step
+from decapod_git.git import workfiles
 from decapod_git.ledger.store import Ledger
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.clone import Clone
+from decapod_git.subsystems.policy.model import POLICY_FILE
+from decapod_git.subsystems.policy.trunk import has_policy
 from decapod_git.subsystems.setup import hooks
 from decapod_git.subsystems.sharing.home import Home
 from decapod_git.subsystems.todo import handovers, intent, lookup, stacks
@@ -14,6 +17,7 @@ from decapod_git.subsystems.workspace.worktrees import LinkedWorktree
 
 _MOST_OWN_TASKS = 3
 _MOST_OTHERS_TASKS = 2
+_REVIEW = Step("review", "See what waits for a person.")
 
 
 def _while_stacked(clone: Clone, task: Task, wait: stacks.Wait) -> list[Step]:
@@ -54,8 +58,10 @@ def _push_the_trunk(clone: Clone, task: Task | None) -> list[Step]:
     return [Step("land", f"Push {trunk.name}.", {"id": name, "push": True})]
 
 
-def after_landing(clone: Clone, home: Home, task: Task | None) -> list[Step]:
-    steps = [*_push_the_trunk(clone, task), *_new_work(clone.ledger, home)]
+def after_landing(caller: Caller, home: Home, task: Task | None) -> list[Step]:
+    clone = caller.clone
+    steps = _push_the_trunk(clone, task)
+    steps += _with_review(caller, _new_work(clone.ledger, home))
     if task:
         steps.append(Step("workspace.prune", "Remove the workspaces of landed tasks."))
     return steps
@@ -66,6 +72,8 @@ def _new_work(ledger: Ledger, home: Home, agent: str = "") -> list[Step]:
         start = Step("start", "Claim the next ready task and make its workspace.")
         return [start, *home.if_behind()]
     add = Step("todo.add", "No task is ready; add one.", required=["title"])
+    if handovers.left_for_others(ledger, agent):
+        add = add._replace(reason="What was taken from you is left for others; add a task.")
     return [*home.if_behind(), *stacks.any_offer(ledger), add]
 
 
@@ -77,7 +85,7 @@ def _has_others_commits(clone: Clone, branch: str, head: str) -> bool:
     return bool(published.others_commits(clone, branch, head))
 
 
-def _for_own_workspace(caller: Caller, task: Task) -> list[Step]:
+def _for_own_workspace(caller: Caller, home: Home, task: Task) -> list[Step]:
     clone = caller.clone
     head = clone.repo.commit_of("HEAD")
     finish = Step("done", "Once the work is committed: prove it.", {"id": task.id})
@@ -93,13 +101,18 @@ def _for_own_workspace(caller: Caller, task: Task) -> list[Step]:
     unchanged = task.work and head and task.work.tree == clone.repo.tree_of(head)
     if task.state == "verified" and unchanged and not intent.drift(clone, task):
         return _once_verified(clone, task)
-    return [finish]
+    return [finish, *home.if_behind()]
 
 
 def _once_verified(clone: Clone, task: Task) -> list[Step]:
-    if by_pull_request.is_the_way(clone) and by_pull_request.is_published(clone, task):
+    if not by_pull_request.is_published(clone, task):
+        return after_verifying(clone, task)
+    if by_pull_request.is_the_way(clone):
         return []
-    return after_verifying(clone, task)
+    steps = [step for step in after_verifying(clone, task) if step.op != "workspace.publish"]
+    if clone.repo.home:
+        steps.append(Step("sync", "It is published: learn whether it was landed or sent back."))
+    return steps
 
 
 def maybe_own(caller: Caller, most: int = _MOST_OWN_TASKS) -> list[LinkedWorktree]:
@@ -128,6 +141,38 @@ def _set_up(clone: Clone) -> list[Step]:
     return []
 
 
+def policy_awaits_commit(clone: Clone) -> bool:
+    if not clone.trunk.is_adopting or not clone.repo.has_worktree:
+        return False
+    return POLICY_FILE in workfiles.uncommitted(clone.repo.path, every_file=True)
+
+
+def push_the_policy(clone: Clone) -> list[Step]:
+    """Until the remote has the first policy, every other clone is told to write its own."""
+    trunk = clone.trunk
+    if trunk.remote is None or trunk.local == trunk.remote:
+        return []
+    if has_policy(clone.repo, trunk.remote) or not has_policy(clone.repo, trunk.local):
+        return []
+    if clone.repo.is_fork or not trunk.rules.policy.required_gates:
+        return []
+    reason = f"Prove the policy's commit, and push {trunk.name}."
+    return [step._replace(reason=reason) for step in _push_the_trunk(clone, None)]
+
+
+def _finish_setting_up(clone: Clone) -> list[Step]:
+    if policy_awaits_commit(clone):
+        return [Step("init", "Commit the policy.", {"commit": True})]
+    return push_the_policy(clone)
+
+
+def _begin_sharing(clone: Clone) -> list[Step]:
+    remote = clone.repo.default_remote
+    if remote is None or clone.repo.home:
+        return []
+    return [Step("sync", f"Share tasks and proofs with other clones, through {remote}.")]
+
+
 def _for_held_task(caller: Caller, task: Task) -> list[Step]:
     if task.state not in HELD and not intent.drift(caller.clone, task):
         return _once_verified(caller.clone, task)
@@ -149,9 +194,22 @@ def _land_for_others(clone: Clone, name: str) -> list[Step]:
     return [after_verifying(clone, task)[0] for task in others if not stacks.waiting(clone, task)]
 
 
-def _waits_for_a_person(ledger: Ledger) -> bool:
-    is_said_done = "state IN ('claimed', 'verified') AND landed = 0"
-    return any(lookup.where(ledger, waits, limit=1) for waits in ("escalated", is_said_done))
+def _has_something_to_review(clone: Clone) -> bool:
+    """Work in hand counts, as it may be stuck. So does a draft that another clone may have done."""
+    in_hand = "state IN ('executing', 'claimed', 'verified') AND landed = 0"
+    conditions = ["escalated", in_hand]
+    if clone.repo.home:
+        conditions.append("state = 'draft' AND landed = 0")
+    return any(lookup.where(clone.ledger, condition, limit=1) for condition in conditions)
+
+
+def _with_review(caller: Caller, steps: list[Step]) -> list[Step]:
+    if caller.is_agent or not _has_something_to_review(caller.clone):
+        return steps
+    if steps[0].op == "todo.add":
+        return [_REVIEW, *steps]
+    # Second, since a caller with no name may still be an agent, who takes the first.
+    return [steps[0], _REVIEW, *steps[1:]]
 
 
 def next_steps(caller: Caller, home: Home) -> list[Step]:
@@ -162,16 +220,15 @@ def next_steps(caller: Caller, home: Home) -> list[Step]:
     if here and here.landed:
         steps = _push_the_trunk(clone, here)
     elif here and here.holder == caller.name:
-        steps = _for_own_workspace(caller, here)
+        steps = _for_own_workspace(caller, home, here)
         if steps:
             return steps
     condition = "holder = ? AND NOT landed AND NOT escalated"
     for task in lookup.where(clone.ledger, condition, caller.name, limit=_MOST_OWN_TASKS):
         steps += _for_held_task(caller, task)
     steps += _new_work(clone.ledger, home, caller.name)
-    if not caller.is_agent and _waits_for_a_person(clone.ledger):
-        # Second, since a caller with no name may still be an agent, who takes the first.
-        steps.insert(1, Step("review", "See what waits for a person."))
+    if not caller.is_agent:
+        steps = [*_finish_setting_up(clone), *_with_review(caller, steps), *_begin_sharing(clone)]
     steps += _land_for_others(clone, caller.name)
     for linked in maybe_own(caller):
         reason = f"If you started {linked.task}: go on with it."

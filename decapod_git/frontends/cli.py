@@ -116,7 +116,7 @@ def _call(name: str, given: dict[str, Any]) -> int:
         as_json = True
     if "format" not in params.of(registry.find(name)):
         given.pop("format", None)
-    progress = Progress(terminal.progress, terminal.track)
+    progress = Progress(terminal.ProgressLines().say, terminal.track)
     if not as_json and os.isatty(0) and os.isatty(2):
         progress = progress._replace(ask=_ask)
     client = dispatch.Client(withheld=(), progress=progress)

@@ -68,9 +68,16 @@ def _page(text: str) -> None:
         _write_verbatim(text)
 
 
-def progress(text: str) -> None:
-    if sys.stderr.isatty():
-        write(sys.stderr, [f"{text}…"])
+class ProgressLines:
+    """Says what is being done, if someone is watching, and not twice in a row."""
+
+    def __init__(self) -> None:
+        self._last = ""
+
+    def say(self, text: str) -> None:
+        if text != self._last and sys.stderr.isatty():
+            write(sys.stderr, [f"{text}…"])
+        self._last = text
 
 
 def track(items: Sequence[Any], label: str) -> Iterator[Any]:

@@ -138,7 +138,7 @@ def _finish(
     lines.append(f"{verb} {work.name}: {where}.")
     if result.unblocked:
         lines.append(f"Now ready: {some(result.unblocked)}")
-    steps = guidance.after_landing(session.clone, session.home, result.task)
+    steps = guidance.after_landing(session.caller, session.home, result.task)
     return Reply(result, "\n".join(lines), steps, report=report)
 
 
@@ -173,4 +173,4 @@ def _record_amended(session: Session, task: Task | None, commit: str) -> Reply[L
     unblocked = lookup.unblocked_by(session.ledger, task.id)
     result = Landing(lookup.find(session.ledger, task.id), commit, unblocked, [], False)
     text = f"Recorded that {task.id} landed as {commit[:12]}."
-    return Reply(result, text, guidance.after_landing(session.clone, session.home, task))
+    return Reply(result, text, guidance.after_landing(session.caller, session.home, task))

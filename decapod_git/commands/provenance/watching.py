@@ -3,6 +3,7 @@
 That is a hot read, so the answer is remembered, and only what may have changed is audited again.
 """
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 import msgspec
@@ -14,6 +15,7 @@ from decapod_git.ledger.events import digest
 from decapod_git.ledger.stream import PREFIX
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.clone import Clone
+from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import lookup
 from decapod_git.text import count, some
 
@@ -94,9 +96,16 @@ def not_yet_pushed(caller: Caller) -> list[str]:
     return found
 
 
-def sentence(trunk_name: str, commits: list[str]) -> str:
-    named = some([commit[:12] for commit in commits], _MOST_NAMED)
-    return (
-        f"Warning: {count(len(commits), 'unproven commit')} arrived on {trunk_name}: {named}. "
-        "`git decapod proof audit` says more."
-    )
+def _named(commits: Sequence[str]) -> str:
+    return some([commit[:12] for commit in commits], _MOST_NAMED)
+
+
+def warning(session: Session, commits: Sequence[str], unpushed: Sequence[str] = ()) -> str:
+    """`unpushed` are those of `commits` that only the local trunk has."""
+    how_many = count(len(commits), "unproven commit")
+    sentences = [f"Warning: {how_many} arrived on {session.trunk.name}: {_named(commits)}."]
+    if unpushed and session.trunk.remote:
+        sentences.append(f"Not pushed yet: {_named(unpushed)}.")
+    if session.home.may_have_news():
+        sentences.append("Git has fetched since the last sync, so proofs may be missing here.")
+    return " ".join([*sentences, "`git decapod proof audit` says more."])

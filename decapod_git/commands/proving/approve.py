@@ -141,7 +141,7 @@ def _answer(
     for task in waiting:
         lines.append(f"{task.id} can go on with `git decapod done`, in its workspace.")
         steps += workspace_steps.in_workspace_of(caller, task, "done", "Prove it.")
-    steps.append(Step("status", "See where things stand."))
+    steps.append(Step("review", "See what else waits."))
     return Reply(result, "\n".join(lines), steps)
 
 
@@ -251,7 +251,9 @@ def _description(
 def _require_yes(change: Change) -> None:
     print("Approve this? Type yes: ", end="", file=sys.stderr, flush=True)
     if sys.stdin.readline().strip().lower() != "yes":
-        raise _not_a_person(change, "Not approved: the answer was not `yes`.")
+        refusal = _not_a_person(change, "Not approved: the answer was not `yes`.")
+        refusal.hint = "Nothing was recorded."
+        raise refusal
 
 
 def _end_the_wait(ledger: Ledger, approval: Approval) -> list[Task]:

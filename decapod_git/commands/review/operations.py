@@ -7,11 +7,11 @@ from threading import Thread
 from msgspec import UNSET, Struct, UnsetType
 
 from decapod_git.commands import catching_up
+from decapod_git.commands.provenance import watching
 from decapod_git.commands.review import desk, locating, render, steps
 from decapod_git.commands.review.desk import Wait
 from decapod_git.commands.review.files import File
 from decapod_git.commands.review.model import Obstacle, Reading
-from decapod_git.errors import Step
 from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.declare import Limit, Reply, TaskId
 from decapod_git.subsystems.federation.model import Node
@@ -105,8 +105,11 @@ def _list(session: Session, limit: int) -> Reply[Review]:
     tasks = [item.task for item in found.items]
     at_work = _at_work(session, tasks)
 
-    offered = [Step("review", "Read it.", {"id": task.id}) for task in [*tasks, *at_work][:2]]
-    offered.append(Step("proof.audit", "See whether all on the trunk was proven."))
+    unproven = watching.unproven(session.clone)
+    if unproven:
+        session.notes.add(watching.warning(session, unproven))
+
+    offered = steps.after_listing(found, at_work, has_unproven=bool(unproven))
     result = Review(tasks, [item.wait for item in found.items], found.total)
     return Reply(result, render.desk(found, at_work), offered, is_paged=True)
 
@@ -116,6 +119,8 @@ def _warnings(clone: Clone, found: Reading) -> list[str]:
     if found.commit is None:
         if not task.attempts and task.work is None:
             return ["Note: nobody has begun it."]
+        if task.state not in ("claimed", "verified"):
+            return ["Note: no commit of it is in this clone, and it has not been called done."]
         return ["Warning: no commit of it is in this clone. Its holder has to publish the branch."]
     warnings = []
     is_said_done = task.state in ("claimed", "verified") and not task.landed

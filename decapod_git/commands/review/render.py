@@ -1,5 +1,7 @@
 """The desk, and one task's review, as text."""
 
+from itertools import groupby
+
 from decapod_git import clock
 from decapod_git.commands.review import decisions
 from decapod_git.commands.review.desk import Desk, Item
@@ -52,7 +54,12 @@ def desk(found: Desk, at_work: list[Task]) -> str:
     for task in at_work:
         holder = one_line(task.holder or "", _NAME_WIDTH)
         title = one_line(task.title, _TITLE_WIDTH)
-        lines.append(f"{task.id}  {title}  ({holder}, {clock.ago(task.updated_at)})")
+        facts = [holder, clock.ago(task.updated_at)]
+        if task.open_request:
+            facts.append("sent back")
+        elif task.state == "claimed":
+            facts.append("called done but not verified")
+        lines.append(f"{task.id}  {title}  ({', '.join(facts)})")
     return "\n".join(lines)
 
 
@@ -75,7 +82,10 @@ def _heading(reading: Reading) -> list[str]:
 
 
 def _asked(task: Task) -> list[str]:
-    lines = [indented(task.description or task.title)]
+    """The heading has the title, unless that is too long for it."""
+    lines = []
+    if task.description or len(task.title) > _LINE_WIDTH:
+        lines.append(indented(task.description or task.title))
     if task.specs:
         lines.append(f"  It cites {some(task.specs)}.")
     return lines
@@ -104,9 +114,12 @@ def _evidence(task: Task, judgement: Judgement) -> list[str]:
 
 
 def _gates(judgement: Judgement) -> list[str]:
+    """Runs of one gate share its command, which is given below the last of them."""
     lines = []
-    for result, command in zip(judgement.gates, judgement.commands, strict=True):
-        lines.append(f"  {gates.line(result)}  $ {one_line(command, _LINE_WIDTH)}")
+    runs = zip(judgement.gates, judgement.commands, strict=True)
+    for command, same_command in groupby(runs, key=lambda run: run[1]):
+        lines += [f"  {gates.line(result)}" for result, _ in same_command]
+        lines.append(f"           $ {one_line(command, _LINE_WIDTH)}")
     return lines
 
 

@@ -1,10 +1,34 @@
 """What a reader can do about a task. What only a person should do is offered to no agent."""
 
 from decapod_git.commands import by_pull_request, guidance
+from decapod_git.commands.review.desk import Desk
 from decapod_git.commands.review.model import Reading
 from decapod_git.errors import Step
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.todo.model import HELD, Task
+
+_MOST_TO_READ = 2
+_WHAT_TO_READ = {
+    "approval": "Read the change that needs an approval.",
+    "answer": "Read the question.",
+    "review": "Read the finished work.",
+}
+LOOKING_BACK = (
+    Step("why", "Ask which task made a line.", required=["path"]),
+    Step("report", "Write it all as one HTML page.", required=["output"]),
+)
+
+
+def after_listing(desk: Desk, at_work: list[Task], *, has_unproven: bool) -> list[Step]:
+    """A terminal shows three steps, and the audit is always among them."""
+    reads = [
+        Step("review", _WHAT_TO_READ[item.wait.needs], {"id": item.task.id}) for item in desk.items
+    ]
+    reads += [Step("review", "See how far it has got.", {"id": task.id}) for task in at_work]
+    audit = Step("proof.audit", "See whether all on the trunk was proven.")
+    if has_unproven:
+        audit = audit._replace(reason="See which commits of the trunk are unproven, and why.")
+    return [*reads[:_MOST_TO_READ], audit, *LOOKING_BACK]
 
 
 def _with_reason(op: str, why: str, task: Task) -> Step:
@@ -40,10 +64,13 @@ def _to_answer(task: Task) -> list[Step]:
     ]
 
 
+def _needs_approval(reading: Reading) -> bool:
+    return any(obstacle.code == "approval_required" for obstacle in reading.judgement.obstacles)
+
+
 def how_to_approve(caller: Caller, reading: Reading) -> list[str]:
     """A note and not a step, since no program may call `approve`."""
-    codes = [obstacle.code for obstacle in reading.judgement.obstacles]
-    if caller.is_agent or "approval_required" not in codes:
+    if caller.is_agent or not _needs_approval(reading):
         return []
     return [f"To approve it: `git decapod approve {reading.task.id} --reason REASON`."]
 
@@ -55,7 +82,10 @@ def after_reading(caller: Caller, reading: Reading) -> list[Step]:
     steps = []
     if task.state in ("claimed", "verified"):
         steps += _to_accept(caller, reading)
-        steps.append(_with_reason("reject", "Send it back to its holder.", task))
+        why = "Send it back to its holder."
+        if _needs_approval(reading):
+            why = "If you do not approve: send it back to its holder."
+        steps.append(_with_reason("reject", why, task))
     if task.escalation and not caller.is_agent:
         steps += _to_answer(task)
     if task.state in HELD and not caller.is_agent:

@@ -5,10 +5,11 @@ from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Struct
 
+from decapod_git.commands import guidance
 from decapod_git.commands.setup import adoption, forks, init_ci, init_files
 from decapod_git.commands.sync import join_if_shared
 from decapod_git.errors import BadInput, Fault, Step, reporting
-from decapod_git.git import primary_checkout, workfiles
+from decapod_git.git import primary_checkout
 from decapod_git.git.process import GitError
 from decapod_git.git.repo import OLDEST_GIT, Repo
 from decapod_git.reports import Report
@@ -232,14 +233,17 @@ def _text(actions: list[str]) -> str:
 
 def _steps(clone: Clone, result: Initialised) -> list[Step]:
     steps = []
-    if result.gates and POLICY_FILE in result.files and clone.repo.commit_of("HEAD"):
+    is_new = POLICY_FILE in result.files or result.commit
+    if result.gates and is_new and clone.repo.commit_of("HEAD"):
         if result.commit:
             steps.append(Step("proof.run", "Try the gate."))
         else:
             steps.append(Step("proof.run", "Try the gate before you commit the policy."))
-    if _policy_awaits_commit(clone):
+    if guidance.policy_awaits_commit(clone):
         steps.append(Step("init", "Commit the policy.", {"commit": True}))
     else:
+        if not adoption.awaits_the_host(clone):
+            steps += guidance.push_the_policy(clone)
         steps.append(Step("todo.add", "Add a task.", required=["title"]))
         steps.append(_SEE_STATUS)
     return steps
@@ -253,13 +257,7 @@ def _off_the_trunk(caller: Caller) -> list[str]:
     branch = caller.branch
     if branch is None or branch == trunk.name or not trunk.protects(branch):
         return []
-    if not _policy_awaits_commit(caller.clone):
+    if not guidance.policy_awaits_commit(caller.clone):
         return []
     switch = shlex.join(["git", "switch", trunk.name])
     return [f"This is {branch}, and the policy belongs on {trunk.name}. Run `{switch}` first."]
-
-
-def _policy_awaits_commit(clone: Clone) -> bool:
-    if not clone.trunk.is_adopting:
-        return False
-    return POLICY_FILE in workfiles.uncommitted(clone.repo.path, every_file=True)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from decapod_git import clock
 from decapod_git.commands.provenance import watching
-from decapod_git.commands.proving import unproven
 from decapod_git.commands.status.model import Agent, Brief, Status
 from decapod_git.errors import Fault, Step
 from decapod_git.git import branch_move, branches
@@ -153,12 +152,16 @@ def gather(session: Session, most: int, *, for_a_person: bool = True) -> Gathere
     held = lookup.where(ledger, "holder = ? AND NOT landed", caller.name, limit=most)
     unlanded = lookup.where(ledger, "state = 'verified' AND landed = 0", limit=most)
     for task in held:
-        notes += feedback.sentences(task)
+        notes += feedback.sentences(task) + feedback.newest_comment(task)
     notes += _warnings(caller, unlanded, most)
     for task in held:
         notes += stacks.news(clone, task)
-    unproven_commits = watching.not_yet_pushed(caller)
-    notes += unproven.notes_on(clone.trunk.name, unproven_commits)
+    unpushed = watching.not_yet_pushed(caller)
+    unproven_commits = list(unpushed)
+    if for_a_person:
+        unproven_commits += [oid for oid in watching.unproven(clone) if oid not in unpushed]
+    if unproven_commits:
+        notes.append(watching.warning(session, unproven_commits, unpushed))
 
     repairs = moved.steps(repo)
     if repairs:
@@ -200,8 +203,4 @@ def gather(session: Session, most: int, *, for_a_person: bool = True) -> Gathere
     if for_a_person:
         status.approvals = _approvals(caller, most)
         status.agents = _agents(clone)
-        arrived = [oid for oid in watching.unproven(clone) if oid not in unproven_commits]
-        status.unproven_trunk_commits = [*unproven_commits, *arrived]
-        if arrived:
-            notes.append(watching.sentence(clone.trunk.name, arrived))
     return Gathered(status, notes, repairs + ways_out)

@@ -48,8 +48,9 @@ def _line(brief: Brief, *, is_provisional: bool, show_detail: bool) -> str:
 
 
 def lines(status: Status, most: int, *, for_a_person: bool = False) -> list[str]:
+    to_approve = {brief.id for brief in status.approvals}
     sections = {
-        "Waiting for a person": status.escalated,
+        "Waiting for a person": [one for one in status.escalated if one.id not in to_approve],
         "Waiting for an approval (`git decapod approve ID --reason WHY`)": status.approvals,
         "Workspace missing (`git decapod start ID` brings it back)": status.missing_workspaces,
         "Unhealthy": status.unhealthy,
@@ -81,6 +82,6 @@ def agents(listed: list[Agent]) -> list[str]:
     for agent in listed:
         name = one_line(agent.agent, _LISTED_NAME_WIDTH)
         state = "alive" if agent.alive else "silent"
-        seen = clock.brief(agent.last_seen)
+        seen = clock.ago(agent.last_seen)
         found.append(f"  {name}  {state}, last seen {seen}  {some(agent.tasks)}".rstrip())
     return found

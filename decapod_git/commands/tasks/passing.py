@@ -143,7 +143,7 @@ def _where_the_commits_are(session: Session, task: Task, handover: Handover) -> 
     return (
         f"Any commits that {holder} has not pushed are only in their clone. "
         "That clone tries to send them on its next `sync`, `start` or `done`. "
-        "Release 0.1 has to push them by hand, as `todo show` tells."
+        "If they do not arrive, `todo show` gives the push that brings them."
     )
 
 

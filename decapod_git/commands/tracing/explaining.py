@@ -32,11 +32,13 @@ def _still_at_work(session: Session, commit: Commit) -> Maker | None:
 
 
 def _maker(session: Session, commit: Commit) -> Maker | None:
-    """Home is asked only if this clone knows of no task, and its ledger may be behind its code."""
+    """Home is asked only if the ledger may be behind the code, and knows of no landed task."""
     maker = authorship.of(session.clone, commit) or _still_at_work(session, commit)
-    if maker is None and session.home.may_have_news():
+    has_landed = maker is not None and maker.task.landed
+    if not has_landed and session.home.may_have_news():
         session.home.pull()
-        maker = authorship.of(session.clone, commit)
+        landed.notice(session.caller)
+        maker = authorship.of(session.clone, commit) or _still_at_work(session, commit)
     return maker
 
 

@@ -10,6 +10,7 @@ from decapod_git.git.blame import Origin
 from decapod_git.git.process import GitError
 from decapod_git.git.repo import Repo
 from decapod_git.subsystems.caller.identity import Caller
+from decapod_git.subsystems.clone import Clone
 from decapod_git.text import count, one_line, required
 
 # Compilers add a column, and `grep -n` a colon.
@@ -45,6 +46,11 @@ def _exists(repo: Repo, head: str, path: str) -> bool:
     return "\n" not in path and repo.objects.info(f"{head}:{path}") is not None
 
 
+def _is_on_fetched_trunk(clone: Clone, path: str) -> bool:
+    tip = clone.trunk.remote
+    return tip is not None and _exists(clone.repo, tip, path)
+
+
 def place(caller: Caller, head: str, typed: str) -> Place:
     """A file whose own name ends in a colon and digits is taken as that file."""
     repo = caller.clone.repo
@@ -63,6 +69,8 @@ def place(caller: Caller, head: str, typed: str) -> Place:
     message = f"There is no file `{one_line(whole)}` here."
     if removal := blame.of_path(repo, whole, head).commit:
         message += f" Commit {removal[:12]} removed or renamed it."
+    elif _is_on_fetched_trunk(caller.clone, whole):
+        message += f" The remote's {caller.clone.trunk.name} has it, and `git pull` brings it."
     raise BadInput("bad_params", message)
 
 

@@ -8,6 +8,7 @@ from msgspec import Struct
 from decapod_git.commands import catching_up
 from decapod_git.commands.provenance import ranges
 from decapod_git.commands.provenance.standings import Audited, Standing
+from decapod_git.commands.review.steps import LOOKING_BACK
 from decapod_git.errors import BadInput, Refusal, Step
 from decapod_git.git import commit_log
 from decapod_git.subsystems.clone import Clone
@@ -152,5 +153,5 @@ def audit(
     result = TrunkAudit(commits, {standing: found[standing] for standing in get_args(Standing)})
     if unproven := [one for one in commits if one.standing == "unproven"]:
         raise _refusal(result, unproven)
-    steps = [Step("review", "See what waits for a person.")]
+    steps = [Step("review", "See what waits for a person."), *LOOKING_BACK]
     return Reply(result, _text(result), steps, is_paged=True)

@@ -26,12 +26,18 @@ def _subject(case: Case) -> str:
 def required(case: Case, message: str, paths: Sequence[str], *, is_proven: bool = False) -> Finding:
     """The finding that those paths need an approval."""
     change = case.change
-    steps = case.ask_a_person(f"Needs an approval for {some(paths)}.")
+    question = f"Needs an approval for {some(paths)}."
+    steps = case.ask_a_person(question)
+    is_asked = case.task is not None and case.task.escalation == question
+    if is_asked:
+        steps = [Step("status", "A person has been asked. See what else it needs.")]
     if not is_proven and not change.rules.problem and change.rules.policy.required_gates:
         reason = "Prove it, so that the branch can be pushed for review."
         steps.append(Step("proof.run", reason, {"rev": change.commit}))
     way_on = f"ask a person to review {_subject(case)}"
-    if case.task:
+    if is_asked:
+        way_on = f"wait for a person to review {_subject(case)}"
+    elif case.task:
         way_on = f"escalate the task and {way_on}"
     return Finding(
         "approval_required",

@@ -80,7 +80,8 @@ def _ask(session: Session, task: Task, reason: str) -> Choice | None:
         rows.append(f"and {len(affected) - _MOST_LISTED} more")
     answer = ask("\n".join([f"These wait for {task.id}:", *rows, _QUESTION])).strip().lower()
     if answer not in get_args(Choice):
-        steps = _choices(task.id, reason)
+        ready = {"id": task.id, "reason": reason, "dependents": "ready"}
+        steps = [*_choices(task.id, reason), Step("todo.close", "Let them go on.", ready)]
         raise BadInput("bad_params", "Nothing was closed: answer ready, hold or close.", steps)
     return cast(Choice, answer)
 

@@ -301,4 +301,7 @@ def comment(
     task_id = lookup.find(session.ledger, id).id
     required(text, "The comment")
     session.ledger.append(TODO, session.actor, Commented(task_id, text))
-    return Reply(OneTask(lookup.find(session.ledger, task_id)), f"Commented on {task_id}.")
+    steps = []
+    if session.repo.home:
+        steps.append(Step("sync", "Send it to the other clones."))
+    return Reply(OneTask(lookup.find(session.ledger, task_id)), f"Commented on {task_id}.", steps)

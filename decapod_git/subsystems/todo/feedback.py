@@ -50,6 +50,21 @@ def sentences(task: Task) -> list[str]:
     return found
 
 
+def newest_comment(task: Task) -> list[str]:
+    """What someone else last said to the holder, unless that has been answered with work."""
+    if task.claim is None or not task.comments:
+        return []
+    comment = task.comments[-1]
+    if comment.kind != "comment" or comment.author == task.holder:
+        return []
+    told_already = [task.claim.since, task.verified_at or ""]
+    if task.changes_requested:
+        told_already.append(task.changes_requested.at)
+    if comment.at <= max(told_already):
+        return []
+    return [f"{task.id} has a comment by {_quoted(task, comment.author, comment.text)}"]
+
+
 def remind(caller: Caller, notes: Notes, refusal: Refusal) -> None:
     """Whatever a holder is refused, they hear of their work that was sent back. It never fails."""
     if not caller.clone.is_open:
