@@ -55,6 +55,22 @@ def test_an_agent_is_sent_to_a_workspace_and_then_to_done(local):
     assert workspace.refused("approval_required", "done").evidence["files"] == [GITHUB]
 
 
+def test_the_remote_tells_the_forge_and_the_project(plain):
+    plain.publish()
+    url = "git@gitlab.com:group/sub/app.git"
+    plain.git("config", f"url.{plain.remote.path}.insteadOf", url)
+    plain.git("remote", "set-url", "origin", url)
+    plain.write({CONFIG: WITNESSED})
+    written = plain.ok("init", "--ci")
+    assert "`.gitlab/ci/decapod.yml@group/sub/app:refs/heads/main`" in str(
+        written["ci"]["settings"]
+    )
+    assert not (plain / ".gitlab-ci.yml").exists() and "first policy" in written.notes
+    on_a_branch = next(step for step in written.steps if "branch" in step["params"])
+    assert follow(plain, on_a_branch).ops[0] == "workspace.publish"
+    assert plain.git("status", "--porcelain") == ""
+
+
 def test_it_goes_with_the_first_policy(plain):
     written = plain.ok("init", "--gate", "tests=true", "--forge", "gitlab")
     follow(plain, next(step for step in written.steps if step["op"] == "init"))
@@ -97,8 +113,10 @@ def test_only_an_unedited_job_follows_the_policy(local):
     kept = local.ok("init", "--forge", "github")
     assert kept["files"] == [] and "does not sign" in kept.notes
     local.write({GITHUB: plain_job})
-    assert local.ok("init", "--forge", "github")["ci"]["signs"]
+    replaced = local.ok("init", "--forge", "github")
+    assert replaced["ci"]["signs"] and "an administrator must merge" in replaced.notes
     assert "--sign" in (local / GITHUB).read_text()
+    assert GITHUB in local.ok("init", "--forge", "gitea")["files"]
 
 
 def test_what_cannot_be_done_is_refused_before_anything_is_written(plain, tmp_path):

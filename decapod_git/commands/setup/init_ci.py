@@ -24,6 +24,14 @@ from decapod_git.subsystems.workspace import worktrees
 from decapod_git.text import some
 
 _BRANCH = "add-decapod-ci"
+_CHANGE_OF_JOB = (
+    "Neither job can pass on the pull request that replaces the plain one with the signing one. "
+    "If the check is required already, an administrator must merge that one."
+)
+_WITH_THE_FIRST_POLICY = (
+    "The job does not pass on the pull request that brings it with the first policy. "
+    "Merge that one before you make the check required."
+)
 
 
 class CiJob(Struct):
@@ -133,15 +141,25 @@ def _plain(content: bytes) -> bytes:
     return content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
 
 
+def _is_as_written(present: bytes, job: jobs.Job) -> bool:
+    for forge in settings.CHECKS:
+        others = job._replace(forge=forge).for_any_policy()
+        if any(_plain(present) == other.text() for other in others):
+            return True
+    return False
+
+
 def _content(repo: Repo, name: str, job: jobs.Job, report: Report) -> bytes:
-    """Only a file that is as we wrote it, for an earlier policy, is replaced."""
+    """Only a file that is as we wrote it, for another policy or forge, is replaced."""
     text = job.text()
     present = _present(repo, name)
     if present is None:
         return text
     if _plain(present) == text:
         return present
-    if any(_plain(present) == other.text() for other in job.for_any_policy()):
+    if _is_as_written(present, job):
+        if job.signs and b"--sign" not in present:
+            report.notes.append(_CHANGE_OF_JOB)
         return text
     copy = repo.private_dir / "ci" / "decapod.yml"
     files.replace_file(copy, text)
@@ -151,7 +169,7 @@ def _content(repo: Repo, name: str, job: jobs.Job, report: Report) -> bytes:
             f"{name} is a file of yours, so nothing was changed. Rename or remove it, and run "
             f"this again. The job that would go there is at {copy}.",
         )
-    report.notes.append(f"{name} has been edited, and was kept. Compare it with {copy}.")
+    report.notes.append(f"{name} differs from the job, and was kept. Compare it with {copy}.")
     if job.signs and b"--sign" not in present:
         report.notes.append(f"Warning: the policy wants a witness, and {name} does not sign.")
     return present
@@ -202,6 +220,8 @@ def steps(
     uncommitted = workfiles.uncommitted(repo.path, every_file=True)
     is_committed = job.file not in uncommitted and POLICY_FILE not in uncommitted
     if clone.trunk.is_adopting or adoption.awaits_the_host(clone):  # it goes with the first policy
+        if adoption.awaits_the_host(clone):
+            report.notes.append(_WITH_THE_FIRST_POLICY)
         usual = [_with_the_job(step, wanted) for step in usual]
         if is_committed or any(step.op == "init" for step in usual):
             return usual
