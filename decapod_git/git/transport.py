@@ -57,6 +57,8 @@ _LOST_A_RACE = (
     f"{_REF_MOVED}|stale info|fetch first|non-fast-forward|failed to update ref"
     "|already exists|failed to lock"
 )
+# Git hides a password, but not a token that stands in the place of the name.
+_ACCOUNT_IN_URL = r"(https?://)[^/\s]*@"
 _REFUSED_REF = r"^!\t\S*:(\S+)\t(.*)"
 
 
@@ -128,7 +130,8 @@ def _wait_while_it_speaks(
 
 def _complaint(stderr: bytes) -> str:
     """What git said, without its progress lines and hints."""
-    lines = [line for line in text_of(stderr).splitlines() if not re.match(_PROGRESS, line)]
+    said = re.sub(_ACCOUNT_IN_URL, r"\1", text_of(stderr))
+    lines = [line for line in said.splitlines() if not re.match(_PROGRESS, line)]
     return "\n".join(line.strip() for line in lines if line.strip())
 
 

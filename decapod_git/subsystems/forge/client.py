@@ -1,8 +1,11 @@
 """Calling a forge's API. The token goes to that API's own host, and into no message."""
 
+import re
 import ssl
+import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -28,6 +31,8 @@ _LONGEST_PAUSE = 5
 _USUAL_WAIT = 60
 _LONGEST_WAIT = 3600
 _REASON_WIDTH = 300
+_SECONDS = r"[0-9]{1,12}"
+_CHECK_SETTINGS = "Check `git config decapod.forge` and `decapod.forgeUrl`."
 
 
 class Refused(Fault):
@@ -49,14 +54,39 @@ def _seconds_to_wait(response: httpx2.Response, body: bytes) -> float | None:
     says_so = is_used_up or "retry-after" in headers or b"rate limit" in body
     if response.status_code != 429 and not (response.status_code == 403 and says_so):
         return None
-    if headers.get("retry-after", "").isdecimal():
+    if re.fullmatch(_SECONDS, headers.get("retry-after", "")):
         return int(headers["retry-after"])
     reset = headers.get("ratelimit-reset", "")
     if is_used_up:
         reset = headers.get("x-ratelimit-reset", "")
-    if reset.isdecimal():
+    if re.fullmatch(_SECONDS, reset):
         return max(0, int(reset) - time.time())
     return _USUAL_WAIT
+
+
+def _within(seconds: float, work: Callable[[], T]) -> T:
+    """Raises TimeoutError. The library's own timeout begins again with each byte that comes."""
+    outcome: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return outcome.result(seconds)
+
+
+def _trust(repo: Repo, api: str) -> ssl.SSLContext | bool:
+    authorities = credentials.certificate_file(repo, api)
+    if not authorities:
+        return True
+    try:
+        return ssl.create_default_context(cafile=authorities)
+    except OSError as error:
+        message = f"Cannot read {one_line(authorities)}, git's http.sslCAInfo: {error.strerror}"
+        raise Fault("forge_unreachable", message) from None
 
 
 class Client:
@@ -70,15 +100,17 @@ class Client:
         self._api = api
         self._patience = repo.config_seconds("decapod.timeout", _DEFAULT_TIMEOUT)
         self._limit_file: Path = repo.private_dir / "forge-rate-limit"
-        verify: ssl.SSLContext | bool = True
-        if authorities := credentials.certificate_file(repo, api):
-            verify = ssl.create_default_context(cafile=authorities)
         ours = {"Accept": "application/json", "User-Agent": f"git-decapod/{__version__}"}
-        self._http = httpx2.Client(
-            headers={**ours, **headers, "Authorization": token.header},
-            timeout=self._patience,
-            verify=verify,
-        )
+        try:
+            self._http = httpx2.Client(
+                headers={**ours, **headers, "Authorization": token.header},
+                timeout=self._patience,
+                verify=_trust(repo, api),
+            )
+            httpx2.URL(api)
+        except (ValueError, ImportError, OSError, httpx2.InvalidURL) as error:
+            # The address, or a proxy or a certificate that the environment names, is of no use.
+            raise self._unreachable(error) from None
 
     def close(self) -> None:
         self._http.close()
@@ -102,23 +134,28 @@ class Client:
             seen += len(items)
             link = response.links.get("next", {}).get("url")
             total = response.headers.get("x-total-count", "")
-            has_more = total.isdecimal() and seen < int(total)
-            if not items or not (link or has_more or response.headers.get("x-next-page")):
+            is_short_of_total = bool(items) and total.isdecimal() and seen < int(total)
+            # GitLab drops what may not be read after it has cut the pages, so one may be empty.
+            if not (link or is_short_of_total or response.headers.get("x-next-page")):
                 return
-            # Behind a proxy, a forge's links may name a host that is not the one we were given.
-            url = first.copy_set_param("page", page + 1)
-            if link and _origin(first.join(link)) == _origin(first):
-                url = first.join(link)
+            url = self._within_api(first, link) or first.copy_set_param("page", page + 1)
         raise Refused(0, f"{self._site.name} lists more than the limit of {_MOST_PAGES} pages.")
+
+    def _within_api(self, url: httpx2.URL, link: str | None) -> httpx2.URL | None:
+        """Behind a proxy, a forge's links may name another host or path than we were given."""
+        with suppress(httpx2.InvalidURL, ValueError):
+            if link and str(url.join(link)).startswith(f"{self._api}/"):
+                return url.join(link)
+        return None
 
     def _decode(self, body: bytes, shape: type[T]) -> T:
         try:
-            return msgspec.json.decode(body, type=shape)
-        except msgspec.DecodeError as error:
+            return msgspec.json.decode(self._token.hide_in_answer(body), type=shape)
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise Fault(
                 "forge_unreachable",
                 f"{self._api} does not answer as {self._site.name} does ({self._safe(error)}). "
-                "Check `git config decapod.forge` and `decapod.forgeUrl`.",
+                + _CHECK_SETTINGS,
             ) from None
 
     def _safe(self, said: object) -> str:
@@ -148,7 +185,10 @@ class Client:
             response, body = self._exchange(method, url, fields)
             if not response.has_redirect_location:
                 return response, body
-            target = url.join(response.headers["location"])
+            try:
+                target = url.join(response.headers["location"])
+            except (httpx2.InvalidURL, ValueError) as error:
+                raise self._unreachable(error) from None
             if _origin(target) != _origin(url):
                 raise Fault(
                     "forge_unreachable",
@@ -161,28 +201,27 @@ class Client:
     def _exchange(
         self, method: str, url: httpx2.URL, fields: Mapping[str, Any] | None
     ) -> tuple[httpx2.Response, bytes]:
-        deadline = time.monotonic() + self._patience
-        body = bytearray()
         try:
-            with self._http.stream(method, url, json=fields) as response:
-                for chunk in response.iter_bytes():
-                    body += chunk
-                    if time.monotonic() > deadline:
-                        raise self._silent()
-                    if len(body) > _MOST_BYTES:
-                        raise Refused(0, f"An answer is over the limit of {_MOST_BYTES >> 20} MiB.")
-        except httpx2.TimeoutException:
-            raise self._silent() from None
-        except httpx2.HTTPError as error:
-            message = f"Cannot reach {self._site.root}: {self._safe(error)}"
-            raise Fault("forge_unreachable", message) from None
+            return _within(self._patience, lambda: self._read(method, url, fields))
+        except (TimeoutError, httpx2.TimeoutException):
+            silence = f"gave no answer in {self._patience} s (git config decapod.timeout)"
+            raise Fault("forge_unreachable", f"{self._site.root} {silence}.") from None
+        except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
+            raise self._unreachable(error) from None
+
+    def _read(
+        self, method: str, url: httpx2.URL, fields: Mapping[str, Any] | None
+    ) -> tuple[httpx2.Response, bytes]:
+        body = bytearray()
+        with self._http.stream(method, url, json=fields) as response:
+            for chunk in response.iter_bytes():
+                body += chunk
+                if len(body) > _MOST_BYTES:
+                    raise Refused(0, f"An answer is over the limit of {_MOST_BYTES >> 20} MiB.")
         return response, bytes(body)
 
-    def _silent(self) -> Fault:
-        return Fault(
-            "forge_unreachable",
-            f"{self._site.root} gave no answer in {self._patience} s (git config decapod.timeout).",
-        )
+    def _unreachable(self, error: Exception) -> Fault:
+        return Fault("forge_unreachable", f"Cannot reach {self._site.root}: {self._safe(error)}")
 
     def _failure(self, status: int, body: bytes) -> Fault:
         name = self._site.name
@@ -190,7 +229,10 @@ class Client:
         if status == 401:
             message = f"{name} refuses the token in {source}. It is wrong, or has expired."
             return Fault("token_refused", message)
-        said = self._safe(_complaint(body))
+        complaint = _complaint(body)
+        if status == 404 and complaint is None:
+            return Refused(status, f"{self._api} is not {name}'s API. {_CHECK_SETTINGS}")
+        said = self._safe(complaint or "no reason given.")
         if status >= 500:
             return Fault("forge_unreachable", f"{name} failed with {status}: {said}")
         message = f"{name} answers {status}: {said}"
@@ -227,10 +269,11 @@ class _Complaint(msgspec.Struct):
     error_description: Any = None
 
 
-def _complaint(body: bytes) -> str:
+def _complaint(body: bytes) -> str | None:
+    """None for a body that is not an API's."""
     try:
         complaint = msgspec.json.decode(body, type=_Complaint)
-    except msgspec.DecodeError:
-        return "no reason given."
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return None
     parts = [str(part) for part in msgspec.structs.astuple(complaint) if part]
     return " ".join(parts).rstrip(".") + "."

@@ -34,8 +34,9 @@ def split(kind: str, remote: Address, root: Address | None) -> tuple[str, str]:
     """The forge's front page, and the project's path below it."""
     if root:
         project = remote.path
-        if root.path and not remote.is_ssh:
-            project = project.removeprefix(root.path + "/")
+        sub_path = f"{root.path}/"
+        if not remote.is_ssh and project.lower().startswith(sub_path.lower()):
+            project = project[len(sub_path) :]
         return f"{root.origin}/{root.path}".rstrip("/"), project
     if kind == "gitlab" or remote.is_ssh:  # GitLab's groups nest, so a sub-path looks like one
         return remote.origin, remote.path
@@ -73,6 +74,12 @@ def of(repo: Repo) -> Site:
         )
     configured = _configured_root(repo)
     root, project = split(kind, upstream, configured)
+    if forges.kind_at(forges.address_of(root)) not in (None, kind):
+        # A setting that was made for all clones must not send one forge's token to another.
+        raise BadInput(
+            "no_forge",
+            f"{root} is not {NAMES[kind]}, as git config {KIND_KEY} says. Change that setting.",
+        )
     ours = _address(repo, repo.default_remote)
     if ours.host != upstream.host and configured is None:
         raise BadInput(

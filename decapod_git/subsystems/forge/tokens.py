@@ -1,6 +1,7 @@
 """Finding the token for a forge."""
 
 import os
+import re
 from base64 import b64encode
 from dataclasses import dataclass, field
 
@@ -16,6 +17,10 @@ VARIABLES = {
     "gitea": ("GITEA_TOKEN",),
 }
 _FROM_GIT = "git's credentials"
+# GitHub takes a token in the place of the user's name too, with any password or none.
+_AS_USER_NAME = r"https?://((?:gh[pousr]|github_pat)_\w+)[:@]"
+# Anything shorter is a password, which may be a word that a branch or a file has too.
+_SHORTEST_TOKEN = 20
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,12 @@ class Token:
     def hide_in(self, text: str) -> str:
         encoded = self.header.partition(" ")[2]
         return text.replace(self.secret, "[token]").replace(encoded, "[token]")
+
+    def hide_in_answer(self, body: bytes) -> bytes:
+        """A review that quotes the token would otherwise carry it into the ledger."""
+        if len(self.secret) < _SHORTEST_TOKEN:
+            return body
+        return body.replace(os.fsencode(self.secret), b"[token]")
 
 
 def _bearer(site: Site, source: str, secret: str) -> Token:
@@ -45,7 +56,8 @@ def _url_to_ask_about(repo: Repo, site: Site) -> str:
         url = forges.url_of(repo, remote)
         address = forges.address_of(url)
         if address and not address.is_ssh and f"{site.root}/".startswith(f"{address.origin}/"):
-            return url
+            scheme = address.origin.partition("://")[0]
+            return f"{scheme}://{url.strip().partition('://')[2]}"
     return f"{site.root}/{site.project}.git"
 
 
@@ -54,7 +66,10 @@ def find(repo: Repo, site: Site) -> Token:
     for name in variables:
         if secret := os.environ.get(name, "").strip():
             return _bearer(site, name, secret)
-    credential = credentials.fill(repo, _url_to_ask_about(repo, site))
+    url = _url_to_ask_about(repo, site)
+    if site.kind == "github" and (in_url := re.match(_AS_USER_NAME, url)):
+        return _bearer(site, "the remote's URL", in_url[1])
+    credential = credentials.fill(repo, url)
     if credential is None:
         raise BadInput(
             "no_token",

@@ -2,7 +2,7 @@
 
 import re
 from typing import NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from decapod_git.errors import BadInput
 from decapod_git.git.repo import Repo
@@ -24,7 +24,8 @@ _OTHER_NAMES = {
     "www.gitlab.com": "gitlab.com",
     "altssh.gitlab.com": "gitlab.com",
 }
-_LIKE_SCP = r"(?:[^@/]+@)?(\[[^\]/]+\]|[^:/]+):(?!//)(.*)"
+# Two colons name a remote helper, whose address only it can read.
+_LIKE_SCP = r"(?:[^@/]+@)?(\[[^\]/]+\]|[^:/]+):(?!//|:)(.*)"
 _USUAL_PORTS = {"http": 80, "https": 443}
 
 
@@ -53,9 +54,11 @@ def address_of(url: str) -> Address | None:
     written_host = host
     if ":" in host:
         written_host = f"[{host}]"
-    path = parts.path.strip("/").removesuffix(".git")
+    path = re.sub(r"(?i)\.git$", "", unquote(parts.path).strip("/"))
     if parts.scheme not in _USUAL_PORTS:
         return Address(host, f"https://{written_host}", path, is_ssh=True)
+    if _kind_of_host(host):  # `http` only redirects there, and would show the token to anyone
+        return Address(host, f"https://{written_host}", path, is_ssh=False)
     origin = f"{parts.scheme}://{written_host}"
     if port and port != _USUAL_PORTS[parts.scheme]:
         origin += f":{port}"
@@ -63,22 +66,34 @@ def address_of(url: str) -> Address | None:
 
 
 def url_of(repo: Repo, remote: str | None) -> str:
-    """The remote's URL after `insteadOf`, unless that leads to a mirror on this machine."""
-    written = repo.config.get(f"remote.{remote}.url", "")
-    if remote is None or not any(key.endswith(".insteadof") for key in repo.config):
+    """The URL that git fetches from, before or after `insteadOf`: whichever names the forge."""
+    if remote not in repo.remotes:
+        return ""
+    written = repo.git_fields("config", "-z", "--get-all", f"remote.{remote}.url")[0]
+    if not any(key.endswith(".insteadof") for key in repo.config):
         return written
     rewritten = repo.git("remote", "get-url", "--", remote)
-    if address_of(rewritten):
-        return rewritten
-    return written
+    before, after = address_of(written), address_of(rewritten)
+    if after is None:  # a mirror on this machine
+        return written
+    if before and after.is_ssh:
+        # Unlike an SSH address, or an alias for one, a web address tells the port and sub-path.
+        is_alias = kind_at(before) is not None and kind_at(after) is None
+        if is_alias or (before.host == after.host and not before.is_ssh):
+            return written
+    return rewritten
+
+
+def _kind_of_host(host: str) -> str | None:
+    if host.endswith(".ghe.com"):
+        return "github"
+    return _HOSTS.get(host)
 
 
 def kind_at(address: Address | None) -> str | None:
     if address is None:
         return None
-    if address.host.endswith(".ghe.com"):
-        return "github"
-    return _HOSTS.get(address.host)
+    return _kind_of_host(address.host)
 
 
 def kind_of(repo: Repo) -> str | None:
