@@ -1,6 +1,7 @@
 """`why`: the task behind a line, by every route onto the trunk."""
 
 from support.place import POLICY, Place, Project
+from support.stacks import stack_on
 
 
 def task_behind(place, where):
@@ -75,6 +76,16 @@ def test_a_squash_that_was_edited_is_the_tasks_with_a_warning(local):
     local.commit({"src/extra.txt": "extra\n"})
     why = local.ok("why", "src/extra.txt:1")
     assert (why["task"]["id"], why["edited"]) == (work.id, True)
+
+
+def test_each_line_of_a_stack_that_was_squashed_as_one_has_its_own_task(local):
+    base = local.by("ann").verified({"src/a.txt": "base\n"})
+    above = stack_on(local.by("bob"), base, {"src/a.txt": "base\nabove\n", "src/b.txt": "b\n"})
+    above.ok("done")
+    local.git("merge", "--quiet", "--squash", above.branch)
+    local.commit({}, "Both")
+    found = [task_behind(local, where) for where in ("src/a.txt:1", "src/a.txt:2", "src/b.txt")]
+    assert found == [base.id, above.id, above.id]
 
 
 def test_a_clone_that_only_pulled_fetches_the_ledger(shared):

@@ -7,12 +7,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from decapod_git.git import commit_log, history
+from decapod_git.git.blame import Origin
 from decapod_git.git.commit_log import Commit
 from decapod_git.git.repo import Repo
 from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.proof.model import ProvenCommit
 from decapod_git.subsystems.proof.stream import PROOFS, commit_path
-from decapod_git.subsystems.todo import lookup, works
+from decapod_git.subsystems.todo import lookup, stacks, works
 from decapod_git.subsystems.todo.model import Task, Work
 from decapod_git.subsystems.todo.work_index import began_at
 
@@ -86,22 +87,45 @@ def _likelihood(commit: Commit, task: Task) -> tuple[bool, bool, str]:
     return task.landed_commit == commit.id, task.landed, task.verified_at or ""
 
 
+def _made(repo: Repo, work: Work, origin: Origin) -> bool:
+    """Whether the work is seen to add that line, or with no line, to change that path."""
+    if not work.base or not repo.objects.has_commit(work.commit):
+        return False
+    patch = history.patch(repo, work.base, work.commit, [origin.path], context=0)
+    if origin.text is None:
+        return bool(patch)
+    return f"+{origin.text}".rstrip() in map(str.rstrip, patch.split("\n"))
+
+
+def _likeliest(repo: Repo, makers: list[Maker], origin: Origin) -> Maker | None:
+    """One commit lands several tasks when a stack is squashed as a whole."""
+    if len(makers) > 1:
+        for maker in makers:
+            if maker.work and _made(repo, maker.work, origin):
+                return maker
+    return next(iter(makers), None)
+
+
 def _on_record(
-    clone: Clone, commit: Commit, candidates: Sequence[tuple[Task, Work]]
+    clone: Clone, commit: Commit, origin: Origin, candidates: Sequence[tuple[Task, Work]]
 ) -> Maker | None:
     """A commit that was proven for a task, or that the ledger names as its landing."""
     if summary := clone.ledger.state(PROOFS).get(commit_path(commit.id), ProvenCommit):
         for task in lookup.load(clone.ledger, summary.tasks[-1:]):
             same = [work for work in task.all_work if work.tree == commit.tree]
             return Maker(task, next(iter(same), None))
+    makers = []
     for task, work in candidates:
         if task.landed_commit != commit.id or work != task.work:
             continue
         # Release 0.1 recorded the trunk's tip of the moment, for work that was merged earlier.
         if commit.parent and history.is_ancestor(clone.repo, work.commit, commit.parent):
             continue
-        return Maker(task, work, was_edited=work.tree != commit.tree)
-    return None
+        makers.append(Maker(task, work, was_edited=work.tree != commit.tree))
+        for _, base in stacks.bases_of(clone.ledger, task):
+            if not base.landed:  # its lines were changed again above it, which hides its landing
+                makers.append(Maker(base, base.work, was_edited=True))
+    return _likeliest(clone.repo, makers, origin)
 
 
 def _begun_below(clone: Clone, commit: Commit) -> Maker | None:
@@ -123,7 +147,8 @@ def _is_one_commit(repo: Repo, work: Work) -> bool:
     return repo.objects.commit(work.commit).parents == [work.base]
 
 
-def of(clone: Clone, commit: Commit) -> Maker | None:
+def of(clone: Clone, commit: Commit, origin: Origin) -> Maker | None:
+    """`origin` is the line or the path that is asked about."""
     if not clone.ledger.has("todo"):
         return None
     repo = clone.repo
@@ -136,6 +161,6 @@ def of(clone: Clone, commit: Commit) -> Maker | None:
     return (
         _with_it_among_theirs(repo, commit, by_patch)
         or _with_the_same_patch(repo, commit, patch_id, by_patch)
-        or _on_record(clone, commit, by_id)
+        or _on_record(clone, commit, origin, by_id)
         or _begun_below(clone, commit)
     )

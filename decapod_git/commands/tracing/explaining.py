@@ -9,6 +9,7 @@ from decapod_git.commands.tracing import approvers, lines
 from decapod_git.commands.tracing.model import Why
 from decapod_git.errors import Step
 from decapod_git.git import commit_log
+from decapod_git.git.blame import Origin
 from decapod_git.git.commit_log import Commit
 from decapod_git.subsystems.declare import Reply
 from decapod_git.subsystems.session import Session
@@ -31,14 +32,14 @@ def _still_at_work(session: Session, commit: Commit) -> Maker | None:
     return Maker(task, None) if task else None
 
 
-def _maker(session: Session, commit: Commit) -> Maker | None:
+def _maker(session: Session, commit: Commit, origin: Origin) -> Maker | None:
     """Home is asked only if the ledger may be behind the code, and knows of no landed task."""
-    maker = authorship.of(session.clone, commit) or _still_at_work(session, commit)
+    maker = authorship.of(session.clone, commit, origin) or _still_at_work(session, commit)
     has_landed = maker is not None and maker.task.landed
     if not has_landed and session.home.may_have_news():
         session.home.pull()
         landed.notice(session.caller)
-        maker = authorship.of(session.clone, commit) or _still_at_work(session, commit)
+        maker = authorship.of(session.clone, commit, origin) or _still_at_work(session, commit)
     return maker
 
 
@@ -110,7 +111,7 @@ def explain(session: Session, head: str, asked: lines.Place) -> Reply[Why]:
     commit = None
     if origin.commit:
         (commit,) = commit_log.of(repo, [origin.commit])
-        if maker := _maker(session, commit):
+        if maker := _maker(session, commit, origin):
             result.task = maker.task
             result.edited = maker.was_edited
             result.evidence = _evidence(maker)
