@@ -134,6 +134,15 @@ def test_making_it_again_after_the_trunk_took_it_out_is_no_change(local, strateg
     workspace.ok("done")
 
 
+def test_a_person_can_still_close_it_and_another_agent_cannot(shared, released):
+    workspace = sent_back(shared)
+    shared.by("bob").refused("claim_required", "todo", "close", workspace.id, "--reason", "Mine")
+    shared.ok("todo", "close", workspace.id, "--reason", "Not wanted after all")
+    old = released(shared.clone("old", init=False))
+    old.ok("sync")
+    assert old.task(workspace.id)["state"] == "closed"
+
+
 def test_a_task_above_it_waits_for_the_change(shared):
     base = shared.by("ann").verified(WORK)
     above = stacked_on(shared, base, {"src/other.txt": "other\n"})

@@ -60,7 +60,10 @@ def _closing_event(caller: Caller, task: Task, reason: str) -> events.Closed:
     if task.claim is None:
         return events.Closed(task.id, reason, None)
     # Verified and escalated tasks wait for someone other than their holder.
-    if task.lapsed(clock.now()) or task.escalation or task.state == "verified":
+    is_waiting = task.escalation or task.state == "verified"
+    # A person who could close it before sending it back still can.
+    is_for_a_reviewer = task.open_request and caller.identity.anonymous
+    if task.lapsed(clock.now()) or is_waiting or is_for_a_reviewer:
         return events.Closed(task.id, reason, replaces=task.claim.renewal)
     claim_id = claims.require_holder(caller, task, "todo.close")
     return events.Closed(task.id, reason, claim_id)
