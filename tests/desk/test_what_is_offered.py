@@ -117,3 +117,11 @@ def test_init_offers_to_prove_a_policy_that_was_tried_before_its_commit(plain):
     project.write({".decapod/config.toml": POLICY})
     project.ok("init")
     assert shown(project.ok("init", "--commit")) == ["proof.run", "land", "todo.add"]
+
+
+def test_the_review_of_reverted_work_offers_to_have_it_done_again(local):
+    work = local.by("ann").verified({"a": "a"})
+    work.ok("land")
+    assert shown(local.ok("review", work.id)) == ["review", "why", "report"]
+    local.git("revert", "--no-edit", "HEAD")
+    assert shown(local.ok("review", work.id)) == ["review", "todo.reopen", "why"]

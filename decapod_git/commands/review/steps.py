@@ -75,10 +75,17 @@ def how_to_approve(caller: Caller, reading: Reading) -> list[str]:
     return [f"To approve it: `git decapod approve {reading.task.id} --reason REASON`."]
 
 
+def _once_settled(caller: Caller, task: Task) -> list[Step]:
+    steps = [Step("review", "See what else waits.")]
+    if task.reverted and not caller.is_agent:
+        steps.append(_with_reason("todo.reopen", "It was reverted: have it done again.", task))
+    return [*steps, *LOOKING_BACK]
+
+
 def after_reading(caller: Caller, reading: Reading) -> list[Step]:
     task = reading.task
     if task.settled:
-        return [Step("review", "See what else waits.")]
+        return _once_settled(caller, task)
     steps = []
     if task.state in ("claimed", "verified"):
         steps += _to_accept(caller, reading)

@@ -52,9 +52,11 @@ def _next_steps(caller: Caller, home: Home, repairs: list[Step]) -> list[Step]:
     return repairs + steps
 
 
-def _place_of_audit(caller: Caller) -> int:
-    """Whoever is at work in a workspace is told their own next step first."""
-    return 1 if caller.marker else 0
+def _place_of_audit(caller: Caller, repairs: list[Step]) -> int:
+    """After the repairs, or after the next step of someone who is at work in a workspace."""
+    if caller.marker:
+        return 1
+    return len(repairs)
 
 
 def status(session: Session) -> Reply[Status]:
@@ -66,7 +68,7 @@ def status(session: Session) -> Reply[Status]:
     lines += render.agents(found.agents)
     steps = _next_steps(session.caller, session.home, repairs)
     if found.unproven_trunk_commits:
-        steps.insert(_place_of_audit(session.caller), _AUDIT)
+        steps.insert(_place_of_audit(session.caller, repairs), _AUDIT)
     return Reply(found, "\n".join(lines), steps, report=Report(notes=notes))
 
 
