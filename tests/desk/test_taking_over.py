@@ -109,7 +109,7 @@ def test_a_holder_who_wakes_after_the_landing_is_told(shared):
 def test_a_holder_on_the_release_passes_commits_on_as_the_comments_say(shared, released):
     ann = released(shared).clone("old").by("ann").work({"a": "a"})
     said = shared.text("todo", "release", ann.id, "--force", "--reason", REASON)
-    assert "Release 0.1" in said.stdout
+    assert "`todo show` gives the push" in said.stdout
     ann.refused("claim_required", "done")
     (comment,) = ann.task(ann.id)["comments"]
     assert REASON in comment["text"]

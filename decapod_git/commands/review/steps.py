@@ -77,7 +77,7 @@ def how_to_approve(caller: Caller, reading: Reading) -> list[str]:
 
 def _once_settled(caller: Caller, task: Task) -> list[Step]:
     steps = [Step("review", "See what else waits.")]
-    if task.reverted and not caller.is_agent:
+    if task.is_reverted and not caller.is_agent:
         steps.append(_with_reason("todo.reopen", "It was reverted: have it done again.", task))
     return [*steps, *LOOKING_BACK]
 
