@@ -85,6 +85,15 @@ def test_edited_work_lands_in_the_commit_that_the_merge_made(stand_in, kind, squ
     assert (task["landed"], task["pull_request"]["merged_as"]) == (True, merge)
 
 
+def test_a_merge_whose_commit_gitlab_does_not_name_is_found_by_git(gitlab):
+    work, pull = opened(gitlab)
+    rebased = gitlab.merge(pull, squash=True, fast_forward=True)
+    pull.squash_commit = None
+    assert "Warning" not in gitlab.project.ok("sync").notes
+    request = gitlab.project.task(work.id)["pull_request"]
+    assert (request["state"], request["merged_as"]) == ("merged", rebased)
+
+
 def test_from_a_fork_it_is_opened_on_the_project_and_lands_there(either):
     either.work_from_a_fork("acme/fork")
     work = either.project.by("ann").verified({"src/a.txt": "ours\n"})

@@ -86,12 +86,24 @@ def _is_on_trunk(session: Session, commit: str) -> bool:
     return session.trunk.contains(commit)
 
 
+def _merge_commit(session: Session, task: Task, request: Request) -> str | None:
+    commit = request.merged_as or ""
+    if not re.fullmatch(_OBJECT_ID, commit):
+        return None
+    if request.base != session.trunk.name or _is_on_trunk(session, commit):
+        return commit
+    # A GitLab that rebases as it fast-forwards names the old commit. Git may have found the new.
+    if task.landed:
+        return task.landed_commit
+    return None
+
+
 def _merged(
     session: Session, forge: Forge, task: Task, request: Request, record: PullRequest
 ) -> list[str]:
-    commit = request.merged_as or ""
+    commit = _merge_commit(session, task, request)
     is_for_trunk = request.base == session.trunk.name
-    if not re.fullmatch(_OBJECT_ID, commit) or (is_for_trunk and not _is_on_trunk(session, commit)):
+    if commit is None:
         session.notes.add(
             f"Warning: {one_line(request.url)} is said to be merged, but {session.trunk.name} "
             f"does not have the merge. {task.id} is left as it is."
@@ -112,7 +124,8 @@ def _merged(
     if not is_for_trunk:
         base = one_line(request.base)
         return [f"{task.id} was merged into {base}. It lands when that reaches the trunk."]
-    return [*_outcome(session, task, commit), *_land_those_inside(session, forge, request)]
+    inside = _land_those_inside(session, forge, replace(request, merged_as=commit))
+    return [*_outcome(session, task, commit), *inside]
 
 
 def _outcome(session: Session, before: Task, commit: str) -> list[str]:
