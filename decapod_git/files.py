@@ -110,3 +110,15 @@ def locked_if_free(path: Path, *, create: bool = True) -> Iterator[bool]:
         yield is_taken
     finally:
         os.close(descriptor)
+
+
+def is_locked(path: Path) -> bool:
+    """Whether a live process holds the lock at `path`. Two that only ask do not see each other."""
+    try:
+        with path.open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except FileNotFoundError:
+        return False
+    except BlockingIOError:
+        return True
+    return False

@@ -232,14 +232,21 @@ def contains_change(repo: Repo, commit: str, work: str) -> bool:
     return not merged.conflicts and merged.tree == repo.tree_of(commit)
 
 
-def make_commit(repo: Repo, tree: str, parents: Sequence[str], message: str) -> str:
-    """A commit by the user, on no branch."""
+def make_commit(
+    repo: Repo, tree: str, parents: Sequence[str], message: str, author: str | None = None
+) -> str:
+    """A commit by the user, on no branch. An `author` is as in a commit: `Name <address> time`."""
     command = ["-c", "core.fsync=loose-object", "commit-tree", tree]
     for parent in parents:
         command += ["-p", parent]
     if repo.config_is_true("commit.gpgsign"):
         command.append("-S")  # commit-tree does not read that setting
-    return repo.git(*command, stdin=message.encode() + b"\n")
+    env = {}
+    if author:
+        name, _, rest = author.partition("<")
+        address, _, date = rest.partition(">")
+        env = {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": address, "GIT_AUTHOR_DATE": date}
+    return repo.git(*command, stdin=message.encode() + b"\n", env=env)
 
 
 def patch(

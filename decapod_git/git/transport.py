@@ -221,14 +221,20 @@ def advertised(repo: Repo, remote: str, *patterns: str, unattended: bool = False
 
 
 def _push(
-    repo: Repo, remote: str, options: Sequence[str], refspecs: Sequence[str], patience: int = 0
+    repo: Repo,
+    remote: str,
+    options: Sequence[str],
+    refspecs: Sequence[str],
+    patience: int = 0,
+    *,
+    unattended: bool = False,
 ) -> None:
     command = [*_PUSH, *options, "--", remote, *refspecs]
     mirror = f"remote.{remote}.mirror"
     if repo.config_is_true(mirror):
         # A mirror remote would turn any push into one of everything.
         command = ["-c", f"{mirror}=false", *command]
-    done = _talk(repo, remote, *command, patience=patience)
+    done = _talk(repo, remote, *command, patience=patience, unattended=unattended)
     if not done.returncode:
         return
     refused = dict(re.findall(_REFUSED_REF, text_of(done.stdout), re.MULTILINE))
@@ -240,14 +246,20 @@ def _push(
     raise PushRefused(remote, reason, raced, list(refused))
 
 
-def push_leased(repo: Repo, remote: str, updates: Mapping[str, tuple[str, str | None]]) -> None:
+def push_leased(
+    repo: Repo,
+    remote: str,
+    updates: Mapping[str, tuple[str, str | None]],
+    *,
+    unattended: bool = False,
+) -> None:
     """Set each ref to (new, expected) only if it is still as expected. No pre-push hook runs."""
     options = ["--no-verify", "--no-recurse-submodules"]
     refspecs = []
     for ref, (new, expected) in updates.items():
         options.append(f"--force-with-lease={ref}:{expected or ''}")
         refspecs.append(f"{new}:{ref}")
-    _push(repo, remote, options, refspecs)
+    _push(repo, remote, options, refspecs, unattended=unattended)
 
 
 def push_branch(

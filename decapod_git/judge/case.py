@@ -38,6 +38,7 @@ class Case:
     `runs_task_gates` says whether the asker may run the task's own commands on it.
     `local_tip` is the local trunk that it is put on, if it is measured from the remote's.
     `planned_paths` are files that the change does not touch yet, but is meant to.
+    `batch` has a case for each change that lands in it, as merged onto the one before.
     """
 
     def __init__(
@@ -51,6 +52,7 @@ class Case:
         runs_task_gates: bool = True,
         local_tip: str | None = None,
         planned_paths: Sequence[str] = (),
+        batch: Sequence["Case"] = (),
     ) -> None:
         self.change = change
         self.destination = destination
@@ -60,6 +62,7 @@ class Case:
         self.runs_task_gates = runs_task_gates
         self.local_tip = local_tip
         self.planned_paths = planned_paths
+        self.batch = batch
         # What the rules came upon that stands in nobody's way.
         self.notes = Notes()
 
@@ -74,6 +77,7 @@ class Case:
             runs_task_gates=self.runs_task_gates,
             local_tip=self.local_tip,
             planned_paths=self.planned_paths,
+            batch=self.batch,
         )
 
     @cached_property
@@ -81,10 +85,13 @@ class Case:
         """The runs that have to pass. Raises BadInput if the policy is unreadable."""
         if self.destination is Destination.WORK_BRANCH:
             return plan.policy_checks(self.change)
+        if self.batch:
+            tasks = [one.task for one in self.batch if one.task and one.runs_task_gates]
+            return plan.for_merge(self.change, tasks)
         if self.task is None or not self.runs_task_gates:
             return plan.for_work(self.change)
         if self.is_merge:
-            return plan.for_merge(self.change, self.task)
+            return plan.for_merge(self.change, [self.task])
         return plan.for_work(self.change, self.task)
 
     @cached_property

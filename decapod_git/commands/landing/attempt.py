@@ -13,12 +13,26 @@ from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.policy.trunk import Trunk
 from decapod_git.subsystems.proof.model import GateResult
 from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.sharing.home import Home
 from decapod_git.subsystems.todo import lookup
 
 
 class Landed(NamedTuple):
+    """The trunk is at `commit`. In a batch, the work came in with `own_commit`."""
+
     commit: str
     results: list[GateResult]
+    own_commit: str | None = None
+    notes: list[str] = []
+
+
+def fetch(home: Home, remote: str | None) -> None:
+    """A push has to know the remote's trunk, so it fails if that cannot be fetched."""
+    if remote:
+        home.pull()
+        home.fetch_trunk()
+    else:
+        home.pull(trunk=True)
 
 
 def _needs_proof(trunk: Trunk, work: Work, merged: str) -> bool:
@@ -71,11 +85,20 @@ def land_once(session: Session, work: Work, remote: str | None, report: Report) 
     results = []
     if _needs_proof(trunk, work, merged):
         results = proving.prove(session, work, merged, report, pushing=remote is not None)
-    landed = Landed(merged, results)
-    if remote and merged != trunk.remote and not _push(session, work, remote, merged):
+    if not move_trunk(session, work, merged, remote, report):
         return None
+    return Landed(merged, results)
+
+
+def move_trunk(
+    session: Session, work: Work, merged: str, remote: str | None, report: Report
+) -> bool:
+    """The remote's first, if there is one to push to. False if the trunk has moved meanwhile."""
+    trunk = session.trunk
+    if remote and merged != trunk.remote and not _push(session, work, remote, merged):
+        return False
     if merged == trunk.local:
-        return landed
+        return True
 
     try:
         moved = trunk_move.advance(session.caller, trunk.name, trunk.local, merged, work.retry)
@@ -84,11 +107,9 @@ def land_once(session: Session, work: Work, remote: str | None, report: Report) 
             raise
         stays = f"It is pushed, but the local {trunk.name} stays behind."
         report.notes.append(f"{stays} {refusal.message}")
-        return landed
+        return True
     if moved:
         report.touched.append(branches.HEADS + trunk.name)
     elif remote:
         _catch_up_with(session.caller, work, merged)
-    else:
-        return None
-    return landed
+    return moved or remote is not None

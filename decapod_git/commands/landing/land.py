@@ -1,17 +1,16 @@
 """The land operation."""
 
-import random
-import time
 from typing import Annotated
 
 from msgspec import Struct
 
 from decapod_git.commands import guidance
-from decapod_git.commands.landing import attempt, trunk_move, verified
+from decapod_git.commands.landing import attempt, proving, queue, trunk_move, turns, verified
 from decapod_git.commands.landing import work as landing_work
 from decapod_git.commands.landing.attempt import Landed
+from decapod_git.commands.landing.queue import Ticket
 from decapod_git.commands.landing.work import Work
-from decapod_git.errors import BadInput, Fault, reporting
+from decapod_git.errors import BadInput, reporting
 from decapod_git.git import history
 from decapod_git.reports import Report
 from decapod_git.subsystems.caller import marker
@@ -21,14 +20,11 @@ from decapod_git.subsystems.proof import render
 from decapod_git.subsystems.proof.model import GateResult
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.setup import hooks
-from decapod_git.subsystems.sharing.home import Home
 from decapod_git.subsystems.todo import landed, lookup
 from decapod_git.subsystems.todo.model import Task
 from decapod_git.subsystems.workspace import pushing, worktrees
+from decapod_git.subsystems.workspace.targets import Target
 from decapod_git.text import some
-
-_ATTEMPTS = 40
-_MOST_PAUSE_SECONDS = 10
 
 
 class Landing(Struct):
@@ -63,48 +59,47 @@ def land(
     ]
     | None = None,
 ) -> Reply[Landing]:
-    """Merge into the trunk. The merged tree is proven first."""
+    """Merge into the trunk. The merged tree is proven first, together with others that wait."""
     hooks.reinstate(session.repo, session.notes)
     report = Report(notes=trunk_move.mend(session.repo, wait=True))
     remote = session.repo.trunk_remote if push else None
     if push and remote is None:
         report.notes.append("There is no remote, so nothing was pushed.")
-    _fetch(session.home, remote)
-    landed.notice(session.caller)
-    target = verified.target(session.caller, id)
     if merged_as:
-        return _record_amended(session, target.task, session.clone.commit(merged_as))
+        task = _target(session, id, remote).task
+        return _record_amended(session, task, session.clone.commit(merged_as))
 
+    # The place is taken first, so that the head of the queue knows that someone is coming.
+    with queue.joined(session.repo) as ticket:
+        target = _target(session, id, remote)
+        with reporting(report):
+            work = landing_work.of(session, target, push=push, message=message)
+            before = session.trunk.local
+            outcome = _land(session, ticket, work, remote, report)
     with reporting(report):
-        work = landing_work.of(session, target, push=push, message=message)
-        outcome = _until_the_trunk_holds_still(session, work, remote, report)
-        return _finish(session, work, outcome, report, pushed=remote is not None)
+        is_new = bool(outcome.results) or outcome.commit != before
+        return _finish(session, work, outcome, report, pushed=remote is not None, is_new=is_new)
 
 
-def _fetch(home: Home, remote: str | None) -> None:
-    """A push has to know the remote's trunk, so it fails if that cannot be fetched."""
-    if remote:
-        home.pull()
-        home.fetch_trunk()
-    else:
-        home.pull(trunk=True)
+def _target(session: Session, given: str | None, remote: str | None) -> Target:
+    attempt.fetch(session.home, remote)
+    landed.notice(session.caller)
+    return verified.target(session.caller, given)
 
 
-def _until_the_trunk_holds_still(
-    session: Session, work: Work, remote: str | None, report: Report
+def _land(
+    session: Session, ticket: Ticket, work: Work, remote: str | None, report: Report
 ) -> Landed:
-    for tries in range(1, _ATTEMPTS + 1):
-        began = time.monotonic()
-        if outcome := attempt.land_once(session, work, remote, report):
-            return outcome
-        # Rivals that all try again at once would all prove a merge of which only one can land.
-        longest_pause = min(_MOST_PAUSE_SECONDS, (time.monotonic() - began) * tries)
-        time.sleep(random.uniform(0, longest_pause))
-        session.clone.reread_trunk()
-        if remote:
-            _fetch(session.home, remote)
-    message = f"{session.trunk.name} moved {_ATTEMPTS} times while this was being proven."
-    raise Fault("trunk_busy", message, [work.retry])
+    trunk = session.trunk
+    is_all_done = work.has_landed and work.commit == trunk.local
+    if is_all_done and len(trunk.newest_tips) == 1 and (not remote or trunk.remote == trunk.local):
+        return Landed(work.commit, [])
+    outcome = turns.land(session, ticket, work, remote, report)
+    if outcome.own_commit:
+        report.notes += outcome.notes
+        report.notes += proving.note_on_gates_not_run(session.caller, work, outcome.commit)
+        render.add_results(report, outcome.results)
+    return outcome
 
 
 def _let_plain_push_send_the_trunk(clone: Clone, task: Task) -> None:
@@ -115,12 +110,11 @@ def _let_plain_push_send_the_trunk(clone: Clone, task: Task) -> None:
 
 
 def _finish(
-    session: Session, work: Work, outcome: Landed, report: Report, *, pushed: bool
+    session: Session, work: Work, outcome: Landed, report: Report, *, pushed: bool, is_new: bool
 ) -> Reply[Landing]:
-    is_new = bool(outcome.results) or session.trunk.local != outcome.commit
     session.clone.reread_trunk()
     if work.task and not work.task.landed:
-        landed.record(session.caller, [(work.task, outcome.commit)])
+        landed.record(session.caller, [(work.task, outcome.own_commit or outcome.commit)])
     landed.notice(session.caller)
     session.home.push()
 

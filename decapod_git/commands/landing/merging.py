@@ -1,5 +1,6 @@
 """Making the commit that the trunk would move to. No branch or worktree is touched."""
 
+from decapod_git.commands.landing import clashes
 from decapod_git.commands.landing.work import Work, steps_to_update, with_a_message
 from decapod_git.errors import Refusal
 from decapod_git.git import history
@@ -35,7 +36,7 @@ def _commit(repo: Repo, work: Work, tree: str, parents: list[str], subject: str)
             [with_a_message(work)],
             kind="validation_failed",
         )
-    return history.make_commit(repo, tree, parents, wording.edited)
+    return history.make_commit(repo, tree, parents, wording.edited, work.author)
 
 
 def _trunk_as_one(caller: Caller, work: Work) -> str:
@@ -65,6 +66,20 @@ def with_trunk(caller: Caller, work: Work) -> str:
     if all(history.is_ancestor(repo, tip, work.commit) for tip in trunk.newest_tips):
         return work.commit
     tip = _trunk_as_one(caller, work)
+    try:
+        return onto(caller, work, tip)
+    except Refusal as refusal:
+        if refusal.code == "merge_conflict":
+            clashes.of_a_conflict(caller.clone, work, refusal)
+        raise
+
+
+def onto(caller: Caller, work: Work, tip: str) -> str:
+    """`tip` is the trunk's, or that of the changes before this one in a batch."""
+    repo = caller.clone.repo
+    trunk = caller.clone.trunk
+    if history.is_ancestor(repo, tip, work.commit):
+        return work.commit
     if history.is_ancestor(repo, work.commit, tip):
         return tip
     merge = _merge(repo, tip, work.commit)

@@ -1,6 +1,6 @@
 """Proving what a landing's merge made, before the trunk moves to it."""
 
-from decapod_git.commands.landing import trunk_move
+from decapod_git.commands.landing import clashes, trunk_move
 from decapod_git.commands.landing.work import Work, steps_to_update
 from decapod_git.commands.proving import proof, unproven
 from decapod_git.errors import DecapodError, Refusal, Step
@@ -15,6 +15,7 @@ from decapod_git.subsystems.proof.model import GateResult
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo.model import Task
 from decapod_git.subsystems.workspace import worktrees
+from decapod_git.text import one_line
 
 
 def _may_be_pushed(caller: Caller, local: str) -> bool:
@@ -26,7 +27,7 @@ def _may_be_pushed(caller: Caller, local: str) -> bool:
         return False
 
 
-def _base(caller: Caller, merged: str) -> str:
+def base_for(caller: Caller, merged: str) -> str:
     """The local tip if it only adds landings to the remote's. Else the one that judges a push."""
     trunk = caller.clone.trunk
     if trunk.remote is None or trunk.local is None:
@@ -42,30 +43,36 @@ def _base(caller: Caller, merged: str) -> str:
     return trunk.remote
 
 
-def _may_run_gates_of(caller: Caller, task: Task) -> bool:
+def may_run_gates_of(caller: Caller, task: Task) -> bool:
     """They are commands from the stream: only for the holder, or where the holder works."""
     return task.holder == caller.name or worktrees.of_task(caller.clone.repo, task) is not None
 
 
-def _case(caller: Caller, work: Work, merged: str, report: Report) -> Case:
-    change = Change(caller.clone, merged, _base(caller, merged))
+def note_on_gates_not_run(caller: Caller, work: Work, merged: str) -> list[str]:
+    task = work.task
+    if task is None or task.work is None or not task.gates or work.has_landed:
+        return []
+    if may_run_gates_of(caller, task) or caller.clone.repo.tree_of(merged) == task.work.tree:
+        return []
+    return [
+        f"The gates of {task.id} itself were not run again on the merge: "
+        "only its holder may run them."
+    ]
+
+
+def _case(caller: Caller, work: Work, merged: str) -> Case:
+    change = Change(caller.clone, merged, base_for(caller, merged))
     tip = caller.clone.trunk.newest()
     task = work.task
     if task is None or work.has_landed:
         return Case(change, Destination.PROTECTED_BRANCH, caller.name, local_tip=tip)
-    may_run = _may_run_gates_of(caller, task)
-    if not may_run and task.gates and task.work and change.tree != task.work.tree:
-        report.notes.append(
-            f"The gates of {task.id} itself were not run again on the merge: "
-            "only its holder may run them."
-        )
     return Case(
         change,
         Destination.PROTECTED_BRANCH,
         caller.name,
         task,
         is_merge=True,
-        runs_task_gates=may_run,
+        runs_task_gates=may_run_gates_of(caller, task),
         local_tip=tip,
     )
 
@@ -81,6 +88,25 @@ def _blame_the_merge(caller: Caller, work: Work, merged: str, refusal: Refusal) 
             "so that a person can review the result."
         )
         refusal.steps[:0] = steps_to_update(caller, work)
+
+
+def has_failed(case: Case) -> bool:
+    """Whether a failure is on record for its tree."""
+    return any(result.outcome not in ("passed", "skipped") for result in case.results)
+
+
+def _doubts(work: Work, failure: Refusal, has_failed_before: bool) -> list[str]:
+    """The work passed by itself, and no number of failures rules out a flaky gate."""
+    if "gate" not in failure.evidence or failure.evidence.get("fails_on_trunk"):
+        return []
+    gate = one_line(failure.evidence["gate"])
+    how_often = "only once"
+    if has_failed_before:
+        how_often = "more than once"
+    return [
+        f"The gate {gate} has failed on this merge {how_often}. If it is flaky, {work.name} may "
+        "not be at fault: landing again runs it again, and a pass is then marked as flaky."
+    ]
 
 
 def _offer_to_a_witness(caller: Caller, work: Work, merged: str, refusal: Refusal) -> None:
@@ -109,7 +135,8 @@ def prove(
     caller = session.caller
     trunk = session.trunk
     report.notes += unproven.notes_on(trunk.name, unproven.on_local_trunk(caller))
-    case = _case(caller, work, merged, report)
+    report.notes += note_on_gates_not_run(caller, work, merged)
+    case = _case(caller, work, merged)
     verdict = judge(case)
     try:
         proof.require_no_obstacle(verdict, report)
@@ -120,6 +147,7 @@ def prove(
     if not pushing:
         trunk_move.require_clear(caller, trunk.name, trunk.local, merged, work.retry)
 
+    has_failed_before = has_failed(case)
     proven = proof.run_gates(session, verdict, report)
     finding = proven.verdict.first
     if finding and "witnesses_needed" not in finding.evidence:
@@ -127,6 +155,9 @@ def prove(
             raise proven.refusal(finding, [])  # the merge is not at fault
         failure = proven.refusal(finding, steps_to_update(caller, work))
         _blame_the_merge(caller, work, merged, failure)
+        if failure.code == "verification_required" and merged != work.commit:
+            clashes.of_a_failure(caller.clone, work, failure)
+            report.notes += _doubts(work, failure, has_failed_before)
         raise failure
     proven.record(session.actor, case.task, landed=True)
     if finding:

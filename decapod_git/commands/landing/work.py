@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 from decapod_git.commands.landing import verified
 from decapod_git.errors import Refusal, Step
+from decapod_git.git.repo import Repo
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.session import Session
-from decapod_git.subsystems.todo import landed
+from decapod_git.subsystems.todo import landed, lookup
 from decapod_git.subsystems.todo.model import Task
 from decapod_git.subsystems.workspace import steps as workspace_steps
 from decapod_git.subsystems.workspace import targets, worktrees
@@ -23,6 +24,12 @@ class Work(NamedTuple):
     has_landed: bool
     retry: Step
     message: str | None = None
+    # Of the merge, where another lander makes it.
+    author: str | None = None
+
+
+def author(repo: Repo) -> str | None:
+    return repo.git_or_none("var", "GIT_AUTHOR_IDENT")
 
 
 def _mention_later_commits(session: Session, task: Task) -> None:
@@ -82,6 +89,14 @@ def of(session: Session, target: Target, *, push: bool, message: str | None = No
         params["message"] = message
     retry = Step("land", "Land it again.", params)
     return Work(name, commit, branch, task, has_landed, retry, message)
+
+
+def afresh(session: Session, work: Work) -> Work:
+    """The same request, by what the ledger and the trunk say now."""
+    if work.task is None:
+        return work
+    target = Target(lookup.find(session.ledger, work.task.id))
+    return of(session, target, push="push" in work.retry.params, message=work.message)
 
 
 def with_a_message(work: Work) -> Step:

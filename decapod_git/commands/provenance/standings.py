@@ -82,13 +82,29 @@ class Standings:
             together += [one for one in below if one.parents[1:] and one.parent in summary.bases]
         return together
 
+    def _in_its_batch(self, tip: Commit) -> list[Commit]:
+        """The commits of the other changes that `land` proved in one run with it."""
+        chain = self.chain
+        summary = chain.summary(tip)
+        if not summary.landed or len(summary.bases) < 2:
+            return []
+        together = []
+        for base in summary.bases:
+            if not chain.repo.objects.has_commit(base):
+                continue
+            for commit in chain.since(base, tip):
+                if chain.summary(commit).landed and not self.outcomes[commit.id].has_failed:
+                    together += self._came_with(commit)
+        return together
+
     @cached_property
     def _landed_with(self) -> dict[str, str]:
         """Commit -> the tip that passed, of the landing that it came in with."""
         found = {}
         for tip in self.chain.commits:
             if self.outcomes[tip.id].has_passed:
-                found.update({commit.id: tip.id for commit in self._came_with(tip)})
+                together = [*self._came_with(tip), *self._in_its_batch(tip)]
+                found.update({commit.id: tip.id for commit in together})
         return found
 
     def _is_verified_change(self, arrival: Arrival) -> bool:

@@ -92,8 +92,12 @@ def run_gates(
     force: bool = False,
     key: Path | None = None,
     always_grade: bool = False,
+    blames: bool = True,
 ) -> Proof:
-    """The change is graded where a rule needs that, and with `always_grade` in any case."""
+    """The change is graded where a rule needs that, and with `always_grade` in any case.
+
+    With `blames`, a gate that fails is run on the base too, to say which failures are new.
+    """
     case = verdict.case
     report.plan = plan_of(case)
     prover = Prover(session.actor, heartbeat.watch(session), key)
@@ -102,7 +106,8 @@ def run_gates(
         results, evidence = _prove_and_grade(case, prover)
     else:
         results = proving.prove(case.change, case.checks, prover, force=force)
-    trunk_failures.run_the_base(case.change, case.checks, results, prover)
+    if blames:
+        trunk_failures.run_the_base(case.change, case.checks, results, prover)
     if not all(result.cached for result in results):
         verdict = judge(case.about(case.change.read_again()))
 

@@ -25,6 +25,7 @@ _CACHES = (
     "move.index",
     "notices.json",
     "push-trunk.config",
+    "queue",
     "refused",
     "results",
     "shares-by-bundle",
@@ -45,7 +46,7 @@ _OF_HOOKS = (
 # These go with the last workspace.
 _OF_WORKSPACES = ("main-worktree", "workspaces-made")
 # Each is held for as long as a landing, a fetch, a start or a worker's job runs.
-_LONG_LOCKS = ("land.lock", "fetches/*.lock", "starting/*", "working/*")
+_LONG_LOCKS = ("land.lock", "queue/*.ticket", "fetches/*.lock", "starting/*", "working/*")
 
 
 def _private(repo: Repo, patterns: tuple[str, ...]) -> list[Path]:

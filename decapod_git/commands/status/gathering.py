@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from decapod_git import clock
 from decapod_git.commands.provenance import watching
-from decapod_git.commands.status.model import Agent, Brief, Status
+from decapod_git.commands.status.model import Agent, Brief, Lander, Status
 from decapod_git.errors import Fault, Step
 from decapod_git.git import branch_move, branches
 from decapod_git.git import worktrees as git_worktrees
@@ -138,6 +138,15 @@ def _warnings(caller: Caller, unlanded: list[Task], most: int) -> list[str]:
     return notes
 
 
+def _queue(repo: Repo) -> list[Lander]:
+    if not any((repo.private_dir / "queue").glob("*")):
+        return []
+    from decapod_git.commands.landing import queue
+
+    requests = filter(None, [ticket.request for ticket in queue.live(repo)])
+    return [Lander(one.name, one.asker, one.since, one.push) for one in requests]
+
+
 def gather(session: Session, most: int, *, for_a_person: bool = True) -> Gathered:
     """Approvals and agents take work for every task in hand, and a briefing shows neither."""
     clone = session.clone
@@ -199,6 +208,7 @@ def gather(session: Session, most: int, *, for_a_person: bool = True) -> Gathere
         unproven_trunk_commits=unproven_commits,
         unhealthy=_unhealthy(clone)[:most],
         missing_workspaces=_briefs(without_workspace[:most]),
+        queue=_queue(repo),
     )
     if for_a_person:
         status.approvals = _approvals(caller, most)

@@ -24,6 +24,15 @@ class Agent(Struct):
     heartbeats: int = 0
 
 
+class Lander(Struct):
+    """A `land` that runs in this clone. `name` is its task, branch or commit."""
+
+    name: str
+    agent: str
+    since: str
+    push: bool
+
+
 class Status(Struct):
     agent: str
     branch: str | None
@@ -45,3 +54,4 @@ class Status(Struct):
     unproven_trunk_commits: list[str]
     unhealthy: list[Brief]
     missing_workspaces: list[Brief]
+    queue: list[Lander]

@@ -1,7 +1,7 @@
 """A status as lines of text."""
 
 from decapod_git import clock
-from decapod_git.commands.status.model import Agent, Brief, Status
+from decapod_git.commands.status.model import Agent, Brief, Lander, Status
 from decapod_git.subsystems.sharing import notices
 from decapod_git.text import count, one_line, some
 
@@ -47,6 +47,16 @@ def _line(brief: Brief, *, is_provisional: bool, show_detail: bool) -> str:
     return line
 
 
+def _queue(landers: list[Lander], most: int) -> list[str]:
+    if not landers:
+        return []
+    found = [f"In the queue to land ({len(landers)}):"]
+    for place, lander in enumerate(landers[:most], 1):
+        agent = one_line(lander.agent, _LISTED_NAME_WIDTH)
+        found.append(f"  {place}. {one_line(lander.name, _BRANCH_WIDTH)}  ({agent})")
+    return found
+
+
 def lines(status: Status, most: int, *, for_a_person: bool = False) -> list[str]:
     to_approve = {brief.id for brief in status.approvals}
     sections = {
@@ -70,6 +80,7 @@ def lines(status: Status, most: int, *, for_a_person: bool = False) -> list[str]
             found.append(_line(brief, is_provisional=is_provisional, show_detail=show_detail))
         if len(briefs) > most:
             found.append("  and more")
+    found += _queue(status.queue, most)
     for conflict in status.conflicts[:most]:
         found.append(one_line(notices.sentence(conflict), _CONFLICT_WIDTH))
     return found

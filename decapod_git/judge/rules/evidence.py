@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from decapod_git.errors import Step
 from decapod_git.git import history
-from decapod_git.judge import carried_work
+from decapod_git.judge import batches, carried_work
 from decapod_git.judge.case import Case, Destination
 from decapod_git.judge.findings import Finding
 from decapod_git.judge.rules import approval, gates
@@ -131,11 +131,21 @@ def is_demanded_anywhere(case: Case) -> bool:
     return any(map(is_demanded_of, _carried(case)))
 
 
+def _is_shown_in_parts(case: Case) -> bool:
+    """Whether it is a batch of changes that each do. The notes only say where to look."""
+    parts = batches.parts_of(case.change)
+    if len(parts) < 2:
+        return False
+    return not any(unshown_work(Case(part, case.destination, case.asker)) for part in parts)
+
+
 def unshown_work(case: Case) -> Work | None:
     """The first part of the change that needs evidence and has none."""
     change = case.change
     if change.is_empty:
         return None
+    if case.batch:
+        return next(filter(None, map(unshown_work, case.batch)), None)
     is_accounted_for = False
     for work in _carried(case):
         if not is_demanded_of(work) or _is_shown(case, work):
@@ -149,9 +159,11 @@ def unshown_work(case: Case) -> Work | None:
         return None
     else:
         whole = Work(change, None)
-    if is_demanded_of(whole) and not _is_shown(case, whole):
-        return whole
-    return None
+    if not is_demanded_of(whole) or _is_shown(case, whole):
+        return None
+    if whole.task is None and _is_shown_in_parts(case):
+        return None
+    return whole
 
 
 def has_asked_a_person(work: Work) -> bool:

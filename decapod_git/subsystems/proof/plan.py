@@ -120,10 +120,11 @@ def added_by(change: Change, task: Task) -> list[Check]:
     return [*plain, *_fails_first_checks(change, task), *_pinned_checks(change, plain)]
 
 
-def for_merge(change: Change, task: Task) -> list[Check]:
+def for_merge(change: Change, tasks: Sequence[Task]) -> list[Check]:
     """For verified work that was merged with the trunk: its own gates only have to pass again."""
     of_policy = policy_checks(change)
-    plain = _without_repeats([*of_policy, *task_checks(change, task)])
+    own = [check for task in tasks for check in task_checks(change, task)]
+    plain = _without_repeats([*of_policy, *own])
     return [*plain, *_pinned_checks(change, of_policy)]
 
 

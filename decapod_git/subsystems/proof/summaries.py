@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from decapod_git.ledger.screening import masked
+from decapod_git.ledger.store import Transaction
 from decapod_git.secret_formats import mask
 from decapod_git.subsystems.proof import lookup
 from decapod_git.subsystems.proof.change import Change
@@ -77,3 +78,24 @@ def record(summary: Summary, actor: str) -> None:
     task_id = summary.task.id if summary.task else None
     event = Summarised(change.commit, _text(summary), change.base, task_id, summary.landed)
     change.ledger.append(PROOFS, actor, masked(event))
+
+
+def _in_a_batch(whole: Change, task: Task | None) -> str:
+    lines = [f"Landed by git decapod in a batch, which was proven at {whole.commit}"]
+    if task:
+        lines.append(f"Task: {task.id} {one_line(task.title)}")
+    if task and task.evidence_of_work:
+        lines += evidence_lines(task.evidence_of_work)
+    return "\n".join([*lines, *_intent_lines(task)]) + "\n"
+
+
+def record_batch(steps: Sequence[tuple[Change, Task | None]], whole: Change, actor: str) -> None:
+    """Put a note on each commit that brought one of a batch's changes. No gate ran on those."""
+
+    def write(transaction: Transaction) -> None:
+        for change, task in steps:
+            task_id = task.id if task else None
+            event = Summarised(change.commit, _in_a_batch(whole, task), change.base, task_id, True)
+            transaction.emit(masked(event))
+
+    whole.ledger.write(PROOFS, actor, write)
