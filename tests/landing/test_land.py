@@ -80,7 +80,7 @@ def test_landing_leaves_a_checkout_on_another_branch_alone(local):
     assert local.rev("main") == workspace.rev() and not (local / "a").exists()
 
 
-def test_a_trunk_that_moves_during_the_proof_is_merged_again(plain, tmp_path):
+def test_a_trunk_that_moves_during_the_proof_is_merged_again(plain, tmp_path, released):
     pause = (
         f"if [ -e a ] && [ -e b ]; then touch {tmp_path}/began; until [ -e {tmp_path}/go ]; "
         "do sleep 0.05; done; fi"
@@ -90,7 +90,7 @@ def test_a_trunk_that_moves_during_the_proof_is_merged_again(plain, tmp_path):
     first.ok("land")
     with slow.spawn("land") as landing:
         until((tmp_path / "began").exists)
-        quick.ok("land")
+        released(quick).ok("land")  # it knows of no queue
         (tmp_path / "go").touch()
         assert (landing.communicate()[1], landing.returncode) == ("", 0)
     assert all((plain / name).exists() for name in "abc")

@@ -53,7 +53,7 @@ def test_of_two_that_fail_together_the_later_is_refused_and_told_why(project, pr
     refused = answers[4]
     assert refused.evidence["clashes_with"][0] == works[1].id
     assert "left does not go with right" in refused.evidence["log_tail"]
-    assert "more than once" in refused.notes
+    assert "If it is flaky" in refused.notes
     assert refused.ops[0] == "workspace.update"
     for tip in landers.trunk_tips(project)[2:]:
         project.ok("proof", "check", tip)
