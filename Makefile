@@ -24,8 +24,8 @@ stress: .venv/installed
 bench: .venv/installed
 ifdef AGAINST
 	"$(BIN)/python" tests/bench/compare.py "$(AGAINST)"
-else ifeq ($(ONLY),desk)
-	"$(BIN)/python" tests/bench/desk.py
+else ifdef ONLY
+	"$(BIN)/python" tests/bench/$(ONLY).py
 else
 	"$(BIN)/python" tests/bench/run.py
 endif

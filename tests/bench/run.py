@@ -6,6 +6,7 @@ import shutil
 import cases
 import desk
 import install
+import landing
 import peers
 import stores
 from cases import MIDDLE
@@ -148,6 +149,7 @@ def main():
     install.private_home()
     with install.on_path(python, lefthook):
         measure_all(python, (backlog, lefthook))
+        landing.report()
 
 
 if __name__ == "__main__":
