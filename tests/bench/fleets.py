@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 from measure import table
 
+from decapod_git.commands.landing import batch_size
+
 MEAN_WORK_SECONDS = 30 * 60
 CHANGES = 20_000
 FAILURE_RATES = (0.01, 0.05, 0.1, 0.2)
@@ -31,13 +33,14 @@ class Queue:
         self.waiting = []
         # How many from the head are known to fail together.
         self._known_to_fail = 0
+        self._outcomes = ""
 
     def _fails(self, size):
         return any(change.is_at_fault for change in self.waiting[:size])
 
     def one_turn(self):
         """Gives the changes that got their answer, the runs, and how many changes were merged."""
-        size = merged = len(self.waiting)
+        size = merged = len(self.waiting[: batch_size.most_after(self._outcomes)])
         if self._known_to_fail:
             merged = self._known_to_fail
             size = merged // 2
@@ -47,8 +50,11 @@ class Queue:
             size //= 2
             runs += 1
         size = max(size, 1)
+        outcomes = batch_size.LANDED * size
         if self._fails(size):
             self._known_to_fail = 0
+            outcomes = batch_size.FAILED
+        self._outcomes = (self._outcomes + outcomes)[-batch_size.REMEMBERED :]
         self._known_to_fail = max(0, self._known_to_fail - size)
         answered, self.waiting = self.waiting[:size], self.waiting[size:]
         return answered, runs, merged

@@ -137,3 +137,10 @@ def test_a_branch_that_is_deleted_unseen_is_told_of(project, work):
     squash(reviewer, work.branch)
     reviewer.git("push", "--quiet", "origin", f":{work.branch}")
     assert f"workspace publish {work.id} --open" in project.ok("sync").notes
+
+
+def test_a_long_description_is_cut_to_what_a_forge_takes(project):
+    work = project.by("ann").verified({"src/a.txt": "1\n"}, "--description", "word " * 13_000)
+    body = work.ok(*PUBLISH)["pull_request"]["body"]
+    assert len(body) < 12_000
+    assert "(cut short)" in body

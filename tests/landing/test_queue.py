@@ -193,3 +193,14 @@ def test_clones_take_turns_and_a_dead_one_loses_its_turn(project, private_home):
     other.git("config", "decapod.turnLease", "1s")
     last.ok("land", "--push")
     later.ok("land", "--push")
+
+
+def test_a_clone_whose_landings_often_fail_tries_smaller_batches(project):
+    left, right, *works = verified(project, ["left", "right", "a", "b", "c"])
+    left.ok("land")
+    right.refused("verification_required", "land")
+    outcomes = project / ".git/decapod/cache/landings"
+    assert outcomes.read_text() == ".x"
+    outcomes.write_text("x" * 30)
+    first, second, third = (answer["commit"] for answer in land_at_once(project, works))
+    assert first == second != third

@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from decapod_git.commands import by_pull_request
-from decapod_git.commands.landing import merging, proving, trunk_move, verified
+from decapod_git.commands.landing import batch_size, merging, proving, trunk_move, verified
 from decapod_git.commands.landing.work import Work, with_a_message
 from decapod_git.errors import Refusal
 from decapod_git.git import branches, history, transport
@@ -87,6 +87,8 @@ def land_once(session: Session, work: Work, remote: str | None, report: Report) 
         results = proving.prove(session, work, merged, report, pushing=remote is not None)
     if not move_trunk(session, work, merged, remote, report):
         return None
+    if results:
+        batch_size.remember(session.repo, batch_size.LANDED)
     return Landed(merged, results)
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from decapod_git.commands.landing import attempt, merging, proving, queue, trunk_move
+from decapod_git.commands.landing import attempt, batch_size, merging, proving, queue, trunk_move
 from decapod_git.commands.landing.attempt import Landed
 from decapod_git.commands.landing.queue import Request, Ticket
 from decapod_git.commands.landing.work import Work
@@ -173,7 +173,7 @@ def proven(session: Session, own: Ticket, *, pushing: bool) -> Batch | None:
     if len(waiting) < 2 or not _may_be_batched(session):
         return None
     session.ledger.refresh()
-    members = _lined_up(session, waiting)
+    members = _lined_up(session, waiting[: batch_size.most(session.repo)])
     while len(members) > 1:
         try:
             if not pushing:
@@ -245,6 +245,7 @@ def land(session: Session, batch: Batch, remote: str | None, report: Report) -> 
     if not attempt.move_trunk(session, own.work, tip.commit, remote, shared):
         return None
     report.touched += shared.touched
+    batch_size.remember(session.repo, batch_size.LANDED * len(batch.members))
     landings = [(one.work.task, one.commit) for one in batch.members if one.work.task]
     landed.record(session.caller, landings)
     for member in others:

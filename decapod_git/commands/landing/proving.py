@@ -1,6 +1,6 @@
 """Proving what a landing's merge made, before the trunk moves to it."""
 
-from decapod_git.commands.landing import clashes, trunk_move
+from decapod_git.commands.landing import batch_size, clashes, trunk_move
 from decapod_git.commands.landing.work import Work, steps_to_update
 from decapod_git.commands.proving import proof, unproven
 from decapod_git.errors import DecapodError, Refusal, Step
@@ -156,6 +156,7 @@ def prove(
         failure = proven.refusal(finding, steps_to_update(caller, work))
         _blame_the_merge(caller, work, merged, failure)
         if failure.code == "verification_required" and merged != work.commit:
+            batch_size.remember(session.repo, batch_size.FAILED)
             clashes.of_a_failure(caller.clone, work, failure)
             report.notes += _doubts(work, failure, has_failed_before)
         raise failure

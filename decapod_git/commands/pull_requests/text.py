@@ -19,6 +19,8 @@ from decapod_git.text import one_line, printable, some
 _TITLE_WIDTH = 200
 _COMMAND_WIDTH = 300
 _MOST_FILES = 50
+# There are five blocks at most, and GitHub takes 65,536 characters in all.
+_MOST_IN_A_BLOCK = 10_000
 _INDENT = " " * 9
 
 
@@ -36,6 +38,8 @@ class PullRequest(Struct):
 
 def _fenced(text: str) -> str:
     """Markdown shows it as it is: no mention, link or HTML in it takes effect."""
+    if len(text) > _MOST_IN_A_BLOCK:
+        text = text[:_MOST_IN_A_BLOCK] + "\n… (cut short)"
     text = markup.without_closing(text)
     longest = max(map(len, re.findall("`+", text)), default=0)
     fence = "`" * max(3, longest + 1)
