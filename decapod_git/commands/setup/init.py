@@ -17,6 +17,7 @@ from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.declare import MOST_TEXT, Reply, about
 from decapod_git.subsystems.policy.model import POLICY_FILE, Gate, gates_from_flags, parse
+from decapod_git.subsystems.policy.trunk import has_policy
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.setup import hooks
 from decapod_git.subsystems.sharing import refusal
@@ -231,9 +232,16 @@ def _text(actions: list[str]) -> str:
     return "\n".join(action[0].upper() + action[1:] for action in actions)
 
 
+def _adopts_on_the_trunk(clone: Clone, commit: str | None) -> bool:
+    """If an earlier commit was tried, the audit would call this one unproven until it is run."""
+    if commit is None or commit != clone.trunk.local:
+        return False
+    return not has_policy(clone.repo, clone.repo.objects.first_parent(commit))
+
+
 def _steps(clone: Clone, result: Initialised) -> list[Step]:
     steps = []
-    is_new = POLICY_FILE in result.files or result.commit
+    is_new = POLICY_FILE in result.files or _adopts_on_the_trunk(clone, result.commit)
     if result.gates and is_new and clone.repo.commit_of("HEAD"):
         if result.commit:
             steps.append(Step("proof.run", "Try the gate."))
