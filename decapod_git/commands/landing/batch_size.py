@@ -36,7 +36,10 @@ def _outcomes(repo: Repo) -> str:
 
 
 def most(repo: Repo) -> int | None:
-    return most_after(_outcomes(repo))
+    outcomes = _outcomes(repo)
+    if outcomes.endswith(FAILED * 2):  # the trunk may be broken, and then every half would fail
+        return 1
+    return most_after(outcomes)
 
 
 def remember(repo: Repo, outcomes: str) -> None:

@@ -64,6 +64,8 @@ def of_a_conflict(clone: Clone, work: Work, refusal: Refusal) -> None:
 
 def of_a_failure(clone: Clone, work: Work, refusal: Refusal) -> None:
     """Only more runs could tell which one it is, so the likelier come first."""
+    if refusal.evidence.get("fails_on_trunk") and not refusal.evidence.get("new_failures"):
+        return
     landings = _landings_since(clone, work)
     if not landings:
         return
