@@ -1,6 +1,10 @@
+import time
+
 import pytest
 
-from support import tool
+from decapod_git import files
+
+from support import tool, waiting
 from support.clocks import shifted
 from support.forging import events_of
 from support.place import POLICY
@@ -37,7 +41,47 @@ def test_a_lease_is_renewed_once_per_half_lease_and_the_renewal_is_pushed(shared
     ann.ok("todo", "claim", shared.add())
     for minutes, expected in ((29, 0), (31, 1), (32, 1), (60, 1), (62, 2)):
         assert later(ann, minutes, "todo", "list").status == 0
-        assert renewals(shared.remote) == expected
+        assert renewals(shared) == expected
+        waiting.until(lambda: renewals(shared.remote) == renewals(shared))
+
+
+def is_sending(place):
+    return files.is_locked(place / ".git/decapod/renewal.lock")
+
+
+def test_a_read_does_not_wait_for_the_remote_and_its_renewal_still_gets_there(plain, tmp_path):
+    plain.adopt('lease = "2s"\n' + POLICY).publish().ok("sync")
+    ann = plain.by("ann")
+    ann.ok("todo", "claim", plain.add())
+    slow = f"until test -e {tmp_path}/answer; do sleep 0.05; done; git-receive-pack"
+    plain.git("config", "remote.origin.receivepack", slow)
+    plain.git("config", "decapod.timeout", "50s")
+    time.sleep(1)
+    # This reads both pipes to their end.
+    assert ann.run("git-decapod", "todo", "list").status == 0
+    waiting.until(lambda: is_sending(plain))
+    assert (renewals(plain), renewals(plain.remote)) == (1, 0)
+    (tmp_path / "answer").touch()
+    waiting.until(lambda: renewals(plain.remote) == 1 and not is_sending(plain))
+
+
+def test_a_renewal_that_a_silent_remote_missed_is_sent_again_with_a_warning(shared, tmp_path):
+    ann = shared.by("ann")
+    task = shared.add()
+    ann.ok("todo", "claim", task)
+    bob = shared.clone("clone").by("bob")
+    shared.git("config", "remote.origin.receivepack", f"echo $$ > {tmp_path}/pid; exec sleep 90 #")
+    shared.git("config", "decapod.timeout", "1s")
+    assert later(ann, 31, "todo", "list").notes == ""
+    waiting.until(lambda: (tmp_path / "pid").exists() and not is_sending(shared))
+    waiting.until(lambda: not waiting.is_running((tmp_path / "pid").read_text()), 10)
+
+    shared.git("config", "--unset", "remote.origin.receivepack")
+    warned = later(ann, 32, "todo", "list").notes
+    assert "has not reached origin" in warned and "no answer for 1 s" in warned
+    waiting.until(lambda: renewals(shared.remote) == 1 and not is_sending(shared))
+    assert later(ann, 33, "todo", "list").notes == ""
+    assert later(bob, 61, "todo", "claim", task).code == "claim_conflict"
 
 
 def test_a_long_gate_keeps_its_lease_alive(plain):

@@ -8,7 +8,7 @@ from decapod_git.commands.reflexes import triggers
 from decapod_git.errors import Step
 from decapod_git.subsystems.declare import Reply, about
 from decapod_git.subsystems.session import Session
-from decapod_git.subsystems.todo import claims, lookup
+from decapod_git.subsystems.todo import claims, lookup, renewals
 from decapod_git.subsystems.todo.model import HELD
 from decapod_git.text import one_line, some
 
@@ -31,7 +31,9 @@ def heartbeat(
 ) -> Reply[Heartbeat]:
     """Say that you are alive, which keeps your leases. Every other command says so too."""
     triggers.fire_due(session)
-    if not autoclaim and lookup.held_by(session.ledger, session.actor):
+    if renewals.are_unsent(session.ledger):
+        session.home.pull_and_push()  # a sandbox may end the sender together with its command
+    elif not autoclaim and lookup.held_by(session.ledger, session.actor):
         session.home.pull()  # a task may have been taken in another clone
     claimed = []
     if autoclaim:

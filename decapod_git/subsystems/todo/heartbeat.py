@@ -14,8 +14,7 @@ from decapod_git.ledger.store import Ledger, Transaction
 from decapod_git.progress import Watch
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.session import Session
-from decapod_git.subsystems.sharing.home import Home
-from decapod_git.subsystems.todo import handovers, lookup
+from decapod_git.subsystems.todo import handovers, lookup, renewals
 from decapod_git.subsystems.todo.model import Task
 from decapod_git.subsystems.todo.stream import TODO
 from decapod_git.text import one_line
@@ -90,7 +89,7 @@ def record(session: Session, op: str) -> None:
         last = _read(path) or Beat(name)
         if op not in _REPAIRING_OPS:
             session.notes.extend(_warnings_of_damage(session.ledger))
-        keep_leases(session.caller, session.home)
+        session.notes.extend(keep_leases(session.caller))
         told = []
         for task in lookup.taken_from(session.ledger, name):
             if task.claim is None:
@@ -156,26 +155,35 @@ def taken_over(task_id: str, holder: str | None) -> str:
     return f"Your lease on {task_id} lapsed, and {name} took it over. Your branch is kept."
 
 
-def keep_leases(caller: Caller, home: Home) -> None:
-    """Renew the caller's leases that are half gone."""
+def _pause(caller: Caller) -> float:
+    """The seconds between two looks at the leases, or two tries to send them."""
+    lease = clock.seconds(caller.clone.trunk.rules.policy.lease)
+    return min(_MOST_PAUSE_SECONDS, lease / _CHECKS_PER_LEASE)
+
+
+def keep_leases(caller: Caller) -> list[str]:
+    """Renew the caller's leases that are half gone, without waiting for home. Gives warnings."""
+    ledger = caller.clone.ledger
     due = "holder = ? AND NOT landed AND renew_at < ?"
 
     def renew(transaction: Transaction) -> None:
         from decapod_git.subsystems.todo.events import Renewed
 
-        for task in lookup.where(caller.clone.ledger, due, caller.name, clock.now()):
+        for task in lookup.where(ledger, due, caller.name, clock.now()):
             if task.claim:
                 transaction.emit(Renewed(task.id, task.claim.id))
 
-    if lookup.total(caller.clone.ledger, due, caller.name, clock.now()):
-        caller.clone.ledger.write(TODO, caller.name, renew)
-        home.push()
+    if lookup.total(ledger, due, caller.name, clock.now()):
+        ledger.write(TODO, caller.name, renew)
+        renewals.send(caller.clone.repo)
+    elif renewals.are_unsent(ledger) and lookup.held_by(ledger, caller.name):
+        return renewals.retry(ledger, _pause(caller))
+    return []
 
 
 def watch(session: Session) -> Watch:
     """For long work: it shows progress, heeds a stop, and keeps the caller's leases alive."""
-    lease = clock.seconds(session.trunk.rules.policy.lease)
-    pause = min(_MOST_PAUSE_SECONDS, lease / _CHECKS_PER_LEASE)
+    pause = _pause(session.caller)
     due = time.monotonic() + pause
 
     def tick() -> None:
@@ -186,7 +194,7 @@ def watch(session: Session) -> Watch:
             with suppress(DecapodError, OSError):
                 session.ledger.refresh()
                 session.home.forget_failures()
-                keep_leases(session.caller, session.home)
+                keep_leases(session.caller)
             due = time.monotonic() + pause
 
     return Watch(session.progress.say, tick)
