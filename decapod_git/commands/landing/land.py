@@ -5,12 +5,21 @@ from typing import Annotated
 from msgspec import Struct
 
 from decapod_git.commands import guidance
-from decapod_git.commands.landing import attempt, proving, queue, trunk_move, turns, verified
+from decapod_git.commands.landing import (
+    attempt,
+    divergence,
+    proving,
+    queue,
+    trunk_move,
+    turns,
+    verified,
+)
+from decapod_git.commands.landing import set_aside as setting_aside
 from decapod_git.commands.landing import work as landing_work
 from decapod_git.commands.landing.attempt import Landed
 from decapod_git.commands.landing.queue import Ticket
 from decapod_git.commands.landing.work import Work
-from decapod_git.errors import BadInput, reporting
+from decapod_git.errors import BadInput, Refusal, reporting
 from decapod_git.git import history
 from decapod_git.reports import Report
 from decapod_git.subsystems.caller import marker
@@ -33,6 +42,7 @@ class Landing(Struct):
     unblocked: list[str]
     gates: list[GateResult]
     pushed: bool
+    set_aside: setting_aside.SetAside | None = None
 
 
 def land(
@@ -58,10 +68,22 @@ def land(
         str, about("The message of the merge commit, if one is needed.", most=MOST_TEXT)
     ]
     | None = None,
+    set_aside: Annotated[
+        bool,
+        about(
+            "Land nothing. If the local and the remote trunk have diverged, keep the local "
+            "commits on a branch, follow the remote, and return their tasks to their holders."
+        ),
+    ] = False,
 ) -> Reply[Landing]:
     """Merge into the trunk. The merged tree is proven first, together with others that wait."""
     hooks.reinstate(session.repo, session.notes)
     report = Report(notes=trunk_move.mend(session.repo, wait=True))
+    if set_aside:
+        if id is not None or push or merged_as or message:
+            problem = "--set-aside is about the whole trunk, and takes no id and no other flag."
+            raise BadInput("not_applicable", problem, [divergence.SET_ASIDE])
+        return _set_aside(session, report)
     remote = session.repo.trunk_remote if push else None
     if push and remote is None:
         report.notes.append("There is no remote, so nothing was pushed.")
@@ -81,6 +103,14 @@ def land(
         return _finish(session, work, outcome, report, pushed=remote is not None, is_new=is_new)
 
 
+def _set_aside(session: Session, report: Report) -> Reply[Landing]:
+    with reporting(report):
+        outcome = setting_aside.run(session, report)
+    result = Landing(None, session.trunk.newest(), [], [], False, outcome)
+    text = setting_aside.text(session.clone, outcome)
+    return Reply(result, text, setting_aside.steps(session, outcome), report=report)
+
+
 def _target(session: Session, given: str | None, remote: str | None) -> Target:
     attempt.fetch(session.home, remote)
     landed.notice(session.caller)
@@ -94,7 +124,11 @@ def _land(
     is_all_done = work.has_landed and work.commit == trunk.local
     if is_all_done and len(trunk.newest_tips) == 1 and (not remote or trunk.remote == trunk.local):
         return Landed(work.commit, [])
-    outcome = turns.land(session, ticket, work, remote, report)
+    try:
+        outcome = turns.land(session, ticket, work, remote, report)
+    except Refusal as refusal:
+        divergence.offer_way_out(session.clone, refusal)
+        raise
     if outcome.own_commit:
         report.notes += outcome.notes
         report.notes += proving.note_on_gates_not_run(session.caller, work, outcome.commit)

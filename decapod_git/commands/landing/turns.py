@@ -53,6 +53,7 @@ def land(
     told_place = None
     last_seen_taken = time.monotonic()
     while (answer := ticket.answer) is None:
+        watch.tick()  # first, so that a lander that was stopped does not take a free turn
         ahead = queue.ahead_of(session.repo, ticket)
         if files.is_locked(turn_file):
             last_seen_taken = time.monotonic()
@@ -63,10 +64,23 @@ def land(
         if ahead and ahead != told_place:
             session.progress.say(f"Number {ahead + 1} in the queue to land")
             told_place = ahead
-        watch.tick()
         time.sleep(min(_SLOWEST_POLL_SECONDS, _POLL_SECONDS * (ahead + 1)))
     session.ledger.refresh()
     return msgspec.json.decode(answer, type=Landed)
+
+
+@contextmanager
+def taken(session: Session) -> Iterator[None]:
+    """The clone's turn, for moving the trunk in another way than by a landing."""
+    watch = heartbeat.watch(session)
+    while True:
+        watch.tick()
+        with files.locked_if_free(queue.turn_file(session.repo)) as is_ours:
+            if is_ours:
+                yield
+                return
+        session.progress.say("Waiting for a landing to finish")
+        time.sleep(_POLL_SECONDS)
 
 
 @contextmanager

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from decapod_git import clock
+from decapod_git.commands.landing import divergence
 from decapod_git.commands.provenance import watching
 from decapod_git.commands.status.model import Agent, Brief, Lander, Status
 from decapod_git.errors import Fault, Step
@@ -147,6 +148,13 @@ def _queue(repo: Repo) -> list[Lander]:
     return [Lander(one.name, one.asker, one.since, one.push) for one in requests]
 
 
+def _trunk_conflicts(clone: Clone) -> list[str]:
+    try:
+        return divergence.conflicts(clone)
+    except Fault:  # trying a merge needs to write objects
+        return []
+
+
 def gather(session: Session, most: int, *, for_a_person: bool = True) -> Gathered:
     """Approvals and agents take work for every task in hand, and a briefing shows neither."""
     clone = session.clone
@@ -175,6 +183,13 @@ def gather(session: Session, most: int, *, for_a_person: bool = True) -> Gathere
     repairs = moved.steps(repo)
     if repairs:
         notes.append(f"Warning: {moved.SENTENCE}")
+    trunk_conflicts = _trunk_conflicts(clone)
+    if trunk_conflicts:
+        notes.append(divergence.warning(clone, trunk_conflicts))
+        repairs += divergence.ways_out(clone)
+    elif divergence.unfinished_file(repo).exists():
+        notes.append("Warning: `land --set-aside` has not finished, so tasks may seem landed.")
+        repairs.append(divergence.SET_ASIDE)
     without_workspace = missing.tasks(clone)
     for task in without_workspace:
         repairs += missing.steps(caller, task)
@@ -209,6 +224,7 @@ def gather(session: Session, most: int, *, for_a_person: bool = True) -> Gathere
         unhealthy=_unhealthy(clone)[:most],
         missing_workspaces=_briefs(without_workspace[:most]),
         queue=_queue(repo),
+        trunk_conflicts=trunk_conflicts,
     )
     if for_a_person:
         status.approvals = _approvals(caller, most)

@@ -55,3 +55,5 @@ class Status(Struct):
     unhealthy: list[Brief]
     missing_workspaces: list[Brief]
     queue: list[Lander]
+    # The files in which the local and the remote trunk do not merge.
+    trunk_conflicts: list[str]

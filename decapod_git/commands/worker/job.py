@@ -129,7 +129,9 @@ def _land(sessions: Sessions, worktree: Path, task_id: str, push: bool) -> Refus
         with sessions(worktree) as session:
             land(session, task_id, push=push)
     except Refusal as refusal:
-        if not any(step.op == "workspace.update" for step in refusal.steps):
+        may_be_mended = any(step.op == "workspace.update" for step in refusal.steps)
+        # Trunks that conflict are not this task's fault, and would fail every other in turn.
+        if not may_be_mended or "diverged" in refusal.evidence:
             evidence = {"for_a_person": True}
             return Refusal(refusal.code, refusal.message, refusal.hint, [], evidence=evidence)
         # Merge now, so that the worker meets the conflict in its own files.

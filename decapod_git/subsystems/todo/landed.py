@@ -200,6 +200,16 @@ def _notice_reverts(caller: Caller) -> None:
     files.replace_file(memo, key)
 
 
+def _record_if_still_there(caller: Caller, landings: list[tuple[Task, str]]) -> None:
+    """The trunk may have been set back since this call read it."""
+    clone = caller.clone
+    searched = clone.trunk.tips
+    clone.reread_trunk()
+    if clone.trunk.tips != searched:
+        landings = [(task, commit) for task, commit in landings if clone.trunk.contains(commit)]
+    record(caller, landings)
+
+
 def _notice_landings(caller: Caller) -> set[str]:
     clone = caller.clone
     waiting = lookup.rows(
@@ -223,7 +233,7 @@ def _notice_landings(caller: Caller) -> set[str]:
             misses.append(key)
     try:
         if landings:
-            record(caller, landings)
+            _record_if_still_there(caller, landings)
         if misses != earlier_misses:
             files.replace_file(_memo(clone.repo), b"\n".join(misses))
     except (DecapodError, OSError):
