@@ -3,6 +3,7 @@
 import errno
 import fcntl
 import os
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -61,7 +62,7 @@ def free_slot(folder: Path) -> Iterator[tuple[int, int]]:
 def replace_file(path: Path, content: bytes, mode: int | None = None) -> None:
     """Write a file in one step, making its folder if need be."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    draft = path.with_name(f".{path.name}.{os.getpid()}.{threading.get_ident()}")
     try:
         draft.write_bytes(content)
         if mode is not None:

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from support import waiting
+from support import landers, waiting
 
 COMMIT = "git add -A && git commit -qm Work --no-verify"
 
@@ -62,6 +62,62 @@ def test_jobs_run_side_by_side_and_land_in_order_of_dependency(project, tmp_path
     assert {first, second, last} <= set(
         project.remote.git("ls-tree", "--name-only", "main").split()
     )
+
+
+@pytest.fixture
+def three_jobs(copy_of):
+    project = copy_of("queue", landers.build)
+    for _ in range(3):
+        project.add()
+    worker(project, f"touch src/$DECAPOD_TASK_ID; {COMMIT}")
+    return project
+
+
+def test_jobs_that_wait_to_land_share_one_run(three_jobs, private_home):
+    with landers.turn_taken(three_jobs):
+        running = three_jobs.spawn("work", "--jobs", "3", "--land", "--json")
+        waiting.until(lambda: landers.queued(three_jobs) == 3)
+        landers.runs(private_home)
+    assert [run["outcome"] for run in landers.answer_of(running)["runs"]] == ["landed"] * 3
+    assert landers.runs(private_home) == [three_jobs.rev("main^{tree}")]
+
+
+@pytest.mark.parametrize("moment", ["while all wait", "while their batch is proven"])
+def test_jobs_in_the_queue_can_be_stopped_and_stay_verified(three_jobs, private_home, moment):
+    before = three_jobs.rev("main")
+    with landers.turn_taken(three_jobs):
+        running = three_jobs.spawn("work", "--jobs", "3", "--land", "--json")
+        waiting.until(lambda: landers.queued(three_jobs) == 3)
+        landers.runs(private_home)
+        (private_home / "hold").touch()
+        if moment == "while all wait":
+            running.terminate()
+            running.wait(30)
+    if running.poll() is None:
+        waiting.until(lambda: (private_home / "runs").read_text())
+        running.terminate()
+    assert landers.answer_of(running).status == 130
+    status = three_jobs.ok("status")
+    assert (status["queue"], status["counts"]["verified"]) == ([], 3)
+    assert three_jobs.rev("main") == before
+
+
+def test_escalations_end_the_summary_and_fail_the_run_only_if_asked(local):
+    stuck, fine = local.add("Stuck"), local.add("Fine")
+    worker(local, f"grep -q Fine && touch $DECAPOD_TASK_ID && {COMMIT}")
+    shown = local.text("work", "--tries", "1", "--land")
+    assert shown.status == 0
+    assert (
+        f"2 tasks: 1 landed, 1 escalated.\nWarning: escalated, and waiting for a person: {stuck}."
+        "\nNext: git decapod review"
+    ) in shown.stdout
+
+    stuck, fine = local.add("Stuck"), local.add("Fine")
+    failed = local.refused("verification_required", "work", "--tries=1", "--fail-on-escalation")
+    assert failed["escalated"] == failed.evidence["escalated"] == [stuck]
+    assert local.task(fine)["state"] == "verified"
+    local.add("Fine")
+    assert local.ok("work", "--fail-on-escalation")["escalated"] == []
 
 
 def test_a_conflict_on_landing_goes_back_to_the_worker(local):

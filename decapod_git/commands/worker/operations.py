@@ -1,11 +1,13 @@
 """The work operation."""
 
+from collections import Counter
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from decapod_git.commands.landing import divergence
 from decapod_git.commands.worker import command, job, pool
-from decapod_git.errors import BadInput, Step
+from decapod_git.errors import BadInput, Refusal, Step
 from decapod_git.ledger.store import Ledger
 from decapod_git.reports import Report
 from decapod_git.subsystems.declare import Reply, about
@@ -13,18 +15,20 @@ from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import lookup
 from decapod_git.subsystems.todo.model import Task
 from decapod_git.subsystems.workspace import worktrees
-from decapod_git.text import one_line
+from decapod_git.text import count, one_line, some
 
 _MOST_LAND_STEPS = 2
 _MOST_REWORK_STEPS = 2
+_OUTCOMES = ("landed", "verified", "closed", "released", "escalated")
 
 
 class Work(Struct):
-    """`runs` says how each of the tasks went."""
+    """`runs` says how each of the tasks went. The `escalated` ones wait for a person."""
 
     tasks: list[Task]
     runs: list[job.Worked]
     agent: str
+    escalated: list[str]
 
 
 def work(
@@ -40,6 +44,9 @@ def work(
     ] = 3,
     land: Annotated[bool, about("Land each task once it is verified.")] = False,
     push: Annotated[bool, about("Land each task, and push the trunk.")] = False,
+    fail_on_escalation: Annotated[
+        bool, about("Once all is done, exit with 1 if this run escalated a task.")
+    ] = False,
 ) -> Reply[Work]:
     """Have the command in git config decapod.worker do and commit your tasks and the ready ones;
     prove each."""
@@ -53,17 +60,48 @@ def work(
     orders = job.Orders(tries, land or push, push)
     runs = pool.WorkerPool(session, agent, orders, max_tasks).run(jobs)
     tasks = lookup.load(session.ledger, [run.task for run in runs])
-    result = Work(tasks, runs, agent)
+    escalated = [run.task for run in runs if run.outcome == "escalated"]
+    result = Work(tasks, runs, agent, escalated)
 
-    verified = [run.task for run in runs if run.outcome == "verified"]
-    steps = [Step("land", "Land it.", {"id": task_id}) for task_id in verified[:_MOST_LAND_STEPS]]
-    steps += _to_redo(session, orders)[:_MOST_REWORK_STEPS]
-    steps.append(Step("status", "See where things stand."))
+    steps = _steps(session, result, orders)
     if not runs:
         report = Report(notes=_notes_on_assigned_tasks(session.ledger))
         return Reply(result, "No task is ready.", steps, report=report)
     rows = [_row(task, run, orders) for task, run in zip(tasks, runs, strict=True)]
-    return Reply(result, "\n".join(rows), steps)
+    text = "\n".join([*rows, *_summary(result)])
+    if escalated and fail_on_escalation:
+        raise Refusal(
+            "verification_required",
+            f"The worker did not finish {some(escalated)}.",
+            "A person has to look at what was escalated. The other tasks are as listed.",
+            steps,
+            evidence={"escalated": escalated},
+            result=result,
+            text=text,
+        )
+    return Reply(result, text, steps)
+
+
+def _summary(result: Work) -> list[str]:
+    tally: Counter[str] = Counter(run.outcome for run in result.runs)
+    outcomes = ", ".join(f"{tally[name]} {name}" for name in _OUTCOMES if tally[name])
+    lines = [f"{count(len(result.runs), 'task')}: {outcomes}."]
+    if result.escalated:
+        lines.append(f"Warning: escalated, and waiting for a person: {some(result.escalated)}.")
+    return lines
+
+
+def _steps(session: Session, result: Work, orders: job.Orders) -> list[Step]:
+    steps = []
+    if result.escalated:
+        steps.append(Step("review", "See what was escalated, and why."))
+    verified = [run.task for run in result.runs if run.outcome == "verified"]
+    session.clone.reread_trunk()
+    if verified and divergence.conflicts(session.clone):
+        steps += divergence.ways_out(session.clone)
+    steps += [Step("land", "Land it.", {"id": task_id}) for task_id in verified[:_MOST_LAND_STEPS]]
+    steps += _to_redo(session, orders)[:_MOST_REWORK_STEPS]
+    return [*steps, Step("status", "See where things stand.")]
 
 
 def _to_redo(session: Session, orders: job.Orders) -> list[Step]:
