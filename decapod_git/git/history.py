@@ -236,7 +236,8 @@ def make_commit(
     repo: Repo, tree: str, parents: Sequence[str], message: str, author: str | None = None
 ) -> str:
     """A commit by the user, on no branch. An `author` is as in a commit: `Name <address> time`."""
-    command = ["-c", "core.fsync=loose-object", "commit-tree", tree]
+    settings = ["-c", "core.fsync=loose-object", "-c", "i18n.commitEncoding=UTF-8"]
+    command = [*settings, "commit-tree", tree]
     for parent in parents:
         command += ["-p", parent]
     if repo.config_is_true("commit.gpgsign"):
@@ -244,9 +245,9 @@ def make_commit(
     env = {}
     if author:
         name, _, rest = author.partition("<")
-        address, _, date = rest.partition(">")
+        address, _, date = rest.partition("> ")
         env = {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": address, "GIT_AUTHOR_DATE": date}
-    return repo.git(*command, stdin=message.encode() + b"\n", env=env)
+    return repo.git(*command, stdin=os.fsencode(message) + b"\n", env=env)
 
 
 def patch(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from decapod_git.git import history
+from decapod_git.judge import copied_work
 from decapod_git.subsystems.evidence import parts
 from decapod_git.subsystems.evidence.lookup import commits_graded_for
 from decapod_git.subsystems.proof import lookup
@@ -74,9 +75,10 @@ def among(change: Change, tasks: Sequence[Task], *, squashes: bool) -> Iterator[
     """Each of the tasks that the change carries work of, with the commit where that work ends."""
     if not tasks or change.base == change.commit:
         return
-    arriving = set(history.commits(change.repo, change.commit, [change.base]))
+    copies = copied_work.landings_in(change)
     for task in tasks:
-        for commit in _ends_of_work(change, task, arriving, squashes):
+        ends = _ends_of_work(change, task, change.arriving, squashes)
+        for commit in ends or copied_work.ends_of(task, copies.get(task.id, [])):
             yield task, commit
 
 

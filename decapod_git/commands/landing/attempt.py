@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from decapod_git.commands import by_pull_request
-from decapod_git.commands.landing import batch_size, merging, proving, trunk_move, verified
+from decapod_git.commands.landing import batch_size, copies, merging, proving, trunk_move, verified
 from decapod_git.commands.landing.work import Work, with_a_message
 from decapod_git.errors import Refusal
 from decapod_git.git import branches, history, transport
@@ -57,7 +57,8 @@ def _push(session: Session, work: Work, remote: str, merged: str) -> bool:
         if refused.raced or session.trunk.remote != trunk.remote:
             return False
         steps = [by_pull_request.publish_step(session.clone, {"id": work.name})]
-        if merged not in (work.commit, trunk.local):  # it may be our merge's message that it minds
+        is_worded_here = trunk.rules.policy.merge != "rebase"
+        if is_worded_here and merged not in (work.commit, trunk.local):  # it may mind our message
             steps.append(with_a_message(work))
         raise Refusal(
             "verification_required",
@@ -81,10 +82,11 @@ def _catch_up_with(caller: Caller, work: Work, pushed: str) -> None:
 def land_once(session: Session, work: Work, remote: str | None, report: Report) -> Landed | None:
     """None if the trunk moved meanwhile."""
     trunk = session.trunk
-    merged = merging.with_trunk(session.caller, work)
+    joined = merging.with_trunk(session.caller, work)
+    merged = joined.commit
     results = []
     if _needs_proof(trunk, work, merged):
-        results = proving.prove(session, work, merged, report, pushing=remote is not None)
+        results = proving.prove(session, work, joined, report, pushing=remote is not None)
     if not move_trunk(session, work, merged, remote, report):
         return None
     if results:
@@ -112,6 +114,7 @@ def move_trunk(
         return True
     if moved:
         report.touched.append(branches.HEADS + trunk.name)
+        copies.follow(session.caller, trunk.local, merged)
     elif remote:
         _catch_up_with(session.caller, work, merged)
     return moved or remote is not None

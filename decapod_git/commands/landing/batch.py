@@ -9,7 +9,15 @@ from typing import NamedTuple
 
 import msgspec
 
-from decapod_git.commands.landing import attempt, batch_size, merging, proving, queue, trunk_move
+from decapod_git.commands.landing import (
+    attempt,
+    batch_size,
+    copies,
+    merging,
+    proving,
+    queue,
+    trunk_move,
+)
 from decapod_git.commands.landing.attempt import Landed
 from decapod_git.commands.landing.queue import Request, Ticket
 from decapod_git.commands.landing.work import Work
@@ -100,7 +108,8 @@ def _member(session: Session, ticket: Ticket, request: Request, tip: str) -> Mem
         return None
     try:
         merged = merging.onto(session.caller, work, tip)
-        change = Change(session.clone, merged, tip)
+        originals = merging.originals(session.clone, [work])
+        change = Change(session.clone, merged, tip, originals=originals)
         case = Case(
             change,
             Destination.PROTECTED_BRANCH,
@@ -120,8 +129,9 @@ def _member(session: Session, ticket: Ticket, request: Request, tip: str) -> Mem
 
 def _whole(session: Session, members: list[Member]) -> Case:
     tip = members[-1].commit
+    originals = merging.originals(session.clone, [member.work for member in members])
     return Case(
-        Change(session.clone, tip, proving.base_for(session.caller, tip)),
+        Change(session.clone, tip, proving.base_for(session.caller, tip), originals=originals),
         Destination.PROTECTED_BRANCH,
         session.actor,
         local_tip=session.trunk.newest(),
@@ -226,6 +236,8 @@ def _write_notes(session: Session, batch: Batch) -> None:
     tip = batch.members[-1]
     merged = [one for one in batch.members if one.commit != one.work.commit]
     steps = [(member.case.change, member.work.task) for member in merged]
+    for member in batch.members:
+        copies.note_series(session.caller, member.work, member.case.change)
     summaries.record_batch(steps, batch.proven.verdict.case.change, session.actor)
     batch.proven.record(session.actor, tip.work.task, landed=True)
 

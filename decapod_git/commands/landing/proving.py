@@ -1,6 +1,7 @@
 """Proving what a landing's merge made, before the trunk moves to it."""
 
-from decapod_git.commands.landing import batch_size, clashes, trunk_move
+from decapod_git.commands.landing import batch_size, clashes, copies, merging, trunk_move
+from decapod_git.commands.landing.copies import Joined
 from decapod_git.commands.landing.work import Work, steps_to_update
 from decapod_git.commands.proving import proof, unproven
 from decapod_git.errors import DecapodError, Refusal, Step
@@ -10,6 +11,7 @@ from decapod_git.judge.case import Case, Destination
 from decapod_git.judge.verdict import judge
 from decapod_git.reports import Report
 from decapod_git.subsystems.caller.identity import Caller
+from decapod_git.subsystems.proof import summaries
 from decapod_git.subsystems.proof.change import Change, replacing
 from decapod_git.subsystems.proof.model import GateResult
 from decapod_git.subsystems.session import Session
@@ -61,7 +63,8 @@ def note_on_gates_not_run(caller: Caller, work: Work, merged: str) -> list[str]:
 
 
 def _case(caller: Caller, work: Work, merged: str) -> Case:
-    change = Change(caller.clone, merged, base_for(caller, merged))
+    originals = merging.originals(caller.clone, [work])
+    change = Change(caller.clone, merged, base_for(caller, merged), originals=originals)
     tip = caller.clone.trunk.newest()
     task = work.task
     if task is None or work.has_landed:
@@ -77,8 +80,14 @@ def _case(caller: Caller, work: Work, merged: str) -> Case:
     )
 
 
+def _is_just_the_work(caller: Caller, work: Work, merged: str) -> bool:
+    """Whether the trunk added nothing to it, as in a fast-forward."""
+    repo = caller.clone.repo
+    return repo.tree_of(merged) == repo.tree_of(work.commit)
+
+
 def _blame_the_merge(caller: Caller, work: Work, merged: str, refusal: Refusal) -> None:
-    if merged == work.commit:
+    if _is_just_the_work(caller, work, merged):
         return
     trunk = caller.clone.trunk.name
     refusal.message = f"Merged with {trunk}, {work.name} does not pass. {refusal.message}"
@@ -129,9 +138,10 @@ def _offer_to_a_witness(caller: Caller, work: Work, merged: str, refusal: Refusa
 
 
 def prove(
-    session: Session, work: Work, merged: str, report: Report, *, pushing: bool
+    session: Session, work: Work, joined: Joined, report: Report, *, pushing: bool
 ) -> list[GateResult]:
-    """Raises a Refusal unless the trunk may move to `merged`."""
+    """Raises a Refusal unless the trunk may move there."""
+    merged = joined.commit
     caller = session.caller
     trunk = session.trunk
     report.notes += unproven.notes_on(trunk.name, unproven.on_local_trunk(caller))
@@ -155,14 +165,20 @@ def prove(
             raise proven.refusal(finding, [])  # the merge is not at fault
         failure = proven.refusal(finding, steps_to_update(caller, work))
         _blame_the_merge(caller, work, merged, failure)
-        if failure.code == "verification_required" and merged != work.commit:
+        if failure.code == "verification_required" and not _is_just_the_work(caller, work, merged):
             batch_size.remember(session.repo, batch_size.FAILED)
             clashes.of_a_failure(caller.clone, work, failure)
             report.notes += _doubts(work, failure, has_failed_before)
         raise failure
+    copies.note(caller, work, joined, case.change)
     proven.record(session.actor, case.task, landed=True)
     if finding:
         unwitnessed = proven.refusal(finding, [])
-        _offer_to_a_witness(caller, work, merged, unwitnessed)
+        offered = merging.for_the_branch(caller, work, merged)
+        if offered != merged:
+            change = Change(caller.clone, offered, case.change.base)
+            summary = summaries.Summary(change, proven.results, [], case.task, landed=True)
+            summaries.record(summary, session.actor)
+        _offer_to_a_witness(caller, work, offered, unwitnessed)
         raise unwitnessed
     return proven.results

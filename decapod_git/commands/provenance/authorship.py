@@ -113,6 +113,8 @@ def _on_record(
     if summary := clone.ledger.state(PROOFS).get(commit_path(commit.id), ProvenCommit):
         for task in lookup.load(clone.ledger, summary.tasks[-1:]):
             same = [work for work in task.all_work if work.tree == commit.tree]
+            if task.work and task.landed_commit == commit.id:  # `land` put it on a newer trunk
+                same.append(task.work)
             return Maker(task, next(iter(same), None))
     makers = []
     for task, work in candidates:

@@ -18,7 +18,7 @@ _STACKED = "SELECT task, stacks.work, settled FROM stacks JOIN tasks ON id = tas
 def _stacked_tasks(change: Change) -> list[Task]:
     """One that has landed or is closed counts only if the change has its commit."""
     rows = lookup.rows(change.ledger, _STACKED)
-    arriving = set(history.commits(change.repo, change.commit, [change.base]))
+    arriving = change.arriving
     ids = [task_id for task_id, work, is_settled in rows if not is_settled or work in arriving]
     return lookup.load(change.ledger, ids)
 
@@ -46,7 +46,7 @@ def _wait_in(change: Change, task: Task) -> Wait | None:
     if stack is None or wait is None or _is_accepted(change, stack.commit):
         return None
     is_base_gone = wait.base.settled and wait.needs_update
-    if is_base_gone and not history.is_ancestor(change.repo, stack.commit, change.commit):
+    if is_base_gone and not change.is_built_on(stack.commit):
         return None  # it was moved off the base by hand
     return wait
 

@@ -147,6 +147,7 @@ class Policy(Struct, frozen=True):
     )
     lease: str = "1h"
     land: Literal["local", "pr"] = "local"
+    merge: Literal["merge", "squash", "rebase"] = "merge"
     allow_override: bool = True
     evidence: Literal["report", "required"] = "report"
     allow_action_bumps: bool = False
@@ -173,7 +174,7 @@ class Policy(Struct, frozen=True):
 
 
 _TABLES: dict[str, type[Struct]] = {"workspace": WorkspacePolicy, "gate": Gate, "signer": Signer}
-_KEYWORDS = ("land", "evidence", "roles")
+_KEYWORDS = ("land", "merge", "evidence", "roles")
 
 
 def gates_from_flags(given: list[str]) -> list[Gate]:

@@ -15,10 +15,18 @@ from decapod_git.subsystems.todo.model import Task
 
 
 class Change:
-    """From `base`, a commit of the trunk, to `commit`. `rules` are the trunk's."""
+    """From `base`, a commit of the trunk, to `commit`. `rules` are the trunk's.
+
+    `originals` are the tips of the branches that were squashed or rebased into it.
+    """
 
     def __init__(
-        self, clone: Clone, commit: str, base: str | None, rules: Rules | None = None
+        self,
+        clone: Clone,
+        commit: str,
+        base: str | None,
+        rules: Rules | None = None,
+        originals: Sequence[str] = (),
     ) -> None:
         self.clone = clone
         self.repo = clone.repo
@@ -26,19 +34,32 @@ class Change:
         self.commit = commit
         self.tree = self.repo.tree_of(commit)
         self.base = base
+        self.originals = originals
         self.rules = rules or clone.trunk.rules
         approvers = self.rules.policy.signers("approver")
         self.approvals = Approvals(self.repo, self.ledger.state(PROOFS), approvers, base)
 
     def read_again(self) -> "Change":
         """The same change, with any approval that has come since."""
-        return Change(self.clone, self.commit, self.base, self.rules)
+        return Change(self.clone, self.commit, self.base, self.rules, self.originals)
 
     def since(self, base: str) -> "Change":
         """The part of it that is newer than `base`."""
         if base == self.base:
             return self
-        return Change(self.clone, self.commit, base, self.rules)
+        return Change(self.clone, self.commit, base, self.rules, self.originals)
+
+    @cached_property
+    def arriving(self) -> set[str]:
+        """The commits that it brings, themselves or as copies."""
+        found = set()
+        for tip in dict.fromkeys([self.commit, *self.originals]):
+            found.update(history.commits(self.repo, tip, [self.base]))
+        return found
+
+    def is_built_on(self, commit: str) -> bool:
+        tips = [self.commit, *self.originals]
+        return any(history.is_ancestor(self.repo, commit, tip) for tip in tips)
 
     @property
     def base_tree(self) -> str:

@@ -99,3 +99,17 @@ def record_batch(steps: Sequence[tuple[Change, Task | None]], whole: Change, act
             transaction.emit(masked(event))
 
     whole.ledger.write(PROOFS, actor, write)
+
+
+def record_series(landing: Change, below: Sequence[str], task: Task, actor: str) -> None:
+    """Put a note on the earlier commits of a task that was rebased. No gate ran on those."""
+    text = (
+        f"Landed by git decapod together with {landing.commit}\n"
+        f"Task: {task.id} {one_line(task.title)}\n"
+    )
+
+    def write(transaction: Transaction) -> None:
+        for commit in below:
+            transaction.emit(masked(Summarised(commit, text, landing.base, task.id)))
+
+    landing.ledger.write(PROOFS, actor, write)

@@ -1,9 +1,10 @@
 """Wording the commits that the tool makes, so that the project's hooks take them."""
 
+import os
 import re
 import tempfile
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +26,15 @@ class Wording(NamedTuple):
     message: str
     edited: str
     objection: str | None = None
+
+
+class Squash(NamedTuple):
+    """The commits that become one, oldest first. `title` and `kind` are their task's."""
+
+    messages: Sequence[str]
+    trailers: Sequence[str]
+    title: str | None = None
+    kind: str | None = None
 
 
 def type_for(kind: str | None) -> str:
@@ -52,17 +62,23 @@ def worded(style: Style, subject: str, commit_type: str = "chore") -> str:
     return cut.rstrip(" .,:;!?") + "\n\n" + textwrap.fill(subject, _BODY_WIDTH)
 
 
+def _with_trailers(repo: Repo, message: str, trailers: Sequence[str]) -> str:
+    if not trailers:
+        return message
+    command = ["interpret-trailers", "--no-divider", "--if-exists=addIfDifferent"]
+    command += [f"--trailer={trailer}" for trailer in trailers]
+    return repo.git(*command, stdin=os.fsencode(message) + b"\n").rstrip()
+
+
 def _signed_off(repo: Repo, message: str) -> str:
     who = repo.git("var", "GIT_COMMITTER_IDENT").rsplit(" ", 2)[0]
-    trailer = f"--trailer={SIGN_OFF} {who}"
-    command = ["interpret-trailers", "--no-divider", "--if-exists=addIfDifferent", trailer]
-    return repo.git(*command, stdin=message.encode() + b"\n").rstrip()
+    return _with_trailers(repo, message, [f"{SIGN_OFF} {who}"])
 
 
 def _ask_the_hook(repo: Repo, message: str) -> Wording:
     with tempfile.TemporaryDirectory(prefix="decapod-") as folder:
         file = Path(folder) / "COMMIT_EDITMSG"
-        file.write_bytes(message.encode() + b"\n")
+        file.write_bytes(os.fsencode(message) + b"\n")
         command = ["hook", "run", "--ignore-missing", "commit-msg", "--", str(file)]
         done = repo.attempt(*command, env={"GIT_EDITOR": ":"})
         if done.returncode:
@@ -124,3 +140,37 @@ def for_merge(repo: Repo, subject: str, trunk: str, work: str, given: str | None
         newest = own[0].partition("\n")[0]
         texts.append(f"{newest}\n\n{textwrap.fill(subject, _BODY_WIDTH)}")
     return _first_taken(repo, style, texts)
+
+
+def _type_of(squash: Squash) -> str:
+    """The task's kind; or else the commits' own type, the one that matters most to a changelog."""
+    if squash.kind:
+        return type_for(squash.kind)
+    conventional = filter(commit_style.is_conventional, squash.messages)
+    types = [re.split(r"\W", message, maxsplit=1)[0] for message in conventional]
+    weighty = [one for one in ("feat", "fix") if one in types]
+    return [*weighty, *types, "chore"][0]
+
+
+def _squash_texts(style: Style, squash: Squash) -> list[str]:
+    """One commit keeps its message, if that is in style. Several are listed under the title."""
+    first = squash.messages[0]
+    subject, _, body = first.partition("\n")
+    subjects = _variants(style, squash.title or subject, _type_of(squash))
+    if len(squash.messages) > 1:
+        listing = "\n\n".join(f"* {message}" for message in squash.messages)
+        return [f"{one}\n\n{listing}" for one in [*subjects, subject]]
+    reworded = _variants(style, subject, _type_of(squash))
+    texts = [f"{one}\n{body}".rstrip() for one in [*reworded, *subjects]]
+    if style.conventional and not commit_style.is_conventional(first):
+        return [*texts, first]
+    return [first, *texts]
+
+
+def for_squash(repo: Repo, squash: Squash, trunk: str, given: str | None = None) -> Wording:
+    """As `for_merge`. The trailers are added to the user's own message too."""
+    style = commit_style.of_project(repo, trunk)
+    shown = commit_style.inferred({}, squash.messages)
+    style = style._replace(conventional=style.conventional or shown.conventional)
+    texts = [given] if given else dict.fromkeys(_squash_texts(style, squash))
+    return _first_taken(repo, style, [_with_trailers(repo, one, squash.trailers) for one in texts])
