@@ -29,6 +29,11 @@ def squashing(copy_of):
     return built(copy_of, "squash")
 
 
+@pytest.fixture
+def rebasing(copy_of):
+    return built(copy_of, "rebase")
+
+
 def commit_as(place, author, date, files, message):
     place.write(files)
     place.git("add", "--all")
@@ -161,7 +166,8 @@ def test_landings_that_were_not_pushed_are_rebased_on_the_remote(project):
     project.ok("fsck")
 
 
-def test_a_local_trunk_that_was_left_behind_by_its_own_push_adds_nothing(project):
+def test_a_local_trunk_that_was_left_behind_by_its_own_push_adds_nothing(rebasing):
+    project = rebasing
     project.publish().ok("sync")
     first = of_two_commits(project, "a")
     first.ok("land")
@@ -208,7 +214,8 @@ def test_a_landing_that_was_never_recorded_is_found(project):
     assert work.ok("land")["task"]["landed_commit"] == tip == project.rev("main")
 
 
-def test_a_branch_cannot_shed_the_gates_or_the_review_of_a_task(project):
+def test_a_branch_cannot_shed_the_gates_or_the_review_of_a_task(squashing):
+    project = squashing
     gated = project.by("ann").work({"src/a": "1\n"}, "--gate", "false")
     refused = project.by("bob").verified({"src/b": "1\n"})
     project.ok("reject", refused.id, "--reason", "No")
@@ -250,7 +257,8 @@ def test_a_server_that_never_sees_the_branches_finds_their_evidence(plain, style
     plain.refused("evidence_required", "land")
 
 
-def test_a_stacked_task_follows_its_base_and_never_brings_it(project):
+def test_a_stacked_task_follows_its_base_and_never_brings_it(squashing):
+    project = squashing
     base = of_two_commits(project, "a")
     top = stack_on(project.by("top"), base, {"src/a": "changed above\n"})
     top.ok("done")

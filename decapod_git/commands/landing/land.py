@@ -65,7 +65,7 @@ def land(
     ]
     | None = None,
     message: Annotated[
-        str, about("The message of the merge commit, if one is needed.", most=MOST_TEXT)
+        str, about("The message of the merge or squash commit, if one is made.", most=MOST_TEXT)
     ]
     | None = None,
     set_aside: Annotated[
@@ -87,6 +87,11 @@ def land(
     remote = session.repo.trunk_remote if push else None
     if push and remote is None:
         report.notes.append("There is no remote, so nothing was pushed.")
+    if message and session.trunk.rules.policy.merge == "rebase":
+        report.notes.append(
+            "Rebased commits keep their messages. --message is only for those that a conflict "
+            "folds into one."
+        )
     if merged_as:
         task = _target(session, id, remote).task
         return _record_amended(session, task, session.clone.commit(merged_as))
