@@ -4,7 +4,7 @@ import pytest
 
 from support import landers
 from support.landers import land_at_once, runs, verified
-from support.place import POLICY
+from support.place import POLICY, Place
 from support.stacks import stack_on
 
 ANN = {"GIT_AUTHOR_NAME": "Ann Ö", "GIT_AUTHOR_EMAIL": "ann@example.test"}
@@ -314,3 +314,64 @@ def test_the_key_changes_no_gates_hash(local):
     work = local.verified({"a": "a"})
     local.commit({".decapod/config.toml": f'merge = "rebase"\n{POLICY}'})
     assert work.ok("proof", "run")["gates"][0]["cached"]
+
+
+def test_landing_the_trunk_itself_straightens_its_merges_and_the_release_follows(copy_of, released):
+    project = copy_of("queue", landers.build).publish()
+    project.ok("sync")
+    old = released(project).clone("old")
+    works = verified(project, "ab")
+    for work in works:
+        work.ok("land")
+    before = project.remote.rev("main")
+    other = project.clone("other")
+    other.commit({".decapod/config.toml": f'merge = "rebase"\n{landers.POLICY}'})
+    other.git("push", "--no-verify")
+    project.ok("land", "main", "--push")
+
+    commits = log(project, "%H", before)[1:]
+    assert [project.task(work.id)["landed_commit"] for work in works] == commits
+    assert audited_tasks(project, other.rev()) == [work.id for work in works]
+    old.ok("sync")
+    old.ok("todo", "comment", works[0].id, "Seen")
+    old.ok("sync")
+    project.ok("sync")
+    assert project.task(works[0].id)["landed_commit"] == commits[0]
+    project.ok("fsck")
+
+
+def test_work_that_settles_a_conflict_of_the_two_trunks_lands_in_line(project):
+    project.publish().ok("sync")
+    first = project.by("ann").verified({"src/app.txt": "mine\n"})
+    first.ok("land")
+    work = project.by("bob").verified({"src/b": "1\n"})
+    move_remote(project, {"src/app.txt": "theirs\n"})
+    assert work.refused("merge_conflict", "land", "--push").evidence["diverged"]
+    work.refused("merge_conflict", "workspace", "update")
+    work.commit({"src/app.txt": "both\n"}, "Resolve")
+    work.ok("done")
+    work.ok("land", "--push")
+    assert log(project, "%T")[-1] == work.rev("HEAD^{tree}")
+    assert project.remote.rev("main") == project.rev("main")
+    assert audited_tasks(project, project.start_commit)[-1] == work.id
+    assert project.task(first.id)["landed_commit"] == project.rev("main")
+
+
+def test_branches_with_no_task_keep_odd_commits_in_a_batch(rebasing):
+    project = rebasing
+    places = []
+    for name in "abc":
+        project.git("worktree", "add", "-b", name, project.path.with_name(name))
+        place = Place(project.path.with_name(name))
+        place.commit({f"src/{name}": "1\n"}, "# Not a comment")
+        place.commit({}, "Empty")
+        place.write({f"src/{name}": "2\n"})
+        latin = "-c i18n.commitEncoding=ISO-8859-1"
+        assert not place.sh(
+            f"printf 'Caf\\351' | git {latin} commit -naF - --date='@5 +0100'"
+        ).status
+        places.append(place)
+    assert [answer.status for answer in land_at_once(project, places)] == [0, 0, 0]
+    assert log(project, "%s") == ["# Not a comment", "Empty", "Café"] * 3
+    assert log(project, "%at")[-1] == "5"
+    assert audited_tasks(project, project.start_commit) == [None] * 9

@@ -232,9 +232,9 @@ def _outcome(session: Session, batch: Batch, member: Member, shared_notes: list[
 
 
 def _write_notes(session: Session, batch: Batch) -> None:
-    """Work that went in as it is has its own note already."""
+    """A task's work that went in as it is has its own note already."""
     tip = batch.members[-1]
-    merged = [one for one in batch.members if one.commit != one.work.commit]
+    merged = [one for one in batch.members if one.commit != one.work.commit or not one.work.task]
     steps = [(member.case.change, member.work.task) for member in merged]
     for member in batch.members:
         copies.note_series(session.caller, member.work, member.case.change)

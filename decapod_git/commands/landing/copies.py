@@ -10,8 +10,7 @@ from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.proof import lookup as proofs
 from decapod_git.subsystems.proof import summaries
 from decapod_git.subsystems.proof.change import Change
-from decapod_git.subsystems.todo import landed, lookup, works
-from decapod_git.subsystems.todo.events import Commented
+from decapod_git.subsystems.todo import landed, lookup, unlanding, works
 from decapod_git.subsystems.todo.model import Task
 from decapod_git.subsystems.todo.stream import TODO
 
@@ -73,18 +72,22 @@ def follow(caller: Caller, old: str | None, new: str) -> None:
     if old is None or clone.trunk.rules.policy.merge == "merge":
         return
     left_behind = history.commits(clone.repo, old, [new])
-    events = []
+    moved = []
     for commit, tasks in works.tasks_by(clone.ledger, left_behind).items():
         for task in tasks:
             if task.work is None or task.landed_commit != commit:
                 continue
-            if copy := landed.carrier(clone.repo, task.work, new):
-                text = f"Its landing, {commit[:12]}, was rebased as {copy[:12]}."
-                events.append(Commented(task.id, text, landed_as=copy))
+            # Work that had to settle a conflict of the two trunks has brought it in altered.
+            copy = landed.carrier(clone.repo, task.work, new) or new
+            moved.append((task.id, commit, copy))
 
     def emit(transaction: Transaction) -> None:
-        for event in events:
-            transaction.emit(event)
+        for task_id, commit, copy in moved:
+            task = lookup.find(clone.ledger, task_id)
+            is_as_it_landed = task.landed_commit == commit and task.state == "verified"
+            if is_as_it_landed and task.claim and unlanding.has_proof_of_every_gate(task):
+                reason = f"Its landing, {commit[:12]}, was rebased as {copy[:12]}."
+                unlanding.as_landed_in(transaction, task, copy, reason)
 
-    if events:
+    if moved:
         clone.ledger.write(TODO, caller.name, emit)

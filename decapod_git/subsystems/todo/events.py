@@ -158,8 +158,6 @@ class Commented(TaskEvent, tag="commented", frozen=True):
     # It sends the work back. Release 0.1 sees only the text.
     request: ChangeRequest | None = None
     pull_request: PullRequest | None = None
-    # The commit that took the place of the task's landing, when the trunk was rebased.
-    landed_as: ObjectId | None = None
 
     def sentence(self, event_id: str) -> str:
         if self.request:

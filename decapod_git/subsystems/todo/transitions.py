@@ -35,8 +35,6 @@ def after(task: Task, event_id: str, event: events.TaskEvent) -> Task:
             task = _reversed(task, event.reversal)
             task = _sent_back(task, event.request)
             task = _with_pull_request(task, event.pull_request)
-            if event.landed_as and task.landed:
-                task = replace(task, landed_commit=event.landed_as)
             return _with_comment(task, event, event.text, "comment")
         case events.Claimed():
             return _claim(task, event_id, event)

@@ -35,6 +35,13 @@ def as_verified(transaction: Transaction, task: Task, reason: str) -> None:
     transaction.emit(events.Commented(task.id, reason))
 
 
+def as_landed_in(transaction: Transaction, task: Task, commit: str, reason: str) -> None:
+    """A landed task takes no second landing, so it is returned first."""
+    assert task.work
+    as_verified(transaction, task, reason)
+    transaction.emit(events.Landed(task.id, task.work.commit, commit))
+
+
 def as_unfinished(transaction: Transaction, task: Task, reason: str) -> str:
     """Gives the id of the holder's new claim."""
     transaction.emit(events.Commented(task.id, reason))
