@@ -15,6 +15,7 @@ if test -e src/left && test -e src/right; then echo 'left does not go with right
 ! grep -rn broken src
 """
 POLICY = '[[gate]]\nname = "tests"\nrun = "sh gate.sh"\n'
+PATIENCE = 240
 
 
 def build(path, settings=""):
@@ -56,7 +57,10 @@ def join(project, workspace, *args):
 
 
 def answer_of(lander):
-    stdout, stderr = lander.communicate(timeout=240)
+    try:
+        stdout, stderr = lander.communicate(timeout=PATIENCE)
+    finally:
+        lander.kill()
     return Result(lander.returncode, stdout, stderr)
 
 
@@ -70,3 +74,7 @@ def land_at_once(project, workspaces, *args):
 def trunk_tips(place):
     """Every commit that main has pointed at, oldest first."""
     return place.git("rev-list", "--walk-reflogs", "refs/heads/main").split()[::-1]
+
+
+def statuses(answers):
+    return [answer.status for answer in answers]

@@ -19,11 +19,11 @@ from decapod_git.commands.landing import (
     trunk_move,
 )
 from decapod_git.commands.landing.attempt import Landed
+from decapod_git.commands.landing.members import Member, lined_up
 from decapod_git.commands.landing.queue import Request, Ticket
-from decapod_git.commands.landing.work import Work
 from decapod_git.commands.proving import proof, unproven
 from decapod_git.commands.proving.proof import Proof
-from decapod_git.errors import BadInput, Fault, Refusal, Step
+from decapod_git.errors import BadInput, Fault, Refusal
 from decapod_git.judge.case import Case, Destination
 from decapod_git.judge.verdict import judge
 from decapod_git.reports import Report
@@ -37,18 +37,6 @@ from decapod_git.text import count, some
 # How long the head of the queue waits for landers that have begun, but not yet said what they want.
 _GATHERING_SECONDS = 3
 _POLL_SECONDS = 0.05
-
-
-class Member(NamedTuple):
-    """`case` is about this change alone, as merged onto those before it."""
-
-    ticket: Ticket
-    work: Work
-    case: Case
-
-    @property
-    def commit(self) -> str:
-        return self.case.change.commit
 
 
 class Batch(NamedTuple):
@@ -76,57 +64,6 @@ def _waiting(session: Session, own: Ticket) -> list[tuple[Ticket, Request]]:
     return waiting
 
 
-def _work_of(session: Session, request: Request) -> Work | None:
-    """None if it is no longer the verified work that was asked for."""
-    task = None
-    if request.task:
-        task = lookup.get(session.ledger, request.task)
-        if task is None or task.landed or task.state != "verified" or task.work is None:
-            return None
-        if task.work.tree != session.repo.tree_of(request.commit):
-            return None
-    return Work(
-        name=request.name,
-        commit=request.commit,
-        branch=request.branch,
-        task=task,
-        has_landed=False,
-        retry=Step("land", "Land it again.", {"id": request.name}),
-        message=request.message,
-        author=request.author,
-    )
-
-
-def _member(session: Session, ticket: Ticket, request: Request, tip: str) -> Member | None:
-    """None if it has to land alone, or be refused."""
-    work = _work_of(session, request)
-    if work is None:
-        return None
-    task = work.task
-    has_gates_to_run = task is not None and bool(task.gates) and request.runs_task_gates
-    if task and has_gates_to_run and not proving.may_run_gates_of(session.caller, task):
-        return None
-    try:
-        merged = merging.onto(session.caller, work, tip)
-        originals = merging.originals(session.clone, [work])
-        change = Change(session.clone, merged, tip, originals=originals)
-        case = Case(
-            change,
-            Destination.PROTECTED_BRANCH,
-            request.asker,
-            task,
-            is_merge=True,
-            runs_task_gates=has_gates_to_run,
-            local_tip=tip,
-        )
-        # Those behind a change of policy are judged by the new one.
-        if change.is_empty or change.policy_edit or judge(case).obstacle:
-            return None
-    except (Refusal, BadInput):
-        return None
-    return Member(ticket, work, case)
-
-
 def _whole(session: Session, members: list[Member]) -> Case:
     tip = members[-1].commit
     originals = merging.originals(session.clone, [member.work for member in members])
@@ -137,23 +74,6 @@ def _whole(session: Session, members: list[Member]) -> Case:
         local_tip=session.trunk.newest(),
         batch=[member.case for member in members],
     )
-
-
-def _lined_up(session: Session, waiting: list[tuple[Ticket, Request]]) -> list[Member]:
-    """As many as are worth a run: half of them, if some together are known to fail."""
-    tip = session.trunk.newest()
-    members: list[Member] = []
-    for ticket, request in waiting:
-        member = _member(session, ticket, request, tip)
-        if member is None and not members:
-            return []
-        if member is None:
-            continue
-        members.append(member)
-        if proving.has_failed(member.case):
-            return members[: len(members) // 2]
-        tip = member.commit
-    return members
 
 
 def _may_be_batched(session: Session) -> bool:
@@ -183,7 +103,7 @@ def proven(session: Session, own: Ticket, *, pushing: bool) -> Batch | None:
     if len(waiting) < 2 or not _may_be_batched(session):
         return None
     session.ledger.refresh()
-    members = _lined_up(session, waiting[: batch_size.most(session.repo)])
+    members = lined_up(session, waiting[: batch_size.most(session.repo)])
     while len(members) > 1:
         try:
             if not pushing:

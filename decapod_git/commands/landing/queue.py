@@ -20,7 +20,10 @@ _ANSWER = ".answer"
 
 
 class Request(Struct, frozen=True):
-    """What another lander has to know to land it. `author` is the asker's, as git writes one."""
+    """What another lander has to know to land it.
+
+    `author` is the asker's, as git writes one, and `folder` the worktree that they asked in.
+    """
 
     name: str
     asker: str
@@ -31,6 +34,7 @@ class Request(Struct, frozen=True):
     push: bool
     message: str | None
     author: str | None
+    folder: bytes
     runs_task_gates: bool
     may_join_a_batch: bool
 

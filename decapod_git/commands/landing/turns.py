@@ -1,5 +1,6 @@
 """Waiting in the queue until another lander has landed the work, or the turn comes."""
 
+import os
 import random
 import time
 from collections.abc import Iterator
@@ -39,9 +40,16 @@ def _request(session: Session, ticket: Ticket, work: Work, remote: str | None) -
         push=remote is not None,
         message=work.message,
         author=landing_work.author(session.repo),
+        folder=os.fsencode(session.repo.path),
         runs_task_gates=task is not None and proving.may_run_gates_of(session.caller, task),
         may_join_a_batch=not work.has_landed and not session.trunk.protects(work.branch),
     )
+
+
+def _outlast_the_workspace(session: Session) -> None:
+    """It may be removed during the wait, as by a `workspace prune` once the work has landed."""
+    if not session.repo.path.exists():
+        session.caller.step_out()
 
 
 def land(
@@ -53,6 +61,7 @@ def land(
     told_place = None
     last_seen_taken = time.monotonic()
     while (answer := ticket.answer) is None:
+        _outlast_the_workspace(session)
         watch.tick()  # first, so that a lander that was stopped does not take a free turn
         ahead = queue.ahead_of(session.repo, ticket)
         if files.is_locked(turn_file):
@@ -65,6 +74,7 @@ def land(
             session.progress.say(f"Number {ahead + 1} in the queue to land")
             told_place = ahead
         time.sleep(min(_SLOWEST_POLL_SECONDS, _POLL_SECONDS * (ahead + 1)))
+    _outlast_the_workspace(session)
     session.ledger.refresh()
     return msgspec.json.decode(answer, type=Landed)
 
@@ -94,6 +104,7 @@ def _turn_among_clones(session: Session, remote: str | None) -> Iterator[None]:
 
 def _catch_up(session: Session, work: Work, remote: str | None) -> Work:
     """Much may have happened during the wait. A lander that was killed may even have landed it."""
+    _outlast_the_workspace(session)
     session.ledger.refresh()
     session.clone.reread_trunk()
     if remote:
