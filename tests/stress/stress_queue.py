@@ -1,0 +1,27 @@
+"""The first lander of a queue is killed at each of its steps in turn."""
+
+import subprocess
+import traceback
+
+import pytest
+
+from support import killed_landers
+
+
+@pytest.mark.parametrize("clones", ["one", "three"])
+def test_a_lander_is_killed_at_every_step(tmp_path, private_home, released, clones):
+    if clones == "one":
+        scene = killed_landers.in_one_clone(tmp_path, private_home)
+    else:
+        scene = killed_landers.in_three_clones(tmp_path, private_home, released)
+    steps = scene.play("never")
+    print(f"\n{len(steps)} steps")
+    failed = []
+    for step in steps:
+        try:
+            assert scene.play(step)[-1] == step, "it did not come to that step"
+        except (AssertionError, subprocess.TimeoutExpired):
+            print(f"Killed {step}:\n{traceback.format_exc()}", flush=True)
+            failed.append(step)
+    assert failed == []
+    print(f"killed at each of the {len(steps)}; nothing lost, landed twice or unproven")
