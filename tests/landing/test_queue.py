@@ -5,16 +5,12 @@ import signal
 import pytest
 
 from support import landers, waiting
-from support.landers import answer_of, join, land_at_once, runs, turn_taken, verified
+from support.landers import answer_of, join, land_at_once, runs, statuses, turn_taken, verified
 
 
 @pytest.fixture
 def project(copy_of):
     return copy_of("queue", landers.build)
-
-
-def statuses(answers):
-    return [answer.status for answer in answers]
 
 
 def test_one_run_and_one_move_land_them_all(project, private_home):
@@ -143,7 +139,7 @@ def test_work_that_is_withdrawn_during_the_run_does_not_land(project, private_ho
     waiting.until((private_home / "runs").read_text)
     if how == "stopped":
         waiting_landers[1].send_signal(signal.SIGINT)
-        waiting_landers[1].wait()
+        waiting_landers[1].wait(landers.PATIENCE)
     else:
         project.ok("reject", works[1].id, "--reason", "No")
     (private_home / "hold").unlink()
@@ -187,7 +183,7 @@ def test_clones_take_turns_and_a_dead_one_loses_its_turn(project, private_home):
 
     killed = until_it_runs(later)
     killed.kill()
-    killed.communicate()
+    killed.communicate(timeout=landers.PATIENCE)
     (private_home / "hold").unlink()
     assert project.remote.git("for-each-ref", "refs/decapod-turn")
     other.git("config", "decapod.turnLease", "1s")
