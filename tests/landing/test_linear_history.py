@@ -229,13 +229,17 @@ def test_a_branch_cannot_shed_the_gates_or_the_review_of_a_task(squashing):
     assert project.rev("main") == before
 
 
-@pytest.mark.parametrize("style", ["squash", "rebase"])
-def test_a_server_that_never_sees_the_branches_finds_their_evidence(plain, style):
+def demand_evidence(plain, style):
     plain.commit({"tests/run.sh": "for test in tests/*_test.sh; do sh $test || exit; done\n"})
     plain.commit({"tests/app_test.sh": "true\n"})
     gate = '[[gate]]\nname = "tests"\nrun = "sh tests/run.sh"\n'
     plain.adopt(f'merge = "{style}"\nevidence = "required"\n{gate}').publish().ok("sync")
     plain.remote.ok("init", "--server")
+
+
+@pytest.mark.parametrize("style", ["squash", "rebase"])
+def test_a_server_that_never_sees_the_branches_finds_their_evidence(plain, style):
+    demand_evidence(plain, style)
     works = []
     for name, kind in zip("abcd", ["refactor", "fix", "refactor", "fix"], strict=True):
         work = plain.by(name).work({f"src/{name}.py": "x = 1\n"}, "--kind", kind)
@@ -255,6 +259,19 @@ def test_a_server_that_never_sees_the_branches_finds_their_evidence(plain, style
     plain.git("switch", "--create", "bare")
     plain.commit({"src/bare.py": "x = 1\n"})
     plain.refused("evidence_required", "land")
+
+
+def test_work_whose_base_the_server_never_gets_is_shown_the_way(plain):
+    demand_evidence(plain, "squash")
+    plain.by("a").verified({"src/a.py": "x = 1\n"}, "--kind", "refactor").ok("land")
+    work = plain.by("b").verified({"src/b.py": "x = 2\n"}, "--kind", "refactor")
+    move_remote(plain, {"README.md": "Hello\n"})
+    plain.ok("land", "main", "--push")
+    assert work.refused("verification_required", "land", "--push").ops[0] == "workspace.update"
+    work.ok("workspace", "update")
+    work.ok("done")
+    work.ok("land", "--push")
+    assert log(plain, "%T", "main~3")[-1] == plain.remote.rev("main^{tree}")
 
 
 def test_a_stacked_task_follows_its_base_and_never_brings_it(squashing):

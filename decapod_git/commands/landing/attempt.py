@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from decapod_git.commands import by_pull_request
 from decapod_git.commands.landing import batch_size, copies, merging, proving, trunk_move, verified
-from decapod_git.commands.landing.work import Work, with_a_message
-from decapod_git.errors import Refusal
+from decapod_git.commands.landing.work import Work, steps_to_update, with_a_message
+from decapod_git.errors import Refusal, Step
 from decapod_git.git import branches, history, transport
 from decapod_git.reports import Report
 from decapod_git.subsystems.caller.identity import Caller
@@ -44,6 +44,22 @@ def _needs_proof(trunk: Trunk, work: Work, merged: str) -> bool:
     return work.task is None and work.branch == trunk.name and trunk.remote is not None
 
 
+def _began_on_a_rebased_commit(session: Session, work: Work, merged: str) -> bool:
+    """The server then lacks what it needs to find the task's evidence."""
+    if work.task is None or work.task.work is None or work.task.work.base is None:
+        return False
+    if work.has_landed or not merging.is_linear(session.clone):
+        return False
+    return not history.is_ancestor(session.repo, work.task.work.base, merged)
+
+
+def _steps_to_begin_on_the_remote(session: Session, work: Work) -> list[Step]:
+    trunk = session.trunk
+    if len(trunk.newest_tips) == 1:
+        return steps_to_update(session.caller, work)
+    return [Step("land", "Push the earlier landings first.", {"id": trunk.name, "push": True})]
+
+
 def _push(session: Session, work: Work, remote: str, merged: str) -> bool:
     """False if the remote's trunk has moved."""
     trunk = session.trunk
@@ -60,6 +76,8 @@ def _push(session: Session, work: Work, remote: str, merged: str) -> bool:
         is_worded_here = trunk.rules.policy.merge != "rebase"
         if is_worded_here and merged not in (work.commit, trunk.local):  # it may mind our message
             steps.append(with_a_message(work))
+        if _began_on_a_rebased_commit(session, work, merged):
+            steps[:0] = _steps_to_begin_on_the_remote(session, work)
         raise Refusal(
             "verification_required",
             f"{refused.message}\nThe local {trunk.name} was not moved.",

@@ -42,7 +42,7 @@ def landed_part(clone: Clone, tip: str, commit: str) -> str | None:
     as_squashed = history.patch_ids(repo, [(one, fork) for one in own])
     as_rebased = history.patch_ids(repo, history.with_parents(repo, own))
     for one in own:
-        patches = {as_squashed.get(one), as_rebased.get(one)} & by_patch.keys()
+        patches = {as_squashed.get(one, ""), as_rebased.get(one, "")} & by_patch.keys()
         # A patch id does not show where the lines went, or that the commits below came too.
         if any(history.contains_change(repo, by_patch[patch], one) for patch in patches):
             return one

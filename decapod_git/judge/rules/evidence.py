@@ -84,7 +84,7 @@ def _tasks_to_look_for(change: Change) -> list[Task]:
             return []
         condition += " AND kind IN ('fix', 'feature')"
     found = {task.id: task for task in tasks.where(change.ledger, condition)}
-    for commit in history.commits(change.repo, change.commit, [change.base]):
+    for commit in sorted(change.arriving):
         if proven := proofs.proven_commit(change.ledger, commit):
             found |= {task.id: task for task in tasks.load(change.ledger, proven.tasks)}
     return list(found.values())
