@@ -30,6 +30,15 @@ def wait_step(task: "Task") -> Step:
     return Step("sync", f"Once the pull request of {task.id} is merged: learn of that.")
 
 
+def ask_the_forge(clone: Clone, holder: str | None = None) -> list[Step]:
+    """Nothing else tells of a review or a merge. A first `sync` would also begin to share."""
+    from decapod_git.subsystems.todo import pull_requests
+
+    if not clone.repo.home or not pull_requests.any_open(clone.ledger, holder):
+        return []
+    return [Step("sync", "Learn whether a pull request has been reviewed or merged.")]
+
+
 def publish_command(clone: Clone) -> str:
     if "open" in publish_step(clone, {}).params:
         return "workspace publish --open"
@@ -50,7 +59,7 @@ def is_published(clone: Clone, task: "Task") -> bool:
 
 
 def _in_place_of(clone: Clone, land: Step) -> Step | None:
-    from decapod_git.subsystems.todo import lookup
+    from decapod_git.subsystems.todo import lookup, pull_requests
 
     named = land.params.get("id")
     if named is None:
@@ -60,6 +69,10 @@ def _in_place_of(clone: Clone, land: Step) -> Step | None:
         task = lookup.get(clone.ledger, str(named))
     if task is None or task.landed:  # it would only push the trunk
         return None
+    if pull_requests.is_turned_down(task):
+        return Step(
+            "review", "Its pull request was closed: it waits for a person.", {"id": task.id}
+        )
     if is_published(clone, task):
         return wait_step(task)
     return publish_step(clone, {"id": task.id}, land.cwd)

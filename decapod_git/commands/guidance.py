@@ -82,6 +82,8 @@ def _has_others_commits(clone: Clone, branch: str, head: str) -> bool:
         return False
     from decapod_git.subsystems.workspace import published
 
+    if published.replaced(clone, branch, head):
+        return True
     return bool(published.others_commits(clone, branch, head))
 
 
@@ -227,6 +229,10 @@ def next_steps(caller: Caller, home: Home) -> list[Step]:
     for task in lookup.where(clone.ledger, condition, caller.name, limit=_MOST_OWN_TASKS):
         steps += _for_held_task(caller, task)
     steps += _new_work(clone.ledger, home, caller.name)
+    if all(step.op != "sync" for step in steps):
+        holder = caller.name if caller.is_agent else None
+        # Never first: an agent that takes each first step would only ever ask.
+        steps[1:1] = by_pull_request.ask_the_forge(clone, holder)
     if not caller.is_agent:
         steps = [*_finish_setting_up(clone), *_with_review(caller, steps), *_begin_sharing(clone)]
     steps += _land_for_others(clone, caller.name)

@@ -12,15 +12,38 @@ def _was_our_tip(repo: Repo, branch: str, commit: str) -> bool:
     return commit in (earlier or "").split()
 
 
-def _first_seen_in_a_fetch(repo: Repo, remote: str, branch: str, floor: list[str]) -> set[str]:
+def _moves(repo: Repo, remote: str, branch: str) -> list[tuple[str, str]]:
+    """Each tip that the remote's branch was seen at, and how it was seen. The newest is first."""
     tracking = f"refs/remotes/{remote}/{branch}"
     log = repo.git(
         "log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", tracking, "--"
     )
+    lines = [line.partition(" ") for line in log.splitlines()]
+    return [(tip, how) for tip, _, how in lines]
+
+
+def replaced_by_others(
+    repo: Repo, remote: str, branch: str, pushed: str, ours: str, trunk_tips: list[str]
+) -> str | None:
+    """The newest commit of `ours` that someone has forced off the remote's branch since our push.
+
+    None if `ours` has been merged with what they put in its place.
+    """
+    for tip, how in _moves(repo, remote, branch):
+        shared = history.merge_base(repo, tip, ours)
+        if shared and history.commits(repo, shared, [pushed, *trunk_tips]):
+            is_rewound = history.is_ancestor(repo, pushed, shared)
+            if is_rewound or not history.is_ancestor(repo, pushed, ours):
+                return shared
+        if how == BY_PUSH:
+            break
+    return None
+
+
+def _first_seen_in_a_fetch(repo: Repo, remote: str, branch: str, floor: list[str]) -> set[str]:
     known = list(floor)
     fetched: set[str] = set()
-    for line in reversed(log.splitlines()):
-        tip, _, how = line.partition(" ")
+    for tip, how in reversed(_moves(repo, remote, branch)):
         if how != BY_PUSH:
             fetched.update(history.commits(repo, tip, known))
         known.append(tip)

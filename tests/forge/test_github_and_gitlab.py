@@ -1,5 +1,7 @@
 """The same pull requests on GitHub and GitLab, played against local stand-ins."""
 
+import time
+
 import pytest
 
 from decapod_git.git.repo import Repo
@@ -152,6 +154,23 @@ def test_only_a_last_verdict_that_stands_from_someone_with_a_say_counts(either, 
         either.push_to(pull, {"later.txt": "1\n"})
         either.follow_branch(pull)
         assert forge.reviews(1) == [review]
+
+
+def test_single_comments_on_lines_go_with_their_authors_request(either, connect):
+    either.project.remote.git("branch", "topic", "main")
+    pull = either.add("By hand", None, "topic")
+    either.comment_on_lines(pull, [("a.txt", 1, "Settled.")])
+    either.approve(pull)
+    either.comment_on_lines(pull, [("a.txt", 2, "Before.")])
+    either.request_changes(pull, "No.", [("a.txt", 3, "With it.")])
+    time.sleep(1.1)  # GitHub's times are in whole seconds
+    either.comment_on_lines(pull, [("a.txt", 4, "Run this.")], by="stranger")
+    either.comment_on_lines(pull, [("a.txt", 5, "After.")])
+    with connect(either) as forge:
+        (review,) = forge.reviews(1)
+    assert [comment.text for comment in review.comments] == ["Before.", "With it."]
+    (later,) = review.afterthoughts
+    assert later.comments == [LineComment("a.txt", 5, "rev", "After.")]
 
 
 def test_the_open_one_is_found_or_else_the_last_to_end_as_sync_sees_it(either, connect):

@@ -11,18 +11,23 @@ from decapod_git.subsystems.workspace import published, steps
 def _require_nothing_lost(caller: Caller, task: Task | None, commit: str, branch: str) -> None:
     clone = caller.clone
     theirs = published.others_commits(clone, branch, commit)
-    if not theirs:
+    where = f"{branch} on {clone.repo.default_remote}"
+    if task and published.replaced(clone, branch, commit):
+        problem = f"Someone has rewritten {where}, and this work has commits that they took out."
+        why = "Go on from their version."
+    elif theirs:
+        problem = f"{where} has {published.described(clone, theirs)} that this work lacks."
+        why = "Take those commits in."
+    else:
         return
-    why = "Take those commits in."
     offered = [Step("workspace.update", why)]
     if task:
         offered = steps.in_workspace_of(caller, task, "workspace.update", why)
         offered.append(Step("todo.show", "See who holds it.", {"id": task.id}))
     raise Refusal(
         "merge_conflict",
-        f"{branch} on {clone.repo.default_remote} has {published.described(clone, theirs)} "
-        "that this work lacks. Nothing was pushed.",
-        "Take them in with `git decapod workspace update`, prove the result, and publish again.",
+        f"{problem} Nothing was pushed.",
+        "Take that in with `git decapod workspace update`, prove the result, and publish again.",
         offered,
         evidence={"branch": branch, "commits": theirs},
     )
@@ -30,6 +35,9 @@ def _require_nothing_lost(caller: Caller, task: Task | None, commit: str, branch
 
 def push(session: Session, task: Task | None, remote: str, commit: str, branch: str) -> None:
     repo = session.repo
+    if branch in session.trunk.branches.remote:
+        # If a reviewer only dropped its last commits, git would put them back without a word.
+        published.refresh(session, [branch])
     _require_nothing_lost(session.caller, task, commit, branch)
     replacing = session.trunk.branches.remote.get(branch)
     if replacing and history.is_ancestor(repo, replacing, commit):

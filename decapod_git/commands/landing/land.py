@@ -76,7 +76,8 @@ def land(
         ),
     ] = False,
 ) -> Reply[Landing]:
-    """Merge into the trunk. The merged tree is proven first, together with others that wait."""
+    """Merge into the trunk. The merged tree is proven first, together with others that wait.
+    Where work lands by pull request, use `workspace publish` instead."""
     hooks.reinstate(session.repo, session.notes)
     report = Report(notes=trunk_move.mend(session.repo, wait=True))
     if set_aside:

@@ -177,9 +177,12 @@ def publish(
             result = _publish_and_open(session, target, remote, report, is_draft=draft)
         else:
             result = _publish(session, target, remote, report)
+    why = "Once it is reviewed, merged or witnessed: learn of that."
+    if not session.repo.home:
+        why += " It also begins to share the ledger."
     steps = [
         *_publish_the_base(session.clone, result.task, result.pull_request, is_opened=open),
-        Step("sync", "Once it is reviewed, merged or witnessed: learn of that."),
+        Step("sync", why),
         claims.other_work(session.ledger),
     ]
     return Reply(result, _account(result), steps, report=report)

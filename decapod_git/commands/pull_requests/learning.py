@@ -68,7 +68,7 @@ def take_in(session: Session, forge: Forge, task: Task, request: Request) -> lis
     if request.state == "merged":
         return _merged(session, forge, task, request, record)
     pull_requests.record_closed(session.ledger, task.id, record, _source(forge, request))
-    if task.settled:
+    if not pull_requests.is_turned_down(lookup.find(session.ledger, task.id)):
         return []
     return [f"The pull request of {task.id} was closed without a merge. It waits for a person."]
 
@@ -133,7 +133,7 @@ def _outcome(session: Session, before: Task, commit: str) -> list[str]:
     if task.landed:
         return [f"{task.id} has landed in {commit[:12]}."]
     if before.settled:
-        return []
+        return [f"{task.id} is closed, but its pull request was merged, in {commit[:12]}."]
     if task.settled:
         return [f"{task.id} was merged while it was not verified, so it is closed without proof."]
     return [

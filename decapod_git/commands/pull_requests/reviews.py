@@ -82,12 +82,38 @@ def _take_in_one(
     )
 
 
+def _take_in_afterthought(
+    session: Session, forge: Forge, task: Task, request: Request, review: Review
+) -> str:
+    """It adds to a request that is still unanswered, and never sends work back by itself."""
+    by = name_of(forge, review.author)
+    reason = _cut(review.text, _MOST_REASON) or "More comments on lines."
+    comments = _comments(forge, review)
+    is_unanswered = task.open_request is not None and task.done_event is None
+    if is_unanswered and task.work and _is_about(session, forge, request, review, task.work):
+        sending_back.record(
+            session.ledger, task.id, by, reason, comments=comments, reviewed_at=review.at
+        )
+    else:
+        text = sending_back.as_a_comment("On the pull request", reason, comments)
+        pull_requests.record_comment(session.ledger, task.id, Source(by, review.at), text)
+    return f"{by} added {count(len(comments), 'comment')} on lines of {task.id}."
+
+
+def _is_new(forge: Forge, task: Task, review: Review) -> bool:
+    return not pull_requests.has_said(task, Source(name_of(forge, review.author), review.at))
+
+
 def take_in(session: Session, forge: Forge, task: Task, request: Request) -> list[str]:
     if task.settled:
         return []
     news = []
     for review in forge.reviews(request.number):
         task = lookup.find(session.ledger, task.id)
-        if not pull_requests.has_said(task, Source(name_of(forge, review.author), review.at)):
+        if _is_new(forge, task, review):
             news.append(_take_in_one(session, forge, task, request, review))
+        for later in review.afterthoughts:
+            task = lookup.find(session.ledger, task.id)
+            if _is_new(forge, task, later):
+                news.append(_take_in_afterthought(session, forge, task, request, later))
     return news

@@ -5,6 +5,7 @@ from decapod_git.commands.review.desk import Desk
 from decapod_git.commands.review.model import Reading
 from decapod_git.errors import Step
 from decapod_git.subsystems.caller.identity import Caller
+from decapod_git.subsystems.todo import pull_requests
 from decapod_git.subsystems.todo.model import HELD, Task
 
 _MOST_TO_READ = 2
@@ -64,6 +65,21 @@ def _to_answer(task: Task) -> list[Step]:
     ]
 
 
+def _after_a_close(caller: Caller, task: Task) -> list[Step]:
+    """Its pull request was closed. A terminal shows three steps."""
+    if caller.is_agent:
+        return []
+    steps = [
+        _with_reason("todo.close", "End it as not wanted.", task),
+        _with_reason("todo.reopen", "Have it begun again.", task),
+    ]
+    if task.done_event:
+        why = "Open a pull request again, or follow one that was reopened."
+        steps.append(Step("workspace.publish", why, {"id": task.id, "open": True}))
+        steps.append(_with_reason("reject", "Have its holder change it, and open another.", task))
+    return steps
+
+
 def _needs_approval(reading: Reading) -> bool:
     return any(obstacle.code == "approval_required" for obstacle in reading.judgement.obstacles)
 
@@ -86,6 +102,8 @@ def after_reading(caller: Caller, reading: Reading) -> list[Step]:
     task = reading.task
     if task.settled:
         return _once_settled(caller, task)
+    if pull_requests.is_turned_down(task):
+        return [*_after_a_close(caller, task), Step("review", "See what else waits.")]
     steps = []
     if task.state in ("claimed", "verified"):
         steps += _to_accept(caller, reading)

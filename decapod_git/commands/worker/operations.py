@@ -5,6 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from decapod_git.commands import by_pull_request
 from decapod_git.commands.landing import divergence
 from decapod_git.commands.worker import command, job, pool
 from decapod_git.errors import BadInput, Refusal, Step
@@ -101,6 +102,7 @@ def _steps(session: Session, result: Work, orders: job.Orders) -> list[Step]:
         steps += divergence.ways_out(session.clone)
     steps += [Step("land", "Land it.", {"id": task_id}) for task_id in verified[:_MOST_LAND_STEPS]]
     steps += _to_redo(session, orders)[:_MOST_REWORK_STEPS]
+    steps += by_pull_request.ask_the_forge(session.clone)
     return [*steps, Step("status", "See where things stand.")]
 
 

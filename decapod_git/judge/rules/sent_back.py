@@ -198,7 +198,7 @@ def finding_for(task: Task, request: ChangeRequest, asker: str) -> Finding:
             steps.append(Step("start", "Take it, to change it.", {"id": task.id}))
     return Finding(
         "changes_requested",
-        f"{feedback.on_request(task, request)}\nThis is still the work that was sent back.",
+        f"{feedback.on_work(task, request)}\nThis is still the work that was sent back.",
         hint,
         steps,
         evidence={

@@ -1,5 +1,6 @@
 """Gitea, and Forgejo, which has the same API."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
 from itertools import islice
@@ -11,7 +12,7 @@ from msgspec import Struct
 from decapod_git import clock
 from decapod_git.git.repo import Repo
 from decapod_git.subsystems.forge.client import Client
-from decapod_git.subsystems.forge.model import Proposal, Request, Review
+from decapod_git.subsystems.forge.model import Proposal, Request, Review, with_remarks
 from decapod_git.subsystems.forge.site import Site
 from decapod_git.subsystems.forge.tokens import Token
 from decapod_git.subsystems.todo.model import LineComment
@@ -62,6 +63,7 @@ class _Review(Struct):
     # Whether its author may write to the project, or is on the branch's list of reviewers.
     official: bool = True
     dismissed: bool = False
+    comments_count: int = 0
 
 
 class _Comment(Struct):
@@ -148,14 +150,24 @@ class Gitea:
     def reviews(self, number: int) -> list[Review]:
         path = f"{self._pulls}/{number}/reviews"
         last_word = {}
+        remarks: dict[str, list[_Review]] = defaultdict(list)
+        since_verdict: dict[str, list[_Review]] = defaultdict(list)
         everything = self.client.pages(path, _Review, limit=_PAGE)
         for review in sorted(everything, key=lambda review: (review.submitted_at, review.id)):
-            if review.user and review.state in _VERDICTS:
-                last_word[review.user.login] = review
+            if review.user is None:
+                continue
+            author = review.user.login
+            if review.state in _VERDICTS:
+                last_word[author] = review
+                remarks[author] = since_verdict.pop(author, [])
+            elif review.state == "COMMENT" and review.comments_count:
+                since_verdict[author].append(review)
         standing = []
         for author, review in last_word.items():
             if review.state == "REQUEST_CHANGES" and review.official and not review.dismissed:
-                standing.append(self._with_comments(path, author, review))
+                theirs = remarks[author] + since_verdict[author]
+                said = [self._with_comments(path, author, one) for one in theirs]
+                standing.append(with_remarks(self._with_comments(path, author, review), said))
         return sorted(standing, key=lambda review: review.at)
 
     def _with_comments(self, path: str, author: str, review: _Review) -> Review:

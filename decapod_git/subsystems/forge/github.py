@@ -10,7 +10,7 @@ from msgspec import Struct
 from decapod_git import clock
 from decapod_git.git.repo import Repo
 from decapod_git.subsystems.forge.client import Client, Refused
-from decapod_git.subsystems.forge.model import Proposal, Request, Review, newest
+from decapod_git.subsystems.forge.model import Proposal, Request, Review, newest, with_remarks
 from decapod_git.subsystems.forge.site import Site
 from decapod_git.subsystems.forge.tokens import Token
 from decapod_git.subsystems.todo.model import LineComment, PullRequestState
@@ -113,6 +113,31 @@ def _line(comment: _Comment) -> int | None:
     return comment.original_line
 
 
+def _review(author: str, review: _Review, everyones: list[_Comment]) -> Review:
+    assert review.submitted_at
+    theirs = [one for one in everyones if one.pull_request_review_id == review.id]
+    return Review(
+        author=author,
+        at=clock.stamp(review.submitted_at),
+        text=review.body or "",
+        commit=review.commit_id,
+        comments=[LineComment(one.path, _line(one), author, one.body) for one in theirs],
+    )
+
+
+def _remarks(submitted: list[_Review], request: _Review) -> list[_Review]:
+    """A comment that is made by itself is a review too. Those since its author's verdict before."""
+    remarks = []
+    for review in submitted:
+        if review.user != request.user or review.id == request.id:
+            continue
+        if review.state in _VERDICTS:
+            remarks = []
+        else:
+            remarks.append(review)
+    return remarks
+
+
 def _owner(project: str) -> str:
     return project.partition("/")[0]
 
@@ -165,29 +190,24 @@ class GitHub:
         return _request(self.client.get(f"{self._pulls}/{number}", _Pull))
 
     def reviews(self, number: int) -> list[Review]:
-        standing = self._standing(number)
+        listed = self.client.pages(f"{self._pulls}/{number}/reviews", _Review, per_page=_PAGE)
+        submitted = [review for review in listed if review.submitted_at]
+        submitted.sort(key=lambda review: (review.submitted_at, review.id))
+        standing = self._standing(submitted)
         if not standing:
             return []
         # The list of one review's comments gives places in the diff, and may lack their lines.
         path = f"{self._pulls}/{number}/comments"
         everyones = list(self.client.pages(path, _Comment, per_page=_PAGE))
         reviews = []
-        for author, review in standing.items():
-            assert review.submitted_at
-            theirs = [one for one in everyones if one.pull_request_review_id == review.id]
-            comments = [LineComment(one.path, _line(one), author, one.body) for one in theirs]
-            at = clock.stamp(review.submitted_at)
-            text = review.body or ""
-            reviews.append(
-                Review(author=author, at=at, text=text, commit=review.commit_id, comments=comments)
-            )
+        for author, request in standing.items():
+            remarks = [_review(author, one, everyones) for one in _remarks(submitted, request)]
+            reviews.append(with_remarks(_review(author, request, everyones), remarks))
         return sorted(reviews, key=lambda review: review.at)
 
-    def _standing(self, number: int) -> dict[str, _Review]:
-        everything = self.client.pages(f"{self._pulls}/{number}/reviews", _Review, per_page=_PAGE)
-        submitted = [review for review in everything if review.submitted_at]
+    def _standing(self, submitted: list[_Review]) -> dict[str, _Review]:
         last_word = {}
-        for review in sorted(submitted, key=lambda review: (review.submitted_at, review.id)):
+        for review in submitted:
             if review.user and review.state in _VERDICTS:
                 last_word[review.user.login] = review
         standing = {}

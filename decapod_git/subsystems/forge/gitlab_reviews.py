@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from decapod_git import clock
 from decapod_git.subsystems.forge.client import Client, Refused
-from decapod_git.subsystems.forge.model import Review
+from decapod_git.subsystems.forge.model import Review, with_remarks
 from decapod_git.subsystems.todo.model import LineComment
 
 _PAGE = 100
@@ -69,6 +69,7 @@ class _Version(Struct):
 class _Verdict(NamedTuple):
     note: _Note
     remarks: list[_Note]
+    later: list[_Note]
 
 
 def standing(client: Client, project_id: int, number: int) -> list[Review]:
@@ -94,10 +95,10 @@ def _last_verdicts(notes: list[_Note]) -> list[_Verdict]:
     for note in sorted(notes, key=lambda note: (note.created_at, note.id)):
         if note.system:
             if note.body in (_REQUESTED, _APPROVED):
-                last_word[note.author] = _Verdict(note, remarks.pop(note.author, []))
+                last_word[note.author] = (note, remarks.pop(note.author, []))
         elif not (note.internal or note.confidential):  # anyone who can fetch reads the ledger
             remarks[note.author].append(note)
-    return list(last_word.values())
+    return [_Verdict(note, before, remarks[note.author]) for note, before in last_word.values()]
 
 
 def _has_a_say(client: Client, project_id: int, user: _User) -> bool:
@@ -117,11 +118,11 @@ def _commit_at(moment: datetime, versions: list[_Version]) -> str | None:
     return max(earlier, key=lambda version: version.id).head_commit_sha
 
 
-def _review(request: _Verdict, versions: list[_Version]) -> Review:
-    author = request.note.author.username
+def _as_review(note: _Note, remarks: list[_Note], versions: list[_Version]) -> Review:
+    author = note.author.username
     paragraphs = []
     comments = []
-    for remark in request.remarks:
+    for remark in remarks:
         if place := remark.position:
             path = place.new_path or place.old_path or ""
             comments.append(LineComment(path, place.new_line, author, remark.body))
@@ -129,8 +130,13 @@ def _review(request: _Verdict, versions: list[_Version]) -> Review:
             paragraphs.append(remark.body)
     return Review(
         author=author,
-        at=clock.stamp(request.note.created_at),
+        at=clock.stamp(note.created_at),
         text="\n\n".join(paragraphs),
-        commit=_commit_at(request.note.created_at, versions),
+        commit=_commit_at(note.created_at, versions),
         comments=comments,
     )
+
+
+def _review(request: _Verdict, versions: list[_Version]) -> Review:
+    later = [_as_review(note, [note], versions) for note in request.later]
+    return with_remarks(_as_review(request.note, request.remarks, versions), later)

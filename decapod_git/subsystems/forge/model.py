@@ -3,6 +3,7 @@
 from typing import NamedTuple, Protocol
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from decapod_git.subsystems.forge.site import Site
 from decapod_git.subsystems.todo.model import LineComment, PullRequestState
@@ -45,13 +46,33 @@ def newest(requests: list[Request]) -> Request | None:
 
 
 class Review(Struct, frozen=True, kw_only=True):
-    """A request for changes. `commit` is what its author saw, if the forge says."""
+    """A request for changes. `commit` is what its author saw, if the forge says.
+
+    `afterthoughts` are the comments on lines that they have made since, oldest first.
+    """
 
     author: str
     at: str
     text: str
     commit: str | None
     comments: list[LineComment]
+    afterthoughts: list["Review"] = []
+
+
+def with_remarks(request: Review, remarks: list[Review]) -> Review:
+    """Add the comments on lines that its author made one by one, since their verdict before."""
+    comments = []
+    later: dict[str, Review] = {}
+    for remark in sorted(remarks, key=lambda remark: remark.at):
+        if remark.at <= request.at:
+            comments += remark.comments
+        elif known := later.get(remark.at):  # the ledger tells them apart by author and time
+            later[remark.at] = replace(known, comments=known.comments + remark.comments)
+        elif remark.comments:
+            later[remark.at] = remark
+    return replace(
+        request, comments=comments + request.comments, afterthoughts=list(later.values())
+    )
 
 
 class Forge(Protocol):

@@ -11,7 +11,7 @@ from decapod_git.secret_formats import mask
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.declare import MOST_TEXT, Reason, Reply, TaskId, about
 from decapod_git.subsystems.session import Session
-from decapod_git.subsystems.todo import claims, events, lookup, render
+from decapod_git.subsystems.todo import claims, events, lookup, pull_requests, render
 from decapod_git.subsystems.todo import dependents as waiting
 from decapod_git.subsystems.todo.dependents import Choice
 from decapod_git.subsystems.todo.model import FINISHED, Task
@@ -143,6 +143,8 @@ def close(
         held=[other.id for other in plan.hold],
         closed=[other.id for other in plan.close],
     )
+    for closed in lookup.load(ledger, [before.id, *result.closed]):
+        session.notes.extend(pull_requests.left_open(closed))
     steps = _after_closing(session.caller, result, reason, choice)
     return Reply(result, _account(ledger, result), steps)
 
@@ -208,6 +210,7 @@ def reopen(
     ledger.write(TODO, session.actor, emit)
     session.home.push()
     task = lookup.find(ledger, task_id)
+    session.notes.extend(pull_requests.left_open(task))
     steps = [Step("todo.show", "See whether it is ready.", {"id": task.id})]
     held = [other for other in waiting.of(ledger, task) if other.escalation and not other.holder]
     for other in held[:_MOST_OFFERED]:

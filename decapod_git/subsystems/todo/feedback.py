@@ -14,6 +14,7 @@ _NAME_WIDTH = 60
 _REASON_WIDTH = 500
 _PLACE_WIDTH = 200
 _MOST_TOLD = 3
+_MOST_REQUESTS = 10
 _MOST_LINE_COMMENTS = 20
 
 
@@ -39,11 +40,31 @@ def on_request(task: Task, request: ChangeRequest) -> str:
     return "\n".join(lines)
 
 
+def _of_the_same_work(task: Task, request: ChangeRequest) -> list[ChangeRequest]:
+    """Without those that an approval has lifted since."""
+    said = {(request.by, request.at)}
+    for comment in reversed(task.comments):
+        if comment.kind == "approval":
+            break
+        said.add((comment.author, comment.at))
+    return [one for one in task.sent_back if one.tree == request.tree and (one.by, one.at) in said]
+
+
+def on_work(task: Task, request: ChangeRequest) -> str:
+    """That request, and any others of the same work: on a forge, several people may say no."""
+    alike = _of_the_same_work(task, request)
+    # The first has the verdict, where later ones may only add to it.
+    lines = [on_request(task, one) for one in alike[:_MOST_REQUESTS]]
+    if others := alike[_MOST_REQUESTS:]:
+        lines.append(f"`git decapod todo show {task.id}` has {count(len(others), 'more request')}.")
+    return "\n".join(lines)
+
+
 def sentences(task: Task) -> list[str]:
     """What whoever works on the task has yet to answer."""
     found = []
     if request := task.open_request:
-        found.append(on_request(task, request))
+        found.append(on_work(task, request))
     if task.reopened and task.state not in FINISHED:
         quote = _quoted(task, task.reopened.by, task.reopened.reason)
         found.append(f"{task.id} was reopened by {quote}")
@@ -74,6 +95,6 @@ def remind(caller: Caller, notes: Notes, refusal: Refusal) -> None:
         if not ledger.has(TODO.name):
             return
         held = lookup.where(ledger, "id IN sent_back AND +holder = ?", caller.name)
-        waiting = [on_request(task, task.open_request) for task in held if task.open_request]
+        waiting = [on_work(task, task.open_request) for task in held if task.open_request]
         untold = [sentence for sentence in waiting if sentence not in refusal.message]
         notes.extend(untold[:_MOST_TOLD])

@@ -14,6 +14,7 @@ from decapod_git.ledger.store import Ledger, Transaction
 from decapod_git.subsystems.todo import events, lookup
 from decapod_git.subsystems.todo.model import PullRequest, Task, Work
 from decapod_git.subsystems.todo.stream import TODO
+from decapod_git.text import one_line
 
 _Emit = Callable[[Event], str]
 _CLOSED = "Its pull request was closed without being merged"
@@ -29,6 +30,31 @@ class Source(NamedTuple):
 def in_state(ledger: Ledger, state: str) -> list[Task]:
     """The tasks with an `open` pull request, or one that was `merged` and has not landed."""
     return lookup.where(ledger, "id IN (SELECT task FROM pull_requests WHERE state = ?)", state)
+
+
+def any_open(ledger: Ledger, holder: str | None = None) -> bool:
+    """Whether an unfinished task has an open pull request; with `holder`, one of theirs."""
+    condition = "id IN (SELECT task FROM pull_requests WHERE state = 'open') AND holder IS NOT NULL"
+    condition += " AND NOT landed"
+    if holder is None:
+        return bool(lookup.where(ledger, condition, limit=1))
+    return bool(lookup.where(ledger, f"{condition} AND holder = ?", holder, limit=1))
+
+
+def is_turned_down(task: Task) -> bool:
+    """Whether its pull request was closed, and no person has answered that yet."""
+    return (task.escalation or "").startswith(_CLOSED)
+
+
+def left_open(task: Task) -> list[str]:
+    """A note for whoever ends the work that the pull request has."""
+    request = task.pull_request
+    if request is None or request.state != "open" or task.landed:
+        return []
+    return [
+        f"The pull request of {task.id} is still open, and can be merged. "
+        f"If it is not wanted, close it there: {one_line(request.url)}"
+    ]
 
 
 def has_said(task: Task, source: Source) -> bool:
@@ -61,8 +87,7 @@ def record_open(ledger: Ledger, actor: str, task_id: str, request: PullRequest) 
         if request.commit:
             text += f", at {request.commit[:12]}"
         transaction.emit(events.Commented(task.id, f"{text}.", pull_request=request))
-        has_waited = (task.escalation or "").startswith(_CLOSED)
-        if has_waited and task.state == "verified" and task.claim and task.done_event:
+        if is_turned_down(task) and task.state == "verified" and task.claim and task.done_event:
             # Saying again what is so already is the one way to end a wait and keep the proof.
             claim = task.claim.id
             transaction.emit(
@@ -82,11 +107,28 @@ def record_comment(ledger: Ledger, task_id: str, source: Source, text: str) -> N
     _write(ledger, task_id, source, text, decide)
 
 
+def _was_reopened_since(ledger: Ledger, task: Task, url: str) -> bool:
+    """Whether the task has had a new start since it last published to that pull request."""
+    was_open = False
+    is_reopened = False
+    for event in _history(ledger, task).values():
+        if isinstance(event, events.Reopened):
+            is_reopened = was_open
+        request = event.pull_request if isinstance(event, events.Commented) else None
+        if request and (request.url, request.state) == (url, "open"):
+            was_open = True
+            is_reopened = False
+    return is_reopened
+
+
 def record_closed(ledger: Ledger, task_id: str, request: PullRequest, source: Source) -> None:
     text = f"Pull request {request.url} was closed."
 
     def decide(task: Task, emit: _Emit) -> None:
         if is_recorded(task, request.url, request.state):
+            return
+        if _was_reopened_since(ledger, task, request.url):  # it is tidied away, and no verdict
+            emit(events.Commented(task.id, text, pull_request=request))
             return
         claim = task.claim.id if task.claim else None
         emit(events.Commented(task.id, text, pull_request=replace(request, closed_under=claim)))
@@ -136,16 +178,22 @@ def _land(ledger: Ledger, task: Task, request: PullRequest, commit: str, emit: _
     emit(events.Landed(task.id, work.commit, commit, was_reverted))
 
 
+def _history(ledger: Ledger, task: Task) -> dict[str, Event]:
+    """The task's own events that took effect, by id, oldest first."""
+    found: dict[str, Event] = {}
+    for entry in ledger.log(TODO, task.id):
+        if not entry.rejected and entry.body.get("task") == task.id:
+            found[entry.id] = TODO.event(entry)
+    return found
+
+
 def _last_verification(ledger: Ledger, task: Task) -> tuple[Work, events.Verified] | None:
     """The work that last passed, if the task's gates are still those that it passed."""
     works = {}
     found = None
-    for entry in ledger.log(TODO, task.id):
-        if entry.rejected or entry.body.get("task") != task.id:
-            continue
-        event = TODO.event(entry)
+    for event_id, event in _history(ledger, task).items():
         if isinstance(event, events.Done):
-            works[entry.id] = event.work
+            works[event_id] = event.work
         elif isinstance(event, events.Verified) and event.gates == task.gates:
             found = (works[event.done], event)
     return found

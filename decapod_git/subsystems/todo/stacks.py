@@ -124,7 +124,7 @@ def advice(wait: Wait) -> str:
     if wait.needs_update:
         return "`git decapod workspace update` in its workspace carries its own commits over."
     if wait.is_for_a_landing:
-        return f"Land {wait.base.id}, or wait for that."
+        return f"It can go on once {wait.base.id} is on the trunk."
     return "Wait for that, or do without it: `git decapod workspace update --unstack`."
 
 

@@ -167,6 +167,12 @@ def _take_in_others_commits(session: Session, task: Task | None, message: str | 
         return False
     published.refresh(session, [branch])
     before = clone.commit("HEAD")
+    if task and (replaced := published.replaced(clone, branch, before)):
+        try:
+            restacking.follow_rewrite(session, task, clone.trunk.branches.remote[branch], replaced)
+        finally:
+            session.notes.extend(submodule_checkout.update(clone.repo.path, before))
+        return True
     theirs = published.others_commits(clone, branch, before)
     if not theirs:
         return False

@@ -130,7 +130,7 @@ def _unlanded(caller: Caller, linked: LinkedWorktree, task: Task | None) -> Refu
         step = Step(op, "Go on with the task.", {"id": task.id}, cwd=cwd)
     message = f"{linked.path} has commits that have not landed."
     hint = (
-        f"Land it first. If it is abandoned, {_by_force(linked)} removes the folder "
+        f"Keep it until they have. If it is abandoned, {_by_force(linked)} removes the folder "
         "and keeps the branch."
     )
     return Refusal("dirty_workspace", message, hint, [step])

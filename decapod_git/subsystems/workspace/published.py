@@ -19,8 +19,19 @@ def others_commits(clone: Clone, branch: str, ours: str) -> list[str]:
     return pushed.by_others(clone.repo, remote, branch, tip, ours, list(clone.trunk.tips))
 
 
+def replaced(clone: Clone, branch: str, ours: str) -> str | None:
+    """The newest commit of `ours` that another has forced off the branch, as last fetched."""
+    remote = clone.repo.default_remote
+    tip = clone.trunk.branches.remote.get(branch)
+    if remote is None or tip in (None, ours):
+        return None
+    assert tip
+    return pushed.replaced_by_others(clone.repo, remote, branch, tip, ours, list(clone.trunk.tips))
+
+
 def described(clone: Clone, commits: list[str]) -> str:
-    """As in "2 commits by Ann"."""
+    """As in "2 commits by Ann". Those of the trunk, which came with a merge, are not counted."""
+    commits = [commit for commit in commits if not clone.trunk.contains(commit)] or commits
     request = "\n".join(commits).encode()
     options = ("--no-walk", "--no-commit-header", "--format=%an", "--stdin")
     names = clone.repo.git("rev-list", *options, stdin=request)

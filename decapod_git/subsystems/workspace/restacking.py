@@ -1,4 +1,7 @@
-"""`workspace update` for a stacked task: its own commits follow what it is built on."""
+"""`workspace update` where a task's own commits follow what they are built on.
+
+That is the base of a stacked task, or a branch that a reviewer has rewritten.
+"""
 
 from typing import NamedTuple
 
@@ -14,6 +17,9 @@ from decapod_git.subsystems.todo import stacks
 from decapod_git.subsystems.todo.model import StackedOn, Task
 from decapod_git.subsystems.workspace import stacking
 from decapod_git.text import some
+
+# The label of a replay that leaves the task on whatever it is stacked on.
+_FOLLOWING = b"following"
 
 
 class Moved(NamedTuple):
@@ -120,6 +126,25 @@ def carry_over(session: Session, task: Task, *, unstack: bool, message: str | No
     return Moved(_recorded(session, task, footing), f"{text} The branch was at {head[:12]}.")
 
 
+def follow_rewrite(session: Session, task: Task, onto: str, replaced: str) -> None:
+    """Go on from a branch that someone has rewritten, with only the commits made after `replaced`.
+
+    A merge would bring back all that they took out.
+    """
+    repo = session.repo
+    stacking.require_no_rebase(repo)
+    head = session.clone.commit("HEAD")
+    others = [replaced, *session.trunk.tips]
+    _require_room(session, onto, others)
+    conflicts = rebasing.replay(repo, head, onto, others, _FOLLOWING)
+    session.notes.add(
+        f"Someone rewrote the remote's {task.branch}, so this branch goes on from their version. "
+        f"It was at {head[:12]}."
+    )
+    if conflicts:
+        raise _conflicted(task, conflicts)
+
+
 def go_on(session: Session, task: Task, label: bytes) -> Moved:
     """Finish a replay that stopped at a conflict."""
     repo = session.repo
@@ -134,6 +159,8 @@ def go_on(session: Session, task: Task, label: bytes) -> Moved:
         raise Refusal("dirty_workspace", message, "Do as it says, and go on.", steps) from None
     if conflicts:
         raise _conflicted(task, conflicts)
+    if label == _FOLLOWING:
+        return Moved(task, f"Moved the new commits of {task.id} onto the remote's branch.")
     footing = msgspec.json.decode(label, type=StackedOn | None)
     text = f"Moved the commits of {task.id} onto {_name(session, footing)}."
     return Moved(_recorded(session, task, footing), text)

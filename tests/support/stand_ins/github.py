@@ -125,7 +125,12 @@ class GitHub(StandIn):
 
     def request_changes(self, pull, text, lines=(), by="rev"):
         """`lines` has a path, a line and a text for each comment. Line None is a removed one."""
-        review = self._review(pull, "CHANGES_REQUESTED", text, by)
+        self._on_lines(pull, self._review(pull, "CHANGES_REQUESTED", text, by), lines)
+
+    def comment_on_lines(self, pull, lines, by="rev"):
+        self._on_lines(pull, self._review(pull, "COMMENTED", "", by), lines)
+
+    def _on_lines(self, pull, review, lines):
         for path, line, body in lines:
             side = "RIGHT" if line else "LEFT"
             place = {"path": path, "side": side, "original_line": line or 1, "line": 99}

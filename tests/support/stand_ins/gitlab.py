@@ -157,13 +157,16 @@ class GitLab(StandIn):
         others = [one for one in pull.list("reviewers") if one["user"] != _user(by)]
         pull.lists["reviewers"] = [*others, {"user": _user(by), "state": state}]
 
-    def request_changes(self, pull, text, lines=(), by="rev"):
+    def comment_on_lines(self, pull, lines, by="rev"):
         """`lines` has a path, a line and a text for each comment. Line None is a removed one."""
         self.follow_branch(pull)
         for path, line, body in lines:
             old_line = None if line else 1
             position = {"old_path": path, "new_path": path, "old_line": old_line, "new_line": line}
             self.comment(pull, body, by, type="DiffNote", position=position)
+
+    def request_changes(self, pull, text, lines=(), by="rev"):
+        self.comment_on_lines(pull, lines, by)
         self.comment(pull, text, by)
         self.comment(pull, "requested changes", by, system=True)
         self._set_state(pull, by, "requested_changes")
