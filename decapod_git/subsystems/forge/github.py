@@ -127,7 +127,7 @@ def _review(author: str, review: _Review, everyones: list[_Comment]) -> Review:
 
 def _remarks(submitted: list[_Review], request: _Review) -> list[_Review]:
     """A comment that is made by itself is a review too. Those since its author's verdict before."""
-    remarks = []
+    remarks: list[_Review] = []
     for review in submitted:
         if review.user != request.user or review.id == request.id:
             continue
