@@ -197,6 +197,6 @@ def test_a_clone_whose_landings_often_fail_tries_smaller_batches(project):
     right.refused("verification_required", "land")
     outcomes = project / ".git/decapod/cache/landings"
     assert outcomes.read_text() == ".x"
-    outcomes.write_text("x" * 30)
+    outcomes.write_text("x." * 30)
     first, second, third = (answer["commit"] for answer in land_at_once(project, works))
     assert first == second != third
