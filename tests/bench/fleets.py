@@ -41,7 +41,7 @@ class Queue:
     def one_turn(self):
         """Gives the changes that got their answer, the runs, and how many changes were merged."""
         size = merged = len(self.waiting[: batch_size.most_after(self._outcomes)])
-        if self._known_to_fail:
+        if 0 < self._known_to_fail <= size:
             merged = self._known_to_fail
             size = merged // 2
         runs = 1

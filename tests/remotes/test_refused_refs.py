@@ -126,8 +126,11 @@ def test_a_refused_renewal_does_not_keep_the_result_from_home(plain, tmp_path):
     closed = tmp_path / "closed"
     gate = f"touch {closed}; sleep 3; rm {closed}; sleep 2"
     project = plain.adopt(f'lease = "2s"\n[[gate]]\nname = "tests"\nrun = "{gate}"\n').publish()
-    project.remote.write({"hooks/pre-receive": f"#!/bin/sh\ntest ! -e {closed}\n"})
+    refused = tmp_path / "refused"
+    hook = f"#!/bin/sh\nif test -e {closed}; then touch {refused}; exit 1; fi\n"
+    project.remote.write({"hooks/pre-receive": hook})
     (project.remote / "hooks/pre-receive").chmod(0o755)
     project.ok("sync")
-    assert "refused the push" in project.work({"a": "a"}).ok("done").notes
+    project.work({"a": "a"}).ok("done")
+    assert refused.exists()
     assert project.remote.rev("refs/decapod/proofs") == project.rev("refs/decapod/proofs")

@@ -9,7 +9,8 @@ from decapod_git.commands.landing.batch_size import FAILED, LANDED, most_after
         ("", None),
         (FAILED, 70),
         ((FAILED + LANDED * 9) * 10, 7),
-        (FAILED * 100, 1),
+        (FAILED * 99 + LANDED, 1),
+        (FAILED * 2, 1),
         (FAILED * 50 + LANDED * 100, None),
     ],
 )

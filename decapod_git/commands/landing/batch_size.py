@@ -18,6 +18,8 @@ _FAULTS_A_BATCH = 0.7
 
 def most_after(outcomes: str) -> int | None:
     """None if there is no reason for a limit."""
+    if outcomes.endswith(FAILED * 2):  # the trunk may be broken, and then every half would fail
+        return 1
     failures = outcomes[-REMEMBERED:].count(FAILED)
     if not failures:
         return None
@@ -36,10 +38,7 @@ def _outcomes(repo: Repo) -> str:
 
 
 def most(repo: Repo) -> int | None:
-    outcomes = _outcomes(repo)
-    if outcomes.endswith(FAILED * 2):  # the trunk may be broken, and then every half would fail
-        return 1
-    return most_after(outcomes)
+    return most_after(_outcomes(repo))
 
 
 def remember(repo: Repo, outcomes: str) -> None:
