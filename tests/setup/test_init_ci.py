@@ -67,7 +67,7 @@ def test_the_remote_tells_the_forge_and_the_project(plain):
     )
     assert not (plain / ".gitlab-ci.yml").exists() and "first policy" in written.notes
     on_a_branch = next(step for step in written.steps if "branch" in step["params"])
-    assert follow(plain, on_a_branch).ops[:2] == ["proof.run", "workspace.publish"]
+    assert follow(plain, on_a_branch).ops[0] == "workspace.publish"
     assert plain.git("status", "--porcelain") == ""
 
 

@@ -77,9 +77,10 @@ def rules_for(destination):
     return [one for one in rulebook.RULES if destination in one.applies_to]
 
 
-def test_a_protected_branch_is_held_to_every_rule_and_done_to_all_but_witnesses():
+def test_a_protected_branch_is_held_to_every_rule_and_done_to_all_but_those_on_landing():
     assert rules_for(Destination.PROTECTED_BRANCH) == list(rulebook.RULES)
-    assert [*rules_for(Destination.VERIFIED), rulebook.WITNESSES] == list(rulebook.RULES)
+    later = [rule for rule in rulebook.RULES if rule not in rules_for(Destination.VERIFIED)]
+    assert later == [rulebook.STACK, rulebook.WITNESSES]
 
 
 def test_work_that_waits_for_a_person_can_reach_one_but_a_secret_goes_nowhere():

@@ -31,6 +31,7 @@ _CACHES = (
     "shares-by-bundle",
     "starting",
     "submodules",
+    "unsent-renewal",
     "working",
 )
 # These go with the hooks.
