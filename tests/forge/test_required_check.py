@@ -1,8 +1,12 @@
 """The job that `init --ci` writes, and the settings that it names, on a real Gitea."""
 
+import pytest
+
 from support import Project, waiting
 from support.gitea_runner import Runner
 from support.place import CHECK, POLICY
+
+pytestmark = pytest.mark.forge
 
 
 def require(hosted, check):
