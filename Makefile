@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 
-.PHONY: demo test test-runners forge stress bench replay field picture lint generate
+.PHONY: demo test test-runners forge agents stress bench replay field picture lint generate
 
 demo: .venv/installed
 	PATH="$(BIN):$$PATH" sh docs/demo.sh
@@ -17,6 +17,10 @@ test-runners: .venv/installed
 forge: .venv/installed
 	"$(BIN)/python" -m compileall -q decapod_git
 	"$(BIN)/pytest" -q -n auto -m forge $(ARGS) tests/forge
+
+agents: .venv/installed
+	"$(BIN)/python" -m compileall -q decapod_git
+	"$(BIN)/pytest" -v -o python_files='play_*.py' tests/agents $(ARGS)
 
 stress: .venv/installed
 	"$(BIN)/pytest" -q -s -o python_files='stress_*.py' tests/stress $(ARGS)

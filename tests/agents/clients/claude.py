@@ -1,0 +1,82 @@
+"""Claude Code, which speaks Anthropic's Messages API."""
+
+import json
+import shlex
+
+from agents.client import Call, Client
+from agents.model import as_events, text_of
+
+# What a user would allow at its prompts, which it cannot show without a terminal.
+_ALLOWED = "Bash,Monitor,Edit,Write,mcp__decapod"
+_USAGE = {"input_tokens": 1, "output_tokens": 1}
+
+
+class ClaudeCode(Client):
+    package = "@anthropic-ai/claude-code"
+    version = "2.1.358"
+    program = "claude"
+
+    @classmethod
+    def executable(cls):
+        """The native program, which the package's install script would only link to."""
+        packages = cls.folder() / "node_modules/@anthropic-ai"
+        return min(packages.glob("claude-code-linux-*/claude"), default=packages / "claude")
+
+    def prepare(self):
+        return {"ANTHROPIC_BASE_URL": self.url, "ANTHROPIC_API_KEY": "any"}
+
+    def command(self, prompt):
+        return ["--print", prompt, "--allowedTools", _ALLOWED]
+
+    def is_turn(self, request):
+        return request.path.split("?")[0] == "/v1/messages" and bool(request.body.get("tools"))
+
+    def encode(self, turn):
+        if isinstance(turn, Call):
+            block = {"type": "tool_use", "id": turn.id, "name": turn.tool, "input": {}}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(turn.arguments)}
+            reason = "tool_use"
+        else:
+            block = {"type": "text", "text": ""}
+            delta = {"type": "text_delta", "text": turn}
+            reason = "end_turn"
+        message = {
+            "id": f"msg_{len(self.request.body['messages'])}",
+            "type": "message",
+            "role": "assistant",
+            "model": self.request.body["model"],
+            "content": [],
+            "usage": _USAGE,
+        }
+        return as_events(
+            [
+                {"type": "message_start", "message": message},
+                {"type": "content_block_start", "index": 0, "content_block": block},
+                {"type": "content_block_delta", "index": 0, "delta": delta},
+                {"type": "content_block_stop", "index": 0},
+                {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": _USAGE},
+                {"type": "message_stop"},
+            ]
+        )
+
+    def result(self, call):
+        for message in self.request.body["messages"]:
+            for block in message["content"]:
+                if isinstance(block, dict) and block.get("tool_use_id") == call.id:
+                    return text_of(block["content"])
+        raise AssertionError(f"{call} has no result")
+
+    def shell(self, command, folder):
+        return self.call("Bash", {"command": f"cd {shlex.quote(str(folder))} && {command}"})
+
+    def write(self, path, text):
+        return self.call("Write", {"file_path": str(path), "content": text})
+
+    def edit(self, path, old, new):
+        assert old in self.call("Read", {"file_path": str(path)})
+        return self.call("Edit", {"file_path": str(path), "old_string": old, "new_string": new})
+
+    def mcp(self, tool, arguments):
+        name = f"mcp__decapod__{tool}"
+        assert name in [offered["name"] for offered in self.request.body["tools"]]
+        return self.call(name, arguments)
