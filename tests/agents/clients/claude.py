@@ -77,6 +77,14 @@ class ClaudeCode(Client):
         return self.call("Edit", {"file_path": str(path), "old_string": old, "new_string": new})
 
     def mcp(self, tool, arguments):
-        name = f"mcp__decapod__{tool}"
-        assert name in [offered["name"] for offered in self.request.body["tools"]]
-        return self.call(name, arguments)
+        return self.call_deferred(f"mcp__decapod__{tool}", arguments)
+
+    def call_deferred(self, tool, arguments):
+        """The model is given only the name of such a tool, until it asks for the rest."""
+        if tool not in self._offered():
+            self.call("ToolSearch", {"query": f"select:{tool}"})
+        assert tool in self._offered()
+        return self.call(tool, arguments)
+
+    def _offered(self):
+        return [tool["name"] for tool in self.request.body["tools"]]
