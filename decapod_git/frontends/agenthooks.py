@@ -10,10 +10,11 @@ import sys
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from decapod_git.errors import as_decapod_error
-from decapod_git.subsystems.agents.formats import AGENTS
+from decapod_git.subsystems.agents import known
+from decapod_git.subsystems.agents.agent import Agent, Payload
 
 if TYPE_CHECKING:
     from decapod_git.subsystems.session import Session
@@ -22,76 +23,58 @@ _MOST_PAYLOAD_BYTES = 16 << 20
 _MOST_NOTES = 5
 
 
-def _before_a_command(name: str, payload: dict[str, Any]) -> object:
-    from decapod_git.subsystems.agents import shortcuts
-
-    if payload.get("tool_name") != AGENTS[name].shell_tool:
-        return None
-    command = payload["tool_input"].get("command")
-    if not command:
-        return None
-    if isinstance(command, list):
-        import shlex
-
-        command = shlex.join(command)
-    reason = shortcuts.objection(command)
-    if not reason:
-        return None
-    if name == "gemini":
-        return {"decision": "deny", "reason": reason}
-    denial = {
-        "hookEventName": "PreToolUse",
-        "permissionDecision": "deny",
-        "permissionDecisionReason": reason,
-    }
-    return {"hookSpecificOutput": denial}
-
-
-def _session_for(payload: dict[str, Any]) -> "Session":
+def _session_in(folder: str) -> "Session":
     from decapod_git.commands.sessions import open_session
 
-    folder = payload.get("cwd")
-    if folder and os.path.isdir(folder):
-        return open_session(Path(folder))
+    if os.path.isdir(folder):
+        return open_session(Path(folder).absolute())
     return open_session()
 
 
-def _at_the_start(event: str, payload: dict[str, Any]) -> object:
+def _before_a_command(agent: Agent, payload: Payload) -> object:
+    from decapod_git.subsystems.agents import shortcuts
+
+    command = agent.shell_command(payload)
+    if not command:
+        return None
+    if reason := shortcuts.objection(command.script):
+        return agent.denial(reason)
+    return None
+
+
+def _at_the_start(agent: Agent, payload: Payload) -> object:
     from decapod_git.commands.status.status import brief
     from decapod_git.subsystems.todo import heartbeat
 
-    with closing(_session_for(payload)) as session:
+    with closing(_session_in(agent.folder(payload))) as session:
         heartbeat.record(session, "agent.init")
         briefing = brief(session)
     notes = list(session.notes)
     if briefing.report:
         notes += briefing.report.notes
-    text = "\n".join([briefing.text, *notes[:_MOST_NOTES]])
-    return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
+    return agent.briefing("\n".join([briefing.text, *notes[:_MOST_NOTES]]))
 
 
-def _before_stopping(name: str, payload: dict[str, Any]) -> object:
-    if payload.get("stop_hook_active"):  # it has been reminded once
+def _before_stopping(agent: Agent, payload: Payload) -> object:
+    if agent.may_stop(payload):
         return None
     from decapod_git.commands.status.stopping import reminder
 
-    with closing(_session_for(payload)) as session:
-        reason = reminder(session.caller, payload.get("transcript_path"))
+    with closing(_session_in(agent.folder(payload))) as session:
+        reason = reminder(session.caller, agent.transcript(payload))
     if not reason:
         return None
-    decision = "deny" if name == "gemini" else "block"
-    return {"decision": decision, "reason": reason}
+    return agent.reminder(reason)
 
 
-def _answer(name: str, payload: dict[str, Any]) -> object:
-    events = AGENTS[name].events
-    event = payload.get("hook_event_name")
-    if event == events.start:
-        return _at_the_start(events.start, payload)
-    if event == events.shell:
-        return _before_a_command(name, payload)
-    if event == events.stop:
-        return _before_stopping(name, payload)
+def _answer(agent: Agent, payload: Payload) -> object:
+    event = agent.event(payload)
+    if event == agent.events.start:
+        return _at_the_start(agent, payload)
+    if event == agent.events.shell:
+        return _before_a_command(agent, payload)
+    if event == agent.events.stop:
+        return _before_stopping(agent, payload)
     return None
 
 
@@ -108,7 +91,7 @@ def run(args: Sequence[str]) -> int:
     """
     try:
         payload = json.loads(sys.stdin.buffer.read(_MOST_PAYLOAD_BYTES))
-        answer = _answer(args[0], payload)
+        answer = _answer(known.named(args[0]), payload)
     except Exception as error:
         print(f"git decapod: this hook did nothing: {_cause(error)}", file=sys.stderr, flush=True)
         return 0

@@ -56,9 +56,9 @@ def test_uninstall_undoes_install_exactly(local, agent, present):
 
 
 def test_later_edits_survive_and_an_unreadable_file_changes_nothing(local):
-    local.write({FILES["gemini"]: json.dumps(THEIRS), ".mcp.json": "{ // mine\n}"})
+    local.write({FILES["gemini"]: json.dumps(THEIRS), ".mcp.json": "{ mine\n}"})
     assert (
-        "Comments" in local.bad("agents", "install", "claude").message
+        ".mcp.json" in local.bad("agents", "install", "claude").message
         and not (local / ".claude").exists()
     )
     local.ok("agents", "install", "gemini")
@@ -125,3 +125,17 @@ def test_an_agent_is_briefed_denied_and_reminded_once(local, agent):
 def test_a_bad_payload_blocks_nothing(local, payload):
     done = local.text("hook", "claude", "--unknown", stdin=payload)
     assert (done.status, done.stdout) == (0, "") and "malformed" in done.stderr
+
+
+def test_doctor_finds_an_outdated_entry_and_install_brings_it_up_to_date(local):
+    def finding(result):
+        return next(one for one in result["checks"] if one["name"] == "agents")
+
+    older = {"matcher": "Old", "hooks": [{"command": "git-decapod hook claude"}]}
+    local.write({FILES["claude"]: json.dumps({"hooks": {"PreToolUse": [older]}})})
+    assert "hooks.PreToolUse" in finding(local.ok("doctor"))["warnings"][0]
+    local.ok("agents", "install", "claude")
+    assert len(json.loads((local / FILES["claude"]).read_text())["hooks"]["PreToolUse"]) == 1
+    assert finding(local.ok("doctor"))["warnings"] == []
+    local.write({".mcp.json": "{"})
+    assert "FAILED agents: claude: .mcp.json" in local.call("doctor").message

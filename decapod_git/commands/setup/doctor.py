@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from decapod_git.commands.landing import trunk_move
 from decapod_git.commands.setup.checks import (
+    agents,
     checkouts,
     ci,
     commits,
@@ -210,6 +211,7 @@ def doctor(session: Session) -> Reply[Diagnosis]:
         "projects": partial(projects.check, session.clone, advised),
         "ci": partial(ci.check, session.clone),
         "python": partial(python.check, session.clone, advised),
+        "agents": partial(agents.check, session.repo),
         "history": partial(checkouts.of_history, session.clone),
         "filters": partial(checkouts.of_filters, session.repo),
         "submodules": partial(checkouts.of_submodules, session.repo),

@@ -1,0 +1,1 @@
+"""Reading and editing agents' settings files."""
