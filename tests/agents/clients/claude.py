@@ -7,7 +7,7 @@ from agents.client import Call, Client
 from agents.model import as_events, text_of
 
 # What a user would allow at its prompts, which it cannot show without a terminal.
-_ALLOWED = "Bash,Monitor,Edit,Write,mcp__decapod"
+_ALLOWED = "Bash,Monitor,PowerShell,Edit,Write,mcp__decapod"
 _USAGE = {"input_tokens": 1, "output_tokens": 1}
 
 
@@ -23,7 +23,15 @@ class ClaudeCode(Client):
         return min(packages.glob("claude-code-linux-*/claude"), default=packages / "claude")
 
     def prepare(self):
-        return {"ANTHROPIC_BASE_URL": self.url, "ANTHROPIC_API_KEY": "any"}
+        scratch = self.home / "tmp"
+        scratch.mkdir(mode=0o700, exist_ok=True)
+        return {
+            "ANTHROPIC_BASE_URL": self.url,
+            "ANTHROPIC_API_KEY": "any",
+            # Otherwise it shares folders in /tmp with the user's own Claude Code.
+            "CLAUDE_CODE_TMPDIR": str(scratch),
+            "XDG_RUNTIME_DIR": str(scratch),
+        }
 
     def command(self, prompt):
         return ["--print", prompt, "--allowedTools", _ALLOWED]
