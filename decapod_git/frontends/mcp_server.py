@@ -1,4 +1,4 @@
-"""The MCP server: the daily operations as tools, and one tool that calls any other."""
+"""The MCP server: the daily operations as tools, and two tools that call the others."""
 
 import threading
 import time
@@ -14,7 +14,7 @@ from msgspec import json
 
 from decapod_git import __version__
 from decapod_git.errors import BadInput
-from decapod_git.operations import dispatch, envelope, params, registry
+from decapod_git.operations import catalog, dispatch, envelope, params, registry
 from decapod_git.progress import Progress
 
 # Every tool's text is in an agent's context all the time, so each offers only the parameters that
@@ -33,6 +33,14 @@ _DAILY = {
     "land": "id push",
 }
 _OP_OF = {op.replace(".", "_"): op for op in _DAILY}
+# A client asks leave by the tool, not by its arguments, so reads have one of their own.
+_GENERAL = {
+    "read": (
+        "Call an operation that only reads, such as todo.list. op=capabilities lists all; "
+        "op=schema with params.subsystem gives their parameters."
+    ),
+    "call": "Call any operation.",
+}
 _INSTRUCTIONS = (
     "Begin with agent_init. start claims a task and gives its workspace: "
     "edit and commit there, and pass that path as cwd from then on. "
@@ -40,7 +48,7 @@ _INSTRUCTIONS = (
     "Every answer has allowed_next_ops, which call runs."
 )
 _WHERE = {
-    "cwd": {"type": "string", "description": "Your workspace's path."},
+    "cwd": {"type": "string", "description": "Your workspace."},
     "agent": {"type": "string"},
 }
 _PROGRESS_SECONDS = 1
@@ -58,6 +66,17 @@ def _schema(parameter: params.Parameter) -> dict[str, Any]:
     return schema
 
 
+def _annotations(*, only_reads: bool = False, only_adds: bool = False) -> types.ToolAnnotations:
+    """Any other tool may reach the remote, or run the project's commands, which can do anything."""
+    is_contained = only_reads or only_adds
+    return types.ToolAnnotations(
+        read_only_hint=only_reads,
+        destructive_hint=not is_contained,
+        idempotent_hint=only_reads,
+        open_world_hint=not is_contained,
+    )
+
+
 def _daily_tool(name: str, op: str) -> types.Tool:
     operation = registry.find(op)
     offered = [params.of(operation)[key] for key in _DAILY[op].split()]
@@ -65,33 +84,37 @@ def _daily_tool(name: str, op: str) -> types.Tool:
     schema: dict[str, Any] = {"type": "object", "properties": properties | _WHERE}
     if required := [parameter.name for parameter in offered if parameter.required]:
         schema["required"] = required
-    return types.Tool(name=name, description=operation.description, input_schema=schema)
-
-
-def _call_tool() -> types.Tool:
-    description = (
-        "Call any operation. op=capabilities lists them; "
-        "op=schema with params.subsystem gives their parameters."
+    hints = _annotations(only_reads=op in catalog.READS, only_adds=op in catalog.ADDITIONS)
+    return types.Tool(
+        name=name, description=operation.description, input_schema=schema, annotations=hints
     )
+
+
+def _general_tool(name: str) -> types.Tool:
     properties = {"op": {"type": "string"}, "params": {"type": "object"}, **_WHERE}
     schema = {"type": "object", "properties": properties, "required": ["op"]}
-    return types.Tool(name="call", description=description, input_schema=schema)
+    hints = _annotations(only_reads=name == "read")
+    return types.Tool(name=name, description=_GENERAL[name], input_schema=schema, annotations=hints)
 
 
 def _tools() -> list[types.Tool]:
     daily = [_daily_tool(name, op) for name, op in _OP_OF.items()]
-    return [*daily, _call_tool()]
+    return daily + [_general_tool(name) for name in _GENERAL]
 
 
 def _answer(client: dispatch.Client, name: str, arguments: dict[str, Any]) -> dispatch.Answer:
-    if name != "call":
+    if name not in _GENERAL:
         return dispatch.call(_OP_OF.get(name, name), arguments, client)
     common = dict(arguments)
     op = common.pop("op", None)
     given = common.pop("params", None) or {}
     if not isinstance(op, str) or not isinstance(given, dict):
-        error = BadInput("bad_request", "`call` takes `op`, a name, and `params`, an object.")
+        error = BadInput("bad_request", f"`{name}` takes `op`, a name, and `params`, an object.")
         return dispatch.reject("", error)
+    known = catalog.named(op)
+    if name == "read" and known and known not in (*catalog.READS, *client.withheld):
+        error = BadInput("bad_request", f"`{known}` does more than read. Use the tool `call`.")
+        return dispatch.reject(known, error)
     return dispatch.call(op, common | given, client)
 
 

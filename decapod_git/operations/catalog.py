@@ -121,6 +121,41 @@ PARAMETER_ALIASES = {
     ("docs.search", "text"): "query",
 }
 FOR_PEOPLE = ("approve",)
+# Whatever their parameters, these run no command of the project's, fetch nothing, and write only
+# what any call may: its heartbeat, and that a task has landed. Clients run them without asking.
+# `agent.init` is not one, since it fires reflexes; nor is `audit`, which can write a file.
+READS = (
+    "status",
+    "todo.show",
+    "todo.list",
+    "todo.ready",
+    "todo.search",
+    "todo.log",
+    "workspace.status",
+    "workspace.list",
+    "proof.show",
+    "proof.check",
+    "federation.show",
+    "federation.list",
+    "federation.search",
+    "federation.graph",
+    "assurance.evaluate",
+    "context.resolve",
+    "standards.resolve",
+    "docs.list",
+    "docs.show",
+    "docs.search",
+    "internalize.inspect",
+    "internalize.list",
+    "health.get",
+    "health.summary",
+    "reflex.get",
+    "reflex.list",
+    "capabilities",
+    "schema",
+)
+# These do no more than add a record to this clone's ledger.
+ADDITIONS = ("todo.add", "todo.comment")
 # What a caller does without this tool, and may ask about as if it were an operation.
 OUTSIDE_ACTS = ("edit", "commit", "push")
 

@@ -6,6 +6,8 @@ import os
 import anyio
 from mcp import Client, StdioServerParameters
 
+from decapod_git.operations import catalog
+
 from support import Place, waiting
 
 
@@ -56,6 +58,55 @@ def test_a_task_is_done_over_mcp_in_the_worktree_that_the_call_names(local):
         assert (await call("todo_add"))["error"]["code"] == "bad_params"
 
     with_client(local, script)
+
+
+def test_the_tools_that_say_they_only_read_change_nothing(shared, tmp_path):
+    workspace = shared.work({"a": "a"})
+    node = shared.ok("federation", "add", "--title", "Use tabs", "--type", "lesson")["node"]["id"]
+    needed = {
+        "todo.show": {"id": workspace.id},
+        "todo.log": {"id": workspace.id},
+        "todo.search": {"text": "a"},
+        "proof.check": {"rev": "HEAD"},
+        "federation.show": {"id": node},
+        "federation.search": {"text": "tabs"},
+        "docs.search": {"query": "proof"},
+    }
+    # These are asked about something that is not there.
+    lookups = ("internalize.inspect", "health.get", "reflex.get", "docs.show")
+    absent = {name: {"id": "x"} for name in lookups}
+    contacted = tmp_path / "contacted"
+    for program in ("uploadpack", "receivepack"):
+        shared.git("config", f"remote.origin.{program}", f"touch {contacted}; false")
+
+    def state():
+        refs = [place.git("for-each-ref") for place in (shared, shared.remote)]
+        return refs, workspace.git("status", "--porcelain", "--ignored")
+
+    async def script(client):
+        hints = {tool.name: tool.annotations for tool in (await client.list_tools()).tools}
+        reading = {name for name, hint in hints.items() if hint.read_only_hint}
+        assert reading == {"status", "context_resolve", "todo_ready", "todo_show", "read"}
+        harmless = {name for name, hint in hints.items() if not hint.destructive_hint}
+        assert harmless == reading | {"todo_add", "todo_comment"}
+        assert harmless == {name for name, hint in hints.items() if not hint.open_world_hint}
+
+        async def error_of(op, params):
+            arguments = {"op": op, "params": params, "cwd": str(workspace.path)}
+            return (await client.call_tool("read", arguments)).structured_content["error"]
+
+        before = state()
+        for op in catalog.READS:
+            error = await error_of(op, (needed | absent).get(op, {}))
+            assert error is None or (op in absent and error["code"] != "bad_params"), (op, error)
+        for op in ("done", "Todo Done", "agent.init", "audit"):
+            assert "does more than read" in (await error_of(op, {}))["message"]
+        assert state() == before
+        assert not contacted.exists()
+        await client.call_tool("call", {"op": "sync"})
+        assert contacted.exists()
+
+    with_client(shared, script)
 
 
 def test_a_cancelled_call_stops_its_gate(local, tmp_path):
