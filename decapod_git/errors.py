@@ -25,6 +25,7 @@ INTERLOCKS = {
     "approval_required": "unauthorized",
     "decision_required": "missing_answer",
     "store_boundary_violation": "unauthorized",
+    "still_running": "missing_proof",
 }
 
 

@@ -1,6 +1,8 @@
 """What the caller should do next, given the present state. The first step is the best one."""
 
 from decapod_git.commands import by_pull_request
+from decapod_git.commands.runs import records
+from decapod_git.commands.runs import steps as run_steps
 from decapod_git.errors import Step
 from decapod_git.git import workfiles
 from decapod_git.ledger.store import Ledger
@@ -90,6 +92,8 @@ def _has_others_commits(clone: Clone, branch: str, head: str) -> bool:
 def _for_own_workspace(caller: Caller, home: Home, task: Task) -> list[Step]:
     clone = caller.clone
     head = clone.repo.commit_of("HEAD")
+    if awaited := records.awaited(clone.repo, task.id, head):
+        return [run_steps.wait(awaited.run)]
     finish = Step("done", "Once the work is committed: prove it.", {"id": task.id})
     if task.open_request:
         finish = finish._replace(reason="Once the requested change is committed: prove it.")
@@ -176,6 +180,8 @@ def _begin_sharing(clone: Clone) -> list[Step]:
 
 
 def _for_held_task(caller: Caller, task: Task) -> list[Step]:
+    if task.work and (awaited := records.awaited(caller.clone.repo, task.id, task.work.commit)):
+        return [run_steps.wait(awaited.run)]
     if task.state not in HELD and not intent.drift(caller.clone, task):
         return _once_verified(caller.clone, task)
     linked = worktrees.of_task(caller.clone.repo, task)

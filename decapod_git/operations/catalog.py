@@ -12,6 +12,7 @@ FUNCTIONS = {
     "start": "commands.tasks.start:start",
     "done": "commands.tasks.done:done",
     "land": "commands.landing.land:land",
+    "wait": "commands.wait:wait",
     "validate.run": "commands.proving.validate:validate",
     "sync": "commands.sync:sync",
     "review": "commands.review.operations:review",
@@ -116,6 +117,7 @@ ALIASES = {
 PARAMETER_ALIASES = {
     ("federation.supersede", "old"): "id",
     ("land", "rev"): "id",
+    ("wait", "id"): "run",
     ("context.resolve", "path"): "paths",
     ("context.resolve", "touched_paths"): "paths",
     ("docs.search", "text"): "query",

@@ -68,11 +68,18 @@ def _names_in(subsystem: str | None) -> list[str]:
     return names
 
 
+def _result_schema(operation: registry.Operation) -> dict[str, Any]:
+    if len(operation.results) == 1:
+        return msgspec.json.schema(operation.results[0])
+    alternatives, definitions = msgspec.json.schema_components(operation.results)
+    return {"anyOf": list(alternatives), "$defs": definitions}
+
+
 def _schemas_of(operation: registry.Operation) -> dict[str, Any]:
     return {
         "description": operation.description,
         "params": msgspec.json.schema(operation.params),
-        "result": msgspec.json.schema(operation.result),
+        "result": _result_schema(operation),
     }
 
 

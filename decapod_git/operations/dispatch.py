@@ -1,7 +1,8 @@
 """Calling one operation, and turning whatever comes of it into an envelope."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -69,6 +70,29 @@ def _shows_life(name: str, values: Mapping[str, Any]) -> bool:
     return True
 
 
+def _failure(session: Session, error: BaseException) -> DecapodError:
+    if os.environ.get("DECAPOD_DEBUG") and not isinstance(error, DecapodError):
+        raise error
+    from decapod_git.subsystems.workspace import moved
+
+    failure = as_decapod_error(error)
+    moved.explain(session.clone, failure)
+    return failure
+
+
+def carry_out(
+    session: Session, name: str, work: Callable[[], Reply[Any]], *, shows_life: bool = True
+) -> Outcome:
+    """Do an operation's work, with what comes before and after every call."""
+    try:
+        if shows_life:
+            heartbeat.record(session, name)
+        with follow_up.afterwards(session, name):
+            return work()
+    except (Exception, KeyboardInterrupt) as error:
+        return _failure(session, error)
+
+
 def call(
     name: str, given: Mapping[str, object], client: Client = ANYONE, request_id: object = None
 ) -> Answer:
@@ -82,17 +106,10 @@ def call(
             raise BadInput("unknown_op", message)
         values = params.read(operation, given)
         session = _session_for(operation, values, client)
-        if _shows_life(name, values):
-            heartbeat.record(session, name)
-        with follow_up.afterwards(session, name):
-            outcome = operation.function(session, **values)
+        work = partial(operation.function, session, **values)
+        outcome = carry_out(session, name, work, shows_life=_shows_life(name, values))
     except (Exception, KeyboardInterrupt) as error:
-        if os.environ.get("DECAPOD_DEBUG") and not isinstance(error, DecapodError):
-            raise
-        from decapod_git.subsystems.workspace import moved
-
-        outcome = as_decapod_error(error)
-        moved.explain(session.clone, outcome)
+        outcome = _failure(session, error)
     finally:
         session.close()
     return answer(session, name, given, outcome, request_id)

@@ -14,7 +14,7 @@ from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.text import json_line, printable
 
 # The parameters that a next step's command gives by position.
-_POSITIONAL = ("id", "rev", "question_id")
+_POSITIONAL = ("id", "rev", "run", "question_id")
 # In these operations `agent` names someone other than the caller.
 _ABOUT_AN_AGENT = ("audit", "reflex.add-")
 

@@ -64,9 +64,10 @@ class Operation:
         return msgspec.defstruct(f"{title}Params", fields, kw_only=True, forbid_unknown_fields=True)
 
     @property
-    def result(self) -> type:
-        kind: type = get_args(self.function.__annotations__["return"])[0]
-        return kind
+    def results(self) -> tuple[type, ...]:
+        """The types of its result. Only `wait` has several."""
+        (kind,) = get_args(self.function.__annotations__["return"])
+        return get_args(kind) or (kind,)
 
 
 @cache

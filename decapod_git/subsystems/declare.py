@@ -66,6 +66,9 @@ Base = Annotated[
     str, about("The commit that it would replace, in place of the trunk's tip.", most=2000)
 ]
 Limit = Annotated[int, Meta(description="How many rows to show; 0 shows all.", ge=0, le=10**9)]
+Detach = Annotated[
+    bool, about("Return at once, and go on in the background; `wait` gives the answer.")
+]
 KeyFile = Annotated[
     str, about("Sign with this SSH private key, or the public half of one in ssh-agent.", most=4096)
 ]

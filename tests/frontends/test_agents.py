@@ -9,7 +9,7 @@ import pytest
 from decapod_git.errors import INTERLOCKS
 from decapod_git.subsystems.constitution.gates import GATES
 
-from support import Place
+from support import Place, held_gate
 from support.place import CHECK, POLICY
 
 
@@ -183,7 +183,16 @@ def _sent_back(project):
     return workspace, ["done"]
 
 
+def _still_running(project):
+    workspace = project.start(project.add("Slow", "--gate", "slow=" + held_gate.COMMAND))
+    workspace.commit({"a": "a"})
+    held_gate.hold()
+    workspace.ok("done", "--detach")
+    return workspace, ["wait", "--timeout", "0"], held_gate.release
+
+
 REFUSALS = {
+    "a detached run": ("still_running", _still_running),
     "work that was sent back": ("changes_requested", _sent_back),
     "a fix with no test": ("evidence_required", _untested_fix),
     "on main": ("workspace_required", lambda p: (p.by("ann"), ["validate"])),

@@ -39,6 +39,7 @@ ORDER = {
     "commands": [
         "sessions",
         "by_pull_request",
+        "runs",
         "guidance",
         "hooks",
         "proving",
@@ -46,6 +47,7 @@ ORDER = {
         "tasks",
         "pull_requests",
         "landing",
+        "wait",
         "worker",
         "reflexes",
         "status",

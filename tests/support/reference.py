@@ -35,6 +35,10 @@ def _description(parameter):
     return " ".join(sentences)
 
 
+def _fields(struct):
+    return ", ".join(f"`{field}`" for field in struct.__struct_fields__)
+
+
 def _entry(operation):
     own = [one for one in params.of(operation).values() if one.name not in registry.COMMON]
     usage = [catalog.words_of(operation.name)]
@@ -46,7 +50,7 @@ def _entry(operation):
         else:
             name = "--" + one.name.replace("_", "-")
         rows.append(f"- `{name}`: {_description(one)}")
-    result = ", ".join(f"`{field}`" for field in operation.result.__struct_fields__)
+    result = "; or ".join(map(_fields, operation.results))
     paragraphs = [f"## {' '.join(usage)}", f"{operation.description} Result: {result}."]
     if rows:
         paragraphs.append("\n".join(rows))

@@ -19,12 +19,14 @@ from decapod_git.commands.landing import work as landing_work
 from decapod_git.commands.landing.attempt import Landed
 from decapod_git.commands.landing.queue import Ticket
 from decapod_git.commands.landing.work import Work
+from decapod_git.commands.runs import launching, records, waiting
+from decapod_git.commands.runs.records import Run
 from decapod_git.errors import BadInput, Refusal, reporting
 from decapod_git.git import history
 from decapod_git.reports import Report
 from decapod_git.subsystems.caller import marker
 from decapod_git.subsystems.clone import Clone
-from decapod_git.subsystems.declare import MOST_TEXT, Reply, about
+from decapod_git.subsystems.declare import MOST_TEXT, Detach, Reply, about
 from decapod_git.subsystems.proof import render
 from decapod_git.subsystems.proof.model import GateResult
 from decapod_git.subsystems.session import Session
@@ -37,12 +39,15 @@ from decapod_git.text import some
 
 
 class Landing(Struct):
+    """`commit` is the trunk's tip. With a `run`, nothing has landed yet."""
+
     task: Task | None
     commit: str
     unblocked: list[str]
     gates: list[GateResult]
     pushed: bool
     set_aside: setting_aside.SetAside | None = None
+    run: Run | None = None
 
 
 def land(
@@ -75,13 +80,14 @@ def land(
             "commits on a branch, follow the remote, and return their tasks to their holders."
         ),
     ] = False,
+    detach: Detach = False,
 ) -> Reply[Landing]:
     """Merge into the trunk. The merged tree is proven first, together with others that wait.
     Where work lands by pull request, use `workspace publish` instead."""
     hooks.reinstate(session.repo, session.notes)
     report = Report(notes=trunk_move.mend(session.repo, wait=True))
     if set_aside:
-        if id is not None or push or merged_as or message:
+        if id is not None or push or merged_as or message or detach:
             problem = "--set-aside is about the whole trunk, and takes no id and no other flag."
             raise BadInput("not_applicable", problem, [divergence.SET_ASIDE])
         return _set_aside(session, report)
@@ -93,9 +99,14 @@ def land(
             "Rebased commits keep their messages. --message is only for those that a conflict "
             "folds into one."
         )
+    if merged_as and detach:
+        raise BadInput("not_applicable", "--merged-as runs no gate, so it cannot be detached.")
     if merged_as:
         task = _target(session, id, remote).task
         return _record_amended(session, task, session.clone.commit(merged_as))
+
+    if detach:
+        return _detach(session, _target(session, id, remote), report, push=push, message=message)
 
     # The place is taken first, so that the head of the queue knows that someone is coming.
     with queue.joined(session.repo) as ticket:
@@ -109,6 +120,20 @@ def land(
         return _finish(session, work, outcome, report, pushed=remote is not None, is_new=is_new)
 
 
+def _detach(
+    session: Session, target: Target, report: Report, *, push: bool, message: str | None
+) -> Reply[Landing]:
+    with reporting(report):
+        work = landing_work.of(session, target, push=push, message=message)
+    params = launching.given({"id": work.name, "push": push, "message": message})
+    request = launching.Request("land", work.name, work.commit, params)
+    run, is_new = launching.launch(session.caller, request)
+    result = Landing(work.task, session.trunk.newest(), [], [], False, run=run)
+    reply = launching.reply(result, run, is_new=is_new)
+    reply.report = report
+    return reply
+
+
 def _set_aside(session: Session, report: Report) -> Reply[Landing]:
     with reporting(report):
         outcome = setting_aside.run(session, report)
@@ -120,7 +145,12 @@ def _set_aside(session: Session, report: Report) -> Reply[Landing]:
 def _target(session: Session, given: str | None, remote: str | None) -> Target:
     attempt.fetch(session.home, remote)
     landed.notice(session.caller)
-    return verified.target(session.caller, given)
+    target = verified.target(session.caller, given)
+    if target.task and target.task.state != "verified":
+        for record in records.of(session.repo, "done", target.task.id):
+            if record.is_live:
+                raise waiting.still_running(record)
+    return target
 
 
 def _land(

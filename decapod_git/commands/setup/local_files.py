@@ -28,6 +28,7 @@ _CACHES = (
     "queue",
     "refused",
     "results",
+    "runs",
     "shares-by-bundle",
     "starting",
     "submodules",
@@ -46,8 +47,15 @@ _OF_HOOKS = (
 )
 # These go with the last workspace.
 _OF_WORKSPACES = ("main-worktree", "workspaces-made")
-# Each is held for as long as a landing, a fetch, a start or a worker's job runs.
-_LONG_LOCKS = ("land.lock", "queue/*.ticket", "fetches/*.lock", "starting/*", "working/*")
+# Each is held for as long as a landing, a fetch, a detached run, a start or a worker's job runs.
+_LONG_LOCKS = (
+    "land.lock",
+    "queue/*.ticket",
+    "fetches/*.lock",
+    "runs/*/lock",
+    "starting/*",
+    "working/*",
+)
 
 
 def _private(repo: Repo, patterns: tuple[str, ...]) -> list[Path]:

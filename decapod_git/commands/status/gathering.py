@@ -6,6 +6,7 @@ from typing import NamedTuple
 from decapod_git import clock
 from decapod_git.commands.landing import divergence
 from decapod_git.commands.provenance import watching
+from decapod_git.commands.runs import records
 from decapod_git.commands.status.model import Agent, Brief, Lander, Status
 from decapod_git.errors import Fault, Step
 from decapod_git.git import branch_move, branches
@@ -224,6 +225,7 @@ def gather(session: Session, most: int, *, for_a_person: bool = True) -> Gathere
         unhealthy=_unhealthy(clone)[:most],
         missing_workspaces=_briefs(without_workspace[:most]),
         queue=_queue(repo),
+        runs=[record.run for record in records.live(repo)],
         trunk_conflicts=trunk_conflicts,
     )
     if for_a_person:

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from decapod_git.commands.runs.records import Run
 from decapod_git.ledger.combine import Conflict
 from decapod_git.subsystems.todo.model import Task
 
@@ -55,5 +56,6 @@ class Status(Struct):
     unhealthy: list[Brief]
     missing_workspaces: list[Brief]
     queue: list[Lander]
+    runs: list[Run]
     # The files in which the local and the remote trunk do not merge.
     trunk_conflicts: list[str]

@@ -1,6 +1,7 @@
 """A status as lines of text."""
 
 from decapod_git import clock
+from decapod_git.commands.runs.records import Run
 from decapod_git.commands.status.model import Agent, Brief, Lander, Status
 from decapod_git.subsystems.sharing import notices
 from decapod_git.text import count, one_line, some
@@ -57,6 +58,17 @@ def _queue(landers: list[Lander], most: int) -> list[str]:
     return found
 
 
+def _runs(runs: list[Run], most: int) -> list[str]:
+    if not runs:
+        return []
+    found = ["Running in the background:"]
+    for run in runs[:most]:
+        subject = one_line(run.subject, _BRANCH_WIDTH)
+        agent = one_line(run.agent, _LISTED_NAME_WIDTH)
+        found.append(f"  {run.id}  {run.op} {subject}  ({agent}, {clock.ago(run.since)})")
+    return found
+
+
 def lines(status: Status, most: int, *, for_a_person: bool = False) -> list[str]:
     to_approve = {brief.id for brief in status.approvals}
     sections = {
@@ -80,6 +92,7 @@ def lines(status: Status, most: int, *, for_a_person: bool = False) -> list[str]
             found.append(_line(brief, is_provisional=is_provisional, show_detail=show_detail))
         if len(briefs) > most:
             found.append("  and more")
+    found += _runs(status.runs, most)
     found += _queue(status.queue, most)
     for conflict in status.conflicts[:most]:
         found.append(one_line(notices.sentence(conflict), _CONFLICT_WIDTH))

@@ -19,10 +19,12 @@ _MOST_SHOWN = 10
 _MOST_BRIEFED = 3
 _MOST_GATES = 10
 _RULES = (
-    "Work only in a workspace: `git decapod start` claims a task and makes one. "
+    "Work only in a workspace: `git decapod start` claims a task and makes one; "
+    "`start --title TITLE` adds the task too. "
     "Commit there, then run `git decapod done`.\n"
     "It runs the gates on your commit, and only a pass makes the task verified. "
     "Then `git decapod {finish}`.\n"
+    "If your shell would give up on slow tests, add --detach, then run `git decapod wait`.\n"
     "Give a new task a --kind: a fix or a feature needs a test that fails without it; "
     "a refactor or a chore, such as docs alone, does not.\n"
     "Do not weaken tests or edit the policy to get a pass. "

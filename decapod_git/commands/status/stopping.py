@@ -6,6 +6,7 @@ from pathlib import Path
 
 from decapod_git import clock
 from decapod_git.commands import guidance
+from decapod_git.commands.runs import records
 from decapod_git.git.repo import Repo
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.todo import feedback, lookup
@@ -44,6 +45,11 @@ def _started_without_a_name(caller: Caller, transcript: str | None) -> list[Link
 
 def _sentence(repo: Repo, task: Task) -> str:
     sentence = f"You hold {task.id} ({one_line(task.title, _TITLE_WIDTH)}), which is not proven."
+    for record in records.of(repo, "done", task.id):
+        if record.is_live:
+            sentence += (
+                f" Its `done` is running: `git decapod wait {record.run.id}` has the answer."
+            )
     if linked := worktrees.of_task(repo, task):
         sentence += f" Its workspace is {linked.path}."
     return "\n".join([sentence, *feedback.sentences(task)])

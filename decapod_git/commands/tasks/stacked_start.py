@@ -6,6 +6,7 @@ from decapod_git.git.process import Worktree
 from decapod_git.ledger.store import Ledger
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import claims, landed, lookup, stacks
+from decapod_git.subsystems.todo.events import Added
 from decapod_git.subsystems.todo.model import StackedOn, Task
 from decapod_git.subsystems.workspace import stacking, worktrees
 from decapod_git.subsystems.workspace import steps as workspace_steps
@@ -43,16 +44,16 @@ def _require_no_cycle(ledger: Ledger, task: Task, base: Task) -> None:
     raise BadInput("dependency_cycle", message, steps)
 
 
-def _not_verified(ledger: Ledger, task: Task, base: Task) -> Refusal:
+def _not_verified(ledger: Ledger, task: Task | None, base: Task) -> Refusal:
     steps = [Step("todo.show", "See where it stands.", {"id": base.id}), claims.other_work(ledger)]
-    if task.state == "draft" and not lookup.why_not_ready(ledger, task):
+    if task and task.state == "draft" and not lookup.why_not_ready(ledger, task):
         steps.insert(0, _on_the_trunk(task))
     return Refusal(
         "dependency_blocked",
         f"{base.id} is {base.state}, and only verified work can be built on.",
         "Start without it, or once it is verified.",
         steps,
-        evidence={"task": task.id, "blocking": [base.id]},
+        evidence={"task": task.id if task else None, "blocking": [base.id]},
     )
 
 
@@ -72,7 +73,9 @@ def choose(session: Session, task_id: str | None, given: str) -> StackedOn | Non
     ledger = session.ledger
     if task_id is None:
         steps = stacks.any_offer(ledger) or [Step("todo.list", "See the tasks.")]
-        raise BadInput("bad_params", "--base needs the id of the task to start.", steps)
+        raise BadInput(
+            "bad_params", "--base needs the id of the task to start, or a --title.", steps
+        )
     task = lookup.find(ledger, task_id)
     base = lookup.find(ledger, given)
     if base.id != task.id and base.landed and landed.still_is(session.clone, base):
@@ -85,6 +88,22 @@ def choose(session: Session, task_id: str | None, given: str) -> StackedOn | Non
         raise _stacked_already(session, task, task.stacked_on)
     stack = StackedOn(base.id, base.work.commit)
     retry = Step("start", "Once it is published: try again.", {"id": task.id, "base": base.id})
+    stacking.require_commit(session.clone, session.home, stack, retry)
+    return stack
+
+
+def choose_for_new(session: Session, added: Added, given: str) -> StackedOn | None:
+    """Asked before the task is added, so that a refusal leaves none behind."""
+    base = lookup.find(session.ledger, given)
+    if base.landed and landed.still_is(session.clone, base):
+        session.notes.add(f"{base.id} has landed, so there is no need to stack on it.")
+        return None
+    if base.state != "verified" or base.work is None:
+        raise _not_verified(session.ledger, None, base)
+    stack = StackedOn(base.id, base.work.commit)
+    asked = {"title": added.title, "kind": added.kind, "description": added.description}
+    params = {name: value for name, value in asked.items() if value}
+    retry = Step("start", "Once it is published: try again.", params | {"base": base.id})
     stacking.require_commit(session.clone, session.home, stack, retry)
     return stack
 

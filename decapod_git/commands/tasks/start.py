@@ -1,6 +1,8 @@
 """The start operation: claim a task and make its workspace."""
 
+from collections.abc import Callable
 from contextlib import closing, suppress
+from functools import partial
 from typing import Annotated, NamedTuple
 
 from msgspec import Struct
@@ -8,7 +10,7 @@ from msgspec import Struct
 from decapod_git import clock
 from decapod_git.commands.hooks import ticket
 from decapod_git.commands.sessions import open_session
-from decapod_git.commands.tasks import stacked_start
+from decapod_git.commands.tasks import stacked_start, titled_start
 from decapod_git.errors import DecapodError
 from decapod_git.git import branches, history, registrations
 from decapod_git.ledger.events import Rejected
@@ -17,12 +19,12 @@ from decapod_git.subsystems import fragments
 from decapod_git.subsystems.caller.identity import Caller, Identity
 from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.context import capsule
-from decapod_git.subsystems.declare import Reply, TaskId, about
+from decapod_git.subsystems.declare import MOST_TEXT, Reply, TaskId, about
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.setup import hooks
 from decapod_git.subsystems.sharing.home import Home
 from decapod_git.subsystems.todo import claims, events, feedback, heartbeat, lookup
-from decapod_git.subsystems.todo.model import HELD, StackedOn, Task
+from decapod_git.subsystems.todo.model import HELD, Kind, StackedOn, Task
 from decapod_git.subsystems.todo.stream import TODO
 from decapod_git.subsystems.workspace import (
     continuing,
@@ -58,6 +60,13 @@ def start(
     session: Session,
     id: TaskId | None = None,
     *,
+    title: Annotated[str, about("Add a task with this title, and start that.", most=1000)]
+    | None = None,
+    kind: Annotated[
+        Kind, about("The new task's kind. A fix or a feature needs a test that fails without it.")
+    ]
+    | None = None,
+    description: Annotated[str, about("The new task's details.", most=MOST_TEXT)] | None = None,
     base: Annotated[
         str, about("A verified task that has not landed, to build on its work.", most=2000)
     ]
@@ -70,24 +79,46 @@ def start(
     ] = False,
 ) -> Reply[Start]:
     """Claim a task, by default the next ready one, and make its workspace."""
+    added = titled_start.addition(id, title, kind, description)
     choice = continuing.chosen(resume=resume, fresh=fresh)
     claims.catch_up_for_new_work(session.caller, session.home)
     task_id = None
     if id is not None:
         task_id = lookup.find(session.ledger, id).id
     session.trunk.newest()  # fail before the claim if there is nothing to branch from
+    registrations.reconnect(session.repo)  # or a moved workspace would be made a second time
+    if added:
+        task_id = titled_start.earlier_try(session, added)
+        if task_id is None:
+            return _start_new(session, added, base, choice)
     stack = None
     if base is not None:
         stack = stacked_start.choose(session, task_id, base)
     footing = _Footing(stack, choice)
-    registrations.reconnect(session.repo)  # or a moved workspace would be made a second time
     if begun := _resume(session, task_id) or _bring_back(session, task_id):
         return _hand_over(session, *begun, footing)
     if reply := _finish_stranded_start(session, task_id, footing):
         return reply
     if session.caller.identity.anonymous:
-        return _start_without_a_name(session, task_id, footing)
+        return _start_without_a_name(session, partial(_adopt_or_claim, session, task_id), footing)
     return _hand_over(session, *_claim(session, task_id, session.caller.identity), footing)
+
+
+def _start_new(
+    session: Session, added: events.Added, base: str | None, choice: continuing.Choice
+) -> Reply[Start]:
+    stack = None
+    if base is not None:
+        stack = stacked_start.choose_for_new(session, added, base)
+    footing = _Footing(stack, choice)
+
+    def begin(who: Identity) -> Begun:
+        attempt_for = partial(making.attempt_for, session.caller, agent=who.name)
+        return making.for_task(session, claims.add_and_take(session, added, who, attempt_for), who)
+
+    if session.caller.identity.anonymous:
+        return _start_without_a_name(session, begin, footing)
+    return _hand_over(session, *begin(session.caller.identity), footing)
 
 
 def _held(caller: Caller, task_id: str | None) -> list[Task]:
@@ -176,11 +207,12 @@ def _take_up(session: Session, stranded: Task) -> Begun:
     return making.for_task(session, _still_held(session.caller, stranded.id, who), who)
 
 
-def _start_without_a_name(session: Session, task_id: str | None, footing: _Footing) -> Reply[Start]:
+def _start_without_a_name(
+    session: Session, begin: Callable[[Identity], Begun], footing: _Footing
+) -> Reply[Start]:
     with nameless.minted(session.repo) as name:
-        who = Identity(name, False)
         try:
-            begun = _adopt_email_claim(session, task_id, who) or _claim(session, task_id, who)
+            begun = begin(Identity(name, False))
         except (DecapodError, OSError, KeyboardInterrupt):
             with suppress(DecapodError, OSError):  # the name then stays on record
                 _give_back(session.clone, session.home, name)
@@ -188,12 +220,13 @@ def _start_without_a_name(session: Session, task_id: str | None, footing: _Footi
         return _hand_over(session, *begun, footing)
 
 
-def _adopt_email_claim(session: Session, task_id: str | None, who: Identity) -> Begun | None:
+def _adopt_or_claim(session: Session, task_id: str | None, who: Identity) -> Begun:
+    """A claim made under the caller's e-mail address passes to the new name."""
     for task in _held(session.caller, task_id):
         if task.branch is None:
             with suppress(Rejected):  # another agent with this e-mail address adopted it first
                 return making.for_task(session, task, who)
-    return None
+    return _claim(session, task_id, who)
 
 
 def _give_back(clone: Clone, home: Home, name: str) -> None:

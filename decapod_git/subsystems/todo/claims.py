@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from decapod_git import clock
 from decapod_git.errors import Refusal, Step
@@ -14,9 +14,12 @@ from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.sharing.home import Home
 from decapod_git.subsystems.todo import feedback, handovers, landed, lookup, stacks
 from decapod_git.subsystems.todo.heartbeat import taken_over
-from decapod_git.subsystems.todo.model import FINISHED, HELD, Attempt, Task, path_of
+from decapod_git.subsystems.todo.model import FINISHED, HELD, Attempt, Task, id_from, path_of
 from decapod_git.subsystems.todo.stream import TODO
 from decapod_git.text import one_line, some
+
+if TYPE_CHECKING:
+    from decapod_git.subsystems.todo.events import Added
 
 AttemptFor = Callable[[Task], Attempt | None]
 # With no home, such a repository has nobody to decide between its claims and the next bundle's.
@@ -126,6 +129,24 @@ def take(
         # The caller hears of the loss now, or never knew of the claim.
         session.home.forget_conflict(claim_id)
     return None
+
+
+def add_and_take(session: Session, added: "Added", who: Identity, attempt_for: AttemptFor) -> Task:
+    """In one transaction, so that no other agent finds the new task ready."""
+    from decapod_git.subsystems.todo.events import Claimed
+
+    lease = clock.seconds(session.trunk.policy.lease)
+
+    def add_and_claim(transaction: Transaction) -> str:
+        task_id = id_from(transaction.emit(added))
+        task = transaction.state.get(path_of(task_id), Task)
+        assert task
+        transaction.emit(Claimed(task_id, who.name, lease, who.anonymous, attempt_for(task), None))
+        return task_id
+
+    task_id = session.ledger.write(TODO, who.name, add_and_claim)
+    session.home.push()
+    return _won(session.clone, lookup.find(session.ledger, task_id), session.notes).task
 
 
 def take_ready(session: Session, who: Identity, most: int) -> list[str]:

@@ -4,12 +4,10 @@ A file says that a renewal is unsent. It holds the reason why the last try faile
 that of the last try.
 """
 
-import subprocess
-import sys
 import time
 from pathlib import Path
 
-from decapod_git import files
+from decapod_git import background, files
 from decapod_git.git.process import LOCATION_VARIABLES, environment_without
 from decapod_git.git.repo import Repo
 from decapod_git.ledger import unsent
@@ -43,20 +41,10 @@ def note_failure(repo: Repo, reason: str) -> None:
 
 
 def send(repo: Repo) -> None:
-    """Start the sender. It has none of our descriptors, and no terminal to prompt at."""
     if not repo.home:
         return
     files.replace_file(_record(repo), b"")
-    # The shell ends at once, so a server that lives on has no child to wait for.
-    subprocess.call(
-        ["/bin/sh", "-c", '"$@" &', "sh", sys.executable, "-P", "-m", _SENDER],
-        cwd=repo.base,
-        env=environment_without(LOCATION_VARIABLES),
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    )
+    background.start(_SENDER, cwd=repo.base, env=environment_without(LOCATION_VARIABLES))
 
 
 def retry(ledger: Ledger, pause: float) -> list[str]:

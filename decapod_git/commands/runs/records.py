@@ -1,0 +1,120 @@
+"""A folder for each detached run. Its process holds the lock in it for as long as it lives.
+
+Processes are known by that lock and not by their ids, which mean nothing across sandboxes.
+"""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from decapod_git import files
+from decapod_git.git.repo import Repo
+
+Op = Literal["done", "land"]
+
+
+class Run(Struct, frozen=True):
+    """`subject` is the task, or for a landing with none the branch or commit."""
+
+    id: str
+    op: Op
+    subject: str
+    commit: str
+    agent: str
+    since: str
+
+
+class Order(Struct, frozen=True):
+    """What was asked. `params` are the operation's, and `folder` is the caller's worktree."""
+
+    run: Run
+    params: dict[str, str | bool]
+    tree: str
+    agent_flag: str | None
+    folder: bytes
+    nanoseconds: int
+
+
+class Record:
+    def __init__(self, path: Path, order: Order) -> None:
+        self.path = path
+        self.order = order
+        self.run = order.run
+        self.lock = path / "lock"
+        self.outcome = path / "outcome.json"
+        self.log = path / "stderr"
+
+    @property
+    def folder(self) -> Path:
+        return Path(os.fsdecode(self.order.folder))
+
+    @property
+    def is_live(self) -> bool:
+        return files.is_locked(self.lock)
+
+    def store(self) -> None:
+        files.replace_file(self.path / "order.json", msgspec.json.encode(self.order), 0o600)
+
+    @property
+    def doing(self) -> str:
+        try:
+            return (self.path / "doing").read_text(errors="replace")
+        except FileNotFoundError:
+            return "Starting"
+
+    def say(self, text: str) -> None:
+        with suppress(OSError):  # the work matters more than the news of it
+            files.replace_file(self.path / "doing", text.encode(errors="replace"))
+
+    def cancel(self) -> None:
+        (self.path / "cancelled").touch()
+
+    @property
+    def is_cancelled(self) -> bool:
+        return (self.path / "cancelled").exists()
+
+    def mark_seen(self) -> None:
+        """Its caller has had its answer, or has asked for a newer one."""
+        with suppress(OSError):
+            (self.path / "seen").touch()
+
+    @property
+    def is_seen(self) -> bool:
+        return (self.path / "seen").exists()
+
+
+def folder_of(repo: Repo) -> Path:
+    return repo.private_dir / "runs"
+
+
+def read(path: Path) -> Record | None:
+    try:
+        return Record(path, msgspec.json.decode((path / "order.json").read_bytes(), type=Order))
+    except (OSError, msgspec.DecodeError):  # or it is just being made or removed
+        return None
+
+
+def every(repo: Repo) -> list[Record]:
+    """Oldest first."""
+    records = filter(None, map(read, folder_of(repo).glob("r-*")))
+    return sorted(records, key=lambda record: record.order.nanoseconds)
+
+
+def live(repo: Repo) -> list[Record]:
+    return [record for record in every(repo) if record.is_live]
+
+
+def of(repo: Repo, op: Op, subject: str) -> list[Record]:
+    return [one for one in every(repo) if one.run.op == op and one.run.subject == subject]
+
+
+def awaited(repo: Repo, subject: str, commit: str | None) -> Record | None:
+    """The run on this commit whose answer nobody has had yet."""
+    for record in reversed(every(repo)):
+        if record.run.subject == subject and record.run.commit == commit and not record.is_seen:
+            return record
+    return None
