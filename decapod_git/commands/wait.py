@@ -1,7 +1,7 @@
 """The wait operation: the answer of a detached `done` or `land`."""
 
 import math
-from typing import Annotated
+from typing import Annotated, Any
 
 from decapod_git import clock
 from decapod_git.commands.landing.land import Landing
@@ -14,6 +14,7 @@ from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.declare import Reply, about
 from decapod_git.subsystems.proof.model import Gates
 from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.todo import lookup
 from decapod_git.text import one_line, some
 
 _MOST_OFFERED = 5
@@ -48,7 +49,27 @@ def wait(
         return Reply(OneRun(record.run), f"Cancelled {record.run.id}.", steps.again(record))
     if cancel:
         session.notes.add(f"{record.run.id} ended before it could be cancelled.")
-    return outcomes.replay(session, record, Finished, Landing, Gates)
+    reply = outcomes.replay(session, record, Finished, Landing, Gates)
+    if isinstance(reply.result, Finished):
+        return _mindful_of_later_work(session, record, reply)
+    return reply
+
+
+def _mindful_of_later_work(session: Session, record: Record, reply: Reply[Any]) -> Reply[Any]:
+    """Its holder may have committed more meanwhile, and must not take that for verified."""
+    task = lookup.find(session.ledger, record.run.subject)
+    if task.landed or task.branch is None:
+        return reply
+    tip = session.repo.commit_of(f"refs/heads/{task.branch}")
+    if tip is None or session.repo.tree_of(tip) == record.order.tree:
+        return reply
+    session.notes.add(
+        f"{record.run.id} proved {record.run.commit[:12]}. The branch has since moved on to "
+        f"{tip[:12]}, about which that proof says nothing."
+    )
+    prove = Step("done", "Prove the later work.", {"id": task.id})
+    offered = outcomes.where_it_ran(session, record, [prove])
+    return Reply(reply.result, reply.text, offered, report=reply.report)
 
 
 def _seconds(timeout: str | None) -> float:

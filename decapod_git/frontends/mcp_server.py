@@ -28,9 +28,9 @@ _DAILY = {
     "todo.show": "id",
     "todo.comment": "id text",
     "todo.escalate": "id reason",
-    "start": "id",
-    "done": "id lesson untested",
-    "land": "id push",
+    "start": "id title kind",
+    "done": "id lesson untested detach",
+    "land": "id push detach",
 }
 _OP_OF = {op.replace(".", "_"): op for op in _DAILY}
 # A client asks leave by the tool, not by its arguments, so reads have one of their own.
@@ -47,10 +47,8 @@ _INSTRUCTIONS = (
     "done runs the tests, and only a pass verifies. "
     "Every answer has allowed_next_ops, which call runs."
 )
-_WHERE = {
-    "cwd": {"type": "string", "description": "Your workspace."},
-    "agent": {"type": "string"},
-}
+# Every tool has these, so the instructions explain them once.
+_WHERE = {"cwd": {"type": "string"}, "agent": {"type": "string"}}
 _PROGRESS_SECONDS = 1
 
 

@@ -89,7 +89,7 @@ def was_interrupted(record: Record) -> bool:
     return failure is not None and failure.code == "interrupted"
 
 
-def _where_it_ran(session: Session, record: Record, offered: list[Step]) -> list[Step]:
+def where_it_ran(session: Session, record: Record, offered: list[Step]) -> list[Step]:
     """Its steps are meant for its own worktree, wherever the caller stands now."""
     if not record.folder.is_dir():
         return offered
@@ -124,7 +124,7 @@ def replay(session: Session, record: Record, *result_types: type) -> Reply[Any]:
     for kind in result_types:
         if kind.__name__ == kept.result_type:
             kept.result = msgspec.convert(kept.result, kind)
-    kept.steps = _where_it_ran(session, record, kept.steps)
+    kept.steps = where_it_ran(session, record, kept.steps)
     if kept.failure is None:
         return Reply(kept.result, kept.text, kept.steps, report=kept.report)
     error = _error(record, kept, kept.failure)

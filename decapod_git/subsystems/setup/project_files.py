@@ -63,8 +63,8 @@ _AGENTS = """\
 Work here is proven with `git decapod`. Commands end by naming the next steps.
 
 1. `git decapod status` shows what is ready. Add `--json` to parse any answer.
-2. `git decapod todo add "title" --kind KIND` adds a task.
-3. `git decapod start` claims a task and prints its worktree. Work only there.
+2. `git decapod start` claims a task and prints its worktree. Work only there.
+3. For new work, that is `git decapod start --title "title" --kind KIND`.
 4. `git decapod done` tests your commit, and verifies the task if it passes.
 5. Do the step that it offers: `land`, or `workspace publish`.
 
@@ -73,6 +73,7 @@ Along the way:
 - Give every task a kind: `--kind fix|feature|refactor|chore`.
 - A fix or a feature needs a test that fails without it and passes with it.
 - Work on docs alone is a `chore`.
+- If the tests outlast your shell, run `done --detach`, and then `wait`.
 - Record what is decided with `git decapod federation add`.
 - Record what you learned with `done --lesson`.
 - Never weaken a test, edit `.decapod/` or skip a hook to get a pass.
