@@ -14,8 +14,7 @@ class Shell:
         return self.client.shell(shlex.join(["git", "decapod", *args]), folder)
 
     def start(self, title):
-        self._run(self.client.project.path, "todo", "add", title, "--kind", "fix")
-        return self._run(self.client.project.path, "start")
+        return self._run(self.client.project.path, "start", "--title", title, "--kind", "fix")
 
     def commit(self, workspace, message):
         return self.client.shell(
@@ -28,6 +27,12 @@ class Shell:
     def land(self, task):
         return self._run(self.client.project.path, "land", task, "--push")
 
+    def detach(self, workspace, op):
+        return self._run(workspace, op, "--detach")
+
+    def wait(self, run, timeout):
+        return self._run(self.client.project.path, "wait", run, "--timeout", timeout)
+
 
 class Mcp:
     # The name has to reach both the server and the hooks.
@@ -37,8 +42,7 @@ class Mcp:
         self.client = client
 
     def start(self, title):
-        self.client.mcp("todo_add", {"title": title, "kind": "fix"})
-        return self.client.mcp("start", {})
+        return self.client.mcp("start", {"title": title, "kind": "fix"})
 
     def commit(self, workspace, message):
         call = {"op": "workspace.commit", "params": {"message": message}, "cwd": str(workspace)}
@@ -49,3 +53,9 @@ class Mcp:
 
     def land(self, task):
         return self.client.mcp("land", {"id": task, "push": True})
+
+    def detach(self, workspace, op):
+        return self.client.mcp(op, {"detach": True, "cwd": str(workspace)})
+
+    def wait(self, run, timeout):
+        return self.client.mcp("call", {"op": "wait", "params": {"run": run, "timeout": timeout}})
