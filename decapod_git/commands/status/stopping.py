@@ -43,13 +43,13 @@ def _started_without_a_name(caller: Caller, transcript: str | None) -> list[Link
     return [linked for linked in everywhere if linked.task and os.fsencode(linked.path) in said]
 
 
+def _is_being_proven(repo: Repo, task: Task) -> bool:
+    runs = records.of(repo, "done", task.id)
+    return any(record.is_live and not record.is_cancelled for record in runs)
+
+
 def _sentence(repo: Repo, task: Task) -> str:
     sentence = f"You hold {task.id} ({one_line(task.title, _TITLE_WIDTH)}), which is not proven."
-    for record in records.of(repo, "done", task.id):
-        if record.is_live:
-            sentence += (
-                f" Its `done` is running: `git decapod wait {record.run.id}` has the answer."
-            )
     if linked := worktrees.of_task(repo, task):
         sentence += f" Its workspace is {linked.path}."
     return "\n".join([sentence, *feedback.sentences(task)])
@@ -64,7 +64,9 @@ def reminder(caller: Caller, transcript: str | None) -> str | None:
     tasks += lookup.load(ledger, [linked.task or "" for linked in started])
     lines = []
     for task in tasks:
-        if task.state in HELD and not task.escalation and not task.lapsed(clock.now()):
+        if task.state not in HELD or task.escalation or task.lapsed(clock.now()):
+            continue
+        if not _is_being_proven(caller.clone.repo, task):
             lines.append(_sentence(caller.clone.repo, task))
     if not lines:
         return None

@@ -5,6 +5,7 @@ import shlex
 
 from agents.client import Call, Client
 from agents.model import as_events, text_of
+from support import waiting
 
 # What a user would allow at its prompts, which it cannot show without a terminal.
 _ALLOWED = "Bash,Monitor,PowerShell,Edit,Write,mcp__decapod"
@@ -88,11 +89,27 @@ class ClaudeCode(Client):
         return self.call_deferred(f"mcp__decapod__{tool}", arguments)
 
     def call_deferred(self, tool, arguments):
-        """The model is given only the name of such a tool, until it asks for the rest."""
+        assert self.load(tool)
+        return self.call(tool, arguments)
+
+    def load(self, tool):
+        """Whether it has the tool. The model is given only the name of most, until it asks."""
         if tool not in self._offered():
             self.call("ToolSearch", {"query": f"select:{tool}"})
-        assert tool in self._offered()
-        return self.call(tool, arguments)
+        return tool in self._offered()
+
+    def pause(self, text, wake):
+        """End the turn, and call `wake` once its Stop hook has run. Gives what it then sends."""
+        before = self._stop_hooks_run()
+        self._model.respond(self.encode(text))
+        waiting.until(lambda: self._stop_hooks_run() > before)
+        wake()
+        self.request = self._model.next_request()
+        return self.heard
+
+    def _stop_hooks_run(self):
+        transcripts = self.home.glob(".claude/projects/*/*.jsonl")
+        return sum(path.read_text().count('"stop_hook_summary"') for path in transcripts)
 
     def _offered(self):
         return [tool["name"] for tool in self.request.body["tools"]]
