@@ -6,6 +6,18 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import IO
 
+_CODEX_SANDBOX = b"codex-linux-sandbox"
+
+
+def would_be_killed() -> bool:
+    """Codex gives each command a PID namespace of its own, in which nothing outlives it."""
+    try:
+        first_process = Path("/proc/1/cmdline").read_bytes()
+    except OSError:
+        return False
+    program = first_process.partition(b"\0")[0]
+    return program.endswith(_CODEX_SANDBOX)
+
 
 def start(
     module: str,

@@ -127,10 +127,11 @@ def _detach(
         work = landing_work.of(session, target, push=push, message=message)
     params = launching.given({"id": work.name, "push": push, "message": message})
     request = launching.Request("land", work.name, work.commit, params)
-    run, is_new = launching.launch(session.caller, request)
-    result = Landing(work.task, session.trunk.newest(), [], [], False, run=run)
-    reply = launching.reply(result, run, is_new=is_new)
-    reply.report = report
+    trunk = session.trunk.newest()
+    reply = launching.detach(
+        session, request, lambda run: Landing(work.task, trunk, [], [], False, run=run)
+    )
+    reply.report = reply.report or report  # a run that has ended made the same notes itself
     return reply
 
 

@@ -3,21 +3,21 @@
 import os
 import shutil
 import time
-from collections.abc import Mapping
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 from decapod_git import background, clock, files
-from decapod_git.commands.runs import records, steps
+from decapod_git.commands.runs import outcomes, records, steps, waiting
 from decapod_git.commands.runs.records import Op, Order, Record, Run
 from decapod_git.git.process import LOCATION_VARIABLES, environment_without
 from decapod_git.git.repo import Repo
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.declare import Reply
+from decapod_git.subsystems.proof.model import Gates
+from decapod_git.subsystems.session import Session
 
 _RUNNER = "decapod_git.frontends.detached"
 _ENDED_RUNS_KEPT = 100
-
-Result = TypeVar("Result")
 
 
 class Request(NamedTuple):
@@ -73,19 +73,30 @@ def _start(repo: Repo, record: Record) -> None:
         background.start(_RUNNER, str(record.path), cwd=repo.base, env=env, hold=[lock], log=log)
 
 
-def launch(caller: Caller, request: Request) -> tuple[Run, bool]:
+def _launch(caller: Caller, request: Request) -> tuple[Record, bool]:
     """The run that will answer the request, and whether it is new."""
     repo = caller.clone.repo
     with files.locked(repo.private_dir / "runs.lock"):
         if record := under_way(caller, request):
-            return record.run, False
+            return record, False
         _sweep(repo)
         record = _new_record(caller, request)
         _start(repo, record)
-    return record.run, True
+    return record, True
 
 
-def reply(result: Result, run: Run, *, is_new: bool) -> Reply[Result]:
+def detach(session: Session, request: Request, begun: Callable[[Run], object]) -> Reply[Any]:
+    """Start the run. `begun` gives the operation's result for one that has not ended."""
+    record, is_new = _launch(session.caller, request)
+    run = record.run
+    result = begun(run)
+    if is_new and background.would_be_killed():
+        session.notes.add(
+            f"This sandbox would have killed {run.id} when the command ended, so the command "
+            "stayed with it. There is nothing left to wait for."
+        )
+        waiting.until_ended(session, record)
+        return outcomes.replay(session, record, type(result), Gates)
     work = "Proving" if run.op == "done" else "Landing"
     text = f"{work} {run.subject} at {run.commit[:12]} in the background, as {run.id}."
     if not is_new:

@@ -58,8 +58,7 @@ def done(
     request = Request("done", task.id, head, params)
     if detach:
         task, _ = verifying.change_of(session, task, head)
-        run, is_new = launching.launch(session.caller, request)
-        return launching.reply(Finished(task, [], run=run), run, is_new=is_new)
+        return launching.detach(session, request, lambda run: Finished(task, [], run=run))
     if record := launching.under_way(session.caller, request):
         session.notes.add(f"Joined {record.run.id}, which was proving this commit already.")
         waiting.until_ended(session, record)
