@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 
 from decapod_git.errors import as_decapod_error
 from decapod_git.subsystems.agents import known
-from decapod_git.subsystems.agents.agent import Agent, Payload
+from decapod_git.subsystems.agents.agent import Agent, Payload, ShellCommand
 
 if TYPE_CHECKING:
     from decapod_git.subsystems.session import Session
@@ -31,6 +31,28 @@ def _session_in(folder: str) -> "Session":
     return open_session()
 
 
+def _for_git_hooks(agent: Agent, payload: Payload, command: ShellCommand) -> str | None:
+    """What our git hooks would say, where the agent's shell switches them off."""
+    shell = agent.restricted_shell
+    if shell is None:
+        return None
+    from decapod_git.subsystems.agents import git_calls
+
+    calls = git_calls.in_script(command.script, Path(command.folder).absolute())
+    if not calls:
+        return None
+    from decapod_git.git import restrictions
+    from decapod_git.subsystems.agents import early_checks
+
+    # The agent does not restrict its hooks, but a check may use no more than the command could.
+    os.environ.update(shell.variables)
+    restrictions.impose(shell.blanked)
+    for call in calls:
+        if reason := early_checks.objection(call, agent.to_run_alone(payload)):
+            return reason
+    return None
+
+
 def _before_a_command(agent: Agent, payload: Payload) -> object:
     from decapod_git.subsystems.agents import shortcuts
 
@@ -38,6 +60,8 @@ def _before_a_command(agent: Agent, payload: Payload) -> object:
     if not command:
         return None
     if reason := shortcuts.objection(command.script):
+        return agent.denial(reason)
+    if reason := _for_git_hooks(agent, payload, command):
         return agent.denial(reason)
     return None
 

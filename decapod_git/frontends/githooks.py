@@ -65,12 +65,14 @@ def _judge(session: Session, hook: str, args: Sequence[str]) -> None:
         return
     from decapod_git.commands.hooks.updates import update
 
-    if hook == "pre-push" and args:
+    if hook in ("pre-push", "planned-push") and args:
         from decapod_git.commands.hooks import push
 
         lines = _lines()
-        push.check(session, args[0], [update(ref, old, new) for _, new, ref, old in lines])
-        _send_large_files(session, args, lines)
+        pushed = [update(ref, old, new) for _, new, ref, old in lines]
+        push.check(session, args[0], pushed, sending=hook == "pre-push")
+        if hook == "pre-push":
+            _send_large_files(session, args, lines)
     elif hook == "framework-pre-push":
         from decapod_git.commands.hooks import push
 

@@ -55,17 +55,21 @@ def is_rebasing(checkout: Listed, branch: str) -> bool:
     return False
 
 
-def commit(path: Path, message: str, only: Sequence[str] = (), leave: Sequence[str] = ()) -> None:
-    """Commit the files named in `only`, or else everything but `leave`. The hooks run."""
-    worktree = Worktree(path)
-    command = ["commit", "--quiet", "--file=-"]
+def stage(path: Path, only: Sequence[str] = (), leave: Sequence[str] = ()) -> None:
+    """Stage the files named in `only`, or else everything but `leave`."""
     if only:
-        worktree.git("add", "--force", "--sparse", "--", *only)
-        command += ["--only", "--", *only]
+        Worktree(path).git("add", "--force", "--sparse", "--", *only)
     else:
         excluded = [f":(exclude,literal){name}" for name in leave]
-        worktree.git("add", "--all", "--", ".", *excluded)
-    worktree.git(*command, stdin=message.encode())
+        Worktree(path).git("add", "--all", "--", ".", *excluded)
+
+
+def commit(path: Path, message: str, only: Sequence[str] = ()) -> None:
+    """Commit the files named in `only`, or else what is staged. The hooks run."""
+    command = ["commit", "--quiet", "--file=-"]
+    if only:
+        command += ["--only", "--", *only]
+    Worktree(path).git(*command, stdin=message.encode())
 
 
 def merge_in(path: Path, commit: str, message: str) -> list[str]:

@@ -94,13 +94,12 @@ def replay(repo: Repo, head: str, onto: str, others: Sequence[str], mark: bytes)
             (repo.git_dir / _FOLDER / _LABEL).write_bytes(mark)
 
 
-def go_on(repo: Repo, leave: Sequence[str]) -> list[str]:
-    """Commit everything but `leave` as the commit that stopped, and replay the rest.
+def go_on(repo: Repo) -> list[str]:
+    """Commit what is staged as the commit that stopped, and replay the rest.
 
     The hooks run. Gives the next conflicts.
     """
     worktree = Worktree(repo.path)
-    worktree.git("add", "--all", "--", ".", *(f":(exclude,literal){name}" for name in leave))
     if worktree.git_or_none("diff", "--cached", "--quiet") is None:
         worktree.git("commit", "--quiet", "--reuse-message=REBASE_HEAD")
     return _rebase(repo, "--continue")

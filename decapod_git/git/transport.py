@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from decapod_git.errors import BadInput, Fault
+from decapod_git.git import restrictions
 from decapod_git.git.branches import HEADS
 from decapod_git.git.process import GitError, text_of
 from decapod_git.git.pushed import BY_PUSH
@@ -129,9 +130,11 @@ def _wait_while_it_speaks(
 
 
 def _complaint(stderr: bytes) -> str:
-    """What git said, without its progress lines and hints."""
+    """What git said, without its progress lines and hints, after the cause if we know it."""
     said = re.sub(_ACCOUNT_IN_URL, r"\1", text_of(stderr))
     lines = [line for line in said.splitlines() if not re.match(_PROGRESS, line)]
+    if restriction := restrictions.behind(said):
+        lines.insert(0, restriction)
     return "\n".join(line.strip() for line in lines if line.strip())
 
 
@@ -274,6 +277,20 @@ def push_branch(
     if repo.config.get(f"remote.{remote}.fetch") != f"+{HEADS}*:{tracking}*":
         # In a single-branch or a bare clone, git keeps no track of what it has pushed.
         repo.attempt("update-ref", "-m", BY_PUSH, tracking + branch, commit, detached=True)
+
+
+def rehearse_push(repo: Repo, remote: str, options: Sequence[str], refspecs: Sequence[str]) -> str:
+    """What `git push --porcelain` would report, with whole ids. Nothing is sent."""
+    dry_run = ("push", "--dry-run", "--porcelain", "--no-verify", "--no-recurse-submodules")
+    command = ["-c", "core.abbrev=no", *dry_run, *options, "--", remote, *refspecs]
+    done = _talk(repo, remote, *command)
+    report = os.fsdecode(done.stdout)
+    if not done.returncode or re.search(_REFUSED_REF, report, re.MULTILINE):
+        return report
+    reason = _complaint(done.stderr)
+    if "failed to push some refs" in reason:
+        raise GitError("push", reason)
+    raise Unreachable(remote, reason)
 
 
 def bundle_refs(repo: Repo, path: Path) -> list[str]:

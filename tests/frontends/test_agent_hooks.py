@@ -26,7 +26,7 @@ def snapshot(place):
 def fire(place, agent, event, **payload):
     """Through the command that was installed for that event."""
     hook = json.loads((place / FILES[agent]).read_text())["hooks"][event][-1]["hooks"][0]
-    assert hook["timeout"] == (30_000 if agent == "gemini" else 30)
+    assert hook["timeout"] == (300_000 if agent == "gemini" else 30)
     payload = {"session_id": "s", "cwd": str(place.path), "hook_event_name": event, **payload}
     done = place.run("sh", "-c", hook["command"], stdin=json.dumps(payload))
     assert (done.status, done.stderr) == (0, "")
@@ -94,7 +94,7 @@ def test_an_agent_is_briefed_denied_and_reminded_once(local, agent):
             agent,
             shell,
             tool_name=tool,
-            tool_input={"command": "git commit -m 'no --no-verify'"},
+            tool_input={"command": "echo 'git commit --no-verify'"},
         )
         is None
     )

@@ -44,7 +44,8 @@ def _check_branch(session: Session, remote: str, branch: str, update: Update) ->
             raise
 
 
-def check(session: Session, remote: str, pushed: Sequence[Update]) -> None:
+def check(session: Session, remote: str, pushed: Sequence[Update], *, sending: bool = True) -> None:
+    """The ledger goes ahead of the push, unless that is only planned."""
     of_branches = [update for update in pushed if update.ref.startswith(branches.HEADS)]
     if not of_branches:
         return
@@ -54,7 +55,7 @@ def check(session: Session, remote: str, pushed: Sequence[Update]) -> None:
         heartbeat.tell_of_losses(session, "push")
     for update in of_branches:
         _check_branch(session, remote, update.ref.removeprefix(branches.HEADS), update)
-    if is_home:
+    if is_home and sending:
         # Git has settled what the outer push will send, so moving those refs would make it fail.
         session.home.push(skip=[update.ref for update in pushed])
 

@@ -13,6 +13,7 @@ from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.policy.trunk import Trunk
 from decapod_git.subsystems.proof.model import GateResult
 from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.setup import silenced
 from decapod_git.subsystems.sharing.home import Home
 from decapod_git.subsystems.todo import lookup
 
@@ -67,7 +68,7 @@ def _push(session: Session, work: Work, remote: str, merged: str) -> bool:
     if work.task:  # that exchange may have brought a reviewer's no
         verified.require_not_sent_back(session.caller, lookup.find(session.ledger, work.task.id))
     try:
-        transport.push_branch(session.repo, remote, merged, trunk.name)
+        silenced.push_branch(session.repo, remote, merged, trunk.name)
     except transport.PushRefused as refused:
         session.home.fetch_trunk()
         if refused.raced or session.trunk.remote != trunk.remote:

@@ -4,6 +4,7 @@ from decapod_git.errors import Refusal, Step
 from decapod_git.git import history, transport
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.setup import silenced
 from decapod_git.subsystems.todo.model import Task
 from decapod_git.subsystems.workspace import published, steps
 
@@ -43,7 +44,7 @@ def push(session: Session, task: Task | None, remote: str, commit: str, branch: 
     if replacing and history.is_ancestor(repo, replacing, commit):
         replacing = None
     try:
-        transport.push_branch(repo, remote, commit, branch, replacing=replacing)
+        silenced.push_branch(repo, remote, commit, branch, replacing=replacing)
     except transport.PushRefused as refused:
         if refused.raced:
             published.refresh(session, [branch])

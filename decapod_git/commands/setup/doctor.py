@@ -26,6 +26,7 @@ from decapod_git.git import registrations
 from decapod_git.git.repo import OLDEST_GIT, Repo
 from decapod_git.ledger.repair import salvage
 from decapod_git.reports import Notes
+from decapod_git.subsystems.agents import guarding
 from decapod_git.subsystems.audit import contract
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.clone import Clone
@@ -99,6 +100,9 @@ def _hooks(clone: Clone, notes: Notes) -> Finding:
     if not dead:
         return Finding("hooks", True, f"live here: {some(hooks.installed(repo))}", mended)
     message = f"not live here: {some(dead)}"
+    if hooks.are_off_in_this_shell(repo):
+        guard = guarding.of_this_shell(repo)
+        return Finding("hooks", guard.is_live, f"{message}. {guard.text}", mended)
     if setting := repo.git_or_none("config", "--show-origin", "core.hooksPath"):
         origin, _, value = setting.partition("\t")
         message += f"; core.hooksPath is set by {origin} to {value}"

@@ -16,7 +16,7 @@ from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.policy.model import POLICY_FILE, Gate, parse
 from decapod_git.subsystems.policy.trunk import has_policy
-from decapod_git.subsystems.setup import commit_messages, hooks, project_files
+from decapod_git.subsystems.setup import commit_messages, hooks, project_files, silenced
 from decapod_git.subsystems.workspace import worktrees
 from decapod_git.text import some
 
@@ -164,6 +164,8 @@ def commit(
     if has_policy(repo, head):
         subject = "Update git decapod's files"
     wording = commit_messages.choose(repo, subject, given=message)
+    checkouts.stage(repo.path, only=changed)
+    silenced.check_commit(repo, only=changed)
     checkouts.commit(repo.path, wording.message, only=changed)
     return changed
 

@@ -122,7 +122,9 @@ def _remove_empty_root(repo: Repo) -> None:
     if repo.main_worktree is None:
         return
     ignore_file = repo.main_worktree / roots.DEFAULT / ".gitignore"
-    if list(ignore_file.parent.glob("*")) != [ignore_file] or ignore_file.read_bytes() != b"*\n":
+    if list(ignore_file.parent.glob("*")) != [ignore_file]:
+        return
+    if ignore_file.read_bytes() not in (roots.IGNORE_ALL, roots.RELEASED_IGNORE_ALL):
         return
     if f"{roots.DEFAULT}/.gitignore" not in only_copies.tracked_files(repo.main_worktree):
         ignore_file.unlink()

@@ -120,6 +120,18 @@ def _mend_landing(repo: Repo) -> list[str]:
         return [f"Warning: an interrupted landing could not be taken back. {error}"]
 
 
+def _on_dead_hooks(repo: Repo) -> str:
+    if hooks.are_off_in_this_shell(repo):
+        from decapod_git.subsystems.agents import guarding
+
+        guard = guarding.of_this_shell(repo)
+        return guard.text if guard.is_live else f"Warning: {guard.text}"
+    command = "doctor" if hooks.are_installed(repo) else "init"
+    return (
+        f"Warning: the git hooks are not live in this worktree. `git decapod {command}` mends that."
+    )
+
+
 def _warnings(caller: Caller, unlanded: list[Task], most: int) -> list[str]:
     clone = caller.clone
     repo = clone.repo
@@ -132,11 +144,7 @@ def _warnings(caller: Caller, unlanded: list[Task], most: int) -> list[str]:
     if sentence := clone.trunk.on_lent_policy():
         notes.append(sentence)
     if clone.trunk.rules.exists and repo.has_worktree and hooks.not_live(repo):
-        command = "doctor" if hooks.are_installed(repo) else "init"
-        notes.append(
-            "Warning: the git hooks are not live in this worktree. "
-            f"`git decapod {command}` mends that."
-        )
+        notes.append(_on_dead_hooks(repo))
     return notes
 
 

@@ -13,6 +13,7 @@ from decapod_git.judge import pushes
 from decapod_git.secret_formats import mask
 from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.session import Session
+from decapod_git.subsystems.setup import silenced
 from decapod_git.subsystems.todo import events
 from decapod_git.subsystems.todo.model import Handover, Task
 from decapod_git.subsystems.todo.stream import TODO
@@ -36,7 +37,7 @@ def _why_not_pushed(session: Session, remote: str, commit: str, branch: str) -> 
         judged = pushes.Pushes(session.clone, session.actor, session.notes)
         if finding := judged.to_work_branch(branch, commit):
             return f"{finding.message} {finding.hint}"
-        transport.push_branch(session.repo, remote, commit, branch)
+        silenced.push_branch(session.repo, remote, commit, branch)
     except DecapodError as error:
         return error.message
     finally:

@@ -33,6 +33,17 @@ class ShellCommand(NamedTuple):
     folder: str
 
 
+class RestrictedShell(NamedTuple):
+    """What an agent's shell does to git: the settings that it blanks, and its other variables.
+
+    `sign` is a variable by which that shell is known.
+    """
+
+    sign: str
+    blanked: tuple[str, ...]
+    variables: dict[str, str]
+
+
 class Problem(NamedTuple):
     """A fault in an agent's set-up, with its cure. One that is not `fatal` is a warning."""
 
@@ -44,6 +55,7 @@ class Agent(ABC):
     name: str
     events = Events("SessionStart", "PreToolUse", "Stop")
     shell_tools: tuple[str, ...] = ("Bash",)
+    restricted_shell: RestrictedShell | None = None
 
     @abstractmethod
     def entries(self, repo: "Repo") -> list[Entry]:
@@ -56,6 +68,10 @@ class Agent(ABC):
     def problems(self, repo: "Repo") -> list[Problem]:
         """What `doctor` finds besides missing entries and programs. Its files all parse."""
         return []
+
+    def runs_our_hook(self, repo: "Repo") -> bool:
+        """With a `restricted_shell`: whether a session started here calls us before a command."""
+        return False
 
     @property
     def hook_command(self) -> str:
@@ -97,6 +113,10 @@ class Agent(ABC):
     def command_folder(self, payload: Payload) -> str:
         """Where the shell tool runs this command."""
         return self.folder(payload)
+
+    def to_run_alone(self, payload: Payload) -> str | None:
+        """What it has to do, if other calls may run between our check and this command."""
+        return None
 
     def may_stop(self, payload: Payload) -> bool:
         """Whether it goes without a reminder, whatever it holds."""

@@ -39,6 +39,7 @@ _WRAPPERS = {
     "direnv",
 }
 _SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "script"}
+RUNNERS = {*_WRAPPERS, *_SHELLS, "eval"}
 _OURS = {"decapod", "git-decapod"}
 _FILE_CHANGERS = {"rm", "mv", "chmod", "unlink", "truncate", "tee"}
 # A wrapper's own arguments end at the first of these. The last three only mention what follows.
@@ -50,15 +51,19 @@ _MOST_DEPTH = 5
 _MOST_WORD = 10_000
 
 
-def objection(script: str, depth: int = 0) -> str | None:
-    """Why the command may not run, with the honest next step."""
-    if depth > _MOST_DEPTH or not re.search("(?i)git|decapod", script):
-        return None
+def parsed(script: str) -> "Node":
     import tree_sitter
     import tree_sitter_bash
 
     parser = tree_sitter.Parser(tree_sitter.Language(tree_sitter_bash.language()))
-    waiting = [parser.parse(script.encode(errors="replace")).root_node]
+    return parser.parse(script.encode(errors="replace")).root_node
+
+
+def objection(script: str, depth: int = 0) -> str | None:
+    """Why the command may not run, with the honest next step."""
+    if depth > _MOST_DEPTH or not re.search("(?i)git|decapod", script):
+        return None
+    waiting = [parsed(script)]
     while waiting:
         node = waiting.pop()
         if found := _of_node(node, depth):
@@ -95,13 +100,13 @@ def _of_node(node: "Node", depth: int) -> str | None:
         if target := node.child_by_field_name("destination"):
             return _of_changing(_word(target))
     elif node.type == "command" and (name := node.child_by_field_name("name")):
-        statement = _statement_of(node)
-        words = [_word(part) for part in (name, *_arguments(node, statement))]
+        statement = statement_of(node)
+        words = [_word(part) for part in (name, *arguments(node, statement))]
         return _of_command(words, _text(statement), depth)
     return None
 
 
-def _statement_of(command: "Node") -> "Node":
+def statement_of(command: "Node") -> "Node":
     """The command with its redirections, or with its pipeline."""
     parent = command.parent
     if parent and parent.type in ("redirected_statement", "pipeline"):
@@ -109,13 +114,13 @@ def _statement_of(command: "Node") -> "Node":
     return command
 
 
-def _arguments(command: "Node", statement: "Node") -> list["Node"]:
-    arguments = command.children_by_field_name("argument")
+def arguments(command: "Node", statement: "Node") -> list["Node"]:
+    found = command.children_by_field_name("argument")
     # The grammar gives the words after a redirection's target to the redirection.
     for redirect in statement.children_by_field_name("redirect"):
-        arguments += redirect.children_by_field_name("destination")[1:]
-        arguments += redirect.children_by_field_name("argument")
-    return arguments
+        found += redirect.children_by_field_name("destination")[1:]
+        found += redirect.children_by_field_name("argument")
+    return found
 
 
 def _of_assignment(word: str) -> str | None:

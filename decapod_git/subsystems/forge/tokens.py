@@ -6,7 +6,7 @@ from base64 import b64encode
 from dataclasses import dataclass, field
 
 from decapod_git.errors import BadInput
-from decapod_git.git import credentials
+from decapod_git.git import credentials, restrictions
 from decapod_git.git.repo import Repo
 from decapod_git.subsystems.forge.site import Site
 from decapod_git.subsystems.sharing import forges
@@ -71,11 +71,10 @@ def find(repo: Repo, site: Site) -> Token:
         return _bearer(site, "the remote's URL", in_url[1])
     credential = credentials.fill(repo, url)
     if credential is None:
-        raise BadInput(
-            "no_token",
-            f"There is no token for {site.root}. "
-            f"Set {variables[0]}, or store one with git's credential helper.",
-        )
+        remedy = f"Set {variables[0]}, or store one with git's credential helper."
+        if restriction := restrictions.on_passwords():
+            remedy = f"{variables[0]} is not set. {restriction}"
+        raise BadInput("no_token", f"There is no token for {site.root}. {remedy}")
     if site.kind != "gitea":
         return _bearer(site, _FROM_GIT, credential.password)
     # Sent in this way, it may be a token or the account's password.

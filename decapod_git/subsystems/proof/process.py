@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from decapod_git.git import restrictions
 from decapod_git.git.process import CONFIG_VARIABLES, LOCATION_VARIABLES, environment_without
 from decapod_git.git.repo import Repo
 from decapod_git.secret_formats import REDACTED, mask
@@ -74,6 +75,8 @@ class Ended(NamedTuple):
 
 def on_host(repo: Repo, script: str, env: Mapping[str, str]) -> Command:
     inherited = environment_without(LOCATION_VARIABLES | CONFIG_VARIABLES | _STEERING)
+    # An agent's shell must not change what tests find, nor a gate get accounts that it is denied.
+    inherited = restrictions.with_settings(inherited, restrictions.on_remotes())
     clean = {name: value for name, value in inherited.items() if not name.startswith("DECAPOD_")}
     return Command(["/bin/sh", "-c", script], {**clean, "DECAPOD_PRIMARY": str(repo.base), **env})
 

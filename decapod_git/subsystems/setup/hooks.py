@@ -26,7 +26,7 @@ CLIENT = ("pre-commit", "pre-merge-commit", "pre-push")
 STRICT = ("reference-transaction",)
 SERVER = ("pre-receive",)
 _ALL = (*CLIENT, *STRICT, *SERVER)
-FOLDER_IN_EFFECT = ("rev-parse", "--path-format=absolute", "--git-path", "hooks")
+FOLDER_IN_EFFECT = ("rev-parse", "--git-path", "hooks")
 _CONFIG_HOOKS_SINCE = (2, 54)
 _EARLIER = "hooks.before-decapod"
 _PATH_BEFORE = "hooks-path-before"
@@ -45,7 +45,10 @@ def are_installed(repo: Repo) -> bool:
 
 
 def _folder_in_effect(repo: Repo) -> Path:
-    return Path(repo.git(*FOLDER_IN_EFFECT))
+    named = repo.git(*FOLDER_IN_EFFECT)
+    if repo.config.get("core.hookspath") == "":
+        return Path(os.devnull)
+    return repo.path / named
 
 
 def _declaration(hook: str) -> dict[str, str]:
@@ -80,7 +83,22 @@ def _is_enabled(repo: Repo, name: str) -> bool:
 
 def not_live(repo: Repo) -> list[str]:
     """The hooks that this git would not run in this worktree."""
-    folder = _folder_in_effect(repo)
+    return _not_run(repo, _folder_in_effect(repo))
+
+
+def not_in_place(repo: Repo) -> list[str]:
+    """Those that it would not run even in an environment that left core.hooksPath alone."""
+    if stored := hooks_path.folder_under_environment(repo):
+        return _not_run(repo, stored)
+    return not_live(repo)
+
+
+def are_off_in_this_shell(repo: Repo) -> bool:
+    """Whether they are in place, and only the environment keeps git from running them."""
+    return bool(not_live(repo)) and not not_in_place(repo)
+
+
+def _not_run(repo: Repo, folder: Path) -> list[str]:
     missing = []
     for hook in installed(repo) or CLIENT:
         if not _runs_from_file(folder / hook) and not _runs_from_config(repo, hook):
@@ -94,7 +112,10 @@ def reinstate(repo: Repo, notes: Notes) -> None:
     Husky and lefthook reinstall themselves unasked, which on an older git displaces ours.
     """
     repo.reread_config()
-    if are_installed(repo) and not_live(repo):
+    if not are_installed(repo) or not not_live(repo):
+        return
+    # Hooks that are declared in config run whatever the environment makes of core.hooksPath.
+    if repo.version >= _CONFIG_HOOKS_SINCE or not_in_place(repo):
         with suppress(Fault, OSError):  # `status` and `doctor` say what is wrong then
             install(repo, notes)
 
@@ -114,10 +135,10 @@ def install_in_other_worktrees(repo: Repo, notes: Notes) -> tuple[list[str], lis
     if are_installed(repo) and hooks_path.may_differ_by_worktree(repo):
         for other in worktrees.listing(repo):
             with closing(Repo(other.path)) as there:
-                if other.path == repo.path or not not_live(there):
+                if other.path == repo.path or not not_in_place(there):
                     continue
                 changed += install(there, notes)
-                if not_live(there):
+                if not_in_place(there):
                     still_off.append(other.path)
         repo.reread_config()
     return changed, still_off
@@ -148,7 +169,7 @@ def install(repo: Repo, notes: Notes, adding: Sequence[str] = ()) -> list[str]:
             changed += _take_over(repo, wanted)
         if hooks_path.folder(repo).exists():
             hooks_path.write_scripts(repo, wanted)
-        if not has_config_hooks and not_live(repo):
+        if not has_config_hooks and not_in_place(repo):
             changed += hooks_path.come_last(repo, wanted)
     return changed
 
@@ -160,7 +181,8 @@ def _uses_usual_folder(repo: Repo) -> bool:
         return False
     if all(setting.scope == "worktree" for setting in hooks_path.settings(repo)):
         return True
-    return _folder_in_effect(repo).resolve() == usual.resolve()
+    folder = hooks_path.folder_under_environment(repo) or _folder_in_effect(repo)
+    return folder.resolve() == usual.resolve()
 
 
 def _as_file(repo: Repo, notes: Notes, hook: str) -> list[str]:
@@ -258,7 +280,7 @@ def _take_over(repo: Repo, wanted: Sequence[str]) -> list[str]:
     if not _has_taken_over(repo):
         _remember_hooks_path(repo)
     # A relative path stays so: git takes it from the top of each worktree.
-    theirs = os.path.expanduser(_hooks_path_without_us(repo))
+    theirs = os.path.expanduser(_hooks_path_without_us(repo) or os.devnull)
     changed = []
     for hook in scripts.names_to_forward(wanted, [repo.path / theirs]):
         previous = shlex.quote(os.path.join(".", theirs, hook))

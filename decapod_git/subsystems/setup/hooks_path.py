@@ -19,6 +19,8 @@ from decapod_git.subsystems.setup import hook_scripts as scripts
 _SECTION = "includeif.gitdir:/**/**"
 _FOLDER = "chained-hooks"
 _THEIR_FOLDER = "their-folder.sh"
+# The scope of `git -c` and of GIT_CONFIG_COUNT.
+_ENVIRONMENT = "command"
 
 
 class Setting(NamedTuple):
@@ -30,13 +32,35 @@ def folder(repo: Repo) -> Path:
     return repo.private_dir / _FOLDER
 
 
-def settings(repo: Repo) -> list[Setting]:
-    """Each core.hooksPath that applies in this worktree, but for ours. The last one wins."""
+def _every_setting(repo: Repo) -> list[Setting]:
     if "core.hookspath" not in repo.config:
         return []
     fields = repo.git_fields("config", "--show-scope", "-z", "--get-all", "core.hooksPath")
-    found = map(Setting, fields[::2], fields[1::2])
-    return [one for one in found if not one.value.endswith(f"/decapod/{_FOLDER}")]
+    return list(map(Setting, fields[::2], fields[1::2]))
+
+
+def _folder_of(repo: Repo, setting: Setting) -> Path:
+    return repo.path / os.path.expanduser(setting.value or os.devnull)
+
+
+def settings(repo: Repo) -> list[Setting]:
+    """Each core.hooksPath that is stored for this worktree, but for ours. The last one wins."""
+    stored = [one for one in _every_setting(repo) if one.scope != _ENVIRONMENT]
+    return [one for one in stored if not one.value.endswith(f"/decapod/{_FOLDER}")]
+
+
+def folder_under_environment(repo: Repo) -> Path | None:
+    """If the environment sets core.hooksPath, the folder that git uses without that.
+
+    Such a setting ends with its shell, so nothing that is installed may depend on it.
+    """
+    found = _every_setting(repo)
+    stored = [one for one in found if one.scope != _ENVIRONMENT]
+    if stored == found:
+        return None
+    if stored:
+        return _folder_of(repo, stored[-1])
+    return repo.common_dir / "hooks"
 
 
 def has_conditional_includes(repo: Repo) -> bool:
@@ -55,7 +79,7 @@ def may_differ_by_worktree(repo: Repo) -> bool:
 def write_scripts(repo: Repo, wanted: Sequence[str]) -> None:
     ours = folder(repo)
     scripts.write(ours / _THEIR_FOLDER, scripts.template(_THEIR_FOLDER).encode())
-    theirs = [repo.path / os.path.expanduser(setting.value) for setting in settings(repo)]
+    theirs = [_folder_of(repo, setting) for setting in settings(repo)]
     for hook in scripts.names_to_forward(wanted, [repo.common_dir / "hooks", *theirs]):
         previous = f'$(. "${{0%/*}}/{_THEIR_FOLDER}")/{shlex.quote(hook)}'
         if hook in wanted:
@@ -67,8 +91,6 @@ def write_scripts(repo: Repo, wanted: Sequence[str]) -> None:
 def come_last(repo: Repo, wanted: Sequence[str]) -> list[str]:
     """Put our folder after the setting in effect here, which is left as it is. Says what it did."""
     found = settings(repo)
-    if found and found[-1].scope == "command":  # no file comes after the environment
-        return []
     write_scripts(repo, wanted)
     included = repo.private_dir / f"{_FOLDER}.config"
     files.replace_file(included, config_text.of({"core.hooksPath": str(folder(repo))}))

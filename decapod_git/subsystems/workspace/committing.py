@@ -13,7 +13,7 @@ from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.declare import MOST_TEXT, Reply, about
 from decapod_git.subsystems.session import Session
-from decapod_git.subsystems.setup import commit_messages
+from decapod_git.subsystems.setup import commit_messages, silenced
 from decapod_git.subsystems.todo import claims, landed, stacks
 from decapod_git.subsystems.todo.model import Task
 from decapod_git.subsystems.workspace import published, restacking, worktrees
@@ -111,8 +111,11 @@ def _require_no_plain_text(caller: Caller) -> None:
 
 def _commit_all(caller: Caller, message: str) -> None:
     products = caller.marker.products if caller.marker else []
+    repo = caller.clone.repo
     try:
-        checkouts.commit(caller.clone.repo.path, message, leave=products)
+        checkouts.stage(repo.path, leave=products)
+        silenced.check_commit(repo)
+        checkouts.commit(repo.path, message)
     except GitError as error:
         raise _not_committed(error) from None
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import msgspec
 
 from decapod_git.errors import Refusal, Step
-from decapod_git.git import history, rebasing, workfiles
+from decapod_git.git import checkouts, history, rebasing, workfiles
 from decapod_git.git.process import GitError
 from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.session import Session
-from decapod_git.subsystems.setup import commit_messages
+from decapod_git.subsystems.setup import commit_messages, silenced
 from decapod_git.subsystems.todo import stacks
 from decapod_git.subsystems.todo.model import StackedOn, Task
 from decapod_git.subsystems.workspace import stacking
@@ -152,7 +152,9 @@ def go_on(session: Session, task: Task, label: bytes) -> Moved:
         raise _conflicted(task, marked)
     mark = session.caller.marker
     try:
-        conflicts = rebasing.go_on(repo, mark.products if mark else [])
+        checkouts.stage(repo.path, leave=mark.products if mark else [])
+        silenced.check_commit(repo)
+        conflicts = rebasing.go_on(repo)
     except GitError as error:
         steps = [Step("workspace.commit", "Replay the rest.")]
         message = f"git did not go on with the rebase: {error.stderr}"

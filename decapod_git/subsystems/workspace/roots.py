@@ -8,6 +8,7 @@ from typing import NamedTuple
 from decapod_git import files
 from decapod_git.errors import BadInput, Fault
 from decapod_git.git import primary_checkout
+from decapod_git.git.process import Worktree
 from decapod_git.git.repo import Repo
 from decapod_git.ledger.events import digest
 from decapod_git.subsystems.clone import Clone
@@ -15,6 +16,9 @@ from decapod_git.text import one_line, printable
 
 DEFAULT = ".decapod/workspaces"
 CONFIG_KEY = "decapod.workspaceRoot"
+# A bare `*` is the same to git, but Gemini CLI applies it to every file inside a workspace too.
+IGNORE_ALL = b"/*\n"
+RELEASED_IGNORE_ALL = b"*\n"
 _REMEDY = f"Choose another for this clone with `git config {CONFIG_KEY} FOLDER`."
 
 
@@ -96,8 +100,17 @@ def make(repo: Repo, root: Root) -> None:
     ignore_file = root.path / ".gitignore"
     if root.suffix and repo.primary and root.path.is_relative_to(repo.primary):
         _exclude(repo, f"*{root.suffix}/")
-    elif is_all_ours and is_in_a_checkout(root.path) and not ignore_file.exists():
-        files.replace_file(ignore_file, b"*\n")
+    elif is_all_ours and is_in_a_checkout(root.path) and _is_missing_or_outdated(ignore_file):
+        files.replace_file(ignore_file, IGNORE_ALL)
+
+
+def _is_missing_or_outdated(ignore_file: Path) -> bool:
+    if not ignore_file.exists():
+        return True
+    if not ignore_file.is_file() or ignore_file.read_bytes() != RELEASED_IGNORE_ALL:
+        return False
+    is_tracked = Worktree(ignore_file.parent).git_or_none("ls-files", "--", ignore_file.name)
+    return not is_tracked
 
 
 def _exclude(repo: Repo, pattern: str) -> None:
