@@ -71,6 +71,7 @@ def _at_the_start(agent: Agent, payload: Payload) -> object:
     from decapod_git.subsystems.todo import heartbeat
 
     with closing(_session_in(agent.folder(payload))) as session:
+        agent.make_folders(session.repo)
         heartbeat.record(session, "agent.init")
         briefing = brief(session)
     notes = list(session.notes)

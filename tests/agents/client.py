@@ -42,6 +42,8 @@ class Client(ABC):
     program: str
     # Whether a hook can send it back to work when it is about to stop.
     can_be_reminded = True
+    # Whether a process can outlive the shell command that started it.
+    shell_can_detach = True
 
     def __init__(self, project, home):
         self.project = project

@@ -49,6 +49,8 @@ def detach(door, workspace, op):
 
 @pytest.mark.parametrize("way", [Shell, Mcp], ids=["shell", "mcp"])
 def test_a_detached_proof_and_landing(client, way, hold):
+    if way is Shell and not client.shell_can_detach:
+        pytest.skip(f"nothing outlives its shell's command: see play_{client.name()}.py")
     project = client.project
     door = way(client)
     with client.running("Fix mean([]).", **door.variables):

@@ -61,6 +61,10 @@ class Agent(ABC):
     def entries(self, repo: "Repo") -> list[Entry]:
         """All that `agents install` puts into its settings files."""
 
+    def make_folders(self, repo: "Repo") -> None:
+        """Make those that its entries name, on installing and whenever a session starts."""
+        return
+
     def afterwards(self, repo: "Repo") -> str:
         """What `agents install` says once it has changed them."""
         return "Start a new session for it to take effect."

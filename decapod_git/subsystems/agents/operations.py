@@ -51,6 +51,7 @@ def install(session: Session, name: Which) -> Reply[Changed]:
     in_new_folders = [file for file in outdated if not file.path.parent.exists()]
     for file in outdated:
         file.install(folder_is_new=file in in_new_folders)
+    agent.make_folders(repo)
     for problem in diagnosis.of_programs():
         session.notes.add(f"Warning: {problem.text}")
     changed = [file.name for file in outdated]

@@ -12,6 +12,7 @@ from decapod_git.git.process import Worktree
 from decapod_git.git.repo import Repo
 from decapod_git.ledger.events import digest
 from decapod_git.subsystems.clone import Clone
+from decapod_git.subsystems.policy.trunk import Trunk
 from decapod_git.text import one_line, printable
 
 DEFAULT = ".decapod/workspaces"
@@ -35,8 +36,16 @@ def configured(clone: Clone) -> str | None:
 
 
 def of(clone: Clone) -> Root:
-    repo = clone.repo
-    given = configured(clone) or DEFAULT
+    return _spelt(clone.repo, configured(clone) or DEFAULT)
+
+
+def of_repo(repo: Repo) -> Root:
+    """The same, for a caller that has no `Clone`."""
+    given = repo.config.get(CONFIG_KEY.lower()) or Trunk(repo).rules.policy.workspace.root
+    return _spelt(repo, given or DEFAULT)
+
+
+def _spelt(repo: Repo, given: str) -> Root:
     if Path(given) == Path(DEFAULT) and repo.main_worktree:
         return Root((repo.main_worktree / DEFAULT).resolve(), "")
     return Root(_path(repo, given), suffix_of(repo))

@@ -1,0 +1,1 @@
+"""What Codex needs beyond our hooks and our server."""
