@@ -50,6 +50,8 @@ class Caller:
         name = (self.agent_flag or "").strip()
         if not name:
             name = os.environ.get("DECAPOD_AGENT_ID", "").strip()
+            if name.startswith("${"):  # an MCP client's placeholder for a variable that is not set
+                return None
         is_text = not any("\ud800" <= letter <= "\udfff" for letter in name)
         if len(name) > MOST_NAME_LENGTH or not is_text:
             message = f"An agent's name is UTF-8 text of at most {MOST_NAME_LENGTH} characters."
