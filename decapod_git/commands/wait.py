@@ -15,6 +15,7 @@ from decapod_git.subsystems.declare import Reply, about
 from decapod_git.subsystems.proof.model import Gates
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import lookup
+from decapod_git.subsystems.workspace import nameless
 from decapod_git.text import one_line, some
 
 _MOST_OFFERED = 5
@@ -113,8 +114,8 @@ def _named(caller: Caller, given: str) -> Record:
 def _own(caller: Caller) -> Record:
     every = records.every(caller.clone.repo)
     own = [record for record in every if record.run.agent == caller.name]
-    if not own and not caller.is_agent:  # `start` may have made up a name for this caller
-        own = every
+    if not caller.is_agent:  # `start` may have made up a name for this caller
+        own = [one for one in every if one in own or nameless.is_minted(one.run.agent)] or every
     if caller.marker:
         own = [record for record in own if record.folder == caller.clone.repo.path] or own
     if not own:

@@ -102,12 +102,28 @@ def test_a_second_done_on_the_same_tree_joins_the_run(workspace):
     assert len(held_gate.runs()) == 1
 
 
-def test_a_reworded_commit_runs_no_gate_twice(slow, workspace):
-    detach(workspace, "done")
+def test_a_reworded_commit_joins_the_run_and_lands(slow, workspace):
+    run = detach(workspace, "done")
     workspace.git("commit", "--amend", "--no-verify", "-m", "Reworded")
-    second = workspace.ok("done", "--detach")["run"]["id"]
+    assert workspace.ok("done", "--detach")["run"]["id"] == run
+    assert workspace.ok("status").steps[0]["op"] == "wait"
     held_gate.release()
-    assert workspace.ok("wait", second)["task"]["work"]["commit"] == workspace.rev()
+    assert workspace.ok("wait").steps[0]["op"] == "land"
+    assert workspace.ok("land")["commit"] == workspace.rev()
+    assert len(held_gate.runs()) == 1
+
+
+def test_a_done_that_a_shell_left_running_is_not_run_again(workspace):
+    with workspace.spawn("done"):
+        held_gate.until_begun()
+        try:
+            workspace.ok("done", "--detach")
+            waiting.until(
+                lambda: "another `done`" in workspace.call("wait", "--timeout", "0").message
+            )
+        finally:
+            held_gate.release()
+    assert workspace.ok("wait")["task"]["state"] == "verified"
     assert len(held_gate.runs()) == 1
 
 
@@ -181,6 +197,25 @@ def test_a_nameless_agent_waits_from_the_primary_checkout(slow):
     assert slow.ok("wait", workspace.id)["task"] == answer["task"]
     assert slow.sh(answer.steps[0]["command"]).status == 0
     assert slow.task(workspace.id)["landed"]
+
+
+def test_a_nameless_agent_is_not_given_the_answer_of_its_earlier_landing(slow):
+    held_gate.release()
+    slow.ok("land", slow.verified({"src/old.txt": "fine\n"}).id, "--detach")
+    slow.ok("wait")
+    held_gate.hold()
+    run = detach(slow.work({"src/new.txt": "fine\n"}), "done")
+    assert slow.refused("still_running", "wait", "--timeout", "0")["run"]["id"] == run
+
+
+def test_a_run_whose_workspace_was_removed_says_how_to_go_on(slow, workspace):
+    ann = slow.by("ann")
+    detach(workspace, "done")
+    ann.ok("workspace", "remove", workspace.id, "--force")
+    held_gate.release()
+    failed = ann.call("wait")
+    assert "workspace has been removed" in failed.message
+    assert ann.sh(failed.steps[0]["command"]).status == 0
 
 
 def test_land_goes_on_in_the_background_and_pushes(slow, workspace):

@@ -26,10 +26,12 @@ class Request(NamedTuple):
     commit: str
     params: dict[str, str | bool]
 
-    def is_answered_by(self, record: Record, agent: str) -> bool:
+    def is_answered_by(self, record: Record, caller: Caller) -> bool:
         """A run that was asked for more, such as a lesson, also answers a plain request."""
         run = record.run
-        if (run.op, run.subject, run.commit, run.agent) != (*self[:3], agent):
+        if (run.op, run.subject, run.agent) != (self.op, self.subject, caller.name):
+            return False
+        if not record.is_about(caller.clone.repo, self.commit):
             return False
         return self.params.items() <= record.order.params.items() and not record.is_cancelled
 
@@ -40,7 +42,7 @@ def given(params: Mapping[str, str | bool | None]) -> dict[str, str | bool]:
 
 def under_way(caller: Caller, request: Request) -> Record | None:
     for record in records.live(caller.clone.repo):
-        if request.is_answered_by(record, caller.name):
+        if request.is_answered_by(record, caller):
             return record
     return None
 

@@ -112,6 +112,10 @@ def _error(record: Record, kept: _Kept, failure: _Failure) -> DecapodError:
     error = DecapodError(failure.code, failure.message, kept.steps, result=kept.result)
     if failure.code == "interrupted":
         error = DecapodError(failure.code, f"{record.run.id} was cancelled.", steps.again(record))
+    elif record.run.op == "done" and not record.folder.is_dir():
+        message = f"{record.run.id} failed, and its workspace has been removed. {failure.message}"
+        again = Step("start", "Make the workspace again.", {"id": record.run.subject})
+        error = DecapodError(failure.code, message, [again])
     error.exit_status = failure.exit_status
     return error
 

@@ -56,6 +56,12 @@ class Record:
     def is_live(self) -> bool:
         return files.is_locked(self.lock)
 
+    def is_about(self, repo: Repo, commit: str) -> bool:
+        """A proof is of a tree, whatever its commit says. A landing is of the commit itself."""
+        if self.run.commit == commit:
+            return True
+        return self.run.op == "done" and self.order.tree == repo.tree_of(commit)
+
     def store(self) -> None:
         files.replace_file(self.path / "order.json", msgspec.json.encode(self.order), 0o600)
 
@@ -115,6 +121,7 @@ def of(repo: Repo, op: Op, subject: str) -> list[Record]:
 def awaited(repo: Repo, subject: str, commit: str | None) -> Record | None:
     """The run on this commit whose answer nobody has had yet."""
     for record in reversed(every(repo)):
-        if record.run.subject == subject and record.run.commit == commit and not record.is_seen:
+        is_unanswered = record.run.subject == subject and not record.is_seen
+        if is_unanswered and commit and record.is_about(repo, commit):
             return record
     return None

@@ -2,11 +2,13 @@
 
 import math
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from msgspec import Struct
 
-from decapod_git import clock
-from decapod_git.commands.runs import steps
+from decapod_git import clock, files
+from decapod_git.commands.runs import records, steps
 from decapod_git.commands.runs.records import Record, Run
 from decapod_git.errors import Refusal
 from decapod_git.subsystems.session import Session
@@ -49,3 +51,29 @@ def until_ended(session: Session, record: Record, seconds: float = math.inf) -> 
         time.sleep(_POLL_SECONDS)
     session.ledger.refresh()
     session.clone.reread_trunk()
+
+
+@contextmanager
+def alone(session: Session, task_id: str, tree: str) -> Iterator[None]:
+    """Let another `done` on this tree end first, so that its passes are reused.
+
+    That may be one that was not detached, and that a shell tool gave up on and left running.
+    """
+    lock = records.folder_of(session.repo) / f"{task_id}-{tree}.lock"
+    watch = None
+    while True:
+        with files.locked_if_free(lock) as is_taken:
+            if is_taken:
+                if watch:
+                    session.ledger.refresh()
+                    session.clone.reread_trunk()
+                try:
+                    yield
+                finally:
+                    lock.unlink(missing_ok=True)
+                return
+        if watch is None:
+            watch = heartbeat.watch(session)
+            watch.say("Waiting for another `done` on this tree")
+        watch.tick()
+        time.sleep(_POLL_SECONDS)

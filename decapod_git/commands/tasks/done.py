@@ -60,12 +60,12 @@ def done(
         task, _ = verifying.change_of(session, task, head)
         return launching.detach(session, request, lambda run: Finished(task, [], run=run))
     if record := launching.under_way(session.caller, request):
-        session.notes.add(f"Joined {record.run.id}, which was proving this commit already.")
+        session.notes.add(f"Joined {record.run.id}, which was proving this tree already.")
         waiting.until_ended(session, record)
         if outcomes.exists(record):
             return outcomes.replay(session, record, Finished, Gates)
     _outlast(session, records.of(session.repo, "done", task.id), head)
-    return verifying.finish(session, lookup.find(session.ledger, task.id), head, lesson, untested)
+    return _finish(session, task.id, head, lesson, untested)
 
 
 def in_the_background(session: Session, record: Record) -> Reply[Finished]:
@@ -75,8 +75,15 @@ def in_the_background(session: Session, record: Record) -> Reply[Finished]:
     earlier = [one for one in of_task if one.order.nanoseconds < record.order.nanoseconds]
     _outlast(session, earlier, run.commit)
     params: dict[str, Any] = record.order.params
-    task = lookup.find(session.ledger, run.subject)
-    return verifying.finish(session, task, run.commit, params.get("lesson"), params.get("untested"))
+    return _finish(session, run.subject, run.commit, params.get("lesson"), params.get("untested"))
+
+
+def _finish(
+    session: Session, task_id: str, commit: str, lesson: str | None, untested: str | None
+) -> Reply[Finished]:
+    with waiting.alone(session, task_id, session.repo.tree_of(commit)):
+        task = lookup.find(session.ledger, task_id)
+        return verifying.finish(session, task, commit, lesson, untested)
 
 
 def _outlast(session: Session, earlier: list[Record], commit: str) -> None:
