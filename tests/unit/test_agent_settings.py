@@ -75,7 +75,7 @@ def test_toml_keeps_its_comments(theirs):
         (HOOKS, b"[]", "not a JSON object"),
         (HOOKS, b'{"hooks": []}', "`hooks` is not an object"),
         (HOOKS, b'{"hooks": {"Stop": {}}}', "`Stop` is not a list"),
-        (HOOKS, b"{ // mine\n}", "line 1"),
+        (HOOKS, b"{ mine\n}", "line 1"),
         (".mcp.json", b'{"mcpServers": {"decapod": {}}}', "another server"),
         (TOML, b"[mcp_servers.decapod]\ncommand = 'x'", "another server"),
         (TOML, b"mcp_servers = 3", "not an object"),
@@ -84,3 +84,27 @@ def test_toml_keeps_its_comments(theirs):
 def test_a_file_that_cannot_be_edited_says_why(file, content, cause):
     with pytest.raises(BadInput, match=cause):
         added_to(content, file)
+
+
+@pytest.mark.parametrize(
+    "theirs",
+    [
+        '{"a":1e3,"b":"\\u00e9 é // x"}',
+        '{ "a" : [ 1 ,2 ] , "hooks" : { "Stop" : [ {"x": 1} ] } }\n\n',
+        '// Top\n{\n\t/* é */ "a": 1 // Why\n\t// Last\n}\n// End',
+        "{\n  // Nothing yet\n}\n",
+        '{"a": 1 /* Why */}',
+        '{"a": 1, "a": 2}',
+    ],
+)
+def test_json_gets_only_our_text_and_loses_only_that(theirs):
+    added = added_to(theirs.encode(), HOOKS)
+    assert editing.outdated(added, HOOKS, ENTRIES[HOOKS]) == []
+    assert removed_from(added, HOOKS).decode() == theirs
+
+
+def test_a_comment_inside_our_entry_outlives_it():
+    added = added_to(b"", HOOKS).replace(b'"Stop": [', b'"Stop": [ // Mine')
+    left = removed_from(added, HOOKS)
+    assert b"// Mine" in left
+    assert editing.parsed(left, HOOKS) == {}

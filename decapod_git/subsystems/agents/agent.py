@@ -55,6 +55,7 @@ class Agent(ABC):
     name: str
     events = Events("SessionStart", "PreToolUse", "Stop")
     shell_tools: tuple[str, ...] = ("Bash",)
+    reads_comments = False  # in its JSON settings
     restricted_shell: RestrictedShell | None = None
 
     @abstractmethod

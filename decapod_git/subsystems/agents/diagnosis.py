@@ -17,7 +17,7 @@ def _holds_us(file: SettingsFile) -> bool:
     if not file.mentions_us():
         return False
     try:
-        return editing.is_signed(file.content() or b"", file.name, file.entries)
+        return file.is_signed(file.content())
     except BadInput:
         return True
 
@@ -48,6 +48,7 @@ def of_agent(agent: Agent, repo: Repo) -> list[Problem]:
     problems = []
     for file in files_of(agent, repo):
         try:
+            file.require_readable_by(agent)
             outdated = editing.outdated(file.content() or b"", file.name, file.entries)
         except BadInput as error:
             return [Problem(error.message, fatal=True)]

@@ -9,7 +9,7 @@ from msgspec import Struct
 from decapod_git.errors import BadInput
 from decapod_git.reports import Report
 from decapod_git.subsystems.agents import diagnosis, known
-from decapod_git.subsystems.agents.settings.on_disk import files_of
+from decapod_git.subsystems.agents.settings import changes
 from decapod_git.subsystems.declare import Reply, about
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.workspace import worktrees
@@ -42,19 +42,12 @@ def install(session: Session, name: Which) -> Reply[Changed]:
     repo = session.repo
     worktrees.require_worktree(repo)
     agent = known.named(name)
-    outdated = []
     with _before_any_write():
-        for file in files_of(agent, repo):
-            file.require_inside()
-            if file.with_us() != file.content():
-                outdated.append(file)
-    in_new_folders = [file for file in outdated if not file.path.parent.exists()]
-    for file in outdated:
-        file.install(folder_is_new=file in in_new_folders)
+        planned = changes.to_install(repo, agent)
+    changed = changes.make(planned)
     agent.make_folders(repo)
     for problem in diagnosis.of_programs():
         session.notes.add(f"Warning: {problem.text}")
-    changed = [file.name for file in outdated]
     if not changed:
         return _reply([], "Already installed.")
     return _reply(changed, f"Updated {some(changed)}. {agent.afterwards(repo)}")
@@ -67,17 +60,14 @@ def uninstall(session: Session, name: Which | None = None) -> Reply[Changed]:
     repo = session.repo
     worktrees.require_worktree(repo)
     names = [name] if name else known.NAMES
-    candidates = [file for one in names for file in files_of(known.named(one), repo)]
-    installed = []
     with _before_any_write():
-        for file in candidates:
-            if file.mentions_us():
-                file.require_inside()
-                if file.without_us() != file.content():
-                    installed.append(file)
-    for file in installed:
-        file.uninstall()
-    changed = [file.name for file in installed]
+        planned = changes.to_uninstall(repo, [known.named(one) for one in names])
+    changed = changes.make(planned)
+    for change in planned:
+        if change.record is None and change.file.is_signed(change.content):
+            session.notes.add(
+                f"{change.file.name} still names our server, whose entry has been altered."
+            )
     if not changed:
         return _reply([], "Nothing was installed.")
     return _reply(changed, f"Restored {some(changed)}.")

@@ -30,6 +30,7 @@ class Gemini(Agent):
     name = "gemini"
     events = Events("SessionStart", "BeforeTool", "AfterAgent")
     shell_tools = ("run_shell_command",)
+    reads_comments = True
     restricted_shell = _SHELL
 
     def entries(self, repo: "Repo") -> list[Entry]:

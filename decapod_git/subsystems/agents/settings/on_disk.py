@@ -1,27 +1,16 @@
-"""An agent's settings files in a worktree, and the record by which each can be put back."""
+"""An agent's settings files in a worktree."""
 
+import json
 import os
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
-from msgspec import Struct
-
-from decapod_git import files
+from decapod_git import prose
 from decapod_git.errors import BadInput
 from decapod_git.git.repo import Repo
 from decapod_git.subsystems.agents.agent import Agent
 from decapod_git.subsystems.agents.entries import PROGRAM, Entry
 from decapod_git.subsystems.agents.settings import editing
-
-
-class _Undo(Struct):
-    """A file without us and with us, so that it can be put back byte for byte."""
-
-    before: bytes | None
-    after: bytes
-    made_folder: bool
 
 
 class SettingsFile(NamedTuple):
@@ -33,61 +22,55 @@ class SettingsFile(NamedTuple):
 
     @property
     def path(self) -> Path:
-        return self.repo.path / self.name
+        """Where it really is. A link on the way is the user's, and is never changed."""
+        return Path(os.path.realpath(self.repo.path / self.name))
 
     @property
-    def _undo_path(self) -> Path:
-        return self.repo.git_dir / "decapod" / "agent-settings" / self.name.replace("/", "_")
-
-    def _undo(self) -> _Undo | None:
-        try:
-            return msgspec.json.decode(self._undo_path.read_bytes(), type=_Undo)
-        except (OSError, msgspec.DecodeError):
-            return None
+    def real_name(self) -> str:
+        return os.path.relpath(self.path, self.repo.path)
 
     def content(self) -> bytes | None:
-        return self.path.read_bytes() if self.path.exists() else None
+        try:
+            return self.path.read_bytes()
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            raise BadInput("bad_file", f"{self.name} cannot be read: {error.strerror}.") from None
 
     def mentions_us(self) -> bool:
         return self.path.is_file() and PROGRAM.encode() in self.path.read_bytes()
 
-    def require_inside(self) -> None:
-        if not Path(os.path.realpath(self.path)).is_relative_to(self.repo.path):
+    def require_writable(self) -> None:
+        if not self.path.is_relative_to(self.repo.path):
             raise BadInput("bad_file", f"{self.name} is a link that leaves the repository.")
+        nearest = next(path for path in (self.path, *self.path.parents) if path.exists())
+        if not os.access(nearest, os.W_OK):
+            raise BadInput("bad_file", f"{self.name} cannot be written: {nearest} is read-only.")
 
-    def with_us(self) -> bytes:
-        return editing.with_entries(self.content() or b"", self.name, self.entries)
+    def require_readable_by(self, agent: Agent) -> None:
+        """We read comments anywhere, but most agents ignore a file that has one."""
+        content = self.content() or b""
+        editing.parsed(content, self.name)
+        text = prose.decoded(content, self.name)
+        if not self.name.endswith(".json") or not text.strip() or agent.reads_comments:
+            return
+        try:
+            json.loads(text)
+        except json.JSONDecodeError as error:
+            raise BadInput(
+                "bad_file",
+                f"{self.name} has a comment or a trailing comma at line {error.lineno}, "
+                f"and {agent.name} reads only plain JSON there. Take it out.",
+            ) from None
 
-    def without_us(self) -> bytes | None:
-        content = self.content()
-        undo = self._undo()
-        if undo and undo.after == content:
-            content = undo.before  # this may itself hold part of an earlier install
-            undo = None
-        if not content or not editing.is_signed(content, self.name, self.entries):
-            return content
-        original = (undo.before or b"") if undo else None
-        return editing.without_entries(content, self.name, self.entries, original) or None
+    def with_us(self, content: bytes | None) -> bytes:
+        return editing.with_entries(content or b"", self.name, self.entries)
 
-    def install(self, *, folder_is_new: bool) -> None:
-        earlier = self._undo()
-        made_folder = folder_is_new or bool(earlier and earlier.made_folder)
-        undo = _Undo(self.without_us(), self.with_us(), made_folder)
-        files.replace_file(self._undo_path, msgspec.json.encode(undo), 0o600)
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        self.path.write_bytes(undo.after)
+    def stripped(self, content: bytes, original: bytes | None = None) -> bytes:
+        return editing.without_entries(content, self.name, self.entries, original)
 
-    def uninstall(self) -> None:
-        undo = self._undo()
-        content = self.without_us()
-        if content is None:
-            self.path.unlink()
-        else:
-            self.path.write_bytes(content)
-        self._undo_path.unlink(missing_ok=True)
-        if undo is None or undo.made_folder:
-            with suppress(OSError):  # it holds something else by now
-                self.path.parent.rmdir()
+    def is_signed(self, content: bytes | None) -> bool:
+        return editing.is_signed(content or b"", self.name, self.entries)
 
 
 def files_of(agent: Agent, repo: Repo) -> list[SettingsFile]:

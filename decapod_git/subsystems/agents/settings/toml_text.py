@@ -5,9 +5,10 @@ import tomllib
 from typing import Any
 
 import tomlkit
+from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import InlineTable
 
-from decapod_git.subsystems.agents.entries import Settings
+from decapod_git.subsystems.agents.entries import PROGRAM, Settings
 
 _BEGIN = "# git-decapod:begin"
 _END = "# git-decapod:end"
@@ -18,16 +19,44 @@ def parsed(text: str) -> Settings:
 
 
 def rewritten(text: str, settings: Settings) -> str:
-    document = tomlkit.parse(re.sub(f"(?s)\n?{_BEGIN}\n.*?{_END}\n?", "", text))
-    new_tables = _update(document, settings)
-    text = tomlkit.dumps(document)
-    if new_tables:
-        if text:
-            text += "\n"
-        text += f"{_BEGIN}\n{tomlkit.dumps(new_tables)}{_END}\n"
-    if parsed(text) != settings:
+    outside, inside = _split(text)
+    try:
+        document = tomlkit.parse(outside)
+        block = _block(inside, _update(document, settings))
+    except TOMLKitError as error:
+        raise ValueError(str(error)) from None
+    edited = tomlkit.dumps(document)
+    if edited and block:
+        edited += "\n"
+    edited += block
+    if parsed(edited) != settings:
         raise ValueError("its other settings would change")
-    return text
+    return edited
+
+
+def _split(text: str) -> tuple[str, str]:
+    """The text outside our block, and the text inside it."""
+    found = re.search(f"(?s)\n?{_BEGIN}[ \t]*\n(.*?){_END}[ \t]*\n?", text)
+    if not found:
+        return text, ""
+    before = text[: found.start()]
+    after = text[found.end() :]
+    if before and after and not before.endswith("\n"):
+        before += "\n"
+    return before + after, found[1]
+
+
+def _block(inside: str, tables: Settings) -> str:
+    """Codex adds its own tables inside our block, and a person may too. Those stay as written."""
+    document = tomlkit.parse(inside)
+    new_tables = _update(document, tables)
+    comments = re.findall(r"(?m)^[ \t]*#.*", inside)
+    kept = tomlkit.dumps(document).strip("\n")
+    parts = [kept, *(line for line in comments if line not in kept), tomlkit.dumps(new_tables)]
+    text = "\n\n".join(part.strip("\n") for part in parts if part)
+    if PROGRAM in text:
+        return f"{_BEGIN}\n{text}\n{_END}\n"
+    return f"{text}\n" if text else ""
 
 
 def _update(table: Any, wanted: Settings) -> Settings:
