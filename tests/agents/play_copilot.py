@@ -1,0 +1,52 @@
+"""Where Copilot differs: a hook that fails denies, and it reads Claude Code's files too."""
+
+import os
+import re
+import shlex
+import shutil
+
+import pytest
+
+from agents import isolation
+from agents.clients.copilot import CopilotCli
+
+SERVER = "decapod-start"
+BRIEFING = "Gates: tests."
+
+
+@pytest.fixture(scope="session")
+def installed():
+    CopilotCli.install()
+    return CopilotCli
+
+
+def test_commands_run_for_someone_who_lacks_our_program(client):
+    folders = os.environ["PATH"].split(os.pathsep)
+    others = [folder for folder in folders if not shutil.which("git-decapod", path=folder)]
+    with client.running("Greet.", PATH=os.pathsep.join(others)):
+        assert BRIEFING not in client.heard
+        assert "42" in client.shell("echo $((6 * 7))", client.project.path)
+
+
+def test_doctor_has_the_cure_for_a_hidden_server(client):
+    project = client.project
+    project.write({".mcp.json": '{"mcpServers": {"theirs": {"command": "true", "args": []}}}'})
+    with client.running("Look."):
+        assert SERVER not in client.heard
+    cure = re.search("`copilot (.*?)`", project.text("doctor").output)[1]
+    done = project.run(
+        *isolation.UNSHARE, client.executable(), *shlex.split(cure), **client.prepare()
+    )
+    assert done.status == 0, done.output
+    assert "hides our MCP server" not in project.text("doctor").output
+    with client.running("Look."):
+        assert SERVER in client.heard
+
+
+def test_it_works_beside_claude_codes_settings(client):
+    client.project.ok("agents", "install", "claude")
+    with client.running("Look."):
+        assert SERVER in client.heard
+        assert client.heard.count(BRIEFING) == 1
+        told = client.shell("git push --no-verify", client.project.path)
+        assert "Skipping the hooks is not allowed" in told
