@@ -64,26 +64,29 @@ def install(place, agents=known.NAMES):
     assert any(changed)
 
 
-def lose_records(place):
-    for record in (place / ".git/decapod/agent-settings").iterdir():
-        record.unlink()
-
-
 @pytest.mark.parametrize("state", ["absent", *STATES])
-@pytest.mark.parametrize("source", ["record", "history"])
-def test_every_starting_state_comes_back(local, state, source):
+def test_every_starting_state_comes_back(local, state):
     if state != "absent":
         local.write(in_state(local, state))
-    if source == "history":
-        local.commit({})
     before = snapshot(local)
     install(local)
-    if source == "history":
-        local.commit({})
-        lose_records(local)
     local.ok("agents", "uninstall")
     assert snapshot(local) == before
     assert not any((local / ".git/decapod/agent-settings").iterdir())
+
+
+@pytest.mark.parametrize("state", ["absent", *STATES])
+def test_every_starting_state_comes_back_in_another_clone(project, state):
+    if state != "absent":
+        project.commit(in_state(project, state))
+    original = project.rev("HEAD^{tree}")
+    install(project)
+    project.commit({})
+    project.git("push", "--no-verify")
+    other = project.clone("other", init=False)
+    other.ok("agents", "uninstall")
+    other.commit({})
+    assert other.rev("HEAD^{tree}") == original
 
 
 @pytest.mark.parametrize("state", ["absent", "empty parents", "tabs, no last newline"])

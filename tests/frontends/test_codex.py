@@ -75,7 +75,7 @@ def test_the_folders_follow_the_clones_settings_from_any_worktree(local, tmp_pat
     assert writable_roots(workspace) == writable_roots(local)
 
 
-def test_a_clone_adds_its_folders_to_a_shared_file_and_takes_only_those_out(project):
+def test_a_clone_adds_its_folders_to_a_shared_file_and_uninstalling_leaves_none(project):
     project.ok("agents", "install", "codex")
     project.git("add", ".codex")
     project.git("commit", "--no-verify", "-m", "Share the settings")
@@ -85,7 +85,7 @@ def test_a_clone_adds_its_folders_to_a_shared_file_and_takes_only_those_out(proj
     assert other.ok("agents", "install", "codex")["files"] == [CONFIG]
     assert writable_roots(other)[:4] == [*writable_roots(project), str(other.path)]
     other.ok("agents", "uninstall", "codex")
-    assert writable_roots(other) == writable_roots(project)
+    assert not (other / CONFIG).exists()
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,38 @@
 """The folders that a task writes to, which Codex's `workspace-write` sandbox has to be told of."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
 
 from decapod_git.errors import BadInput
 from decapod_git.git.repo import Repo
+from decapod_git.subsystems.agents.entries import PROGRAM, Items, Settings, value_at
 from decapod_git.subsystems.proof import checkout
 from decapod_git.subsystems.workspace import roots
 from decapod_git.text import printable
+
+
+class Roots(Items):
+    """A shared file has each clone's folders. They all go with the hooks and the server."""
+
+    def remove(self, settings: Settings, original: Settings | None) -> None:
+        listed = value_at(settings, self.keys)
+        if isinstance(listed, list):
+            ours = [*self.values, *_of_any_clone([str(folder) for folder in listed])]
+            Items(self.file, self.keys, ours).remove(settings, original)
+
+
+def _of_any_clone(listed: list[str]) -> list[str]:
+    """A clone is known by its folder in our cache, which follows its checkout and its `.git`."""
+    found = []
+    for place, folder in enumerate(listed):
+        if not re.search(rf"/{PROGRAM}/[0-9a-f]{{16}}$", folder):
+            continue
+        found.append(folder)
+        if place and listed[place - 1].endswith(".git"):
+            git_dir = listed[place - 1]
+            found += [git_dir, git_dir.removesuffix("/.git")]
+    return found
 
 
 def _root_outside(repo: Repo) -> roots.Root | None:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from decapod_git.subsystems.agents.agent import TOOL_SECONDS, Agent, Problem
 from decapod_git.subsystems.agents.codex.names import CONFIG, HOOKS, WRITABLE_ROOTS
-from decapod_git.subsystems.agents.entries import Entry, Items, Server
+from decapod_git.subsystems.agents.entries import Entry, Server
 
 if TYPE_CHECKING:
     from decapod_git.git.repo import Repo
@@ -26,7 +26,7 @@ class Codex(Agent):
             env_vars=_PASSED_ON,
             required=True,  # otherwise the first turn may begin without our tools
         )
-        widened = Items(CONFIG, WRITABLE_ROOTS, sandbox.writable_roots(repo))
+        widened = sandbox.Roots(CONFIG, WRITABLE_ROOTS, sandbox.writable_roots(repo))
         return [*self.hooks(HOOKS), server, widened]
 
     def make_folders(self, repo: "Repo") -> None:
