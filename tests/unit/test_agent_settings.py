@@ -108,3 +108,10 @@ def test_a_comment_inside_our_entry_outlives_it():
     left = removed_from(added, HOOKS)
     assert b"// Mine" in left
     assert editing.parsed(left, HOOKS) == {}
+
+
+def test_a_comment_outlives_a_list_that_becomes_a_string_again():
+    names = [Items(HOOKS, ("names",), ["ours"])]
+    edited = b'{"names": ["theirs", // Mine\n "ours"]}'
+    left = editing.without_entries(edited, HOOKS, names, b'{"names": "theirs"}')
+    assert left == b'{"names": // Mine\n "theirs"}'

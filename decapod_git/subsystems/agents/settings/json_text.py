@@ -40,11 +40,12 @@ def rewritten(text: str, settings: Settings) -> str:
 
 @dataclass
 class _Member:
-    """A pair or an item, with the space and the comments that lead to it from the comma before."""
+    """A pair or an item, with the space and the comments between it and the commas on each side."""
 
     lead: str
     text: str
     node: "Node"
+    trail: str = ""
 
 
 def _comments_in(node: "Node") -> list[str]:
@@ -119,7 +120,8 @@ class _Editor:
             return self._object(node, old, new, margin)
         if isinstance(old, list) and isinstance(new, list):
             return self._array(node, old, new, margin)
-        return self._dumped(new, margin)
+        comments = "".join(_joined(comment, margin) for comment in _comments_in(node))
+        return comments + self._dumped(new, margin)
 
     def _members(self, node: "Node") -> tuple[list[_Member], str]:
         """Also gives what stands between the last of them and the closing bracket."""
@@ -127,7 +129,7 @@ class _Editor:
         end = node.start_byte + 1
         for child in node.children[1:-1]:
             if child.type == ",":
-                members[-1].text += self._text(end, child.start_byte)
+                members[-1].trail = self._text(end, child.start_byte)
                 end = child.end_byte
             elif child.type != "comment":
                 text = self._text(child.start_byte, child.end_byte)
@@ -136,10 +138,8 @@ class _Editor:
         return members, self._text(end, node.end_byte - 1)
 
     def _update(self, member: _Member, value: "Node", new: Any) -> None:
-        node = member.node
-        after = member.text.removeprefix(self._text(node.start_byte, value.end_byte))
-        before = self._text(node.start_byte, value.start_byte)
-        member.text = before + self._value(value, new, _margin(member.lead)) + after
+        key = self._text(member.node.start_byte, value.start_byte)
+        member.text = key + self._value(value, new, _margin(member.lead))
 
     def _object(self, node: "Node", old: Settings, new: Settings, margin: str) -> str:
         members, tail = self._members(node)
@@ -183,12 +183,14 @@ def _laid_out(
     comments = ""
     for member, is_kept in zip(members, stays, strict=True):
         if is_kept:
-            parts.append(_joined(comments, member.lead) + member.text)
+            parts.append(_joined(comments, member.lead) + member.text + member.trail)
             comments = ""
             continue
         comments = _joined(comments, member.lead).rstrip()
         for comment in _comments_in(member.node):
             comments = _joined(comments, inner + comment)
+        if member.trail.strip():
+            comments = _joined(comments, member.trail).rstrip()
     tail = _joined(comments, tail)
     if added:
         comments = tail.rstrip()  # a comment stays on the line that it ended
