@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from decapod_git.errors import Fault
+from decapod_git.git import restrictions
 
 # `git rev-parse --local-env-vars`, split into settings and pointers into one repository.
 CONFIG_VARIABLES = frozenset({"GIT_CONFIG", "GIT_CONFIG_PARAMETERS", "GIT_CONFIG_COUNT"})
@@ -68,7 +69,7 @@ class Worktree:
         dropped = _PATHSPEC_VARIABLES
         if not inherit:
             dropped |= LOCATION_VARIABLES
-        self.env = environment_without(dropped) | _FIXED
+        self.env = restrictions.with_hooks_nowhere(environment_without(dropped)) | _FIXED
         self._asked: dict[tuple[str, ...], subprocess.Popen[bytes]] = {}
 
     def ask_ahead(self, *commands: tuple[str, ...]) -> None:

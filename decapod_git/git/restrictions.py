@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 
 HELPER = "credential.helper"
 _SSH_COMMAND = "core.sshcommand"
+HOOKS_PATH = "core.hookspath"
 _COUNT = "GIT_CONFIG_COUNT"
 _NUMBERED = ("GIT_CONFIG_KEY_", "GIT_CONFIG_VALUE_")
 FOR_SSH = "The user can start the agent with GIT_SSH_COMMAND=ssh, or push from their own terminal."
@@ -42,6 +43,17 @@ def with_settings(env: Mapping[str, str], settings: Sequence[Setting]) -> dict[s
         result[f"GIT_CONFIG_KEY_{number}"] = key
         result[f"GIT_CONFIG_VALUE_{number}"] = value
     return result
+
+
+def with_hooks_nowhere(env: dict[str, str]) -> dict[str, str]:
+    """A blank core.hooksPath, spelt so that Git LFS too takes it for no folder.
+
+    It takes the blank for the worktree, and would leave its hook scripts among the user's files.
+    """
+    for number, (key, value) in enumerate(settings_in(env)):
+        if key.lower() == HOOKS_PATH and not value:
+            env = env | {f"GIT_CONFIG_VALUE_{number}": os.devnull}
+    return env
 
 
 def impose(blanked: Sequence[str]) -> None:

@@ -1,5 +1,6 @@
 """What only Gemini CLI does: its restricted shell, and file tools that keep to ignore files."""
 
+import json
 import re
 
 import pytest
@@ -60,3 +61,19 @@ def test_its_file_tools_see_a_workspace_but_not_what_is_ignored_there(client):
         assert "needle" in client.call("read_file", {"file_path": str(workspace / "deep/seen.py")})
         told = client.call("read_file", {"file_path": str(workspace / "report.xml")})
         assert "is ignored" in told
+
+
+@pytest.mark.parametrize("root", ["trees", "../trees"], ids=["inside", "outside"])
+def test_doctors_advice_on_another_workspace_root_works(client, root):
+    project = client.project
+    project.git("config", "decapod.workspaceRoot", root)
+    workspace = project.start("--title", "A task")
+    advice = project.text("doctor").stdout
+    if "context.includeDirectories" in advice:
+        settings = json.loads((project / ".gemini/settings.json").read_text())
+        settings["context"]["includeDirectories"] = [root]
+        project.write({".gemini/settings.json": json.dumps(settings)})
+    else:
+        project.write({".geminiignore": "\n".join(re.findall("`(!/.*?)`", advice))})
+    with client.running("Read it."):
+        assert BROKEN in client.call("read_file", {"file_path": str(workspace / "stats.py")})

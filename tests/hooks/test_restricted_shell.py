@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from support import Place
+from support import Place, programs
 from support.gemini import SHELL
 from support.place import POLICY
 
@@ -68,6 +68,23 @@ def test_a_gate_keeps_hooks_but_gets_no_accounts(plain):
     )
     plain.adopt(f'[[gate]]\nname = "tests"\nrun = "{check}"\n')
     restricted(plain).verified({"a": "a"})
+
+
+def test_large_files_are_sent_and_leave_no_scripts_behind(project):
+    programs.need("git-lfs")
+    project.git("lfs", "install", "--skip-repo")
+    workspace = restricted(project).start(project.add())
+    workspace.write({".gitattributes": "*.bin filter=lfs\n", "one.bin": "large"})
+    workspace.ok("workspace", "commit")
+    workspace.ok("done")
+    workspace.ok("land", "--push")
+    (sent,) = (project.remote / "lfs").glob("objects/*/*/*")
+    assert sent.read_text() == "large"
+    project.ok("agents", "install", "gemini")
+    assert "core.hooksPath=/dev/null" in project.text("doctor").stdout
+    project.write({"two.bin": "large"})
+    restricted(project).git("add", "two.bin", GIT_CONFIG_PARAMETERS="'core.hooksPath=/dev/null'")
+    assert not list(project.path.glob("post-*"))
 
 
 def test_status_and_doctor_say_what_is_live(local, private_home, old_git):

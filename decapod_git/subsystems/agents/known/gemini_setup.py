@@ -3,14 +3,12 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from decapod_git.git import restrictions
 from decapod_git.git.repo import Repo
 from decapod_git.subsystems.agents.entries import SERVER, Hook, Settings, value_at
-from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.proof import jsonc
 from decapod_git.subsystems.workspace import roots
 from decapod_git.text import some
@@ -102,6 +100,12 @@ class Setup:
         yield from self._on_context_files()
         yield from self._on_workspaces()
         yield from self._on_remotes()
+        uses_lfs = "filter=lfs" in _text_of(self._repo.path / ".gitattributes")
+        if uses_lfs and not restrictions.has_own(restrictions.HOOKS_PATH):
+            yield (
+                "in its shell, Git LFS leaves its hook scripts among the worktree's files. "
+                "Start it with GIT_CONFIG_PARAMETERS=\"'core.hooksPath=/dev/null'\"."
+            )
 
     def _on_the_server(self) -> Iterator[str]:
         allowed = _strings(self._value("mcp", "allowed"))
@@ -117,8 +121,7 @@ class Setup:
             yield f"context.fileName in {SETTINGS} replaces your own. Add {some(hidden)} to it."
 
     def _on_workspaces(self) -> Iterator[str]:
-        with closing(Clone(self._repo.path, tuple)) as clone:
-            root = roots.of(clone)
+        root = roots.of_repo(self._repo)
         if not root.path.is_relative_to(self._repo.base):
             if not self._includes(root.path):
                 yield (
