@@ -110,10 +110,14 @@ def test_the_agents_hook_checks_what_a_commit_would_hold(local, old_git):
         "git add -A && git commit -m Work",
         "cd src && git add *.txt; git commit -m Work",
         "git -C src commit -m Work app.txt",
+        "cd src && git commit -F - <<EOF app.txt\nWork\nEOF",
     ]:
         assert "secret" in denial(local, command, workspace), command
     for command in [
         "git add f* && git status && git commit -m \"$(cat <<'EOF'\nWork\nEOF\n)\" 2>&1 | tail",
+        "git add fine && git commit -F - <<'EOF'\nWork\nEOF",
+        'git branch --show-current && git remote -v && git commit -m "Work of $(date)"',
+        "git commit -m Work && timeout 60 git decapod done 2>&1",
         "echo git commit -a",
     ]:
         assert not denial(local, command, workspace), command
@@ -148,7 +152,12 @@ def test_what_cannot_be_foreseen_is_denied_but_only_in_our_repositories(project,
         ("echo a > a && git add a && git commit -m Work", "`> a`"),
         ("git push origin $BRANCH", "`$BRANCH`"),
         ("cd nowhere; git push", "the change of folder"),
+        ("cd / && cd - && git push", "the change of folder"),
+        (f"cd / && pushd {project.path} && git push", "`pushd`"),
+        ("git fetch . HEAD:other && git push origin other:main", "`git fetch`"),
+        ("git branch -f other && git push origin other:main", "`git branch`"),
         ("bash -c 'git push'", "`bash`"),
+        ("cd . && bash <<EOF\ngit push\nEOF", "`bash`"),
         ("GIT_DIR=x git push", "the variable GIT_DIR"),
         ("git push --receive-pack=x", "the option `receive-pack`"),
         (f"git push {project.remote.path}", f"`{project.remote.path}`"),

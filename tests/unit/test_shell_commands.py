@@ -11,6 +11,8 @@ from decapod_git.subsystems.agents.shortcuts import objection
     [
         "git commit -anm x",
         "git commit -m x >/dev/null 2>&1 --no-verify",
+        "git add -A && git commit -m x >/dev/null --no-verify",
+        "cd a && sh <<EOF\ngit commit -n\nEOF",
         "poetry run decapod approve t-1",
         "git decapod rpc --op uninstall",
         "decapod rpc --op=agents.uninstall",

@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 UNKNOWN = "\0"
 _IDENTITY = "DECAPOD_AGENT_ID"
 # These change nothing that a later commit or push would hold.
-_READERS = {"cat", "echo", "exit", "grep", "head", "ls", "printf", "pwd", "set", "tail", "true"}
-_GIT_READERS = {"diff", "fetch", "log", "push", "rev-parse", "show", "status"}
+_READERS = r"cat|date|echo|exit|grep|head|ls|printf|pwd|set|tail|true|wc"
+_GIT_READERS = {"diff", "log", "ls-files", "push", "rev-parse", "show", "status"}
+_GIT_LISTINGS = r"(branch|remote)( (--show-current|-a|-r|-v|-vv))*"
 _PLAIN_VARIABLE = r"(?!GIT_|HOME$)\w+|GIT_(AUTHOR_\w+|COMMITTER_\w+|EDITOR|PAGER|TERMINAL_PROMPT)"
 _PLAIN_SETTING = r"(?i)(user\.\w+|commit\.gpgsign|core\.editor)=.*"
 _COMMIT_OR_PUSH = r"(?<![\w.-])git(?:\s+-\S+(?:\s+[^-\s]\S*)?)*\s+(commit|push)(?![\w-])"
@@ -68,11 +69,18 @@ def _writes_a_file(redirect: "Node") -> bool:
     return ">" in text and not re.search(r">&\s*[\d-]|/dev/null", text)
 
 
+def _ends_in_a_dash(command: "Node", statement: "Node") -> bool:
+    """The grammar loses a lone `-` before a redirection, as in `git commit -F - <<EOF`."""
+    after = (statement.text or b"")[command.end_byte - statement.start_byte :]
+    return re.match(rb"[ \t]+-[ \t]*\d*[<>]", after) is not None
+
+
 class _Reader:
     """Goes through the script in the order in which it would run."""
 
     def __init__(self, folder: Path) -> None:
         self.calls: list[Call] = []
+        self._start = folder
         self._folder = folder
         self._staged: list[Staging] = []
         self._variables: dict[str, str] = {}
@@ -94,10 +102,15 @@ class _Reader:
         elif node.type == "file_redirect" and _writes_a_file(node):
             self._lose_track(f"`{_text(node)}`")
         elif node.type == "command" and (name := node.child_by_field_name("name")):
-            statement = shortcuts.statement_of(node)
-            parts = shortcuts.arguments(node, statement)
-            args = [word for part in parts for word in self._words(part)]
-            self._run(os.path.basename(self._words(name)[0]), args, _text(statement))
+            program = os.path.basename(self._words(name)[0])
+            self._run(program, self._arguments(node), shortcuts.text_around(node))
+
+    def _arguments(self, command: "Node") -> list[str]:
+        statement = shortcuts.statement_of(command)
+        expanded = [self._words(part) for part in shortcuts.arguments(command, statement)]
+        if _ends_in_a_dash(command, statement):
+            expanded.insert(len(command.children_by_field_name("argument")), ["-"])
+        return [word for words in expanded for word in words]
 
     def _words(self, node: "Node") -> list[str]:
         """What the shell makes of one argument."""
@@ -124,7 +137,9 @@ class _Reader:
             self._git(args)
         elif program == "cd":
             self._folder = self._entered(self._folder, args)
-        elif program not in _READERS:
+        elif program in ("pushd", "popd"):
+            self._folder = self._somewhere(f"`{program}`")
+        elif not re.fullmatch(_READERS, program):
             self._lose_track(f"`{program.removesuffix(UNKNOWN)}`")
             if program in shortcuts.RUNNERS:
                 for verb in re.findall(_COMMIT_OR_PUSH, statement):
@@ -133,8 +148,12 @@ class _Reader:
     def _entered(self, folder: Path, args: Sequence[str]) -> Path:
         if len(args) == 1 and os.path.isdir(folder / args[0]):
             return folder / args[0]
-        self._lose_track("the change of folder")
-        return folder
+        return self._somewhere("the change of folder")
+
+    def _somewhere(self, cause: str) -> Path:
+        """A folder that we cannot work out may be the one where the script began."""
+        self._lose_track(cause)
+        return self._start
 
     def _git(self, args: list[str]) -> None:
         folder = self._folder
@@ -147,6 +166,8 @@ class _Reader:
                 folder = self._entered(folder, value)
             elif option == "-c" and re.fullmatch(_PLAIN_SETTING, "".join(value)):
                 continue
+            elif option.startswith("--git-dir"):
+                folder = self._somewhere("`git --git-dir`")
             elif option not in ("-P", "--no-pager"):
                 self._lose_track(f"`git {option}`")
         if not args:
@@ -156,7 +177,7 @@ class _Reader:
             self._record(verb, rest, folder)
         if verb == "add":
             self._staged.append(Staging(folder, rest))
-        elif verb not in _GIT_READERS:
+        elif verb not in _GIT_READERS and not re.fullmatch(_GIT_LISTINGS, " ".join(args)):
             self._lose_track(f"`git {verb.removesuffix(UNKNOWN)}`")
 
     def _record(self, verb: str, args: list[str], folder: Path) -> None:

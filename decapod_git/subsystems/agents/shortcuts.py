@@ -102,16 +102,31 @@ def _of_node(node: "Node", depth: int) -> str | None:
     elif node.type == "command" and (name := node.child_by_field_name("name")):
         statement = statement_of(node)
         words = [_word(part) for part in (name, *arguments(node, statement))]
-        return _of_command(words, _text(statement), depth)
+        return _of_command(words, text_around(node), depth)
     return None
 
 
 def statement_of(command: "Node") -> "Node":
     """The command with its redirections, or with its pipeline."""
+    # The grammar hangs the redirections of the last command in `a && b` or `a | b` on the whole.
+    whole = command
+    while whole.parent and whole.parent.type in ("list", "pipeline") and not whole.next_sibling:
+        whole = whole.parent
+    if whole.parent and whole.parent.type == "redirected_statement":
+        return whole.parent
     parent = command.parent
-    if parent and parent.type in ("redirected_statement", "pipeline"):
+    if parent and parent.type == "pipeline":
         return parent
     return command
+
+
+def text_around(command: "Node") -> str:
+    """Its pipeline and its redirections, without the commands that come before those."""
+    first = command
+    if command.parent and command.parent.type == "pipeline":
+        first = command.parent
+    statement = statement_of(command)
+    return (statement.text or b"")[first.start_byte - statement.start_byte :].decode()
 
 
 def arguments(command: "Node", statement: "Node") -> list["Node"]:
