@@ -209,3 +209,9 @@ def test_a_file_that_cannot_be_used_changes_nothing(local, files, cause):
     before = snapshot(local)
     assert cause in local.bad("agents", "install", "claude").message
     assert snapshot(local) == before
+
+
+def test_uninstalling_the_git_hooks_points_to_the_agents_settings(local):
+    assert "agents uninstall" not in local.text("uninstall", "--dry-run").stdout
+    local.ok("agents", "install", "codex")
+    assert "decapod agents uninstall" in local.text("uninstall").stdout

@@ -45,7 +45,16 @@ def uninstall(
         return _with_purge(session, result)
     if not dry_run:
         _remove_hooks_and_settings(session.repo)
-    return Reply(result, f"{_hooks_sentence(result)} The refs under refs/decapod/ are kept.")
+    text = f"{_hooks_sentence(result)} The refs under refs/decapod/ are kept."
+    return Reply(result, text, _for_agent_settings(session.repo))
+
+
+def _for_agent_settings(repo: Repo) -> list[Step]:
+    """Left behind, they keep Codex's sandbox wide, and stop Codex once the tool is gone."""
+    if not local_files.has_agent_settings(repo):
+        return []
+    reason = "Take the tool out of the agents' settings too."
+    return [Step("agents.uninstall", reason, cwd=str(repo.base))]
 
 
 def _remove_hooks_and_settings(repo: Repo) -> None:
@@ -88,9 +97,7 @@ def _with_purge(session: Session, result: Uninstalled) -> Reply[Uninstalled]:
         _confirm(session)
         purged = purging.run(session, _remove_hooks_and_settings)
         report.touched = [*purged.refs, *purged.caches, *(one.path for one in purged.workspaces)]
-    if local_files.has_agent_settings(session.repo):
-        reason = "Take the tool out of the agents' settings too."
-        steps.append(Step("agents.uninstall", reason, cwd=str(session.repo.base)))
+    steps += _for_agent_settings(session.repo)
     if not began_in.exists():
         report.notes.append(f"The folder that you are in is gone. Go to {session.repo.path}.")
     result.purged = purged
