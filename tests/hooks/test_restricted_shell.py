@@ -94,7 +94,13 @@ def test_status_and_doctor_say_what_is_live(local, private_home, old_git):
     assert "is not trusted" in shell.refused("verification_required", "doctor").message
     home = Place(private_home)
     home.write({".gemini/trustedFolders.json": json.dumps({str(local.path): "TRUST_FOLDER"})})
-    assert "own hook checks `git commit`" in shell.start(local.add()).ok("status").notes
+    workspace = shell.start(local.add())
+    assert "own hook checks `git commit`" in workspace.ok("status").notes
+    assert "this worktree has no such hook" in workspace.ok("status").notes
+    assert "gemini: installed in" in workspace.text("doctor").stdout
+    workspace.ok("agents", "install", "gemini")
+    assert "no such hook" not in workspace.ok("status").notes
+    assert "gemini: installed in" not in workspace.text("doctor").stdout
     assert shell.ok("doctor")["gates_live"]
     assert "hooks" not in local.ok("status").notes
     home.write({".gemini/settings.json": '// Mine\n{"hooksConfig": {"enabled": false}}'})

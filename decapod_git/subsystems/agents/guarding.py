@@ -2,6 +2,7 @@
 
 import os
 from contextlib import closing
+from pathlib import Path
 from typing import NamedTuple
 
 from decapod_git.git.repo import Repo
@@ -27,6 +28,14 @@ def _owner_of_this_shell() -> Agent | None:
     return None
 
 
+def _where_checked(agent: Agent, repo: Repo, folder: Path) -> str:
+    checked = "The agent's own hook checks `git commit` and `git push`"
+    text = f"{checked}, in a session started in {folder}."
+    if folder != repo.path and not agent.runs_our_hook(repo):
+        text += " A session started in this worktree has no such hook."
+    return text
+
+
 def of_this_shell(repo: Repo) -> Guard:
     agent = _owner_of_this_shell()
     if agent is None:
@@ -35,8 +44,7 @@ def of_this_shell(repo: Repo) -> Guard:
     for folder in dict.fromkeys([repo.primary or repo.path, repo.path]):
         with closing(Repo(folder)) as there:
             if agent.runs_our_hook(there):
-                checked = "The agent's own hook checks `git commit` and `git push`"
-                return Guard(True, f"{_OFF} {checked}, in a session started in {folder}.")
+                return Guard(True, f"{_OFF} {_where_checked(agent, repo, folder)}")
     cure = (
         f"The user can run `git decapod agents install {agent.name}`, "
         "put right what `git decapod doctor` finds, and start a new session."
