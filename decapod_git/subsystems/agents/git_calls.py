@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from decapod_git.subsystems.agents import shortcuts
+from decapod_git.subsystems.agents import bash, shortcuts
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -50,29 +50,19 @@ def in_script(script: str, folder: Path) -> list[Call]:
     if "git" not in script or not re.search("commit|push", script):
         return []
     reader = _Reader(folder)
-    reader.read(shortcuts.parsed(script))
+    reader.read(bash.parsed(script))
     return reader.calls
 
 
-def _text(node: "Node") -> str:
-    return (node.text or b"").decode()
-
-
 def _is_computed(node: "Node") -> bool:
-    if node.type in _COMPUTED or (node.type == "word" and "{" in _text(node)):
+    if node.type in _COMPUTED or (node.type == "word" and "{" in bash.text(node)):
         return True
     return any(map(_is_computed, node.children))
 
 
 def _writes_a_file(redirect: "Node") -> bool:
-    text = _text(redirect)
+    text = bash.text(redirect)
     return ">" in text and not re.search(r">&\s*[\d-]|/dev/null", text)
-
-
-def _ends_in_a_dash(command: "Node", statement: "Node") -> bool:
-    """The grammar loses a lone `-` before a redirection, as in `git commit -F - <<EOF`."""
-    after = (statement.text or b"")[command.end_byte - statement.start_byte :]
-    return re.match(rb"[ \t]+-[ \t]*\d*[<>]", after) is not None
 
 
 class _Reader:
@@ -100,21 +90,21 @@ class _Reader:
         elif node.type == "variable_assignment":
             self._assign(node)
         elif node.type == "file_redirect" and _writes_a_file(node):
-            self._lose_track(f"`{_text(node)}`")
+            self._lose_track(f"`{bash.text(node)}`")
         elif node.type == "command" and (name := node.child_by_field_name("name")):
             program = os.path.basename(self._words(name)[0])
-            self._run(program, self._arguments(node), shortcuts.text_around(node))
+            self._run(program, self._arguments(node), bash.text_around(node))
 
     def _arguments(self, command: "Node") -> list[str]:
-        statement = shortcuts.statement_of(command)
-        expanded = [self._words(part) for part in shortcuts.arguments(command, statement)]
-        if _ends_in_a_dash(command, statement):
+        statement = bash.statement_of(command)
+        expanded = [self._words(part) for part in bash.arguments(command, statement)]
+        if bash.ends_in_a_dash(command, statement):
             expanded.insert(len(command.children_by_field_name("argument")), ["-"])
         return [word for words in expanded for word in words]
 
     def _words(self, node: "Node") -> list[str]:
         """What the shell makes of one argument."""
-        text = _text(node)
+        text = bash.text(node)
         if _is_computed(node):
             return [text + UNKNOWN]
         if node.type == "word" and "\\" not in text:

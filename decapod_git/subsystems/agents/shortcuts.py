@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from decapod_git.subsystems.agents import git_arguments, objections
+from decapod_git.subsystems.agents import bash, git_arguments, objections
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -51,19 +51,11 @@ _MOST_DEPTH = 5
 _MOST_WORD = 10_000
 
 
-def parsed(script: str) -> "Node":
-    import tree_sitter
-    import tree_sitter_bash
-
-    parser = tree_sitter.Parser(tree_sitter.Language(tree_sitter_bash.language()))
-    return parser.parse(script.encode(errors="replace")).root_node
-
-
 def objection(script: str, depth: int = 0) -> str | None:
     """Why the command may not run, with the honest next step."""
     if depth > _MOST_DEPTH or not re.search("(?i)git|decapod", script):
         return None
-    waiting = [parsed(script)]
+    waiting = [bash.parsed(script)]
     while waiting:
         node = waiting.pop()
         if found := _of_node(node, depth):
@@ -76,13 +68,9 @@ def _first(found: Iterable[str | None]) -> str | None:
     return next(filter(None, found), None)
 
 
-def _text(node: "Node") -> str:
-    return (node.text or b"").decode()
-
-
 def _word(node: "Node") -> str:
     """The node's text without the shell's quotes."""
-    text = _text(node)
+    text = bash.text(node)
     if len(text) >= _MOST_WORD:
         return text.strip("\"'")
     try:
@@ -96,46 +84,14 @@ def _of_node(node: "Node", depth: int) -> str | None:
         return _of_assignment(_word(node))
     if node.type == "declaration_command":  # such as export
         return _first(_of_assignment(_word(child)) for child in node.children)
-    if node.type == "file_redirect" and ">" in _text(node):
+    if node.type == "file_redirect" and ">" in bash.text(node):
         if target := node.child_by_field_name("destination"):
             return _of_changing(_word(target))
     elif node.type == "command" and (name := node.child_by_field_name("name")):
-        statement = statement_of(node)
-        words = [_word(part) for part in (name, *arguments(node, statement))]
-        return _of_command(words, text_around(node), depth)
+        statement = bash.statement_of(node)
+        words = [_word(part) for part in (name, *bash.arguments(node, statement))]
+        return _of_command(words, bash.text_around(node), depth)
     return None
-
-
-def statement_of(command: "Node") -> "Node":
-    """The command with its redirections, or with its pipeline."""
-    # The grammar hangs the redirections of the last command in `a && b` or `a | b` on the whole.
-    whole = command
-    while whole.parent and whole.parent.type in ("list", "pipeline") and not whole.next_sibling:
-        whole = whole.parent
-    if whole.parent and whole.parent.type == "redirected_statement":
-        return whole.parent
-    parent = command.parent
-    if parent and parent.type == "pipeline":
-        return parent
-    return command
-
-
-def text_around(command: "Node") -> str:
-    """Its pipeline and its redirections, without the commands that come before those."""
-    first = command
-    if command.parent and command.parent.type == "pipeline":
-        first = command.parent
-    statement = statement_of(command)
-    return (statement.text or b"")[first.start_byte - statement.start_byte :].decode()
-
-
-def arguments(command: "Node", statement: "Node") -> list["Node"]:
-    found = command.children_by_field_name("argument")
-    # The grammar gives the words after a redirection's target to the redirection.
-    for redirect in statement.children_by_field_name("redirect"):
-        found += redirect.children_by_field_name("destination")[1:]
-        found += redirect.children_by_field_name("argument")
-    return found
 
 
 def _of_assignment(word: str) -> str | None:
