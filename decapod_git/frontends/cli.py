@@ -13,7 +13,7 @@ from decapod_git.frontends import output
 from decapod_git.operations import catalog
 from decapod_git.text import printable
 
-_CODING_AGENTS = ("claude", "codex", "gemini", "cursor", "copilot")
+_CODING_AGENTS = ("claude", "codex", "gemini", "cursor", "copilot", "opencode")
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
 

@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 from decapod_git.subsystems.agents.agent import Agent
 
-Name = Literal["claude", "codex", "gemini", "cursor", "copilot"]
+Name = Literal["claude", "codex", "gemini", "cursor", "copilot", "opencode"]
 NAMES: tuple[Name, ...] = get_args(Name)
 
 

@@ -35,7 +35,7 @@ class Gemini(Agent):
 
     def entries(self, repo: "Repo") -> list[Entry]:
         from decapod_git.subsystems.agents.known.gemini_setup import IGNORE_FILE, SETTINGS
-        from decapod_git.subsystems.agents.settings.ignore_file import Patterns
+        from decapod_git.subsystems.agents.settings.plain_text import Block
         from decapod_git.subsystems.workspace.roots import DEFAULT
 
         return [
@@ -43,7 +43,7 @@ class Gemini(Agent):
             Server(SETTINGS, "mcpServers", timeout=TOOL_SECONDS * _MILLISECONDS),
             Items(SETTINGS, ("context", "fileName"), ["AGENTS.md"], defaults=["GEMINI.md"]),
             # Only the folders, so that what is ignored inside a workspace stays hidden.
-            Patterns(IGNORE_FILE, [f"!/{DEFAULT}/", f"!/{DEFAULT}/*/"]),
+            Block(IGNORE_FILE, [f"!/{DEFAULT}/", f"!/{DEFAULT}/*/"]),
         ]
 
     def afterwards(self, repo: "Repo") -> str:

@@ -8,7 +8,7 @@ from types import ModuleType
 from decapod_git import prose
 from decapod_git.errors import BadInput
 from decapod_git.subsystems.agents.entries import Entry, Settings
-from decapod_git.subsystems.agents.settings import ignore_file, json_text
+from decapod_git.subsystems.agents.settings import json_text, plain_text
 
 
 def _format_of(file: str) -> ModuleType:
@@ -16,8 +16,8 @@ def _format_of(file: str) -> ModuleType:
         from decapod_git.subsystems.agents.settings import toml_text
 
         return toml_text
-    if file.endswith("ignore"):
-        return ignore_file
+    if file.endswith(("ignore", ".js")):
+        return plain_text
     return json_text
 
 
