@@ -68,6 +68,18 @@ def _stacked_already(session: Session, task: Task, old: StackedOn) -> BadInput:
     return BadInput("not_applicable", f"{task.id} is stacked on {old.task} already.", steps)
 
 
+def _on_verified_work(ledger: Ledger, task: Task | None, base: Task) -> StackedOn:
+    if base.state != "verified" or base.work is None:
+        raise _not_verified(ledger, task, base)
+    return StackedOn(base.id, base.work.commit)
+
+
+def _require_commit(session: Session, stack: StackedOn, params: dict[str, str]) -> None:
+    """`params` are those by which `start` was told of the task."""
+    retry = Step("start", "Once it is published: try again.", {**params, "base": stack.task})
+    stacking.require_commit(session.clone, session.home, stack, retry)
+
+
 def choose(session: Session, task_id: str | None, given: str) -> StackedOn | None:
     """Asked before the claim. None if the base has landed."""
     ledger = session.ledger
@@ -82,13 +94,10 @@ def choose(session: Session, task_id: str | None, given: str) -> StackedOn | Non
         session.notes.add(f"{base.id} has landed, so there is no need to stack {task.id} on it.")
         return None
     _require_no_cycle(ledger, task, base)
-    if base.state != "verified" or base.work is None:
-        raise _not_verified(ledger, task, base)
+    stack = _on_verified_work(ledger, task, base)
     if task.stacked_on and task.stacked_on.task != base.id:
         raise _stacked_already(session, task, task.stacked_on)
-    stack = StackedOn(base.id, base.work.commit)
-    retry = Step("start", "Once it is published: try again.", {"id": task.id, "base": base.id})
-    stacking.require_commit(session.clone, session.home, stack, retry)
+    _require_commit(session, stack, {"id": task.id})
     return stack
 
 
@@ -98,13 +107,9 @@ def choose_for_new(session: Session, added: Added, given: str) -> StackedOn | No
     if base.landed and landed.still_is(session.clone, base):
         session.notes.add(f"{base.id} has landed, so there is no need to stack on it.")
         return None
-    if base.state != "verified" or base.work is None:
-        raise _not_verified(session.ledger, None, base)
-    stack = StackedOn(base.id, base.work.commit)
+    stack = _on_verified_work(session.ledger, None, base)
     asked = {"title": added.title, "kind": added.kind, "description": added.description}
-    params = {name: value for name, value in asked.items() if value}
-    retry = Step("start", "Once it is published: try again.", params | {"base": base.id})
-    stacking.require_commit(session.clone, session.home, stack, retry)
+    _require_commit(session, stack, {name: value for name, value in asked.items() if value})
     return stack
 
 
