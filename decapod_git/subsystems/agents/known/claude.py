@@ -1,11 +1,9 @@
 """Claude Code."""
 
 import os
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from decapod_git.errors import BadInput
 from decapod_git.subsystems.agents.agent import Agent, Payload, Problem
 from decapod_git.subsystems.agents.entries import SERVER, Entry, Server
 
@@ -53,8 +51,9 @@ def _values(repo: "Repo", key: str) -> list[tuple[str, Any]]:
     own_folder = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
     found = []
     for file in (_LOCAL_SETTINGS, _SETTINGS, str(Path(own_folder, "settings.json"))):
-        with suppress(OSError, BadInput, KeyError):
-            found.append((file, editing.parsed((repo.path / file).read_bytes(), file)[key]))
+        settings = editing.read_if_usable(repo.path / file)
+        if key in settings:
+            found.append((file, settings[key]))
     return found
 
 

@@ -1,13 +1,11 @@
 """GitHub Copilot CLI. Events named as Claude Code names them come with its payloads."""
 
 import os
-from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from decapod_git.errors import BadInput
 from decapod_git.subsystems.agents.agent import TOOL_SECONDS, Agent, Problem
-from decapod_git.subsystems.agents.entries import PROGRAM, SERVER, Entry, Keys, Server, value_at
+from decapod_git.subsystems.agents.entries import PROGRAM, SERVER, Entry, Server, value_at
 
 if TYPE_CHECKING:
     from decapod_git.git.repo import Repo
@@ -39,9 +37,9 @@ class Copilot(Agent):
     def problems(self, repo: "Repo") -> list[Problem]:
         preferred = repo.path / _PREFERRED_SERVERS
         own_folder = Path(os.environ.get("COPILOT_HOME") or os.path.expanduser("~/.copilot"))
-        if not preferred.exists() or _setting(preferred, _SERVER_KEYS):
+        if not preferred.exists() or _names_our_server(preferred):
             return []
-        if _setting(own_folder / "mcp-config.json", _SERVER_KEYS):
+        if _names_our_server(own_folder / "mcp-config.json"):
             return []
         text = (
             f"{_PREFERRED_SERVERS} hides our MCP server in {_SERVERS} from Copilot. "
@@ -53,12 +51,10 @@ class Copilot(Agent):
         return {"additionalContext": text}
 
 
-def _setting(path: Path, keys: Keys) -> Any:
+def _names_our_server(path: Path) -> bool:
     from decapod_git.subsystems.agents.settings import editing
 
-    with suppress(OSError, BadInput):
-        return value_at(editing.parsed(path.read_bytes(), path.name), keys)
-    return None
+    return bool(value_at(editing.read_if_usable(path), _SERVER_KEYS))
 
 
 AGENT = Copilot()

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
+from pathlib import Path
 from types import ModuleType
 
 from decapod_git import prose
@@ -33,6 +34,14 @@ def parsed(content: bytes, file: str) -> Settings:
     with _naming(file):
         settings: Settings = _format_of(file).parsed(prose.decoded(content, file))
     return settings
+
+
+def read_if_usable(path: Path) -> Settings:
+    """Empty if the file is absent or broken, which the agent that reads it reports by itself."""
+    try:
+        return parsed(path.read_bytes(), path.name)
+    except (OSError, BadInput):
+        return {}
 
 
 def _rewritten(content: bytes, file: str, settings: Settings) -> bytes:
