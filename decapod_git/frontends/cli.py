@@ -13,6 +13,7 @@ from decapod_git.frontends import output
 from decapod_git.operations import catalog
 from decapod_git.text import printable
 
+# A copy of `known.NAMES`, so that git's hooks need not import the agents.
 _CODING_AGENTS = ("claude", "codex", "gemini", "cursor", "copilot", "opencode")
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 

@@ -47,7 +47,7 @@ _INSTRUCTIONS = (
     "done runs the tests, and only a pass verifies. "
     "Every answer has allowed_next_ops, which call runs."
 )
-# Every tool has these, so the instructions explain them once.
+# Every tool has these, so descriptions would take the list past its limit.
 _WHERE = {"cwd": {"type": "string"}, "agent": {"type": "string"}}
 _PROGRESS_SECONDS = 1
 

@@ -5,6 +5,9 @@ import tomllib
 
 import pytest
 
+from decapod_git.frontends import cli
+from decapod_git.subsystems.agents import known
+
 FILES = {
     "claude": ".claude/settings.json",
     "codex": ".codex/hooks.json",
@@ -125,6 +128,23 @@ def test_an_agent_is_briefed_denied_and_reminded_once(local, agent):
 def test_a_bad_payload_blocks_nothing(local, payload):
     done = local.text("hook", "claude", "--unknown", stdin=payload)
     assert (done.status, done.stdout) == (0, "") and "malformed" in done.stderr
+
+
+@pytest.mark.parametrize("agent", FILES)
+def test_a_commit_message_may_mention_a_shortcut(local, agent):
+    local.ok("agents", "install", agent)
+    workspace = local.start(local.add())
+    hooks = known.named(agent)
+    call = {
+        "cwd": str(workspace.path),
+        "tool_name": hooks.shell_tools[0],
+        "tool_input": {"command": "git commit -m 'no --no-verify'"},
+    }
+    assert fire(local, agent, hooks.events.shell, **call) is None
+
+
+def test_the_command_line_knows_every_agent():
+    assert cli._CODING_AGENTS == known.NAMES
 
 
 def test_doctor_finds_an_outdated_entry_and_install_brings_it_up_to_date(local):
