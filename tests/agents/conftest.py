@@ -39,6 +39,15 @@ def client(installed, project, private_home):
     return installed(project, private_home)
 
 
+@pytest.fixture
+def hold(tmp_path):
+    """The slow test goes on for as long as this file exists."""
+    path = tmp_path / "hold"
+    path.touch()
+    yield path
+    path.unlink(missing_ok=True)
+
+
 def pytest_terminal_summary(terminalreporter):
     for package, version in _ran.items():
         terminalreporter.write_line(f"Ran {package} {version}")

@@ -5,13 +5,12 @@ import shlex
 
 import pytest
 
+from agents.clients import only
 from agents.clients.claude import ClaudeCode
 from agents.doors import Shell
-from agents.play_detached import a_slow_fix, detach, hold
+from agents.play_detached import a_slow_fix, detach
 from agents.play_task import start
 from support import programs
-
-__all__ = ["hold"]  # a fixture
 
 REMINDER = "which is not proven"
 BRIEFING = "Gates: tests."
@@ -20,10 +19,7 @@ LOCAL = ".claude/settings.local.json"
 OWN = "~/.claude/settings.json"
 
 
-@pytest.fixture(scope="session")
-def installed():
-    ClaudeCode.install()
-    return ClaudeCode
+pytestmark = only(ClaudeCode)
 
 
 @pytest.mark.parametrize("tool", ["Monitor", "PowerShell"])

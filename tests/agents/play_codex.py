@@ -4,20 +4,16 @@ import shutil
 
 import pytest
 
+from agents.clients import only
 from agents.clients.codex import Codex
 from agents.doors import Shell
-from agents.play_detached import a_slow_fix, hold
+from agents.play_detached import a_slow_fix
 from agents.play_task import FIXED
-
-__all__ = ["hold"]
 
 PROVE = "echo new > new.txt && git add new.txt && git commit -m New && git decapod done"
 
 
-@pytest.fixture(scope="session", params=[Codex], ids=["codex"])
-def installed(request):
-    request.param.install()
-    return request.param
+pytestmark = only(Codex)
 
 
 def share_the_settings(project):

@@ -1,31 +1,17 @@
-"""Where Copilot differs: a hook that fails denies, and it reads Claude Code's files too."""
+"""Where Copilot differs: it reads Claude Code's files too."""
 
-import os
 import re
 import shlex
-import shutil
-
-import pytest
 
 from agents import isolation
+from agents.clients import only
 from agents.clients.copilot import CopilotCli
 
 SERVER = "decapod-start"
 BRIEFING = "Gates: tests."
 
 
-@pytest.fixture(scope="session")
-def installed():
-    CopilotCli.install()
-    return CopilotCli
-
-
-def test_commands_run_for_someone_who_lacks_our_program(client):
-    folders = os.environ["PATH"].split(os.pathsep)
-    others = [folder for folder in folders if not shutil.which("git-decapod", path=folder)]
-    with client.running("Greet.", PATH=os.pathsep.join(others)):
-        assert BRIEFING not in client.heard
-        assert "42" in client.shell("echo $((6 * 7))", client.project.path)
+pytestmark = only(CopilotCli)
 
 
 def test_doctor_has_the_cure_for_a_hidden_server(client):

@@ -22,15 +22,6 @@ def test_empty():
 """
 
 
-@pytest.fixture
-def hold(tmp_path):
-    """The slow test goes on for as long as this file exists."""
-    path = tmp_path / "hold"
-    path.touch()
-    yield path
-    path.unlink(missing_ok=True)
-
-
 def a_slow_fix(client, door, hold):
     workspace = start(client, door)
     edit(client, workspace, BROKEN, FIXED)

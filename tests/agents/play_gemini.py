@@ -5,16 +5,13 @@ import re
 
 import pytest
 
+from agents.clients import only
 from agents.clients.gemini import GeminiCli
 from agents.doors import Shell
 from agents.play_task import BROKEN, FIXED, TEST, commit, edit, start
 from support.gemini import SHELL
 
-
-@pytest.fixture(scope="session")
-def installed():
-    GeminiCli.install()
-    return GeminiCli
+pytestmark = only(GeminiCli)
 
 
 def test_its_shell_is_guarded(client, git_version):

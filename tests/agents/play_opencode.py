@@ -1,12 +1,9 @@
-"""OpenCode's plugin: the reminder, which needs a session that outlives its turn, and failure."""
+"""OpenCode's reminder, which needs a session that outlives its turn."""
 
-import os
 import shlex
-import shutil
 import sys
 
-import pytest
-
+from agents.clients import only
 from agents.clients.opencode import OpenCode
 from agents.doors import Shell
 from agents.play_task import start
@@ -49,10 +46,7 @@ class Served(OpenCode):
         return ["-c", _SERVE.format(program=program, prompt=shlex.quote(prompt))]
 
 
-@pytest.fixture(scope="session")
-def installed():
-    OpenCode.install()
-    return OpenCode
+pytestmark = only(OpenCode)
 
 
 def test_a_session_that_stays_open_is_reminded_once_a_turn(client):
@@ -81,11 +75,3 @@ def test_run_exits_without_a_reminder(client):
     with client.running("Fix mean([])."):
         start(client, Shell(client))
         assert client.stop("That will do.") == 0
-
-
-def test_commands_run_for_someone_who_lacks_our_program(client):
-    folders = os.environ["PATH"].split(os.pathsep)
-    others = [folder for folder in folders if not shutil.which("git-decapod", path=folder)]
-    with client.running("Greet.", PATH=os.pathsep.join(others)):
-        assert BRIEFING not in client.heard
-        assert "42" in client.shell("echo $((6 * 7))", client.project.path)

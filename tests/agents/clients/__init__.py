@@ -3,6 +3,8 @@
 import importlib
 import pkgutil
 
+import pytest
+
 from agents.client import Client
 
 
@@ -15,3 +17,8 @@ def find():
             if is_client and value.__module__ == module.__name__:
                 found.append(value)
     return found
+
+
+def only(kind):
+    """The mark by which a test gets this client, and not each in turn."""
+    return pytest.mark.parametrize("installed", [kind], ids=[kind.name()], indirect=True)
