@@ -55,7 +55,7 @@ def test_the_example_policies_are_valid(page):
         "context",
         "interview",
         "automation",
-        "integrations",
+        "import",
     ],
 )
 def test_a_pages_examples_run_in_order(local, page):
