@@ -78,10 +78,16 @@ def run(args: Sequence[str]) -> int:
     """Carry out one command line, and give its exit status."""
     if args[:1] == ["hook"]:
         return _hook(args[1:])
+    name, rest = route(args)
+    if not catalog.named(name):
+        from decapod_git.frontends.help import asked_for
+
+        if listing := asked_for(name, rest):
+            print(listing, flush=True)
+            return 0
     from decapod_git.frontends import quick, terminal
     from decapod_git.operations import dispatch, registry
 
-    name, rest = route(args)
     given = None
     if catalog.named(name):
         given = quick.parse(registry.find(name), rest)

@@ -1,4 +1,4 @@
-"""An operation as a click command, and the help that lists them."""
+"""An operation as a click command."""
 
 import re
 import sys
@@ -16,22 +16,12 @@ from decapod_git.operations import catalog, params, registry
 from decapod_git.operations.params import Parameter
 from decapod_git.text import one_line, suggestion
 
-_HELP_WIDTH = 120
+HELP_WIDTH = 120
 _MOST_USAGE_ERROR = 500
-SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": _HELP_WIDTH}
+SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": HELP_WIDTH}
 _BY_POSITION = "argument_"
 # Commands that are no operation. Each is a module here, with a COMMAND and a function `run`.
 FRONT_ENDS = ("interview", "rpc", "mcp", "completion")
-# The headings of the help, each with its commands' first words. The last takes the rest.
-_SECTIONS = {
-    "Every day": "status agent start done land validate sync context",
-    "For the person": "review approve reject why report",
-    "Tasks": "todo",
-    "Workspaces and proofs": "workspace proof",
-    "Decisions and context": "federation assurance standards docs internalize scaffold interview",
-    "Automation": "health reflex work audit",
-    "Setup and programs": "",
-}
 
 
 def output_options() -> list[click.Parameter]:
@@ -142,44 +132,6 @@ def parse(command: click.Command, args: Sequence[str]) -> dict[str, Any]:
     return given
 
 
-def _descriptions(group: str | None) -> dict[str, str]:
-    found = {}
-    for name in catalog.NAMES:
-        if group is None or name.startswith(f"{group}."):
-            found[catalog.words_of(name)] = registry.find(name).description
-    if group is None:
-        for command in front_ends():
-            found[command.name or ""] = command.help or ""
-    return found
-
-
-def _heading_of(command: str) -> str:
-    first_word = command.split()[0]
-    for heading, words in _SECTIONS.items():
-        if first_word in words.split():
-            return heading
-    return list(_SECTIONS)[-1]
-
-
-def overview(group: str | None) -> str:
-    """The help that lists a group's commands, or all of them."""
-    sections: dict[str, list[tuple[str, str]]] = {heading: [] for heading in _SECTIONS}
-    for command, description in _descriptions(group).items():
-        sections[_heading_of(command)].append((command, description))
-    formatter = click.HelpFormatter(max_width=_HELP_WIDTH)
-    formatter.write_usage("git decapod", "COMMAND [ARGS] [--json] [--agent NAME]")
-    formatter.write_paragraph()
-    formatter.write_text(
-        "Tasks, proofs and gates for coding agents, kept in git. "
-        "`git decapod COMMAND -h` says more."
-    )
-    for heading, rows in sections.items():
-        if rows:
-            with formatter.section(heading):
-                formatter.write_dl(rows)
-    return formatter.getvalue().rstrip()
-
-
 def _unknown(name: str) -> BadInput:
     typed = one_line(name.replace(".", " "))
     if not name:
@@ -200,18 +152,10 @@ def _bad_usage(error: click.UsageError) -> BadInput:
     return BadInput("bad_usage", one_line(message, _MOST_USAGE_ERROR))
 
 
-def _asks_for_overview(name: str, args: Sequence[str]) -> bool:
-    if not name and not args:
-        return True
-    if name and name not in catalog.GROUPS:
-        return False
-    return "-h" in args or "--help" in args
-
-
 def run(name: str, args: Sequence[str]) -> int | dict[str, Any]:
     """The values given for an operation.
 
-    For help, the version or a front end, it does that and gives the exit status.
+    For a command's help, the version or a front end, it does that and gives the exit status.
     """
     try:
         if name in FRONT_ENDS:
@@ -225,8 +169,5 @@ def run(name: str, args: Sequence[str]) -> int | dict[str, Any]:
         raise _bad_usage(error) from None
     if name == "version" or (not name and "--version" in args):
         terminal.write(sys.stdout, [f"git-decapod {__version__}"])
-    elif _asks_for_overview(name, args):
-        terminal.write(sys.stdout, [overview(name or None)])
-    else:
-        raise _unknown(name)
-    return 0
+        return 0
+    raise _unknown(name)

@@ -70,6 +70,12 @@ def _open_tasks() -> list[str]:
 
 
 def _candidates(before: list[str], current: str) -> list[str]:
+    if not before:
+        return [*_next_words([]), "help"]
+    if before == ["help"] and current.startswith("-"):
+        return ["--all"]
+    if before[0] == "help":
+        return _next_words(before[1:])
     if words := _next_words(before):
         return words
     if before == ["completion"]:

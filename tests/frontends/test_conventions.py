@@ -66,7 +66,10 @@ def test_a_closed_pipe_is_no_error(local):
 @pytest.mark.parametrize(
     ("typed", "expected"),
     [
-        ("he", "health"),
+        ("hea", "health"),
+        ("hel", "help"),
+        ("help --", "--all"),
+        ("help todo cla", "claim"),
         ("todo cla", "claim"),
         ("todo add --dep", "--depends-on"),
         ("todo add --priority h", "high"),

@@ -16,9 +16,24 @@ git-decapod \\- tasks, proofs and gates for coding agents, kept in git
 .SH DESCRIPTION
 It gives each agent a task and a worktree, runs the task's tests itself, \
 and lets only proven work reach the trunk.
-The daily commands are
-.BR init ", " "todo add" ", " start ", " done " and " land .
 Every answer ends with the steps that can follow.
+.PP
+.B git decapod \\-h
+lists the daily commands, and
+.B git decapod help \\-\\-all
+every one. With
+.B \\-h
+after it, a command gives its flags, and a group such as
+.B todo
+its commands.
+.SH EXAMPLE
+.nf
+git decapod init \\-\\-commit
+git decapod start \\-\\-title "Fix n=0" \\-\\-kind fix
+# cd to the worktree that it names, edit and commit
+git decapod done
+git decapod land
+.fi
 .SH COMMANDS"""
 _FOOT = """\
 .SH EXIT STATUS
