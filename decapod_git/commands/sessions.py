@@ -9,7 +9,7 @@ from decapod_git.progress import SILENT, Progress
 from decapod_git.subsystems.session import Session
 
 if TYPE_CHECKING:
-    from decapod_git.git.pool import Pool
+    from decapod_git.git.serving.pool import Pool
 
 
 def _every_stream() -> Sequence[Stream]:

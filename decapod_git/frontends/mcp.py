@@ -7,7 +7,7 @@ import click
 
 from decapod_git.errors import Fault
 from decapod_git.frontends import commands, terminal
-from decapod_git.git.pool import Pool
+from decapod_git.git.serving.pool import Pool
 from decapod_git.operations import catalog, dispatch
 
 COMMAND = click.Command(

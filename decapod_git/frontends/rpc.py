@@ -12,7 +12,7 @@ import msgspec
 from decapod_git.errors import INTERRUPTED_STATUS, BadInput
 from decapod_git.frontends import commands, jsonrpc, output
 from decapod_git.frontends.terminal import emit, write_json
-from decapod_git.git.pool import Pool
+from decapod_git.git.serving.pool import Pool
 from decapod_git.operations import dispatch
 
 MOST_REQUEST_BYTES = 4 << 20

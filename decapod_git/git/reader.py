@@ -63,17 +63,21 @@ class ObjectReader:
     def _ask(self, verb: str, names: Sequence[str]) -> list[_Answer | None]:
         requests = self.start().stdin
         assert requests
-        with suppress(BrokenPipeError):
-            requests.write(os.fsencode("".join(f"{verb} {name}\n" for name in names)))
-            requests.flush()
-        return [self._read_answer(verb, name) for name in names]
+        try:
+            with suppress(BrokenPipeError):
+                requests.write(os.fsencode("".join(f"{verb} {name}\n" for name in names)))
+                requests.flush()
+            return [self._read_answer(verb, name) for name in names]
+        except BaseException:
+            # After Ctrl-C, replies that were left unread would answer the next questions.
+            self.close()
+            raise
 
     def _read_answer(self, verb: str, name: str) -> _Answer | None:
         replies = self.start().stdout
         assert replies
         header = replies.readline()
         if not header:
-            self.close()
             message = f"git could not read {name}. Run `git fsck` to see what is damaged."
             raise Fault("git_failed", message)
         if header.endswith(_NO_OBJECT):

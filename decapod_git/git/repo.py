@@ -2,7 +2,6 @@
 
 import os
 import re
-import time
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -78,7 +77,6 @@ class Repo(Worktree):
             if name in self.env:
                 self.env[name] = str(folder / self.env[name])
         self.objects = ObjectReader(self)
-        self.opened_at = time.monotonic()
 
     def _locate(self) -> list[str]:
         found = self.attempt(*_LOCATE)
@@ -150,13 +148,6 @@ class Repo(Worktree):
     def reread_config(self) -> None:
         self.drop_answers()
         vars(self).pop("config", None)
-
-    def reuse(self, ahead: Sequence[tuple[str, ...]]) -> None:
-        """Begin again, knowing only where the repository is."""
-        self.reread_config()
-        for part in ("main_worktree", "trunk_worktree", "primary"):
-            vars(self).pop(part, None)
-        self.ask_ahead(_CONFIG, *ahead)
 
     @cached_property
     def version(self) -> tuple[int, ...]:

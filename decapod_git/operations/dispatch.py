@@ -24,7 +24,7 @@ from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import heartbeat
 
 if TYPE_CHECKING:
-    from decapod_git.git.pool import Pool
+    from decapod_git.git.serving.pool import Pool
 
 Outcome = Reply[Any] | DecapodError
 

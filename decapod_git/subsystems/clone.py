@@ -12,7 +12,7 @@ from decapod_git.ledger.stream import Stream
 from decapod_git.text import one_line
 
 if TYPE_CHECKING:
-    from decapod_git.git.pool import Pool
+    from decapod_git.git.serving.pool import Pool
     from decapod_git.subsystems.policy.trunk import Rules, Trunk
 
 # Gives every stream of this release. It is passed in, since the list is above all subjects.
@@ -29,11 +29,10 @@ class Clone:
 
     @cached_property
     def repo(self) -> Repo:
-        ahead = [listing_refs(*OUR_REFS)]
         if self._pool:
-            repo = self._pool.take(self.cwd, ahead)
+            repo = self._pool.take(self.cwd)
         else:
-            repo = Repo(self.cwd, ahead)
+            repo = Repo(self.cwd, [listing_refs(*OUR_REFS)])
         repo.objects.start()
         return repo
 

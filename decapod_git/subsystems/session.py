@@ -12,7 +12,7 @@ from decapod_git.subsystems.clone import Clone, Streams
 from decapod_git.subsystems.sharing.home import Home
 
 if TYPE_CHECKING:
-    from decapod_git.git.pool import Pool
+    from decapod_git.git.serving.pool import Pool
     from decapod_git.subsystems.policy.trunk import Trunk
 
 

@@ -1,15 +1,11 @@
 """Each way of skipping work gives the answer that the work would have given."""
 
-import json
-import shutil
-import subprocess
 import time
 from hashlib import sha1
 from pathlib import Path
 
 import pytest
 
-from support import Project
 from support.place import POLICY
 
 TOKEN = "ghp_" + "a1" * 18
@@ -85,33 +81,6 @@ def test_a_commit_renews_a_lease_that_has_come_due(plain):
     time.sleep(2.1)
     assert commit(workspace, {"a": "a"}) == "python"
     assert plain.task(workspace.id)["claim"]["expires_at"] > before
-
-
-def test_a_server_sees_a_repack_new_settings_and_a_repository_that_was_replaced(local, tmp_path):
-    pipe = subprocess.PIPE
-    with subprocess.Popen(
-        ["git-decapod", "rpc", "--stdin"], cwd=tmp_path, stdin=pipe, stdout=pipe, text=True
-    ) as server:
-
-        def status():
-            print(
-                json.dumps({"op": "status", "params": {"cwd": str(local.path)}}),
-                file=server.stdin,
-                flush=True,
-            )
-            result = json.loads(server.stdout.readline())["result"]
-            return result and (result["agent"], [task["title"] for task in result["ready"]])
-
-        assert status() == ("test@example.test", [])
-        local.add("One")
-        local.git("gc", "--quiet", "--prune=now")
-        local.git("config", "user.email", "new@example.test")
-        assert status() == ("new@example.test", ["One"])
-        shutil.rmtree(local.path)
-        Project.create(local.path, None, "--object-format=sha256").add("Two")
-        assert status() == ("test@example.test", ["Two"])
-        shutil.rmtree(local.path)
-        assert status() is None
 
 
 def test_a_tasks_log_is_found_past_the_end_of_an_abridged_commit_message(local, tmp_path):

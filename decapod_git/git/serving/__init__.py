@@ -1,0 +1,1 @@
+"""Repositories that stay open between the calls of RPC, MCP or the Python API."""
