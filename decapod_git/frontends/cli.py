@@ -1,6 +1,5 @@
 """The command line: find the operation that the words name, call it, and print the answer."""
 
-import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -9,13 +8,12 @@ from typing import Any
 
 from decapod_git.command_line import PREFIXES, WITH_A_VALUE
 from decapod_git.errors import BadInput
-from decapod_git.frontends import output
+from decapod_git.frontends import output, startup
 from decapod_git.operations import catalog
 from decapod_git.text import printable
 
 # A copy of `known.NAMES`, so that git's hooks need not import the agents.
 _CODING_AGENTS = ("claude", "codex", "gemini", "cursor", "copilot", "opencode")
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
 
 def route(args: Sequence[str]) -> tuple[str, list[str]]:
@@ -68,16 +66,11 @@ def _hook(args: Sequence[str]) -> int:
     return run(args)
 
 
-def _resume_garbage_collection() -> None:
-    gc.freeze()  # what the imports made is never garbage
-    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
-    gc.enable()
-
-
 def run(args: Sequence[str]) -> int:
     """Carry out one command line, and give its exit status."""
     if args[:1] == ["hook"]:
         return _hook(args[1:])
+    startup.import_msgspec()
     name, rest = route(args)
     if not catalog.named(name):
         from decapod_git.frontends.help import asked_for
@@ -91,7 +84,7 @@ def run(args: Sequence[str]) -> int:
     given = None
     if catalog.named(name):
         given = quick.parse(registry.find(name), rest)
-    _resume_garbage_collection()
+    startup.resume_garbage_collection()
     if given is not None:
         return _call(name, given)
     from decapod_git.frontends import commands
@@ -135,6 +128,5 @@ def _call(name: str, given: dict[str, Any]) -> int:
 
 def main() -> None:
     """The entry point of the installed commands."""
-    # Collecting while Python imports, and tidying as it exits, would add a fifth to a command.
-    gc.disable()
+    startup.pause_garbage_collection()
     output.run_and_exit(run)

@@ -141,6 +141,7 @@ def test_the_architecture_page_has_a_line_for_every_folder():
 # Each library that is slow to import, with the only commands here that may.
 NEEDED_BY = {
     **dict.fromkeys(["click", "cronsim", "dulwich", "jinja2", "lxml", "mcp", "tomlkit", "xml"], ()),
+    "inspect": (),
     "re2": ("in scope",),
     **dict.fromkeys(["tree_sitter", "tempfile"], ("agent's shell",)),
     "tomllib": ("status", "agent init", "context", "pre-commit", "in scope", "pre-push"),
