@@ -76,6 +76,15 @@ def _read_answer(question: "Asked") -> str:
     return "\n".join(lines).strip()
 
 
+def _read_rejected() -> list[str]:
+    lines = []
+    prompt = "What did you turn down? (`OPTION: WHY`, one a line; Enter ends) > "
+    while line := _line(prompt):
+        lines.append(line)
+        prompt = "> "
+    return lines
+
+
 def _ask(question: "Asked") -> dict[str, object]:
     """Put a question, and give the parameters that store its answer."""
     _show(question)
@@ -86,10 +95,10 @@ def _ask(question: "Asked") -> dict[str, object]:
         by_number = {str(number): option for number, option in enumerate(question.options, 1)}
         chosen = [part.strip() for part in text.split(",")]
         text = ", ".join(by_number.get(part, part) for part in chosen)
-    reason = ""
-    if "ADR" in question.lands_in and sys.stdin.isatty():
-        reason = _line("Why? (for the ADR; Enter skips) > ")
-    return {"value": text, "reason": reason}
+    if "ADR" not in question.lands_in or not sys.stdin.isatty():
+        return {"value": text}
+    reason = _line("Why? (for the ADR; Enter skips) > ")
+    return {"value": text, "reason": reason, "rejected": _read_rejected() or None}
 
 
 def _ask_all(question: "Asked | None", common: dict[str, Any]) -> int:

@@ -119,7 +119,8 @@ def test_open_questions_are_listed_and_nothing_is_invented(local, answered):
         and "## Out of scope" not in written["spec.md"]
     )
     assert "- \\<script>\n- \\## Open questions\n- \\```" in written["security.md"]
-    assert "PostgreSQL" not in "".join(written.values()) and generate(answered)["written"] == []
+    (naming,) = [line for line in "".join(written.values()).split("\n") if "PostgreSQL" in line]
+    assert "not recorded as weighed" in naming and generate(answered)["written"] == []
 
 
 def test_a_changed_answer_supersedes_node_and_adr(answered):

@@ -1,6 +1,6 @@
 """Writing a draft over a file that a person may have edited."""
 
-from decapod_git.subsystems.interview.merging import is_handwritten, merge
+from decapod_git.subsystems.interview.merging import amend, is_handwritten, merge
 
 DRAFT = {"": "# Title", "One": "First.", "Two": "Second."}
 WRITTEN = merge(None, DRAFT).text
@@ -37,3 +37,11 @@ def test_a_file_without_the_comment_is_all_the_persons():
     assert merge("# Ours\n", DRAFT) == ("# Ours\n", DRAFT)
     assert is_handwritten(b"# Ours\n")
     assert not is_handwritten(WRITTEN.encode())
+
+
+def test_amending_touches_only_the_given_sections():
+    labelled = merge(None, DRAFT, "answer=1f").text
+    amended = amend(labelled, {"One": "Changed."})
+    assert amended == merge(None, DRAFT | {"One": "Changed."}, "answer=1f")
+    edited = labelled.replace("First.", "Mine.")
+    assert amend(edited, {"One": "Changed."}) == (edited, {"One": "Changed."})

@@ -17,7 +17,7 @@ from decapod_git.subsystems.interview.project_facts import ProjectFacts
 from decapod_git.subsystems.interview.questions import QUESTIONS, AnswerType, Question
 from decapod_git.subsystems.interview.stream import INTERVIEW, Answer, Answered, Value
 from decapod_git.subsystems.session import Session
-from decapod_git.text import one_line, suggestion
+from decapod_git.text import one_line, some, suggestion
 
 NEXT_QUESTION = Step("scaffold.next_question", "Get the next question.")
 
@@ -83,6 +83,8 @@ def _text_of(asked: Asked) -> str:
         lines.append(f"  Options: {', '.join(asked.options)}; or `other: NAME`.")
     lines.append(f"  Why: {asked.why_it_matters}")
     lines.append(f"  Lands in {asked.lands_in}.")
+    if QUESTIONS[asked.id].decision:
+        lines.append("  For the ADR, ask why (--reason), and what they turned down (--rejected).")
     return "\n".join(lines)
 
 
@@ -146,6 +148,23 @@ def _value_to_store(question: Question, value: object, reason: str, skip: bool) 
     return values.checked(question, value)
 
 
+def _rejected_to_store(question: Question, value: Value | None, typed: list[str]) -> list[str]:
+    """The options that were turned down, as checked lines. A blank one counts as none."""
+    lines = [" ".join(line.split()) for line in typed if line.strip()]
+    if not lines:
+        return []
+    if not question.decision or value is None:
+        deciding = some([one.id for one in QUESTIONS.values() if one.decision])
+        raise BadInput("bad_answer", f"`rejected` goes with an answer to one of {deciding}.")
+    if found := screening.secrets_in({"rejected": typed}):
+        raise BadInput("bad_answer", f"{screening.explanation(found)} {screening.WAY_ON}")
+    for line in lines:
+        option = values.rejection(question, line).option
+        if values.is_same(option, value):
+            raise BadInput("bad_answer", f"{one_line(option)} is both chosen and `rejected`.")
+    return lines
+
+
 def _node_of(ledger: Ledger, question: Question, answer: Answer | None) -> Node | None:
     if not question.decision:
         return None
@@ -158,6 +177,12 @@ def _is_news(ledger: Ledger, question: Question, new: Answered, last: Answer | N
         return True
     node = _node_of(ledger, question, last)
     return node is not None and node.status != "active"
+
+
+def _following(known: ProjectFacts, key: str, value: Value | None, reason: str = "") -> Answered:
+    """The event of an answer, which names the one that it replaces."""
+    last = known.last_answer(key)
+    return Answered(key, value, reason, follows=last.event if last else None)
 
 
 def _looks_runnable(command: str) -> bool:
@@ -189,6 +214,15 @@ def apply_answer(
     reason: Annotated[
         str, about("Why they chose it, for the documents and the ADR.", most=20_000)
     ] = "",
+    rejected: Annotated[
+        list[Annotated[str, about("An option and why not.", most=2000)]],
+        about(
+            "What they weighed and turned down, each as `OPTION: WHY`, for the ADR. "
+            "It replaces an earlier list.",
+            most=20,
+        ),
+    ]
+    | None = None,
     skip: Annotated[bool, about("Leave a question that does not block open.")] = False,
 ) -> Reply[Applied]:
     """Check and store an answer.
@@ -198,10 +232,17 @@ def apply_answer(
     known = ProjectFacts(session.clone)
     question = _question_named(question_id, known)
     checked = _value_to_store(question, value, reason, skip)
-    last = known.last_answer(question.id)
-    event = Answered(question.id, checked, reason.strip(), follows=last.event if last else None)
-    if _is_news(session.ledger, question, event, last):
-        session.ledger.append(INTERVIEW, session.actor, event)
+    events = []
+    answered = _following(known, question.id, checked, reason.strip())
+    if _is_news(session.ledger, question, answered, known.last_answer(question.id)):
+        events.append(answered)
+    if rejected is not None:
+        lines = _rejected_to_store(question, checked, rejected)
+        last = known.last_answer(question.rejected_id)
+        if lines != (last.value if last else []):
+            events.append(_following(known, question.rejected_id, lines))
+    if events:
+        session.ledger.write(INTERVIEW, session.actor, lambda one: list(map(one.emit, events)))
         known = ProjectFacts(session.clone)
     decisions.reconcile(session.caller, known)
 

@@ -55,7 +55,8 @@ def project_name(known: ProjectFacts) -> str:
     return as_text(str(known.values["name"]))
 
 
-def _code(command: str) -> str:
+def code(command: str) -> str:
+    """A Markdown code span, whatever backticks the text has."""
     runs_of_ticks = re.findall("`+", command)
     if not runs_of_ticks:
         return f"`{command}`"
@@ -68,7 +69,7 @@ def _criteria(value: Value) -> list[str]:
     for number, (text, command) in enumerate(values.criteria(value), 1):
         check = "No command checks this yet."
         if command:
-            check = f"Checked by {_code(command)}."
+            check = f"Checked by {code(command)}."
         lines.append(f"{number}. {sentence(text)} {check}")
     return lines
 
@@ -76,7 +77,7 @@ def _criteria(value: Value) -> list[str]:
 def _items(question: Question, value: Value) -> list[str]:
     if question.id == "acceptance":
         return _criteria(value)
-    markdown = _code if question.id == "checks" else as_text
+    markdown = code if question.id == "checks" else as_text
     lines = []
     number = 0
     for item in values.outline_of(value):

@@ -12,8 +12,11 @@ from decapod_git.ledger.events import digest
 from decapod_git.ledger.store import Ledger, Transaction
 from decapod_git.reports import Report
 from decapod_git.secret_formats import mask
+from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.declare import Reply
-from decapod_git.subsystems.interview import adrs, asking, decisions, drafts, merging, values
+from decapod_git.subsystems.interview import asking, decisions, drafts, merging, values
+from decapod_git.subsystems.interview.adr import consequences, records
+from decapod_git.subsystems.interview.adr.drafting import Drafter
 from decapod_git.subsystems.interview.project_facts import ProjectFacts
 from decapod_git.subsystems.interview.questions import Question
 from decapod_git.subsystems.interview.stream import Value
@@ -45,11 +48,15 @@ class Generated(Struct):
 
 
 class _Page(NamedTuple):
-    """A file to write. `label` goes into its closing comment."""
+    """A file to write. `label` goes into its closing comment.
+
+    With `amends`, the draft is only some of the file's sections.
+    """
 
     name: str
     draft: drafts.Draft
     label: str = ""
+    amends: bool = False
 
 
 def _require_answered(missing: list[Question]) -> None:
@@ -66,12 +73,12 @@ def _require_answered(missing: list[Question]) -> None:
 
 
 def _document_pages(
-    top: Path, known: ProjectFacts, every_adr: list[adrs.Adr], report: Report
+    top: Path, known: ProjectFacts, every_adr: list[records.Adr], report: Report
 ) -> list[_Page]:
     """The four documents. The draft of one that a person wrote goes beside it."""
     links = []
     for adr in sorted(every_adr, key=lambda adr: adr.file):
-        if adrs.holds(known, adr):
+        if records.holds(known, adr):
             links.append(f"- [{adr.label}](decisions/{adr.file}): {adr.title}")
     in_place = []
     beside = []
@@ -90,17 +97,35 @@ def _document_pages(
     return in_place + beside
 
 
-def _adr_pages(known: ProjectFacts, every_adr: list[adrs.Adr], report: Report) -> list[_Page]:
+def _adr_pages(
+    clone: Clone, known: ProjectFacts, every_adr: list[records.Adr], report: Report
+) -> list[_Page]:
+    drafter = Drafter(clone, known, every_adr)
     pages = {}
     for adr in every_adr:
-        if adrs.answer_stands(known, adr) and not adrs.holds(known, adr):
+        if records.answer_stands(known, adr) and not records.holds(known, adr):
             report.notes.append(
                 f"Warning: the decision on `{adr.question.id}` was retired, "
                 "but its answer stands. Answer it again."
             )
-        name = f"{adrs.FOLDER}/{adr.file}"
-        pages[name] = _Page(name, adrs.draft_of(known, adr, every_adr), adrs.mark_of(adr.answer))
+        name = f"{records.FOLDER}/{adr.file}"
+        if adr.text and not records.holds(known, adr):
+            # It is the record of what was known then, which today's answers must not rewrite.
+            status = {"Status": records.status(known, adr, every_adr)}
+            pages[name] = _Page(name, status, amends=True)
+        else:
+            pages[name] = _Page(name, drafter.draft(adr), drafter.label(adr))
     return list(pages.values())
+
+
+def _notes_on_conflicts(known: ProjectFacts, every_adr: list[records.Adr]) -> list[str]:
+    """A warning for each pair of answers that do not go together."""
+    first_label: dict[str, str] = {}
+    for adr in every_adr:
+        if records.holds(known, adr):
+            for conflict in consequences.conflicts(adr.question.id, known.values):
+                first_label.setdefault(conflict, adr.label)
+    return [f"Warning: see {label}: {conflict}" for conflict, label in first_label.items()]
 
 
 def _merged(top: Path, page: _Page) -> tuple[bytes | None, drafts.Draft]:
@@ -113,7 +138,10 @@ def _merged(top: Path, page: _Page) -> tuple[bytes | None, drafts.Draft]:
     present = None
     if content:
         present = prose.decoded(content, page.name)
-    text, behind = merging.merge(present, page.draft, page.label)
+    if present and page.amends:
+        text, behind = merging.amend(present, page.draft)
+    else:
+        text, behind = merging.merge(present, page.draft, page.label)
     if text == present:
         return None, behind
     return prose.encoded(text, content), behind
@@ -154,8 +182,10 @@ def generate_artifacts(session: Session) -> Reply[Generated]:
 
     top = session.repo.path
     report = Report()
-    every_adr = adrs.find(session.clone, known)
-    pages = _document_pages(top, known, every_adr, report) + _adr_pages(known, every_adr, report)
+    every_adr = records.find(session.clone, known)
+    pages = _document_pages(top, known, every_adr, report)
+    pages += _adr_pages(session.clone, known, every_adr, report)
+    report.notes += _notes_on_conflicts(known, every_adr)
     written, kept = _write(top, pages)
     report.touched = written
     report.notes += [_note_on(one) for one in kept]

@@ -89,8 +89,10 @@ def _redrafted(present: list[_Section], drafted: dict[str, str], draft: Draft) -
     return sections
 
 
-def _merge(present: list[_Section], drafted: dict[str, str], draft: Draft, label: str) -> Merged:
-    """`drafted` has the hashes from the comment."""
+def _merge(
+    present: list[_Section], drafted: dict[str, str], draft: Draft
+) -> tuple[str, dict[str, str], Draft]:
+    """The text, its new hashes and what is behind. `drafted` has the hashes from the comment."""
     sections = _redrafted(present, drafted, draft)
     hashes = {}
     behind = {}
@@ -108,11 +110,34 @@ def _merge(present: list[_Section], drafted: dict[str, str], draft: Draft, label
         keys = [one.key for one in sections]
         if new.key in keys:
             position = keys.index(new.key) + 1
-    return Merged(_joined(sections) + _comment(label, hashes), behind)
+    return _joined(sections), hashes, behind
 
 
 def is_handwritten(content: bytes) -> bool:
     return bool(content) and _LEAD.encode() not in content
+
+
+def _drafted_in(comment: re.Match[str]) -> dict[str, str]:
+    return dict(re.findall(r"([\w-]+)=(\w+)", comment[1]))
+
+
+def noted(text: str, key: str) -> str | None:
+    """What a file's closing comment has for a key."""
+    mark = _MARK.search(text)
+    if mark is None:
+        return None
+    return _drafted_in(mark).get(key)
+
+
+def amend(present: str, draft: Draft) -> Merged:
+    """As `merge`, but the sections that the draft lacks stay as they are."""
+    mark = _MARK.search(present)
+    if mark is None:
+        return Merged(present, draft)
+    drafted = _drafted_in(mark)
+    amended = {key: drafted[key] for key in map(_key, draft) if key in drafted}
+    body, hashes, behind = _merge(_sections(present[: mark.start()]), amended, draft)
+    return Merged(body + _comment("", drafted | hashes) + present[mark.end() :], behind)
 
 
 def merge(present: str | None, draft: Draft, label: str = "") -> Merged:
@@ -121,10 +146,10 @@ def merge(present: str | None, draft: Draft, label: str = "") -> Merged:
     `label` goes into the comment. A file without that comment is all the person's.
     """
     if present is None:
-        return _merge([], {}, draft, label)
+        body, hashes, behind = _merge([], {}, draft)
+        return Merged(body + _comment(label, hashes), behind)
     mark = _MARK.search(present)
     if mark is None:
         return Merged(present, draft)
-    drafted = dict(re.findall(r"([\w-]+)=(\w+)", mark[1]))
-    merged = _merge(_sections(present[: mark.start()]), drafted, draft, label)
-    return Merged(merged.text + present[mark.end() :], merged.behind)
+    body, hashes, behind = _merge(_sections(present[: mark.start()]), _drafted_in(mark), draft)
+    return Merged(body + _comment(label, hashes) + present[mark.end() :], behind)

@@ -21,7 +21,6 @@ _MANIFEST_TABLES = [
 ]
 _MANIFEST_KEYS = {"name": "name", "purpose": "description"}
 _LEFT_BY_UV_INIT = "Add your description here"
-_SPELLED = {"javascript": "JavaScript", "typescript": "TypeScript", "php": "PHP"}
 
 
 class Shown(NamedTuple):
@@ -53,7 +52,7 @@ def _shown_by_the_repository(clone: Clone) -> dict[str, Shown]:
             if text and text != _LEFT_BY_UV_INIT:
                 shown.setdefault(question_id, Shown(text, name))
     if used := languages.detect(clone.repo):
-        names = [_SPELLED.get(language, language.title()) for language in used]
+        names = [languages.spelled(language) for language in used]
         shown["language"] = Shown(" and ".join(names), "the source files")
     if gates := clone.trunk.rules.policy.required_gates:
         commands = [" ".join(gate.command_line.split()) for gate in gates]
@@ -63,9 +62,10 @@ def _shown_by_the_repository(clone: Clone) -> dict[str, Shown]:
 
 def _history(ledger: Ledger) -> dict[str, list[Answer]]:
     state = ledger.state(INTERVIEW)
-    state.preload([path_of(key) for key in QUESTIONS])
+    keys = [*QUESTIONS, *(one.rejected_id for one in QUESTIONS.values() if one.decision)]
+    state.preload([path_of(key) for key in keys])
     history = {}
-    for key in QUESTIONS:
+    for key in keys:
         if answers := state.get(path_of(key), Answers):
             history[key] = answers.history
     return history

@@ -29,6 +29,14 @@ class Question(NamedTuple):
     unless: Mapping[str, tuple[object, ...]] = {}
     most: float = 1e12
 
+    @property
+    def rejected_id(self) -> str:
+        """What the person turned down is stored as the answer to a question of this id.
+
+        Release 0.1 can replay that, and would not keep a new field of an answer.
+        """
+        return f"{self.id}_rejected"
+
 
 _SERVED = ("web service", "web application")
 _INSTALLED = ("command-line tool", "library", "desktop or mobile app")

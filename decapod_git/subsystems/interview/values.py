@@ -13,6 +13,7 @@ _MOST_TEXT = 20_000
 _MOST_NAME = 200
 _SHORTEST_PREFIX = 4
 _BOOLEANS = {"yes": True, "y": True, "true": True, "no": False, "n": False, "false": False}
+_LANGUAGE_ALIASES = {"golang": "go", "node": "javascript", "js": "javascript", "ts": "typescript"}
 _BULLET = r"^([-*+•]|\d{1,3}[.)])(\s+|$)"
 _THOUSANDS_COMMA = r"(?<=\d),(?=\d{3}\b)"
 
@@ -29,6 +30,13 @@ class Criterion(NamedTuple):
 
     text: str
     command: str
+
+
+class Rejection(NamedTuple):
+    """An option that the person turned down. `why` may be empty."""
+
+    option: str
+    why: str
 
 
 def _wrong(question: Question, wanted: str, given: object) -> BadInput:
@@ -123,6 +131,31 @@ def checked(question: Question, given: object) -> Value:
             return _options(question, given)
         case "text":
             return _text(question, given)
+
+
+def rejection(question: Question, typed: str) -> Rejection:
+    """What `MySQL: nobody here knows it` means. An offered choice gets its usual spelling."""
+    text = re.sub(r"(?i)^other ?: ?", "", " ".join(typed.split()))
+    name, *why = re.split(r":(?: |\Z)", text, maxsplit=1)
+    name = name.strip()
+    if not name or len(name) > _MOST_NAME:
+        wanted = f"for `rejected` an `OPTION: WHY`, with at most {_MOST_NAME} characters of OPTION"
+        raise _wrong(question, wanted, typed)
+    offered = _options_meant(question, name)
+    if len(offered) == 1:
+        name = offered[0]
+    return Rejection(name, "".join(why))
+
+
+def is_same(one: Value, other: Value) -> bool:
+    """Whether two names of a choice differ only in how they were typed."""
+    return _plain(str(one)) == _plain(str(other))
+
+
+def languages_in(value: Value) -> set[str]:
+    """The words of `Python 3.12 and Golang`, lower case, with aliases resolved."""
+    words = re.findall(r"[a-z#+]+", str(value).lower())
+    return {_LANGUAGE_ALIASES.get(word, word) for word in words}
 
 
 def _indent(line: str) -> int:

@@ -34,6 +34,7 @@ _MANIFESTS = {
     "Gemfile": "ruby",
     "pom.xml": "java",
 }
+_SPELLED = {"javascript": "JavaScript", "typescript": "TypeScript", "php": "PHP"}
 _LEAST_SHARE = 0.1
 # Files in these folders say little about what the project itself is written in.
 _BESIDE = r"(^|/)(node_modules|vendor|scripts|static|docs?|\.\w+)/"
@@ -98,7 +99,7 @@ _USUAL = {
 }
 
 
-def _count_files(names: list[str]) -> Counter[str]:
+def count_files(names: list[str]) -> Counter[str]:
     """How many of the files are in each language."""
     by_suffix = {}
     for language, suffixes in _SUFFIXES.items():
@@ -112,17 +113,25 @@ def _count_files(names: list[str]) -> Counter[str]:
 
 
 def detect(repo: Repo) -> list[str]:
-    """The languages with a manifest at the top or a tenth of the files, the most used first."""
     if not repo.has_worktree:
         return []
-    names = workfiles.files_under(repo, [])
-    counts = _count_files(names)
+    return used_in(workfiles.files_under(repo, []))
+
+
+def used_in(names: list[str]) -> list[str]:
+    """The languages with a manifest at the top or a tenth of the files, the most used first."""
+    counts = count_files(names)
     least = _LEAST_SHARE * counts.total()
     found = {language for language, number in counts.items() if number >= least}
     found |= {_MANIFESTS[name] for name in names if name in _MANIFESTS}
     if "typescript" in found and counts["javascript"] <= least:
         found.discard("javascript")
     return sorted(found, key=lambda language: (-counts[language], language))
+
+
+def spelled(language: str) -> str:
+    """Its name as people write it."""
+    return _SPELLED.get(language, language.title())
 
 
 def usual(language: str) -> dict[tuple[str, str], str]:

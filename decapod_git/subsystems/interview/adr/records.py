@@ -1,4 +1,4 @@
-"""An architecture decision record (ADR) for each architectural answer that was ever given."""
+"""Which ADRs there are, in which files, and whether each still holds."""
 
 import re
 from collections.abc import Iterable
@@ -7,28 +7,21 @@ from typing import NamedTuple
 
 from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.federation.model import Node
-from decapod_git.subsystems.interview import decisions, drafts, values
-from decapod_git.subsystems.interview.drafts import Draft, as_text
+from decapod_git.subsystems.interview import decisions, merging, values
+from decapod_git.subsystems.interview.drafts import as_text
 from decapod_git.subsystems.interview.project_facts import ProjectFacts
 from decapod_git.subsystems.interview.questions import QUESTIONS, Question
 from decapod_git.subsystems.interview.stream import Answer, Value
 from decapod_git.text import slug
 
 FOLDER = "docs/decisions"
-# For each architectural question, the others whose answers are its context.
-_BEARS_ON = {
-    "kind": ("constraints",),
-    "language": ("kind", "platforms", "constraints"),
-    "datastore": ("entities", "sensitive_data", "peak_load", "data_loss_hours"),
-    "authentication": ("sensitive_data", "authorization"),
-    "interface": ("integrations", "peak_load"),
-    "deployment": ("peak_load", "availability", "constraints"),
-    "distribution": ("kind", "platforms"),
-}
 
 
 class Adr(NamedTuple):
+    """`text` is what the file holds, and is empty for a new one."""
+
     file: str
+    text: str
     question: Question
     answer: Answer
     value: Value
@@ -66,9 +59,14 @@ def _last_number(names: Iterable[str]) -> int:
     return last
 
 
-def _file_of(answer: Answer, texts: dict[str, str]) -> str | None:
+def _file_of(answer: Answer, node: Node | None, ending: str, texts: dict[str, str]) -> str | None:
     for name, text in texts.items():
         if mark_of(answer) in text:
+            return name
+    # A person may have taken the closing comment away, and with it the mark.
+    for name, text in texts.items():
+        is_named_so = node is not None and name.endswith(ending) and node.id in text
+        if is_named_so and merging.is_handwritten(text.encode()):
             return name
     return None
 
@@ -88,14 +86,14 @@ def find(clone: Clone, known: ProjectFacts) -> list[Adr]:
         for answer in known.history.get(question.id, ()):
             if answer.value is None:
                 continue
-            file = _file_of(answer, texts)
+            node = decisions.node_for(nodes, answer)
+            ending = f"-{slug(values.decision_title(question, answer.value), 50)}.md"
+            file = _file_of(answer, node, ending, texts)
             if file is None and answer == known.answer(question.id):
                 number += 1
-                title = values.decision_title(question, answer.value)
-                file = f"ADR-{number:04}-{slug(title, 50)}.md"
+                file = f"ADR-{number:04}{ending}"
             if file is not None:
-                node = decisions.node_for(nodes, answer)
-                found.append(Adr(file, question, answer, answer.value, node))
+                found.append(Adr(file, texts.get(file, ""), question, answer, answer.value, node))
     return found
 
 
@@ -110,7 +108,7 @@ def holds(known: ProjectFacts, adr: Adr) -> bool:
     return answer_stands(known, adr)
 
 
-def _status(known: ProjectFacts, adr: Adr, every: list[Adr]) -> str:
+def status(known: ProjectFacts, adr: Adr, every: list[Adr]) -> str:
     siblings = [other for other in every if other.question is adr.question]
     index = siblings.index(adr)
     if index + 1 < len(siblings):
@@ -121,40 +119,7 @@ def _status(known: ProjectFacts, adr: Adr, every: list[Adr]) -> str:
         return "Disputed."
     if not holds(known, adr):
         return "Withdrawn: it no longer applies."
-    status = f"Accepted on {adr.answer.at[:10]}."
+    accepted = f"Accepted on {adr.answer.at[:10]}."
     if index > 0:
-        status += f" It supersedes {siblings[index - 1].link}."
-    return status
-
-
-def _context(known: ProjectFacts, question: Question) -> str:
-    purpose = drafts.sentence(str(known.values["purpose"]))
-    paragraphs = [f"The purpose of {drafts.project_name(known)}: {purpose}"]
-    for key in _BEARS_ON[question.id]:
-        if key in known.values and not values.is_nothing(known.values[key]):
-            paragraphs.append(drafts.said(QUESTIONS[key], known.values[key]))
-    asked = question.text[0].lower() + question.text[1:]
-    paragraphs.append(f"The question to settle: {asked} {question.why}")
-    return "\n\n".join(paragraphs)
-
-
-def _decision(adr: Adr) -> str:
-    statement = values.special_sentence(adr.question, adr.value) or f"{adr.title}."
-    if adr.answer.reason:
-        return f"{statement} The reason: {drafts.sentence(adr.answer.reason)}"
-    return f"{statement} No reason was given."
-
-
-def draft_of(known: ProjectFacts, adr: Adr, every: list[Adr]) -> Draft:
-    draft = {
-        "": f"# {adr.label}: {adr.title}",
-        "Status": _status(known, adr, every),
-        "Context": _context(known, adr.question),
-        "Decision": _decision(adr),
-    }
-    if adr.node and holds(known, adr):
-        draft["Consequences"] = (
-            f"Agents are reminded of this with each change, as the decision `{adr.node.id}`; "
-            f"no gate checks it. To change it, answer `{adr.question.id}` again."
-        )
-    return draft
+        accepted += f" It supersedes {siblings[index - 1].link}."
+    return accepted

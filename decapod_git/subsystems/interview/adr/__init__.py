@@ -1,0 +1,1 @@
+"""The architecture decision records (ADRs) of the interview's answers."""
