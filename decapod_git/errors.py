@@ -62,6 +62,12 @@ class Fault(DecapodError):
     """The environment is at fault: git, the disk, the network."""
 
 
+class Interrupted(Fault):
+    """Ctrl-C reached this very call."""
+
+    exit_status = INTERRUPTED_STATUS
+
+
 class BadInput(DecapodError):
     """The request makes no sense as given."""
 
@@ -110,9 +116,7 @@ def as_decapod_error(error: BaseException) -> DecapodError:
     if isinstance(error, DecapodError):
         return error
     if isinstance(error, KeyboardInterrupt):
-        interrupted = Fault("interrupted", "Interrupted.")
-        interrupted.exit_status = INTERRUPTED_STATUS
-        return interrupted
+        return Interrupted("interrupted", "Interrupted.")
     if isinstance(error, OSError):
         message = str(error.strerror or error)
         if error.filename:

@@ -3,13 +3,14 @@
 import codecs
 import os
 import sys
+import threading
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import click
 import msgspec
 
-from decapod_git.errors import INTERRUPTED_STATUS, BadInput
+from decapod_git.errors import BadInput
 from decapod_git.frontends import commands, jsonrpc, output
 from decapod_git.frontends.terminal import emit, write_json
 from decapod_git.git.serving.pool import Pool
@@ -92,6 +93,8 @@ def _reply(line: bytes | None, number: int, client: dispatch.Client) -> tuple[ob
 def _serve(client: dispatch.Client) -> int:
     """Answer until stdin ends or stdout is lost. Gives the highest exit status of the answers."""
     worst = 0
+    interrupted = threading.Event()
+    client = client._replace(on_interrupt=interrupted.set)
     for number, line in enumerate(_lines(), 1):
         if line is not None and not line.removeprefix(codecs.BOM_UTF8).strip():
             continue
@@ -99,7 +102,7 @@ def _serve(client: dispatch.Client) -> int:
         worst = max(worst, status)
         if reply is not None:
             write_json(reply)
-        if status == INTERRUPTED_STATUS or output.stdout_error():
+        if interrupted.is_set() or output.stdout_error():
             break
     return worst
 

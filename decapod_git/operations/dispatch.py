@@ -12,7 +12,7 @@ from decapod_git import clock
 from decapod_git.commands import by_pull_request
 from decapod_git.commands.sessions import open_session
 from decapod_git.commands.tasks import follow_up
-from decapod_git.errors import BadInput, DecapodError, Refusal, as_decapod_error
+from decapod_git.errors import BadInput, DecapodError, Interrupted, Refusal, as_decapod_error
 from decapod_git.operations import catalog, envelope, params, registry
 from decapod_git.operations.envelope import Envelope
 from decapod_git.progress import SILENT, Progress
@@ -47,6 +47,8 @@ class Client(NamedTuple):
     withheld: Sequence[str] = catalog.FOR_PEOPLE
     progress: Progress = SILENT
     pool: "Pool | None" = None
+    # Called after Ctrl-C. The exit status does not tell that from waiting for a cancelled run.
+    on_interrupt: Callable[[], None] = lambda: None
 
 
 ANYONE = Client()
@@ -112,6 +114,8 @@ def call(
         outcome = _failure(session, error)
     finally:
         session.close()
+    if isinstance(outcome, Interrupted):
+        client.on_interrupt()
     return answer(session, name, given, outcome, request_id)
 
 
