@@ -1,11 +1,11 @@
 """The command line: find the operation that the words name, call it, and print the answer."""
 
-import os
 import sys
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
+from decapod_git import console
 from decapod_git.command_line import PREFIXES, WITH_A_VALUE
 from decapod_git.errors import BadInput
 from decapod_git.frontends import output, startup
@@ -117,7 +117,7 @@ def _call(name: str, given: dict[str, Any]) -> int:
     if "format" not in params.of(registry.find(name)):
         given.pop("format", None)
     progress = Progress(terminal.ProgressLines().say, terminal.track)
-    if not as_json and os.isatty(0) and os.isatty(2):
+    if not as_json and console.may_prompt():
         progress = progress._replace(ask=_ask)
     client = dispatch.Client(withheld=(), progress=progress)
     answer = dispatch.call(name, given, client)
@@ -129,4 +129,5 @@ def _call(name: str, given: dict[str, Any]) -> int:
 def main() -> None:
     """The entry point of the installed commands."""
     startup.pause_garbage_collection()
+    console.take()
     output.run_and_exit(run)

@@ -7,13 +7,13 @@ import os
 import re
 import signal
 import subprocess
-import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from decapod_git import console
 from decapod_git.errors import BadInput, Fault
 from decapod_git.git import restrictions
 from decapod_git.git.branches import HEADS
@@ -96,7 +96,7 @@ def _talk(
     if repo.relative_url(remote):
         # Git takes such a URL from the worktree that it runs in, but it is meant for the main one.
         command = ["-C", str(repo.main_worktree), *command]
-    if os.isatty(0) and sys.stderr.isatty() and not unattended:
+    if console.may_prompt() and not unattended:
         return repo.attempt(*command)
     with repo.spawn(*command, env=without_prompts(repo), detached=True) as process:
         try:

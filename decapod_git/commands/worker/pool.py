@@ -135,9 +135,12 @@ class WorkerPool:
     def run(self, jobs: int) -> list[Worked]:
         with _on_signals(self._interrupt), ThreadPoolExecutor(jobs) as threads:
             futures = [threads.submit(self._keep_working) for _ in range(jobs)]
-            while wait(futures, timeout=_POLL_SECONDS).not_done:
-                if self._session.progress.is_stopped():
-                    self._interrupt()
+            try:
+                while wait(futures, timeout=_POLL_SECONDS).not_done:
+                    if self._session.progress.is_stopped():
+                        self._interrupt()
+            finally:
+                self._stopping.set()  # in case a signal handler of the API's caller has raised
         self._session.ledger.refresh()
         if self._is_interrupted:
             raise KeyboardInterrupt
@@ -173,11 +176,18 @@ def _on_signals(stop: Callable[[], None]) -> Iterator[None]:
     with ExitStack() as stack:
         if threading.current_thread() is threading.main_thread():
             for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-                if number != signal.SIGINT and signal.getsignal(number) == signal.SIG_IGN:
-                    continue  # as under nohup
-                previous = signal.signal(number, lambda *_: stop())
-                stack.callback(signal.signal, number, previous)
+                if _is_ours_to_handle(number):
+                    previous = signal.signal(number, lambda *_: stop())
+                    stack.callback(signal.signal, number, previous)
         yield
+
+
+def _is_ours_to_handle(number: signal.Signals) -> bool:
+    """A program that uses the API keeps its own handlers."""
+    handler = signal.getsignal(number)
+    if handler == signal.SIG_IGN:
+        return number == signal.SIGINT  # the others stay ignored, as under nohup
+    return handler in (signal.SIG_DFL, signal.default_int_handler)
 
 
 def new_name() -> str:

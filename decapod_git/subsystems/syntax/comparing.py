@@ -1,12 +1,10 @@
 """Whether two versions of a file differ in more than comments and layout."""
 
-import ast
 import re
-import warnings
 
 from tree_sitter import Node
 
-from decapod_git.subsystems.syntax import docstrings, languages, trees
+from decapod_git.subsystems.syntax import docstrings, languages, python_ast, trees
 
 # Spaces count in these, so each is compared whole.
 STRINGS = frozenset(
@@ -117,12 +115,7 @@ def _meaning(root: Node, content: bytes, language: str | None) -> list[bytes]:
 
 def _is_valid_python(content: bytes) -> bool:
     """The grammar lets wrong indentation pass, and mending that is a real change."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            ast.parse(content)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return False
-    return True
+    return python_ast.parse(content) is not None
 
 
 def same_but_for_comments(path: str, old: bytes, new: bytes) -> bool:

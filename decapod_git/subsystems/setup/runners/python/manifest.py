@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from decapod_git.subsystems.setup.runners.project import Project, strings, table
+from decapod_git.subsystems.syntax import python_ast
 
 _NAME = re.compile(r"\s*([A-Za-z0-9][\w.-]*)\s*($|[\[<>=!~;@(#\\])")
 _MAKES_A_VERSION = r"setuptools[-_]scm|scm_version|hatch-vcs|versioningit|\bpbr\b|source = .scm"
@@ -37,13 +38,7 @@ def read_ini(text: str) -> dict[str, dict[str, str]]:
 
 def read_python(text: str) -> ast.Module:
     """Empty if it does not parse."""
-    import warnings
-
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(text)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return ast.Module([], [])
+    return python_ast.parse(text) or ast.Module([], [])
 
 
 def texts_in(node: ast.AST) -> list[str]:
