@@ -50,6 +50,7 @@ lint: .venv/installed
 
 generate: .venv/installed
 	"$(BIN)/python" -P tests/support/seal.py
+	"$(BIN)/python" -P tests/support/api_source.py
 	"$(BIN)/python" -P tests/support/reference.py > docs/reference.md
 	"$(BIN)/python" -P tests/support/manpage.py > docs/git-decapod.1
 

@@ -6,7 +6,7 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[2] / "decapod_git"
-LAYERS = ["git", "ledger", "subsystems", "judge", "commands", "operations", "frontends"]
+LAYERS = ["git", "ledger", "subsystems", "judge", "commands", "operations", "frontends", "api"]
 # Within these layers, a folder or file imports only those before it.
 ORDER = {
     "subsystems": [

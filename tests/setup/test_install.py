@@ -1,9 +1,11 @@
 """The built wheel, away from this checkout."""
 
+import re
 import shutil
 import sys
 import sysconfig
 from pathlib import Path
+from textwrap import dedent
 
 import pytest
 
@@ -65,3 +67,33 @@ def test_it_works_from_a_wheel_and_its_hooks_refuse_helpfully_once_it_is_gone(pl
     assert workspace.sh(refused.stderr.rpartition("run: ")[2]).status == 0
     after = plain.try_git("commit", "--allow-empty", "-m", "x")
     assert (after.status, after.stderr) == (0, "earlier hook\n")
+
+
+def test_mypy_sees_the_apis_types_in_the_wheel(installed, tmp_path):
+    mistakes = """
+        from decapod_git.api import Decapod
+
+        repo = Decapod()
+        repo.todo.add("A task", kind="epic")
+        repo.todo.add("A task").task.titel
+        repo.approve()
+    """
+    here = Place(tmp_path)
+    here.write({"mistakes.py": dedent(mistakes)})
+    mypy = [
+        sys.executable,
+        "-m",
+        "mypy",
+        "--strict",
+        "--python-executable",
+        installed / "bin/python",
+    ]
+    checked = here.run(
+        *mypy, "mistakes.py", shutil.copy(ROOT / "examples/orchestrator.py", tmp_path)
+    )
+    found = re.findall(r"(?m)^(\S+): error: .*\[(.*)\]$", checked.stdout)
+    assert found == [
+        ("mistakes.py:5", "arg-type"),
+        ("mistakes.py:6", "attr-defined"),
+        ("mistakes.py:7", "attr-defined"),
+    ], checked.output
