@@ -8,6 +8,7 @@ from textwrap import dedent
 
 import pytest
 
+from decapod_git.errors import INTERLOCKS
 from decapod_git.subsystems.policy.model import parse
 
 from support import Place, Project, reference
@@ -34,15 +35,31 @@ def anchor_of(heading):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text()):
-        headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text(), re.MULTILINE)
-        assert not anchor or anchor in map(anchor_of, headings)
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        linked = page.parent / (target or page.name)
+        headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
+        assert not anchor or anchor in map(anchor_of, headings), f"{target}#{anchor}"
     assert page.name == "README.md" or f"docs/{page.name}" in PAGES[0].read_text()
+
+
+def test_troubleshooting_has_a_heading_for_each_interlock_code():
+    page = (ROOT / "docs/troubleshooting.md").read_text()
+    assert re.findall(r"(?m)^### `(\w+)`$", page) == sorted(INTERLOCKS)
+
+
+def test_troubleshooting_lists_only_errors_that_exist():
+    page = (ROOT / "docs/troubleshooting.md").read_text()
+    table = page.partition("\n## Errors\n")[2].partition("\n## ")[0]
+    first_cells = re.findall(r"(?m)^\| (`.*?) \|", table)
+    codes = re.findall(r"\w+", " ".join(first_cells))
+    source = "".join(path.read_text() for path in ROOT.glob("decapod_git/**/*.py"))
+    assert codes and [code for code in codes if f'"{code}"' not in source] == []
 
 
 @pytest.mark.parametrize("page", ["policy.md", "barrier.md"])
 def test_the_example_policies_are_valid(page):
-    assert parse(blocks(page, "toml")[0].encode(), page).gate[0].witnesses == 1
+    policies = [parse(block.encode(), page) for block in blocks(page, "toml")]
+    assert policies[-1].gate[0].witnesses == 1
 
 
 @pytest.mark.parametrize(
