@@ -23,6 +23,13 @@ SLOW = (
     "Backlog.md show",
     "Backlog.md add",
 )
+# It is timed from outside, like the servers, so the figure includes a pipe that the API has not.
+_API_READER = """import sys
+from decapod_git.api import Decapod
+repo = Decapod()
+for _ in sys.stdin:
+    repo.todo.show(sys.argv[1])
+    print('"success":true', flush=True)"""
 _numbers = count()
 
 
@@ -65,7 +72,7 @@ def graph_commands(node):
     return own, {"federation add": writes["federation add"]}
 
 
-def _commit(path, call_of="print"):
+def commit(path, call_of="print"):
     """The file is in the scope of a decision which forbids `eval(`."""
     file = path / "lib/1/a.py"
     file.parent.mkdir(parents=True, exist_ok=True)
@@ -106,7 +113,7 @@ def _under_way(server, message):
 
 
 def _done(workspace):
-    _commit(workspace)
+    commit(workspace)
     return milliseconds(workspace, "git-decapod", "done")
 
 
@@ -142,7 +149,12 @@ def _served(path, task):
             yield f"{name} {kind}", partial(_under_way, server, message)
 
 
-def of_store(folder, name, bare, *, with_slow=True):
+def _api_read(path, task):
+    python = Path(shutil.which("git-decapod")).with_name("python")
+    return partial(_under_way, Server(path, python, "-c", _API_READER, task), {})
+
+
+def of_store(folder, name, bare, *, with_slow=True, with_api=True):
     folder.mkdir()
     home = shutil.copytree(bare, folder / "home.git")
     path = clone(home, folder / "clone")
@@ -163,11 +175,11 @@ def of_store(folder, name, bare, *, with_slow=True):
         cases["sync"] = partial(_sync, *pair)
     if name == MIDDLE:
         busy, scoped, proven = (Path(call(path, "start")["workspace"]["path"]) for _ in range(3))
-        _commit(proven)
+        commit(proven)
         call(proven, "done")
         cases |= {
-            "commit": partial(_commit, busy),
-            "commit, checked in full": partial(_commit, scoped, call_of="evaluate"),
+            "commit": partial(commit, busy),
+            "commit, checked in full": partial(commit, scoped, call_of="evaluate"),
         }
         cases |= {
             "push": partial(_push, proven),
@@ -177,6 +189,8 @@ def of_store(folder, name, bare, *, with_slow=True):
             "validate": partial(milliseconds, proven, "git-decapod", "validate"),
             **dict(_served(path, task)),
         }
+    if with_api and name == MIDDLE:
+        cases["API read"] = _api_read(path, task)
     if with_slow and name == MIDDLE:
         cases["joining"] = partial(_join, bare, folder / "joined")
     return {(work, name): case for work, case in cases.items()}, path, reads | writes
@@ -192,7 +206,7 @@ def of_graph(folder, bare):
         work: partial(milliseconds, path, "git-decapod", *args)
         for work, args in (reads | writes).items()
     }
-    cases["commit"] = partial(_commit, Path(call(path, "start")["workspace"]["path"]))
+    cases["commit"] = partial(commit, Path(call(path, "start")["workspace"]["path"]))
     return {(work, stores.GRAPH): case for work, case in cases.items()}
 
 
@@ -203,7 +217,7 @@ def of_peers(folder, programs, python):
         for name, code in (("read floor", READ_FLOOR), ("write floor", WRITE_FLOOR))
     }
     cases |= {
-        f"commit, {name}": partial(_commit, path)
+        f"commit, {name}": partial(commit, path)
         for name, path in peers.hook_projects(folder, lefthook).items()
     }
     path = peers.backlog_project(folder / "backlog", backlog, stores.SIZES[MIDDLE])

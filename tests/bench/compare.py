@@ -26,7 +26,9 @@ TOLERATED = 1.03
 def cases_of(folder, tasks, graph):
     """Each side works in clones of its own, whose hooks and indexes it made itself."""
     folder.mkdir()
-    timed, path, _ = cases.of_store(folder / "tasks", MIDDLE, tasks, with_slow=False)
+    timed, path, _ = cases.of_store(
+        folder / "tasks", MIDDLE, tasks, with_slow=False, with_api=False
+    )
     timed["done", MIDDLE] = cases.done(path)
     timed |= cases.of_graph(folder / "graph", graph)
     return {key: case for key, case in timed.items() if key[0] not in LEFT_OUT}

@@ -9,6 +9,7 @@ import install
 import landing
 import peers
 import stores
+import targets
 from cases import MIDDLE
 from install import FOLDER
 from measure import against, marked, medians, megabytes, table
@@ -30,62 +31,52 @@ def report(ms, peaks, disk):
     read, write = ms["read floor", ""], ms["write floor", ""]
     git = run(FOLDER, "git", "version")
     print(f"Read floor {read:.0f} ms, write floor {write:.0f} ms; {git}; {ROUNDS} rounds.")
-    rows = []
-    for works, floor, memory in zip(cases.commands(""), (read, write), (60, 80), strict=True):
-        for work in works:
-            growth = [
-                against(ms[work, name] / ms[work, "1,000"], 1.2) for name in ("100,000", LONG)
-            ]
-            rows.append(
-                [
-                    f"`{work}`",
-                    f"{ms[work, MIDDLE]:.0f} ms",
-                    against(ms[work, MIDDLE] / floor, 1.4),
-                    against(peaks[work], memory, " MB", 0),
-                    *growth,
-                ]
-            )
-    table(
-        [
-            "At 10,000 tasks",
-            "Time",
-            "Of its floor (1.4x)",
-            "Memory (60, 80 MB)",
-            "100,000 over 1,000 (1.2x)",
-            "Long history over 1,000 (1.2x)",
-        ],
-        rows,
-    )
+    targets.report(ms)
+    report_others(ms)
+    report_growth(ms, peaks)
+    report_the_rest(ms, peaks, disk)
+    desk.report(ms)
 
-    bare = ms["commit, no hook", ""]
-    others = [
-        ("Added to a commit by our hook", ms["commit", MIDDLE] - bare, read, 0.75),
-        (
-            "The same, when it needs the full check",
-            ms["commit, checked in full", MIDDLE] - bare,
-            read,
-            0.75,
-        ),
-        ("Added by pre-push", ms["push", MIDDLE] - ms["push, no hook", MIDDLE], read, 2),
+
+def report_others(ms):
+    read, write = ms["read floor", ""], ms["write floor", ""]
+    _, writes = cases.commands("")
+    rows = [(f"`{work}` (write floor)", ms[work, MIDDLE], write, 1.4) for work in writes]
+    rows += [
         ("`validate` on a proven tree (write floor)", ms["validate", MIDDLE], write, 2),
-        *(
-            (f"A {kind} in {name}", ms[f"{name} {kind}", MIDDLE], read, most)
-            for name in ("rpc", "MCP")
-            for kind, most in (("read", 0.1), ("write", 0.4))
-        ),
-        ("First `todo ready` in a fresh clone", ms["first query", MIDDLE], read, 15),
-        ("First `todo search` in a fresh clone", ms["first search", MIDDLE], read, 15),
+        ("A write by RPC", ms["rpc write", MIDDLE], read, 0.4),
+        ("A write by MCP", ms["MCP write", MIDDLE], read, 0.4),
+        ("Added by pre-push", ms["push", MIDDLE] - ms["push, no hook", MIDDLE], read, 2),
     ]
-    against_floors("At 10,000 tasks", others)
+    against_floors("At 10,000 tasks", rows)
 
-    graph = [
-        (f"`{work}`", ms[work, GRAPH], floor, 1.4)
-        for works, floor in zip(cases.graph_commands(""), (read, write), strict=True)
-        for work in works
+    reads = ("federation show", "federation list", "federation search")
+    rows = [(f"`{work}`", ms[work, GRAPH], read, 1.4) for work in reads]
+    rows += [
+        ("`federation add` (write floor)", ms["federation add", GRAPH], write, 1.4),
+        ("Added to a commit by our hook", ms["commit", GRAPH] - ms[targets.NO_HOOK], read, 0.75),
     ]
-    graph.append(("Added to a commit by our hook", ms["commit", GRAPH] - bare, read, 0.75))
-    against_floors("At 10,000 nodes", graph)
+    against_floors("At 10,000 nodes", rows)
 
+
+def report_growth(ms, peaks):
+    rows = []
+    for works, most_memory in zip(cases.commands(""), (60, 80), strict=True):
+        for work in works:
+            memory = against(peaks[work], most_memory, " MB", 0)
+            growth = [ms[work, name] / ms[work, "1,000"] for name in ("100,000", LONG)]
+            rows.append([f"`{work}`", memory, *(against(one, 1.2) for one in growth)])
+    heading = [
+        "Command",
+        "Memory at 10,000 (reads 60, writes 80 MB)",
+        "100,000 tasks over 1,000 (1.2x)",
+        "Long history over 1,000 (1.2x)",
+    ]
+    table(heading, rows)
+
+
+def report_the_rest(ms, peaks, disk):
+    bare = ms[targets.NO_HOOK]
     first = ms["first query", "100,000"]
     growth = first / ms["first query", MIDDLE]
     small, large = ms["sync", "1,000"], ms["sync", "100,000"]
@@ -118,7 +109,6 @@ def report(ms, peaks, disk):
             ]
         )
     table(["Measure", "Result"], rows)
-    desk.report(ms)
 
 
 def measure_all(python, programs):
