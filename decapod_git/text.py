@@ -85,6 +85,8 @@ def the_one(
 
 def json_line(encoded: bytes) -> bytes:
     """Encoded JSON, with escapes for the other characters that some readers split lines at."""
+    if encoded.isascii():
+        return encoded
     for separator in "\x85\u2028\u2029":
         encoded = encoded.replace(separator.encode(), b"\\u%04x" % ord(separator))
     return encoded

@@ -15,6 +15,8 @@ from decapod_git.git.repo import Repo
 
 # Past this many objects, one pack and one flush beat a file and a flush for each.
 _PACK_FROM = 100
+# Git's own level for loose objects. `git gc` compresses them anew.
+_LOOSE_COMPRESSION = 1
 
 
 def _subtree_id(tree: Tree, name: bytes) -> str | None:
@@ -109,7 +111,7 @@ class ObjectWriter:
         draft = store / f"tmp_obj_{os.urandom(6).hex()}"  # git gc clears these
         try:
             with draft.open("wb") as file:
-                file.write(item.as_legacy_object())
+                file.write(item.as_legacy_object(_LOOSE_COMPRESSION))
                 file.flush()
                 os.fsync(file.fileno())
             # Git has applied core.sharedRepository to the store's folder.

@@ -5,16 +5,16 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
-from decapod_git import __version__, files
+from decapod_git import __version__, files, globs
 from decapod_git.errors import Fault
 from decapod_git.git import history
 from decapod_git.git.repo import Repo
 from decapod_git.ledger.events import digest
-from decapod_git.ledger.state import DamagedStream
+from decapod_git.ledger.state import DamagedStream, Write
 from decapod_git.ledger.stream import Indexer, Stream
 
 _RECORDS_AT_A_TIME = 5000
@@ -29,6 +29,13 @@ _CANNOT_WRITE = (
     "SQLITE_IOERR",
     "SQLITE_PERM",
 )
+
+T = TypeVar("T")
+
+
+def _batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
+    for start in range(0, len(items), _RECORDS_AT_A_TIME):
+        yield items[start : start + _RECORDS_AT_A_TIME]
 
 
 def _in_memory() -> sqlite3.Connection:
@@ -51,11 +58,18 @@ class Index:
         self._db: sqlite3.Connection | None = None
         # Stands in where the file cannot be written.
         self._spare: sqlite3.Connection | None = None
+        self._write: Write | None = None
         self.path: Path = repo.private_dir / "cache" / f"{indexer.name}.sqlite"
         self._seal = self.path.with_suffix(".seal")
 
-    def rows(self, tip: str | None, sql: str, params: Sequence[object]) -> list[Any]:
-        """Answer from the state at `tip`, whatever condition the file is in."""
+    def rows(
+        self, tip: str | None, sql: str, params: Sequence[object], write: Write | None = None
+    ) -> list[Any]:
+        """Answer from the state at `tip`, whatever condition the file is in.
+
+        An index that lacks only our own `write` takes it from there, without asking git.
+        """
+        self._write = write
         if tip is None:
             with closing(_in_memory()) as empty:
                 return self._query(empty, tip, sql, params)
@@ -156,14 +170,25 @@ class Index:
         old = self._indexed_tip(db)
         if old == tip:
             return
-        changes = self._changes(old, tip)
-        for start in range(0, len(changes), _RECORDS_AT_A_TIME):
-            contents = history.new_contents(self._repo, changes[start : start + _RECORDS_AT_A_TIME])
+        for contents in self._changed_records(old, tip):
             try:
                 self._indexer.update(db, contents)
             except msgspec.DecodeError as error:
                 raise DamagedStream(self._name, tip, f"a record is unreadable ({error})") from None
         db.execute("UPDATE reflects SET tip = ?", [tip])
+
+    def _changed_records(
+        self, old: str | None, tip: str | None
+    ) -> Iterator[dict[str, bytes | None]]:
+        """Path -> content, or None for a removed record, in batches."""
+        write = self._write
+        if write and (write.parent, write.commit) == (old, tip):
+            paths = sorted(globs.select([self._indexer.folder], write.files))
+            for batch in _batches(paths):
+                yield {path: write.files[path] for path in batch}
+            return
+        for changes in _batches(self._changes(old, tip)):
+            yield history.new_contents(self._repo, changes)
 
     def _changes(self, old: str | None, tip: str | None) -> list[history.FileChange]:
         """The records that differ. A DatabaseError has the index built anew."""

@@ -88,13 +88,14 @@ def secrets_in(fields: object, records: Iterable[bytes] = ()) -> list[Secret]:
     """
     if not secret_formats.possible_kinds(repr(fields)):  # far quicker than text by text
         return []
-    stored = _stored_texts(records)
     found = []
     for field, text in _texts(fields, ""):
-        if text not in stored:
-            for line, kind in secret_formats.unmarked(text):
-                found.append(Secret(one_line(mask(field)), line, kind))
-    return list(dict.fromkeys(found))
+        for line, kind in secret_formats.unmarked(text):
+            found.append((text, Secret(one_line(mask(field)), line, kind)))
+    if not found:
+        return []  # without going through the records, which may be long
+    stored = _stored_texts(records)
+    return list(dict.fromkeys(secret for text, secret in found if text not in stored))
 
 
 def require_no_secret(fields: object, records: Iterable[bytes] = ()) -> None:

@@ -1,12 +1,14 @@
 """A stream's state: the files of one commit, with the changes that events have made since."""
 
 import re
-from typing import Any, TypeVar
+from collections.abc import Mapping
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
 from decapod_git.errors import Fault
 from decapod_git.git.reader import ObjectReader
+from decapod_git.ledger.events import canonical
 
 Record = TypeVar("Record", bound=msgspec.Struct)
 # A record lies in a subfolder that is named after the first digits of its id.
@@ -20,6 +22,14 @@ class DamagedStream(Fault):
         self.commit = commit
 
 
+class Write(NamedTuple):
+    """A commit of ours, and the files of the state in which it differs from its parent."""
+
+    parent: str | None
+    commit: str
+    files: Mapping[str, bytes | None]
+
+
 class State:
     """The records of a stream. They are frozen, so one that `get` gave out never changes."""
 
@@ -27,14 +37,36 @@ class State:
         self._objects = objects
         self.stream = stream
         self.commit = commit
+        # Set where this process has just made the commit.
+        self.write: Write | None = None
+        # The files as last committed, the records in them, and which ones `stored` has given out.
         self._stored: dict[str, bytes | None] = {}
+        self._decoded: dict[str, Any] = {}
+        self._asked: set[str] = set()
         self._records: dict[str, Any] = {}
         self._changed: dict[str, msgspec.Struct | bytes | None] = {}
+        self._rendered: dict[str, bytes | None] = {}
         self._folders: dict[str, set[str]] = {}
         self._present: dict[str, dict[str, bool]] = {}
 
+    def draft(self) -> "State":
+        """A state of the same commit, to be changed. What either has read, the other need not."""
+        draft = State(self._objects, self.stream, self.commit)
+        draft._stored = self._stored
+        draft._decoded = self._decoded
+        return draft
+
+    def after(self, commit: str) -> "State":
+        """The state at the commit that was made of `take_files`, which it need not read back."""
+        later = State(self._objects, self.stream, commit)
+        later.write = Write(self.commit, commit, self._rendered)
+        later._stored = dict(self._rendered)
+        later._decoded = {path: self._records[path] for path in self._rendered}
+        return later
+
     def stored(self, path: str) -> bytes | None:
         """The file as last committed."""
+        self._asked.add(path)
         if not self.commit:
             return self._stored.get(path)
         if path not in self._stored:
@@ -43,7 +75,7 @@ class State:
 
     def files_read(self) -> list[bytes]:
         """Those that have been asked for so far, as last committed."""
-        return [content for content in self._stored.values() if content]
+        return [content for path in self._asked if (content := self._stored.get(path))]
 
     def preload(self, paths: list[str]) -> None:
         """Read many files at once, which is quicker than one by one."""
@@ -63,11 +95,14 @@ class State:
         content = self.stored(path)
         if content is None:
             return None
-        try:
-            return msgspec.json.decode(content, type=kind)
-        except msgspec.DecodeError as error:
-            problem = f"{path} is unreadable ({error})"
-            raise DamagedStream(self.stream, self.commit, problem) from None
+        if type(self._decoded.get(path)) is not kind:
+            try:
+                self._decoded[path] = msgspec.json.decode(content, type=kind)
+            except msgspec.DecodeError as error:
+                problem = f"{path} is unreadable ({error})"
+                raise DamagedStream(self.stream, self.commit, problem) from None
+        record: Record = self._decoded[path]
+        return record
 
     def put(self, path: str, content: msgspec.Struct | bytes | None) -> None:
         """Write a record or plain text, or with None remove the file."""
@@ -104,20 +139,32 @@ class State:
         self._changed = {}
         return changed
 
+    def take_files(self) -> dict[str, bytes | None]:
+        """`take_changes`, as the files to commit."""
+        changes = self.take_changes()
+        self._rendered = {path: self.render(path, content) for path, content in changes.items()}
+        return dict(self._rendered)
+
     def committed(self, path: str, content: bytes | None) -> None:
         """Take note that a later commit holds this."""
         self._stored[path] = content
+        self._decoded.pop(path, None)
 
     def render(self, path: str, content: msgspec.Struct | bytes | None) -> bytes | None:
         """The file to commit. Fields that a newer release put in the stored record are kept."""
         if not isinstance(content, msgspec.Struct):
             return content
-        fields = _plain(content)
         before = self.stored(path)
-        if before is not None:
-            known = _plain(msgspec.json.decode(before, type=type(content)))
-            fields = _keeping_unknown(fields, known, msgspec.json.decode(before))
-        return msgspec.json.format(msgspec.json.encode(fields), indent=2) + b"\n"
+        known = self._decode(path, type(content))
+        # A file that we would have written just so has nothing in it that we do not know.
+        if before is None or known is None or _as_file(known) == before:
+            return _as_file(content)
+        stored = msgspec.json.decode(before)
+        return _as_file(_keeping_unknown(_plain(content), _plain(known), stored))
+
+
+def _as_file(value: object) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(value), indent=2) + b"\n"
 
 
 def _plain(record: msgspec.Struct) -> Any:
@@ -131,7 +178,7 @@ def _keeping_unknown(new: Any, known: Any, stored: Any) -> Any:
     if isinstance(new, dict) and isinstance(known, dict) and isinstance(stored, dict):
         return _keeping_unknown_fields(new, known, stored)
     if isinstance(new, list) and isinstance(known, list) and isinstance(stored, list):
-        return [_as_stored(item, known, stored) for item in new]
+        return _keeping_unknown_in_items(new, known, stored)
     return new
 
 
@@ -147,8 +194,9 @@ def _keeping_unknown_fields(
     return fields
 
 
-def _as_stored(item: Any, known: list[Any], stored: list[Any]) -> Any:
+def _keeping_unknown_in_items(new: list[Any], known: list[Any], stored: list[Any]) -> list[Any]:
     """An item of a list that has not changed keeps its unknown fields."""
-    if item in known:
-        return stored[known.index(item)]
-    return item
+    as_stored: dict[bytes, Any] = {}
+    for item, whole in zip(known, stored, strict=False):
+        as_stored.setdefault(canonical(item), whole)
+    return [as_stored.get(canonical(item), item) for item in new]

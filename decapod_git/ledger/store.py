@@ -133,7 +133,8 @@ class Ledger:
     def rows(
         self, stream: Stream, indexer: Indexer, sql: str, params: Sequence[object] = ()
     ) -> list[Any]:
-        return self.index(stream, indexer).rows(self.tip(stream), sql, params)
+        write = self.state(stream).write
+        return self.index(stream, indexer).rows(self.tip(stream), sql, params, write)
 
     def log(self, stream: Stream, mentioning: str | None = None) -> Iterator[Entry]:
         from decapod_git.ledger import log
@@ -180,7 +181,7 @@ class Ledger:
         from decapod_git.ledger.screening import require_no_secret
 
         def attempt() -> tuple[T, str | None]:
-            transaction = Transaction(stream, self.state_at(stream, self.tip(stream)), actor)
+            transaction = Transaction(stream, self.state(stream).draft(), actor)
             require_writable(transaction.state)
             outcome = decide(transaction)
             if not transaction.entries:
@@ -189,6 +190,7 @@ class Ledger:
             require_no_secret(bodies, transaction.state.files_read())
             commit = write_commit(self.repo, stream, transaction.state, transaction.entries, actor)
             self.move(stream, commit)
+            self._states[stream.name] = transaction.state.after(commit)
             self.written += [(stream, entry) for entry in transaction.entries]
             return outcome, commit
 

@@ -123,7 +123,7 @@ def write_commit(
     """Commit `entries` and the state after them on top of `state.commit`. No ref moves."""
     from decapod_git.git.writer import ObjectWriter
 
-    files = {path: state.render(path, content) for path, content in state.take_changes().items()}
+    files = state.take_files()
     if not merged:
         _require_small_records(state, files)
     files[LOG_FILE] = _log_within_limit(entries)
