@@ -12,6 +12,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import takewhile
 from pathlib import Path
 
 from decapod_git import wildmatch
@@ -110,6 +111,40 @@ def first_folder(glob: str) -> str:
     """The name that every path in this scope begins with, or "" if there is none."""
     first = as_pathspec(glob).partition("/")[0]
     return first if _SPECIAL.isdisjoint(first) else ""
+
+
+def landmark(glob: str) -> str:
+    """One of the `landmarks` of every path in this scope, as telling as can be.
+
+    It is the plain names that the scope begins with, or else `**/` and its last plain name.
+    """
+    names = as_pathspec(glob).split("/")
+    if leading := list(takewhile(_SPECIAL.isdisjoint, names)):
+        return "/".join(leading)
+    # A slash may be within brackets, or escaped, so what lies between two need not be a name.
+    if "[" in glob or "\\" in glob:
+        return ""
+    plain = list(filter(_SPECIAL.isdisjoint, names))
+    if plain:
+        return f"**/{plain[-1]}"
+    return ""
+
+
+def landmarks(path: str) -> set[str]:
+    """The path and each folder above it, each of its names after `**/`, and the empty text."""
+    names = path.split("/")
+    found = {""}
+    for depth, name in enumerate(names, 1):
+        found.add("/".join(names[:depth]))
+        found.add(f"**/{name}")
+    return found
+
+
+def may_match_any(glob: str, paths: Iterable[str]) -> bool:
+    """False if the paths lack some of its plain text. This is far quicker than compiling it."""
+    before_any_class = re.split(r"[\[\\]", _spelled(glob))[0]
+    every_path = "\0".join(paths)
+    return all(text in every_path for text in re.split(r"[*?/]", before_any_class))
 
 
 def as_pathspec(glob: str) -> str:

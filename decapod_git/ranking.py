@@ -1,7 +1,6 @@
 """Scoring texts against a question, with SQLite's BM25 and its English stemmer."""
 
 import re
-import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import pairwise
@@ -19,15 +18,14 @@ _COMMON = """
 _STOP_WORDS = frozenset(_COMMON.split())
 _CHINESE_OR_JAPANESE = "([\u3040-\u30ff\u3400-\u9fff])"
 
-_CREATE = """
-    CREATE VIRTUAL TABLE texts
-    USING fts5(heading, body, content = '', tokenize = 'porter unicode61')
-"""
-_INSERT = "INSERT INTO texts (rowid, heading, body) VALUES (?, ?, ?)"
+TOKENIZER = "tokenize = 'porter unicode61'"
 # Rounded, so that the last digits of a logarithm cannot order two machines' answers differently.
+SCORE = f"round(-bm25(texts, {_HEADING_WEIGHT}), 9)"
+
+_CREATE = f"CREATE VIRTUAL TABLE texts USING fts5(heading, body, content = '', {TOKENIZER})"
+_INSERT = "INSERT INTO texts (rowid, heading, body) VALUES (?, ?, ?)"
 _SEARCH = f"""
-    SELECT rowid, round(-bm25(texts, {_HEADING_WEIGHT}), 9) AS score FROM texts
-    WHERE texts MATCH ? ORDER BY score DESC, rowid
+    SELECT rowid, {SCORE} AS score FROM texts WHERE texts MATCH ? ORDER BY score DESC, rowid
 """
 
 
@@ -45,35 +43,37 @@ def words_of(question: str) -> list[str]:
     return distinct[:_MOST_WORDS]
 
 
-def _spaced(text: str) -> str:
+def spaced(text: str) -> str:
     """Make a word of each Chinese or Japanese character, since those are written with no spaces."""
     if text.isascii():
         return text
     return re.sub(_CHINESE_OR_JAPANESE, r" \1 ", text)
 
 
-def _query(words: Sequence[str]) -> str:
-    """A search for any of the words. One of many parts is looked for two parts at a time."""
-    phrases = []
+def phrases(words: Sequence[str]) -> list[str]:
+    """The words as FTS5 takes them. One of many parts is looked for two parts at a time."""
+    found = []
     for word in words:
-        parts = _spaced(word).split()
+        parts = spaced(word).split()
         if len(parts) < 2:
-            phrases.append("".join(parts))
+            found.append("".join(parts))
         else:
-            phrases += [f"{first} {second}" for first, second in pairwise(parts)]
-    return " OR ".join(f'"{phrase}"' for phrase in phrases[:_MOST_PHRASES])
+            found += [f"{first} {second}" for first, second in pairwise(parts)]
+    return [f'"{phrase}"' for phrase in found[:_MOST_PHRASES]]
 
 
 def _rows(texts: Iterable[tuple[str, str]]) -> Iterator[tuple[int, str, str]]:
     for number, (heading, body) in enumerate(texts):
-        yield number, _spaced(heading), _spaced(body)
+        yield number, spaced(heading), spaced(body)
 
 
 def scores(texts: Iterable[tuple[str, str]], words: Sequence[str]) -> dict[int, float]:
     """Position -> score, best first, for the (heading, body) pairs that have any of the words."""
     if not words:
         return {}
+    import sqlite3
+
     with closing(sqlite3.connect(":memory:")) as db:
         db.execute(_CREATE)
         db.executemany(_INSERT, _rows(texts))
-        return dict(db.execute(_SEARCH, [_query(words)]))
+        return dict(db.execute(_SEARCH, [" OR ".join(phrases(words))]))

@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,7 +15,7 @@ from decapod_git.git import history
 from decapod_git.git.repo import Repo
 from decapod_git.ledger.events import digest
 from decapod_git.ledger.state import DamagedStream, Write
-from decapod_git.ledger.stream import Indexer, Stream
+from decapod_git.ledger.stream import Files, Indexer, Stream
 
 _RECORDS_AT_A_TIME = 5000
 _BUSY_SECONDS = 30
@@ -152,10 +152,25 @@ class Index:
     def _has_tables(self, db: sqlite3.Connection) -> bool:
         return db.execute("SELECT 1 FROM sqlite_master LIMIT 1").fetchone() is not None
 
-    def _create_tables(self, db: sqlite3.Connection) -> None:
-        for statement in ("CREATE TABLE reflects (release, tip)", *self._indexer.schema):
+    def _build(self, db: sqlite3.Connection, tip: str | None) -> None:
+        from decapod_git.git import folders
+
+        db.execute("CREATE TABLE reflects (release, tip)")
+        db.execute("INSERT INTO reflects VALUES (?, ?)", [self._release, tip])
+        if tip is None:
+            self._fill(db, [])
+            return
+        with closing(folders.files_under(self._repo, tip, self._indexer.folder)) as batches:
+            self._fill(db, batches)
+
+    def _fill(self, db: sqlite3.Connection, batches: Iterable[Files]) -> None:
+        if self._indexer.build:
+            self._indexer.build(db, batches)
+            return
+        for statement in self._indexer.schema:
             db.execute(statement)
-        db.execute("INSERT INTO reflects VALUES (?, NULL)", [self._release])
+        for batch in batches:
+            self._indexer.update(db, batch)
 
     def _indexed_tip(self, db: sqlite3.Connection) -> str | None:
         row = db.execute("SELECT tip FROM reflects WHERE release = ?", [self._release]).fetchone()
@@ -165,22 +180,17 @@ class Index:
         return tip
 
     def _catch_up(self, db: sqlite3.Connection, tip: str | None) -> None:
-        if not self._has_tables(db):
-            self._create_tables(db)
-        old = self._indexed_tip(db)
-        if old == tip:
-            return
-        for contents in self._changed_records(old, tip):
-            try:
-                self._indexer.update(db, contents)
-            except msgspec.DecodeError as error:
-                raise DamagedStream(self._name, tip, f"a record is unreadable ({error})") from None
-        db.execute("UPDATE reflects SET tip = ?", [tip])
+        try:
+            if not self._has_tables(db):
+                self._build(db, tip)
+            elif (old := self._indexed_tip(db)) != tip:
+                for batch in self._changed_records(old, tip):
+                    self._indexer.update(db, batch)
+                db.execute("UPDATE reflects SET tip = ?", [tip])
+        except msgspec.DecodeError as error:
+            raise DamagedStream(self._name, tip, f"a record is unreadable ({error})") from None
 
-    def _changed_records(
-        self, old: str | None, tip: str | None
-    ) -> Iterator[dict[str, bytes | None]]:
-        """Path -> content, or None for a removed record, in batches."""
+    def _changed_records(self, old: str | None, tip: str | None) -> Iterator[Files]:
         write = self._write
         if write and (write.parent, write.commit) == (old, tip):
             paths = sorted(globs.select([self._indexer.folder], write.files))
@@ -192,13 +202,10 @@ class Index:
 
     def _changes(self, old: str | None, tip: str | None) -> list[history.FileChange]:
         """The records that differ. A DatabaseError has the index built anew."""
-        folders = [self._indexer.folder]
-        if old is None:
-            return history.changes(self._repo, None, tip, folders)
-        if not str(old).isalnum() or not self._repo.objects.has_commit(old):
+        if not old or not str(old).isalnum() or not self._repo.objects.has_commit(old):
             raise sqlite3.DatabaseError("the index reflects a commit that is gone")
         try:
-            return history.changes(self._repo, old, tip, folders)
+            return history.changes(self._repo, old, tip, [self._indexer.folder])
         except Fault:
             raise sqlite3.DatabaseError("the indexed commit's files are gone") from None
 

@@ -1,7 +1,7 @@
 """What a subsystem supplies to own a stream, and how a batch of its events becomes a commit."""
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
@@ -29,18 +29,25 @@ _MOST_WRITTEN_BYTES = MOST_RECORD_BYTES // 2
 # A record that is over that limit already can still take a small change.
 _SMALL_GROWTH_BYTES = 4096
 
+Files = Mapping[str, bytes | None]
+
 
 class UnknownEvent(msgspec.ValidationError):
     """The event has a type that this release does not know."""
 
 
 class Indexer(NamedTuple):
-    """How to index a folder. `update` is given path -> content, or None for a removed file."""
+    """How to index a folder. `update` is given path -> content, or None for a removed file.
+
+    `build` is for an index that has a quicker way to begin than `schema`, then `update` for each
+    batch of files. It must come to the same.
+    """
 
     name: str
     folder: str
     schema: Sequence[str]
-    update: Callable[["Connection", Mapping[str, bytes | None]], None]
+    update: Callable[["Connection", Files], None]
+    build: Callable[["Connection", Iterable[Files]], None] | None = None
 
 
 class Grammar(NamedTuple):
@@ -142,7 +149,7 @@ def write_commit(
     return commit
 
 
-def _require_small_records(state: State, files: Mapping[str, bytes | None]) -> None:
+def _require_small_records(state: State, files: Files) -> None:
     for path, content in files.items():
         size = len(content or b"")
         size_before = len(state.stored(path) or b"")

@@ -190,3 +190,19 @@ def test_a_scratch_checkout_keeps_what_the_globs_match(top, tmp_path):
     assert not (scratch.path / "src/a.o").exists()
     assert (tmp_path / "outside/6").exists()
     assert scratch.tracked_under([], ["**/cache"]) == ["src/cache/tracked"]
+
+
+def test_the_shortcuts_for_scopes_never_rule_out_a_match():
+    chance = random.Random(1)
+    pieces = ["a", "b", "ab", "/", "/", "*", "**", "?", "[a/]", "[", "\\", "./"]
+    names = ["a", "b", "ab", "[", "[a", "]", "*"]
+    matched = 0
+    for _ in range(600):
+        glob = "".join(chance.choices(pieces, k=chance.randint(1, 5)))
+        for _ in range(20):
+            path = "/".join(chance.choices(names, k=chance.randint(1, 4)))
+            if globs.matches(glob, f"{path}/"):
+                matched += 1
+                assert globs.landmark(glob) in globs.landmarks(path), (glob, path)
+                assert globs.may_match_any(glob, [path]), (glob, path)
+    assert matched > 1000

@@ -11,6 +11,8 @@ from msgspec.structs import replace
 from decapod_git.subsystems.todo.index import TASKS
 from decapod_git.subsystems.todo.model import Task, path_of
 
+from support.sql_work import counted_steps
+
 IDS = [f"t-{number:012x}" for number in range(8)]
 
 
@@ -89,3 +91,45 @@ def test_the_index_follows_the_rule_and_some_open_task_is_always_ready(seed):
             ready = {key for (key,) in found}
             assert ready == {key for key in IDS if is_ready(tasks, tasks[key])}
             assert ready or all(task.settled for task in tasks.values())
+
+
+def as_files(tasks):
+    return {path_of(task.id): msgspec.json.encode(task) for task in tasks}
+
+
+def updated(db, batches):
+    for statement in TASKS.schema:
+        db.execute(statement)
+    for batch in batches:
+        TASKS.update(db, batch)
+
+
+def contents(db):
+    sources = ["tasks", "needs", "names", "holding_back", "tally WHERE number"]
+    sources.append("passed_down WHERE task IN (SELECT parent FROM tasks)")
+    rows = [set(db.execute(f"SELECT * FROM {source}")) for source in sources]
+    return [*rows, set(db.execute("SELECT sql FROM sqlite_master"))]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_index_built_at_once_is_the_one_that_updates_arrive_at(seed):
+    chance = random.Random(seed)
+    tasks = {key: Task(id=key, title=key, ref=f"ref of {key}") for key in IDS}
+    with closing(sqlite3.connect(":memory:")) as followed:
+        updated(followed, [as_files(tasks.values())])
+        for _ in range(30):
+            tasks = changed_at_random(changed_at_random(tasks, chance), chance)
+            TASKS.update(followed, as_files(tasks.values()))
+            with closing(sqlite3.connect(":memory:")) as built:
+                TASKS.build(built, [as_files([task]) for task in tasks.values()])
+                assert contents(built) == contents(followed)
+
+
+def test_building_at_once_is_less_work():
+    tasks = [Task(id=f"t-{number:012x}", title="A task") for number in range(300)]
+    steps = []
+    for make in (TASKS.build, updated):
+        with closing(sqlite3.connect(":memory:")) as db, counted_steps(db) as counter:
+            make(db, [as_files(tasks)])
+        steps.append(counter.steps)
+    assert steps[0] < 0.6 * steps[1]

@@ -5,13 +5,11 @@ import re
 from collections.abc import Sequence
 
 from decapod_git import prose
-from decapod_git.ledger import fulltext
 from decapod_git.reports import MOST_FRAGMENT, Fragment, fragment
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.federation import rules, stores
 from decapod_git.subsystems.federation.model import Node
 from decapod_git.subsystems.federation.stores import Store
-from decapod_git.subsystems.federation.stream import FEDERATION, SEARCH
 from decapod_git.subsystems.todo.model import Task
 from decapod_git.text import some
 
@@ -19,11 +17,7 @@ _MOST_ADVISED = 20
 _MOST_BROUGHT = 5
 _MOST_HANDOFFS = 2
 _MOST_NAMED_PATHS = 20
-_MOST_WORDS = 30
 MOST_OF_DESCRIPTION = 2000
-_SHORTEST_WORD = 3
-_SHORTEST_STEM = 4
-_LONGEST_ENDING = 3
 _PATH = r"[\w.-]+/(?:[\w./-]*\w)?|\w+\.[a-z]{1,4}\b"
 
 
@@ -47,16 +41,6 @@ def _of_task(store: Store, task: Task) -> list[Node]:
     return [*cited, *handoffs, *scoped]
 
 
-def _stems(words: Sequence[str]) -> list[str]:
-    """The index matches parts of words, so a word's start finds its other forms."""
-    stems = []
-    for word in map(fulltext.folded, words[:_MOST_WORDS]):
-        if len(word) >= _SHORTEST_WORD:
-            length = max(_SHORTEST_STEM, len(word) - _LONGEST_ENDING)
-            stems.append(word[:length])
-    return stems
-
-
 def _fragment(store: Store, node: Node) -> Fragment:
     binds = node.node_type in ("decision", "commitment") and not store.personal
     excerpt = prose.shortened(node.body.strip() or node.title, MOST_FRAGMENT)
@@ -78,7 +62,6 @@ def fragments(
     """The active nodes that apply outright, and those that only share some of the words."""
     applying: list[Fragment] = []
     alike: list[Fragment] = []
-    stems = _stems(words)
     for store in stores.visible(caller):
         if store.is_empty:
             continue
@@ -89,6 +72,6 @@ def fragments(
         if critical:
             nodes += store.where("rank = 0 AND status = 'active'", limit=_MOST_BROUGHT)
         applying += [_fragment(store, node) for node in nodes if node.status == "active"]
-        similar = fulltext.with_any(store.ledger, FEDERATION, SEARCH, stems, _MOST_ADVISED)
-        alike += [_fragment(store, node) for node in store.load(similar) if node not in nodes]
+        similar = store.most_alike(words, _MOST_ADVISED)
+        alike += [_fragment(store, node) for node in similar if node not in nodes]
     return applying, alike

@@ -19,8 +19,8 @@ from decapod_git.subsystems.federation.new_lines import Line, Versions, new_line
 from decapod_git.subsystems.federation.stores import Store
 from decapod_git.text import one_line
 
-_SCOPES = """SELECT id, glob, first FROM scopes JOIN nodes USING (id)
-    WHERE rule IN (1, ?) AND first IN (SELECT value FROM json_each(?))
+_SCOPES = """SELECT id, glob, landmark FROM scopes JOIN nodes USING (id)
+    WHERE rule IN (1, ?) AND landmark IN (SELECT value FROM json_each(?))
     ORDER BY glob = '**', rank, created_at DESC, id"""
 # The modes of files, executable or not, begin with this. Those of links and submodules do not.
 _FILE_MODE = "100"
@@ -51,17 +51,17 @@ def in_scope(
     """
     if not paths:
         return {}
-    by_folder: dict[str, list[str]] = {"": list(paths)}
+    by_landmark: dict[str, list[str]] = {}
     for path in paths:
-        by_folder.setdefault(path.partition("/")[0], []).append(path)
-    names = [os.fsencode(name).decode(errors="replace") for name in by_folder]
-    folders = msgspec.json.encode(names).decode()
+        for landmark in globs.landmarks(os.fsencode(path).decode(errors="replace")):
+            by_landmark.setdefault(landmark, []).append(path)
+    landmarks = msgspec.json.encode(list(by_landmark)).decode()
 
     matched: dict[str, list[str]] = {}
     found: dict[str, list[str]] = {}
-    for node_id, glob, first in store.rows(_SCOPES, only_rules, folders):
+    for node_id, glob, landmark in store.rows(_SCOPES, only_rules, landmarks):
         if glob not in matched:
-            candidates = by_folder.get(first, [])
+            candidates = by_landmark[landmark]
             matched[glob] = _covered(glob, candidates, may_be_folders=not only_rules)
         if not matched[glob]:
             continue
@@ -73,6 +73,8 @@ def in_scope(
 
 
 def _covered(glob: str, paths: Sequence[str], *, may_be_folders: bool) -> list[str]:
+    if not globs.may_match_any(glob, paths):
+        return []
     if may_be_folders:
         # Whatever matches a name as a file also matches it as a folder.
         return [path for path in paths if globs.matches(glob, f"{path}/")]

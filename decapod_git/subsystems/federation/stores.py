@@ -1,6 +1,7 @@
 """Where nodes live: the repository's ledger, and the user's own, which is never synced."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ from decapod_git import files
 from decapod_git.errors import Step
 from decapod_git.ledger.store import Ledger
 from decapod_git.subsystems.caller.identity import Caller
+from decapod_git.subsystems.federation import word_index
 from decapod_git.subsystems.federation.model import Node, path_of
 from decapod_git.subsystems.federation.stream import FEDERATION, NODES
 from decapod_git.text import the_one
@@ -42,6 +44,11 @@ class Store(NamedTuple):
         """By priority, newest first."""
         sql = f"SELECT id FROM nodes WHERE {condition} ORDER BY rank, created_at DESC, id LIMIT ?"
         return self.load([node_id for (node_id,) in self.rows(sql, *params, limit or -1)])
+
+    def most_alike(self, words: Sequence[str], limit: int) -> list[Node]:
+        """The active nodes that best match the words, the best first."""
+        query = partial(self.ledger.rows, FEDERATION, word_index.WORDS)
+        return self.load(word_index.most_alike(query, words, limit))
 
     def current(self, node: Node) -> Node:
         """The end of the chain of supersessions."""

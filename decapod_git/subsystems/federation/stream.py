@@ -10,6 +10,7 @@ from decapod_git import globs
 from decapod_git.ledger import fulltext
 from decapod_git.ledger.stream import Grammar, Indexer, Stream
 from decapod_git.subsystems.federation.model import PRIORITIES, Node
+from decapod_git.subsystems.federation.word_index import WORDS
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
@@ -31,12 +32,12 @@ _SCHEMA = (
     "CREATE TABLE nodes (id PRIMARY KEY, type, status, rank, created_at, task, sourced, "
     "superseded_by) WITHOUT ROWID",
     "CREATE TABLE edges (id, type, target, PRIMARY KEY (id, type, target)) WITHOUT ROWID",
-    "CREATE TABLE scopes (id, glob, first, rule, PRIMARY KEY (id, glob)) WITHOUT ROWID",
+    "CREATE TABLE scopes (id, glob, landmark, rule, PRIMARY KEY (id, glob)) WITHOUT ROWID",
     "CREATE TABLE tags (id, tag, PRIMARY KEY (id, tag)) WITHOUT ROWID",
     "CREATE INDEX listed ON nodes (rank, created_at DESC)",
     "CREATE INDEX of_task ON nodes (task) WHERE task IS NOT NULL",
     "CREATE INDEX arriving ON edges (target)",
-    "CREATE INDEX by_folder ON scopes (rule, first)",
+    "CREATE INDEX by_landmark ON scopes (rule, landmark)",
 )
 
 
@@ -68,15 +69,15 @@ def _scope_rows(node: Node) -> list[tuple[object, ...]]:
     scope = node.scope
     if not scope and node.node_type in ("decision", "commitment"):
         scope = ["**"]
-    return [(node.id, glob, globs.first_folder(glob), is_rule) for glob in scope]
+    return [(node.id, glob, globs.landmark(glob), is_rule) for glob in scope]
 
 
 def _update(db: "Connection", files: Mapping[str, bytes | None]) -> None:
     decoder = msgspec.json.Decoder(Node)
     nodes = [decoder.decode(content) for content in files.values() if content is not None]
-    ids = fulltext.ids_of(files)
+    ids = fulltext.ids_as_json(files)
     for table in ("nodes", "edges", "scopes", "tags"):
-        db.executemany(f"DELETE FROM {table} WHERE id = ?", ids)
+        db.execute(f"DELETE FROM {table} WHERE id IN (SELECT value FROM json_each(?))", [ids])
     rows = [_node_row(node) for node in nodes]
     edges = [(node.id, edge.type, edge.target) for node in nodes for edge in node.edges]
     scopes = [row for node in nodes for row in _scope_rows(node)]
@@ -104,4 +105,4 @@ def _grammar() -> Grammar:
 
 NODES = Indexer("federation", "nodes", _SCHEMA, _update)
 SEARCH = fulltext.indexer("federation-search", "nodes", _document)
-FEDERATION = Stream("federation", _README, _grammar, (NODES, SEARCH))
+FEDERATION = Stream("federation", _README, _grammar, (NODES, SEARCH, WORDS))

@@ -1,13 +1,13 @@
 """The two indexes of tasks."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
 from decapod_git import clock
 from decapod_git.ledger import fulltext
-from decapod_git.ledger.stream import Indexer
+from decapod_git.ledger.stream import Files, Indexer
 from decapod_git.subsystems.todo import inheritance
 from decapod_git.subsystems.todo.model import FINISHED, HELD, PRIORITIES, Task
 
@@ -32,7 +32,7 @@ _COUNT_NEW = _tally("new", 1)
 _UNCOUNT_OLD = _tally("old", -1)
 # `free_at` is when the task can next be claimed, or NULL for never. `blockers` counts what it
 # waits for, and is one more while an ancestor holds it back.
-_SCHEMA = (
+_TABLES = (
     "CREATE TABLE tasks (id PRIMARY KEY, state, rank, created_at, finished, settled, landed, "
     "escalated, parent, ref, holder, taken_from, renew_at, free_at, has_gates, attempted, "
     "kind, has_children, blockers) WITHOUT ROWID",
@@ -45,14 +45,13 @@ _SCHEMA = (
     "CREATE TABLE handovers (task, id, duty, agent, PRIMARY KEY (task, id, duty)) WITHOUT ROWID",
     # Those that are open, or were merged into a branch that has not reached the trunk.
     "CREATE TABLE pull_requests (task PRIMARY KEY, state) WITHOUT ROWID",
-    "CREATE INDEX duties ON handovers (duty, agent)",
-    "CREATE INDEX named ON names (name)",
     # Counting 100,000 rows would take longer than all the rest of a command.
     "CREATE TABLE tally (state, landed, waits, number, PRIMARY KEY (state, landed, waits)) "
     "WITHOUT ROWID",
-    f"CREATE TRIGGER added AFTER INSERT ON tasks BEGIN {_COUNT_NEW} END",
-    f"CREATE TRIGGER removed AFTER DELETE ON tasks BEGIN {_UNCOUNT_OLD} END",
-    f"CREATE TRIGGER recounted AFTER UPDATE ON tasks BEGIN {_UNCOUNT_OLD} {_COUNT_NEW} END",
+)
+_INDEXES = (
+    "CREATE INDEX duties ON handovers (duty, agent)",
+    "CREATE INDEX named ON names (name)",
     "CREATE INDEX needed ON needs (needed)",
     "CREATE INDEX ready ON tasks (rank, created_at, free_at, blockers) "
     "WHERE blockers = 0 AND free_at IS NOT NULL",
@@ -67,16 +66,37 @@ _SCHEMA = (
     "CREATE INDEX kinds ON tasks (kind) WHERE kind IS NOT NULL",
     *inheritance.SCHEMA,
 )
-_INSERT_TASK = (
-    "INSERT OR REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)"
+_TRIGGERS = (
+    f"CREATE TRIGGER added AFTER INSERT ON tasks BEGIN {_COUNT_NEW} END",
+    f"CREATE TRIGGER removed AFTER DELETE ON tasks BEGIN {_UNCOUNT_OLD} END",
+    f"CREATE TRIGGER recounted AFTER UPDATE ON tasks BEGIN {_UNCOUNT_OLD} {_COUNT_NEW} END",
 )
-_RECOUNT = """
-    WITH changed AS (SELECT value AS id FROM json_each(?1))
+_INSERT_TASK = """
+    INSERT OR REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?,
+        nullif(?, ''), nullif(?, ''), nullif(?, ''), nullif(?, ''), nullif(?, ''), ?, ?, ?,
+        nullif(?, ''), ?, 0)
+"""
+_COUNT_BLOCKERS = """
     UPDATE tasks SET blockers =
         (SELECT count(*) FROM needs JOIN tasks AS other ON other.id = needed
             WHERE task = tasks.id AND NOT other.settled)
         + (SELECT count(*) FROM tasks AS child WHERE child.parent = tasks.id AND NOT child.finished)
         + EXISTS (SELECT 1 FROM holding_back WHERE holding_back.id = tasks.parent)
+"""
+_FIRST_COUNT = f"""
+    {_COUNT_BLOCKERS}
+    WHERE id IN (
+        SELECT task FROM needs
+        UNION SELECT parent FROM tasks WHERE parent IS NOT NULL
+        UNION SELECT id FROM tasks WHERE parent IN holding_back)
+"""
+_FIRST_TALLY = """
+    INSERT INTO tally
+    SELECT state, landed, blockers > 0 OR free_at IS NULL, count(*) FROM tasks GROUP BY 1, 2, 3
+"""
+_RECOUNT = f"""
+    WITH changed AS (SELECT value AS id FROM json_each(?1))
+    {_COUNT_BLOCKERS}
     WHERE id IN (
         SELECT task FROM needs WHERE task IN changed
         UNION SELECT parent FROM tasks WHERE parent IN changed
@@ -89,7 +109,10 @@ _RECOUNT = """
 
 
 def _row(task: Task) -> tuple[object, ...]:
-    """The task's columns, but for `blockers`, which is counted afterwards."""
+    """The task's columns, but for `blockers`, which is counted afterwards.
+
+    They are numbers and texts, since sqlite3 takes many times as long to bind a bool or None.
+    """
     taken_from = None
     if task.claim and not task.landed:
         taken_from = task.claim.taken_from
@@ -98,20 +121,20 @@ def _row(task: Task) -> tuple[object, ...]:
         task.state,
         PRIORITIES.index(task.priority),
         task.created_at,
-        task.state in FINISHED,
-        task.settled,
-        task.landed,
-        bool(task.escalation),
-        task.parent,
-        task.ref,
-        task.holder,
-        taken_from,
-        _renew_at(task),
+        int(task.state in FINISHED),
+        int(task.settled),
+        int(task.landed),
+        int(bool(task.escalation)),
+        task.parent or "",
+        task.ref or "",
+        task.holder or "",
+        taken_from or "",
+        _renew_at(task) or "",
         _free_at(task),
-        bool(task.gates),
-        bool(task.attempts or task.work),
-        task.kind,
-        bool(task.children),
+        int(bool(task.gates)),
+        int(bool(task.attempts or task.work)),
+        task.kind or "",
+        int(bool(task.children)),
     )
 
 
@@ -153,15 +176,9 @@ def _pull_requests(tasks: list[Task]) -> Iterator[tuple[str, str]]:
             yield task.id, request.state
 
 
-def _update(db: "Connection", files: Mapping[str, bytes | None]) -> None:
+def _insert(db: "Connection", files: Files) -> None:
     decoder = msgspec.json.Decoder(Task)
     tasks = [decoder.decode(content) for content in files.values() if content is not None]
-    ids = fulltext.ids_of(files)
-    changed = [task_id for (task_id,) in ids]
-    before = inheritance.links(db, changed)
-    db.executemany("DELETE FROM tasks WHERE id = ?", ids)
-    for table in ("handovers", "needs", "tags", "names", "stacks", "sent_back", "pull_requests"):
-        db.executemany(f"DELETE FROM {table} WHERE task = ?", ids)
     needs = [(task.id, needed) for task in tasks for needed in task.depends_on]
     tags = [(task.id, tag) for task in tasks for tag in task.tags]
     names = [(task.id, name) for task in tasks for name in (task.ref, *task.aliases) if name]
@@ -176,6 +193,29 @@ def _update(db: "Connection", files: Mapping[str, bytes | None]) -> None:
     duties = [(task.id, *duty) for task in tasks for duty in _duties(task)]
     db.executemany("INSERT OR IGNORE INTO handovers VALUES (?, ?, ?, ?)", duties)
     db.executemany("INSERT INTO pull_requests VALUES (?, ?)", _pull_requests(tasks))
+
+
+def _build(db: "Connection", batches: Iterable[Files]) -> None:
+    """Rows first: sorting and counting them once is far quicker than doing so row by row."""
+    for statement in _TABLES:
+        db.execute(statement)
+    for files in batches:
+        _insert(db, files)
+    for statement in _INDEXES:
+        db.execute(statement)
+    inheritance.build(db)
+    for statement in (_FIRST_COUNT, _FIRST_TALLY, *_TRIGGERS):
+        db.execute(statement)
+
+
+def _update(db: "Connection", files: Files) -> None:
+    changed = [task_id for (task_id,) in fulltext.ids_of(files)]
+    before = inheritance.links(db, changed)
+    indexed = [(task_id,) for task_id in before]
+    db.executemany("DELETE FROM tasks WHERE id = ?", indexed)
+    for table in ("handovers", "needs", "tags", "names", "stacks", "sent_back", "pull_requests"):
+        db.executemany(f"DELETE FROM {table} WHERE task = ?", indexed)
+    _insert(db, files)
     flipped = inheritance.update(db, changed, before)
     # A parent's own record may have come in an earlier batch than the child that left it.
     former_parents = [old.parent for old in before.values() if old.parent]
@@ -191,5 +231,5 @@ def _document(content: bytes) -> fulltext.Document:
     return fulltext.Document(task.id, finished, rank, task.created_at, task.title, more)
 
 
-TASKS = Indexer("todo", "tasks", _SCHEMA, _update)
+TASKS = Indexer("todo", "tasks", (*_TABLES, *_INDEXES, *_TRIGGERS), _update, _build)
 SEARCH = fulltext.indexer("todo-search", "tasks", _document)

@@ -40,7 +40,7 @@ _IS_LINKED = """(
     OR EXISTS (SELECT 1 FROM needs WHERE needed = id))
 """
 _COULD_CLOSE_A_LOOP = f"""
-    SELECT id FROM tasks WHERE id IN {_GIVEN} AND {_IS_LINKED}
+    SELECT id FROM tasks WHERE {_IS_LINKED}
     AND (parent IS NOT NULL OR has_children OR EXISTS (SELECT 1 FROM needs WHERE needed = id))
 """
 _AFFECTED_PARENTS = f"""
@@ -85,6 +85,14 @@ def _column(db: "Connection", sql: str, *params: str) -> list[str]:
     return [value for (value,) in db.execute(sql, params) if value is not None]
 
 
+def build(db: "Connection") -> None:
+    """As `update`, for an index in which every task is new."""
+    if db.execute(_ANY_PARENT_WAITS).fetchone():
+        ends = _column(db, _COULD_CLOSE_A_LOOP)
+        _mark_loops(db, [_Moment(task, is_end=True) for task in ends])
+        _pass_down(db, _column(db, "SELECT id FROM tasks WHERE has_children"))
+
+
 def update(db: "Connection", changed: list[str], before: dict[str, Links]) -> set[str]:
     """Catch up with these tasks. Gives the parents that began or ceased to hold work back."""
     after = links(db, changed)
@@ -101,7 +109,7 @@ def _where_loops_may_differ(
     db: "Connection", relinked: list[str], before: dict[str, Links], after: dict[str, Links]
 ) -> Iterator[_Moment]:
     """Where each new or removed edge leads. Every loop that it made or broke lies beyond."""
-    for task in _column(db, _COULD_CLOSE_A_LOOP, as_json(relinked)):
+    for task in _column(db, f"{_COULD_CLOSE_A_LOOP} AND id IN {_GIVEN}", as_json(relinked)):
         yield _Moment(task, is_end=True)
     for task in filter(before.__contains__, relinked):
         old = before[task]
