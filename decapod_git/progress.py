@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+
 
 class Progress(NamedTuple):
     """A front end's ways to show work, and to stop it. The defaults show nothing and never stop."""
@@ -15,7 +17,7 @@ class Progress(NamedTuple):
     ask: Callable[[str], str] | None = None
 
 
-class Watch(NamedTuple):
+class Watch(Struct, frozen=True):
     """Someone waits for a command. `tick` is called every moment or so, and raises to stop it."""
 
     say: Callable[[str], None]

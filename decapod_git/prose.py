@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from decapod_git.errors import BadInput
 
 _RULE = re.compile(r"([=\-~^*+#\"])\1{2,}")
@@ -35,7 +37,7 @@ class Block(NamedTuple):
     is_code: bool = False
 
 
-class Passage(NamedTuple):
+class Passage(Struct, frozen=True):
     """Text that begins on line `first`, with the headings that lead to it, outermost first."""
 
     headings: tuple[str, ...]

@@ -1,6 +1,6 @@
 """Local and remote-tracking branches."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from decapod_git.git import refs
 from decapod_git.git.process import Worktree
@@ -10,7 +10,7 @@ HEADS = "refs/heads/"
 CURRENT = ("symbolic-ref", "--quiet", "HEAD")
 
 
-class Branches(NamedTuple):
+class Branches(Struct, frozen=True):
     """Name -> tip, here and on the remotes as last fetched.
 
     Work is pushed to `remote`. `upstream` is the trunk's remote, which differs only in a fork.

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from decapod_git.git.process import GitError, text_of
 from decapod_git.git.repo import Repo
 from decapod_git.globs import rough_pathspecs, select
@@ -38,7 +40,7 @@ class FileChange(NamedTuple):
         return self.new.partition(" ")[2]
 
 
-class Merge(NamedTuple):
+class Merge(Struct, frozen=True):
     tree: str
     conflicts: list[str]
 

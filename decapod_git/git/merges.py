@@ -1,11 +1,11 @@
 """The merges by which a commit came into a branch."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from decapod_git.git.repo import Repo
 
 
-class Route(NamedTuple):
+class Route(Struct, frozen=True):
     """`entry` is the branch's oldest first-parent commit that has the commit.
 
     With `is_dropped`, a merge on the way kept its first parent's tree, as `-s ours` does.

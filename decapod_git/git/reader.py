@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
+from msgspec import Struct
+
 from decapod_git.errors import Fault
 from decapod_git.git.process import Worktree
 
@@ -20,7 +22,7 @@ _SHA1_DIGITS = 40
 _NO_OBJECT = (b" missing\n", b" ambiguous\n", b" submodule\n")
 
 
-class Info(NamedTuple):
+class Info(Struct, frozen=True):
     oid: str
     kind: str
     size: int
@@ -31,7 +33,7 @@ class CommitHeader(NamedTuple):
     parents: list[str]
 
 
-class _Answer(NamedTuple):
+class _Answer(Struct, frozen=True):
     info: Info
     content: bytes
 

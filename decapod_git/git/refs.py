@@ -6,7 +6,8 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from decapod_git.errors import Fault
 from decapod_git.git.process import GitError
@@ -20,7 +21,7 @@ _CLOCK_SLACK_SECONDS = 0.1
 _WAS_ELSEWHERE = "but expected|already exists|unable to resolve reference|incorrect old value"
 
 
-class Move(NamedTuple):
+class Move(Struct, frozen=True):
     """None stands for an absent ref on either side."""
 
     ref: str
@@ -37,7 +38,8 @@ def move(repo: Repo, moves: Sequence[Move], reason: str, *, guard: int | None = 
 
     `guard` is the descriptor of the lock that makes these refs ours alone.
     """
-    lines = [f"update {ref} {new or repo.zero} {old or repo.zero}\n" for ref, new, old in moves]
+    zero = repo.zero
+    lines = [f"update {one.ref} {one.new or zero} {one.old or zero}\n" for one in moves]
     script = os.fsencode("".join(lines))
     command = ("-c", "core.fsync=reference", "update-ref", "--no-deref", "-m", reason, "--stdin")
 

@@ -2,7 +2,8 @@
 
 import os
 from pathlib import Path
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from decapod_git.git import branches
 from decapod_git.git.primary_checkout import link_target as link_target
@@ -10,7 +11,7 @@ from decapod_git.git.process import Worktree
 from decapod_git.git.repo import Repo
 
 
-class Registration(NamedTuple):
+class Registration(Struct, frozen=True):
     """`git_dir` is the record, under .git/worktrees. `path` is where it says the files are."""
 
     git_dir: Path

@@ -2,7 +2,8 @@
 
 import os
 from pathlib import Path
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from decapod_git.git import branches
 from decapod_git.git.process import Worktree
@@ -11,7 +12,7 @@ from decapod_git.git.repo import Repo
 LISTING = ("worktree", "list", "--porcelain", "-z")
 
 
-class Listed(NamedTuple):
+class Listed(Struct, frozen=True):
     path: Path
     head: str | None
     branch: str | None

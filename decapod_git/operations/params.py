@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 from msgspec import inspect as types
@@ -14,7 +14,7 @@ from decapod_git.operations.registry import MOST_COMPARED, Operation
 from decapod_git.text import one_line, suggestion
 
 
-class Parameter(NamedTuple):
+class Parameter(msgspec.Struct, frozen=True):
     """`commas` and `names_operation` are as in `declare.about`."""
 
     name: str

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from decapod_git.commands.landing import trunk_move
 from decapod_git.commands.setup.checks import (
@@ -223,7 +224,7 @@ def doctor(session: Session) -> Reply[Diagnosis]:
     }
     findings = {name: _examine(name, check) for name, check in checks.items()}
     if findings["policy"].ok:
-        rules = session.trunk.rules._replace(policy=advised.policy)
+        rules = replace(session.trunk.rules, policy=advised.policy)
         session.notes.extend(upgrading.advice(session.repo, rules))
     gates_live = findings["policy"].ok and findings["hooks"].ok
     result = Diagnosis(gates_live, list(findings.values()))

@@ -3,7 +3,8 @@
 import os
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from decapod_git import clock
 from decapod_git.errors import BadInput
@@ -15,7 +16,7 @@ from decapod_git.subsystems.clone import Clone
 MOST_NAME_LENGTH = 200
 
 
-class Identity(NamedTuple):
+class Identity(Struct, frozen=True):
     """`anonymous` means that the name is only git's user.email, which several agents may share."""
 
     name: str

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple
 
 from blake3 import blake3
+from msgspec import Struct
 
 from decapod_git import prose, ranking
 from decapod_git.errors import Refusal, Step
@@ -19,7 +19,7 @@ FOLDER = shipped("constitution")
 _OWN_WEIGHT = 1.5
 
 
-class Document(NamedTuple):
+class Document(Struct, frozen=True):
     ref: str
     text: str
 

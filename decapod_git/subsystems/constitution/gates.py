@@ -3,13 +3,13 @@
 Receipts cite their clauses from here.
 """
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from decapod_git.errors import Refusal
 from decapod_git.subsystems.constitution.sealed import CLAUSES
 
 
-class BuiltIn(NamedTuple):
+class BuiltIn(Struct, frozen=True):
     """A built-in gate. `ops` are the operations that ask it, with spaces between.
 
     Of the gates that share an interlock `code`, only this one's refusals have the key `evidence`.

@@ -1,7 +1,8 @@
 """Choosing a capsule's fragments: what binds, then what is most relevant, within a budget."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from decapod_git import globs, prose, ranking
 from decapod_git.errors import BadInput
@@ -23,7 +24,7 @@ _MOST_PATHS_AS_WORDS = 20
 _MOST_GENERAL_ADVICE = 2
 
 
-class Filled(NamedTuple):
+class Filled(Struct, frozen=True):
     fragments: list[Fragment]
     left_out: int
 

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 # As for git, a NUL in this many first bytes means that a file is not text.
 _BYTES_SNIFFED = 8000
@@ -11,7 +12,7 @@ _BYTES_SNIFFED = 8000
 Line = tuple[str, int, bytes]
 
 
-class Versions(NamedTuple):
+class Versions(Struct, frozen=True):
     """A file's lines before and after a change."""
 
     path: str

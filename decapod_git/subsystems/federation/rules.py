@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import msgspec
 
@@ -26,7 +25,7 @@ _SCOPES = """SELECT id, glob, landmark FROM scopes JOIN nodes USING (id)
 _FILE_MODE = "100"
 
 
-class Breach(NamedTuple):
+class Breach(msgspec.Struct, frozen=True):
     decision: Node
     pattern: str
     path: str

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from decapod_git import files
 from decapod_git.errors import Step
@@ -15,7 +17,7 @@ from decapod_git.subsystems.federation.stream import FEDERATION, NODES
 from decapod_git.text import the_one
 
 
-class Store(NamedTuple):
+class Store(Struct, frozen=True):
     ledger: Ledger
     personal: bool = False
 

@@ -4,7 +4,8 @@ Neither is ever taken from the branch under judgement.
 """
 
 from functools import cached_property
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from decapod_git import globs
 from decapod_git.errors import BadInput, Step
@@ -22,7 +23,7 @@ FALLBACK_KEY = "decapod.trunk"
 _USUAL_TRUNKS = ("main", "master", "develop", "trunk")
 
 
-class Rules(NamedTuple):
+class Rules(Struct, frozen=True):
     """A policy and where it was found.
 
     If the file is unreadable, `policy` is the last one that was not.

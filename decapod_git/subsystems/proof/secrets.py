@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from decapod_git.git import history
 from decapod_git.git.repo import Repo
 from decapod_git.secret_formats import ANY, is_marked, sightings, unmarked
@@ -19,7 +21,7 @@ class Secret(NamedTuple):
         return f"{self.path}:{self.line} ({self.kind})"
 
 
-class Found(NamedTuple):
+class Found(Struct, frozen=True):
     """`marked` are those that a marker on the line, or on the one before, calls a false alarm."""
 
     secrets: list[Secret]

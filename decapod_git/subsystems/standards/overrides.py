@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from decapod_git import prose
 from decapod_git.errors import BadInput
 from decapod_git.reports import MOST_FRAGMENT, Fragment, fragment
@@ -45,7 +47,7 @@ class Setting(NamedTuple):
     line: int
 
 
-class Overrides(NamedTuple):
+class Overrides(Struct, frozen=True):
     """`additions` is the text added to each document of the constitution."""
 
     settings: list[Setting]

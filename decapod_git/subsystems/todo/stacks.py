@@ -1,7 +1,8 @@
 """Tasks that are built on another's verified work: where their own begins, and how it stands."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from decapod_git.errors import Step
 from decapod_git.git import history
@@ -19,7 +20,7 @@ _ONLY_WAITS_FOR_A_LANDING = """
 """
 
 
-class Wait(NamedTuple):
+class Wait(Struct, frozen=True):
     """Why a stacked task cannot land yet. With `needs_update`, its holder has to move it."""
 
     base: Task

@@ -1,7 +1,6 @@
 """The workspaces that exist, and whether the caller is somewhere that work may be done."""
 
 from pathlib import Path
-from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -32,7 +31,7 @@ class Workspace(Struct, frozen=True):
     task: str | None
 
 
-class LinkedWorktree(NamedTuple):
+class LinkedWorktree(Struct, frozen=True):
     """A linked worktree. One that another tool made has no marker until someone claims it."""
 
     worktree: Listed
