@@ -4,11 +4,9 @@ import os
 import sys
 from collections.abc import Sequence
 
-from decapod_git.commands import by_pull_request
 from decapod_git.commands.sessions import open_session
 from decapod_git.errors import DecapodError, Fault, Refusal, as_decapod_error
-from decapod_git.frontends import terminal
-from decapod_git.operations.envelope import next_op
+from decapod_git.git import branches
 from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.session import Session
 
@@ -19,8 +17,10 @@ def _lines() -> list[list[str]]:
     return [line.rsplit(" ", 3) for line in text.split("\n") if line]
 
 
-def _commit(session: Session, hook: str) -> None:
-    from decapod_git.commands.hooks import commit, ticket
+def _commit(session: Session, hook: str, args: Sequence[str]) -> None:
+    # Git answers these while Python imports.
+    session.repo.ask_ahead(branches.CURRENT, branches.listing(session.repo))
+    from decapod_git.commands.hooks import commit
 
     try:
         commit.check(session.caller, session.notes, merging=hook == "pre-merge-commit")
@@ -42,7 +42,10 @@ def _commit(session: Session, hook: str) -> None:
 
         # The branch has something of its own to push again.
         pushing.forget(session.repo, session.caller.branch)
-    ticket.issue(session.caller)
+    if "--keep-ticket" not in args:
+        from decapod_git.commands.hooks import ticket
+
+        ticket.issue(session.caller)
 
 
 def _send_large_files(session: Session, args: Sequence[str], lines: list[list[str]]) -> None:
@@ -61,7 +64,7 @@ def _judge(session: Session, hook: str, args: Sequence[str]) -> None:
         # The hook that ran before us may have been lefthook's.
         hooks.reinstate(session.repo, session.notes)
     if hook in ("pre-commit", "pre-merge-commit"):
-        _commit(session, hook)
+        _commit(session, hook, args)
         return
     from decapod_git.commands.hooks.updates import update
 
@@ -93,6 +96,10 @@ def _judge(session: Session, hook: str, args: Sequence[str]) -> None:
 
 
 def _explanation(caller: Caller, error: DecapodError) -> list[str]:
+    from decapod_git.commands import by_pull_request
+    from decapod_git.frontends import terminal
+    from decapod_git.operations.envelope import next_op
+
     if isinstance(error, Refusal):
         lines = terminal.refusal(error.code, error.message, error.hint, None)
     else:
@@ -122,5 +129,9 @@ def run(args: Sequence[str]) -> int:
         status = error.exit_status
     finally:
         session.close()
-    terminal.write(sys.stderr, [*terminal.notes(list(session.notes)), *lines])
+    notes = list(session.notes)
+    if notes or lines:
+        from decapod_git.frontends import terminal
+
+        terminal.write(sys.stderr, [*terminal.notes(notes), *lines])
     return status

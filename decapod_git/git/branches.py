@@ -2,7 +2,6 @@
 
 from msgspec import Struct
 
-from decapod_git.git import refs
 from decapod_git.git.process import Worktree
 from decapod_git.git.repo import Repo
 
@@ -22,14 +21,21 @@ class Branches(Struct, frozen=True):
     remote_default: str | None
 
 
+def _remote_folders(repo: Repo) -> tuple[str, str]:
+    return f"refs/remotes/{repo.default_remote}/", f"refs/remotes/{repo.trunk_remote}/"
+
+
+def listing(repo: Repo) -> tuple[str, ...]:
+    """What `read` asks git."""
+    layout = "--format=%(refname) %(objectname) %(symref)"
+    return ("for-each-ref", layout, HEADS, *dict.fromkeys(_remote_folders(repo)))
+
+
 def read(repo: Repo) -> Branches:
-    tracking = f"refs/remotes/{repo.default_remote}/"
-    of_trunk = f"refs/remotes/{repo.trunk_remote}/"
+    tracking, of_trunk = _remote_folders(repo)
     tips = {}
     default = None
-    layout = "--format=%(refname) %(objectname) %(symref)"
-    listing = repo.git("for-each-ref", layout, HEADS, *{tracking, of_trunk})
-    for line in filter(None, listing.split("\n")):
+    for line in filter(None, repo.git(*listing(repo)).split("\n")):
         ref, oid, target = line.split(" ")
         if ref == of_trunk + "HEAD":
             default = target.removeprefix(of_trunk) or None
@@ -61,6 +67,8 @@ def default_of_bare(repo: Repo) -> str | None:
 
 def move(repo: Repo, name: str, new: str | None, old: str | None, reason: str) -> bool:
     """Move, make or delete a branch. False if it was no longer at `old`."""
+    from decapod_git.git import refs
+
     try:
         refs.move(repo, [refs.Move(HEADS + name, new, old)], reason)
     except refs.RefMoved:

@@ -1,6 +1,5 @@
 """pre-commit and pre-merge-commit: where a commit may be made, and what it may not contain."""
 
-from decapod_git.commands import by_pull_request
 from decapod_git.errors import Step
 from decapod_git.git import workfiles
 from decapod_git.judge import uncommitted
@@ -29,6 +28,8 @@ def _require_a_workspace(caller: Caller, *, merging: bool) -> None:
     if refusal is None or _is_adoption(caller.clone):
         return
     if merging:
+        from decapod_git.commands import by_pull_request
+
         undo = "Undo the merge with `git merge --abort`; `git decapod land` merges and proves."
         if by_pull_request.is_the_way(caller.clone):
             undo = "Undo the merge with `git merge --abort`; work lands here by pull request."

@@ -22,6 +22,8 @@ from decapod_git.subsystems.workspace import worktrees
 
 _MOST_PATHSPECS = 400
 _MOST_RULES = 400
+# This status tells the script that the ticket is not at fault, so no new one is needed.
+_FOUND_IN_STAGED = 3
 _GRAPH = "refs/decapod/federation"
 _NAMES_ONLY = ("--name-only", "--text", "--no-ext-diff", "--no-textconv")
 _STAGED = ("diff-index", "--cached", *_NAMES_ONLY)
@@ -46,12 +48,15 @@ def _pathspecs(scopes: Sequence[str]) -> list[str]:
     return [f":(top,glob){glob}{end}" for glob in sorted(closest) for end in ("", "/**")]
 
 
+def _search_for_new_decisions(tip: str) -> list[str]:
+    new_or_reinstated = '-G"decision"|"retirement": *[{]'
+    return ["diff-tree", "-r", *_NAMES_ONLY, new_or_reinstated, tip, _GRAPH, "--", ":(top)nodes"]
+
+
 def _searches(ledger: Ledger) -> Iterator[list[str]]:
     """Git commands that find every commit whose content a full check could refuse, and others."""
     yield [*_STAGED, f"-G{secret_formats.ANY}", "HEAD", "--"]
-    if tip := ledger.refs.get(_GRAPH):
-        new_or_reinstated = '-G"decision"|"retirement": *[{]'
-        yield ["diff-tree", "-r", *_NAMES_ONLY, new_or_reinstated, tip, _GRAPH, "--", ":(top)nodes"]
+    if _GRAPH in ledger.refs:
         yield from _searches_for_decisions(ledger)
 
 
@@ -100,6 +105,17 @@ def _same_answer_checks(clone: Clone) -> list[str]:
     return checks
 
 
+def _still_stands(ledger: Ledger, same_answers: list[str]) -> list[str]:
+    """A shell function, which succeeds if the commit needs no full check."""
+    lines = ["still_stands() {"]
+    if tip := ledger.refs.get(_GRAPH):
+        lines.append(f"finds_nothing {shlex.join(_search_for_new_decisions(tip))} || return 1")
+    for search in _searches(ledger):
+        lines.append(f"finds_nothing {shlex.join(search)} || return {_FOUND_IN_STAGED}")
+    lines += [f"{check} || return 1" for check in same_answers]
+    return [*lines, "}", ""]
+
+
 def _expiry(clone: Clone, agent: str) -> int:
     """Python has to see the first commit after any lease of the agent's comes due for renewal."""
     half_a_lease = clock.seconds(clone.trunk.rules.policy.lease) / 2
@@ -135,13 +151,12 @@ def issue(caller: Caller) -> None:
     clone = caller.clone
     with suppress(DecapodError, OSError):
         # These are answered first, so that a change while the ticket is being written voids it.
-        checks = _same_answer_checks(clone)
+        same_answers = _same_answer_checks(clone)
         clone.reread_trunk()
         clone.ledger.refresh()
         variables = _variables(caller)
         if variables is None:
             return
-        checks += [f"finds_nothing {shlex.join(search)}" for search in _searches(clone.ledger)]
         lines = [f"{name}={shlex.quote(value)}" for name, value in variables.items()]
-        lines += ["still_stands() {", " &&\n".join(checks), "}", ""]
+        lines += _still_stands(clone.ledger, same_answers)
         files.replace_file(clone.repo.git_dir / marker.TICKET, os.fsencode("\n".join(lines)))

@@ -135,7 +135,8 @@ def in_staged(clone: Clone, notes: Notes) -> list[Breach]:
     if not has_rules(store):
         return []
     repo = clone.repo
-    head = repo.commit_of("HEAD")
+    last_commit = repo.objects.info("HEAD")
+    head = last_commit.oid if last_commit else None
     found = breaches(repo, store, history.staged(repo, head), notes)
     if not found or not head:
         return found
