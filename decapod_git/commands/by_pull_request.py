@@ -32,9 +32,9 @@ def wait_step(task: "Task") -> Step:
 
 def ask_the_forge(clone: Clone, holder: str | None = None) -> list[Step]:
     """Nothing else tells of a review or a merge. A first `sync` would also begin to share."""
-    from decapod_git.subsystems.todo import pull_requests
+    from decapod_git.subsystems.todo import lookup
 
-    if not clone.repo.home or not pull_requests.any_open(clone.ledger, holder):
+    if not clone.repo.home or not lookup.has_open_pull_request(clone.ledger, holder):
         return []
     return [Step("sync", "Learn whether a pull request has been reviewed or merged.")]
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 
 from decapod_git import files
-from decapod_git.git import branches, only_copies, refs, worktrees
+from decapod_git.git import branches, refs, worktrees
 from decapod_git.git.process import GitError, Worktree, nul_terminated, text_of
 from decapod_git.git.repo import Repo
 
@@ -159,6 +159,8 @@ def _take_back(repo: Repo, checkout: worktrees.Listed, move: Move) -> bool:
         pathspecs = b"\0".join(os.fsencode(f":(literal){name}") for name in staged)
         from_stdin = ("--pathspec-from-file=-", "--pathspec-file-nul")
         worktree.git("reset", "--quiet", old, *from_stdin, stdin=pathspecs, detached=True)
+    from decapod_git.git import only_copies
+
     ours = staged | unstaged
     as_new = only_copies.unchanged_files(checkout.path, move.new, repo.private_dir / "move.index")
     written = [name for name in ours & as_new if not _is_folder(checkout.path / name)]

@@ -9,7 +9,6 @@ from msgspec import Struct
 
 from decapod_git.git.process import GitError, text_of
 from decapod_git.git.repo import Repo
-from decapod_git.globs import rough_pathspecs, select
 
 SUBMODULE_MODE = "160000"
 _RAW_DIFF = ("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none")
@@ -72,12 +71,16 @@ def changes(
         return _parse_changes(repo.git_fields(*_RAW_DIFF, *trees, "--"))
     if not globs:
         return []
+    from decapod_git.globs import rough_pathspecs
+
     fields = repo.git_fields(*_RAW_DIFF, *trees, "--", *rough_pathspecs(globs))
     return matching(_parse_changes(fields), globs)
 
 
 def matching(files: Sequence[FileChange], globs: Sequence[str]) -> list[FileChange]:
     """Those of `files` that a glob matches from the top. A submodule counts as a folder."""
+    from decapod_git.globs import select
+
     paths = [_path_to_match(file) for file in files]
     selected = set(select(globs, paths))
     return [file for file, path in zip(files, paths, strict=True) if path in selected]

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from decapod_git import globs
 from decapod_git.git.process import Worktree
 from decapod_git.git.repo import Repo
 
@@ -35,6 +34,8 @@ def with_work_inside(path: Path, names: Sequence[str]) -> list[str]:
 
 def has_any(repo: Repo, glob: str) -> bool:
     """Whether the glob matches, from the top, any file that is not ignored."""
+    from decapod_git import globs
+
     candidates = files_under(repo, globs.rough_pathspecs([glob]))
     return bool(globs.select([glob], candidates))
 

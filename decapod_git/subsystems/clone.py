@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from decapod_git.errors import BadInput
+from decapod_git.git import branches
 from decapod_git.git.repo import Repo, listing_refs
 from decapod_git.ledger.store import OUR_REFS, Ledger
 from decapod_git.ledger.stream import Stream
@@ -42,6 +43,7 @@ class Clone:
 
     @cached_property
     def trunk(self) -> "Trunk":
+        self.repo.ask_ahead(branches.listing(self.repo))  # git answers while Python imports
         from decapod_git.subsystems.policy.trunk import Trunk
 
         return Trunk(self.repo)

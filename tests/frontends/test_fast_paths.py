@@ -1,5 +1,6 @@
 """Each way of skipping work gives the answer that the work would have given."""
 
+import re
 import time
 from hashlib import sha1
 from pathlib import Path
@@ -42,6 +43,45 @@ def test_ordinary_commits_start_no_python_and_still_count_as_heartbeats(project)
     assert commit(workspace, {"a": "eval(x)"}) == "decision_required"
     assert commit(workspace, {"größe": TOKEN}) == "verification_required"
     assert commit(workspace, {"a": "d"}, DECAPOD_AGENT_ID="bob") == "workspace_required"
+
+
+def git_commands():
+    """Those in the trace, by name."""
+    return re.findall(r"built-in: git (?:-c \S+ )*(\S+)", (Path.home() / "trace").read_text())
+
+
+def test_a_full_check_for_what_is_staged_keeps_the_ticket_unless_a_decision_is_new(local):
+    local.decide("--forbid", r"\beval\(")
+    workspace = local.start(local.add())
+    (ticket,) = local.path.glob(".git/worktrees/*/decapod-ticket.sh")
+    issued = ticket.stat().st_ino
+    assert commit(workspace, {"a": "evaluate"}) == "python"
+    assert ticket.stat().st_ino == issued
+    assert len(git_commands()) <= 14
+    local.decide("--forbid", r"\bexec\(")
+    assert commit(workspace, {"a": "evaluated"}) == "python"
+    assert commit(workspace, {"b": "b"}) == "shell"
+    assert commit(workspace, {"a": "exec(x)"}) == "decision_required"
+
+
+def test_a_read_starts_only_the_git_processes_that_it_needs(project):
+    task = project.add()
+    opening = ["config", "for-each-ref", "rev-parse"]
+    of_status = ["for-each-ref", "symbolic-ref", "worktree"]
+    for args, more in [
+        (["todo", "show", task], []),
+        (["todo", "ready"], []),
+        (["todo", "search", "task"], []),
+        (["context", "src/app.py"], ["for-each-ref"]),
+        (["status"], of_status),
+        (["agent", "init"], of_status),
+    ]:
+        project.ok(*args)  # which brings the indexes up to date
+        (trace := Path.home() / "trace").write_text("")
+        project.ok(*args, GIT_TRACE=str(trace))
+        # `cat-file` may be ended before it has written to the trace.
+        started = [name for name in git_commands() if name != "cat-file"]
+        assert sorted(started) == sorted(opening + more), args
 
 
 def test_a_persons_branch_is_checked_in_full_once_and_main_every_time(local):

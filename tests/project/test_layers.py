@@ -141,7 +141,7 @@ def test_the_architecture_page_has_a_line_for_every_folder():
 # Each library that is slow to import, with the only commands here that may.
 NEEDED_BY = {
     **dict.fromkeys(["click", "cronsim", "dulwich", "jinja2", "lxml", "mcp", "tomlkit", "xml"], ()),
-    "inspect": (),
+    "inspect": (),  # see frontends/startup.py
     "re2": ("in scope",),
     **dict.fromkeys(["tree_sitter", "tempfile"], ("agent's shell",)),
     "tomllib": ("status", "agent init", "context", "pre-commit", "in scope", "pre-push"),
@@ -155,6 +155,18 @@ NEEDED_BY = {
         "pre-push",
         "federation",
     ),
+}
+# Likewise our own modules that are easily pulled in by one that every command needs.
+NEEDED_BY |= {
+    f"decapod_git.{module}": users
+    for module, users in {
+        "background": (),
+        "git.only_copies": ("pre-push",),
+        "commands.proving.unproven": ("status", "agent init"),
+        "operations.envelope": ("todo", "status", "agent init", "context", "federation"),
+        "subsystems.todo.events": (),
+        "subsystems.workspace.roots": (),
+    }.items()
 }
 HOOK = "decapod_git.frontends.githooks"
 
@@ -188,8 +200,10 @@ def test_reads_and_hooks_import_no_library_that_they_do_not_need(project):
         ("agent's shell", busy, ["decapod_git", "hook", "claude"], shell),
     ]
     for name, place, args, stdin in calls:
+        place.run("python", "-m", *args, stdin=stdin)  # which brings the indexes up to date
         traced = place.run("python", "-X", "importtime", "-m", *args, stdin=stdin)
-        loaded = set(re.findall(r"\| +(\w+)", traced.stderr))
+        modules = re.findall(r"\| +([\w.]+)", traced.stderr)
+        loaded = {*modules, *(module.partition(".")[0] for module in modules)}
         assert traced.status == 0 and "decapod_git" in loaded
         assert [
             one for one, users in NEEDED_BY.items() if one in loaded and name not in users

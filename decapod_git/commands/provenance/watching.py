@@ -9,7 +9,6 @@ from contextlib import suppress
 import msgspec
 
 from decapod_git import files
-from decapod_git.commands.proving.unproven import on_local_trunk
 from decapod_git.errors import DecapodError
 from decapod_git.ledger.events import digest
 from decapod_git.ledger.stream import PREFIX
@@ -90,6 +89,8 @@ def not_yet_pushed(caller: Caller) -> list[str]:
         known, _, commits = path.read_text().partition(" ")
         if known == key:
             return commits.split()
+    from decapod_git.commands.proving.unproven import on_local_trunk
+
     found = on_local_trunk(caller)
     with suppress(OSError):
         files.replace_file(path, " ".join([key, *found]).encode())

@@ -4,6 +4,7 @@ Processes are known by that lock and not by their ids, which mean nothing across
 """
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -15,6 +16,8 @@ from decapod_git import files
 from decapod_git.git.repo import Repo
 
 Op = Literal["done", "land"]
+_LOCK = "lock"
+_SEEN = "seen"
 
 
 class Run(Struct, frozen=True):
@@ -44,7 +47,7 @@ class Record:
         self.path = path
         self.order = order
         self.run = order.run
-        self.lock = path / "lock"
+        self.lock = path / _LOCK
         self.outcome = path / "outcome.json"
         self.log = path / "stderr"
 
@@ -86,11 +89,7 @@ class Record:
     def mark_seen(self) -> None:
         """Its caller has had its answer, or has asked for a newer one."""
         with suppress(OSError):
-            (self.path / "seen").touch()
-
-    @property
-    def is_seen(self) -> bool:
-        return (self.path / "seen").exists()
+            (self.path / _SEEN).touch()
 
 
 def folder_of(repo: Repo) -> Path:
@@ -104,14 +103,29 @@ def read(path: Path) -> Record | None:
         return None
 
 
-def every(repo: Repo) -> list[Record]:
-    """Oldest first."""
-    records = filter(None, map(read, folder_of(repo).glob("r-*")))
+def _paths(repo: Repo) -> Iterable[Path]:
+    return folder_of(repo).glob("r-*")
+
+
+def _oldest_first(paths: Iterable[Path]) -> list[Record]:
+    records = filter(None, map(read, paths))
     return sorted(records, key=lambda record: record.order.nanoseconds)
 
 
+def every(repo: Repo) -> list[Record]:
+    """Oldest first."""
+    return _oldest_first(_paths(repo))
+
+
+def _is_live(path: Path) -> bool:
+    try:
+        return files.is_locked(path / _LOCK)
+    except OSError:  # it is no record that we could read
+        return False
+
+
 def live(repo: Repo) -> list[Record]:
-    return [record for record in every(repo) if record.is_live]
+    return _oldest_first(filter(_is_live, _paths(repo)))
 
 
 def of(repo: Repo, op: Op, subject: str) -> list[Record]:
@@ -120,8 +134,8 @@ def of(repo: Repo, op: Op, subject: str) -> list[Record]:
 
 def awaited(repo: Repo, subject: str, commit: str | None) -> Record | None:
     """The run on this commit whose answer nobody has had yet."""
-    for record in reversed(every(repo)):
-        is_unanswered = record.run.subject == subject and not record.is_seen
-        if is_unanswered and commit and record.is_about(repo, commit):
+    unseen = [path for path in _paths(repo) if not os.path.exists(path / _SEEN)]
+    for record in reversed(_oldest_first(unseen)):
+        if record.run.subject == subject and commit and record.is_about(repo, commit):
             return record
     return None

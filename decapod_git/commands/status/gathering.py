@@ -19,7 +19,7 @@ from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.setup import hooks
 from decapod_git.subsystems.sharing import notices, refusal
-from decapod_git.subsystems.todo import claims, feedback, heartbeat, intent, landed, lookup, stacks
+from decapod_git.subsystems.todo import feedback, heartbeat, intent, landed, lookup, stacks
 from decapod_git.subsystems.todo.model import Task
 from decapod_git.subsystems.todo.render import standing
 from decapod_git.subsystems.workspace import missing, moved, nameless, worktrees
@@ -98,6 +98,14 @@ def _unhealthy(clone: Clone) -> list[Brief]:
     return found
 
 
+def _provisional(clone: Clone, held: list[Task]) -> list[str]:
+    if not held:
+        return []
+    from decapod_git.subsystems.todo import claims
+
+    return [task.id for task in held if claims.is_provisional(clone, task)]
+
+
 def _counts(ledger: Ledger, unrecorded: Collection[str]) -> dict[str, int]:
     """`unrecorded` are the tasks whose landing could not be written down."""
     counts = dict.fromkeys(("draft", "executing", "claimed", "verified", "closed", "landed"), 0)
@@ -164,6 +172,13 @@ def _trunk_conflicts(clone: Clone) -> list[str]:
         return []
 
 
+def _ask_ahead(caller: Caller) -> None:
+    repo = caller.clone.repo
+    repo.ask_ahead(branches.listing(repo), branches.CURRENT)
+    if caller.marker is None:  # then the next steps may lead to a workspace
+        repo.ask_ahead(git_worktrees.LISTING)
+
+
 def gather(session: Session, most: int, *, for_a_person: bool = True) -> Gathered:
     """Approvals and agents take work for every task in hand, and a briefing shows neither."""
     clone = session.clone
@@ -171,7 +186,7 @@ def gather(session: Session, most: int, *, for_a_person: bool = True) -> Gathere
     repo = session.repo
     ledger = session.ledger
     notes = _mend_landing(repo)
-    repo.ask_ahead(branches.CURRENT, hooks.FOLDER_IN_EFFECT, git_worktrees.LISTING)
+    _ask_ahead(caller)
     clone.trunk.rules.readable()
     unrecorded = landed.notice(caller)
     ready, ready_total = lookup.ready(ledger, min(most, _MOST_READY), unrecorded)
@@ -222,7 +237,7 @@ def gather(session: Session, most: int, *, for_a_person: bool = True) -> Gathere
         task=worktrees.task_here(caller),
         counts=_counts(ledger, unrecorded) | {"ready": ready_total},
         held=_briefs(held),
-        provisional=[task.id for task in held if claims.is_provisional(clone, task)],
+        provisional=_provisional(clone, held),
         ready=_briefs(ready),
         escalated=_briefs(lookup.where(ledger, "escalated", limit=most)),
         approvals=[],

@@ -3,8 +3,7 @@
 from msgspec import Struct
 
 from decapod_git.commands import by_pull_request, guidance
-from decapod_git.commands.reflexes import triggers
-from decapod_git.commands.status import gathering, render, unapproved
+from decapod_git.commands.status import gathering, render
 from decapod_git.commands.status.model import Status
 from decapod_git.errors import Step
 from decapod_git.reports import Report
@@ -46,6 +45,8 @@ def _next_steps(caller: Caller, home: Home, repairs: list[Step]) -> list[Step]:
     """Repairs come first, except for someone who is at work in a workspace."""
     steps = guidance.next_steps(caller, home)
     if steps and steps[0].op == "done":
+        from decapod_git.commands.status import unapproved
+
         steps = unapproved.in_place_of_done(caller) or steps
     repairing = [(step.op, step.params) for step in repairs]
     steps = [step for step in steps if (step.op, step.params) not in repairing]
@@ -76,6 +77,8 @@ def status(session: Session) -> Reply[Status]:
 
 def agent_init(session: Session) -> Reply[Briefing]:
     """Begin a session: get a short briefing and the next steps."""
+    from decapod_git.commands.reflexes import triggers
+
     triggers.fire_due(session)
     return brief(session)
 

@@ -7,7 +7,6 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from decapod_git import globs
 from decapod_git.errors import BadInput, Step
 from decapod_git.git import branches, history, primary_checkout
 from decapod_git.git.repo import Repo
@@ -47,6 +46,8 @@ class Rules(Struct, frozen=True):
 
 
 def is_among(branch: str, patterns: list[str]) -> bool:
+    from decapod_git import globs
+
     return any(globs.matches_name(pattern, branch) for pattern in patterns)
 
 
@@ -120,7 +121,7 @@ class Trunk:
         protected = self._first_rules(usual).policy.protected
         for glob in protected:
             for name in existing:
-                if globs.matches_name(glob, name):
+                if is_among(name, [glob]):
                     return name
         if usual:
             return usual[0]

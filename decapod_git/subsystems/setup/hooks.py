@@ -26,7 +26,6 @@ CLIENT = ("pre-commit", "pre-merge-commit", "pre-push")
 STRICT = ("reference-transaction",)
 SERVER = ("pre-receive",)
 _ALL = (*CLIENT, *STRICT, *SERVER)
-FOLDER_IN_EFFECT = ("rev-parse", "--git-path", "hooks")
 _CONFIG_HOOKS_SINCE = (2, 54)
 _EARLIER = "hooks.before-decapod"
 _PATH_BEFORE = "hooks-path-before"
@@ -45,10 +44,12 @@ def are_installed(repo: Repo) -> bool:
 
 
 def _folder_in_effect(repo: Repo) -> Path:
-    named = repo.git(*FOLDER_IN_EFFECT)
-    if repo.config.get("core.hookspath") == "":
+    setting = repo.config.get("core.hookspath")
+    if setting is None:
+        return repo.common_dir / "hooks"
+    if setting == "":
         return Path(os.devnull)
-    return repo.path / named
+    return repo.path / repo.git("rev-parse", "--git-path", "hooks")
 
 
 def _declaration(hook: str) -> dict[str, str]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from decapod_git import files
 from decapod_git.errors import DecapodError
-from decapod_git.git import history, merges
+from decapod_git.git import history
 from decapod_git.git.repo import Repo
 from decapod_git.ledger.events import Rejected, digest
 from decapod_git.ledger.store import Transaction
@@ -33,6 +33,8 @@ def describe(repo: Repo, commit: str, base: str | None) -> Work:
 
 def carrier(repo: Repo, work: Work, tip: str) -> str | None:
     """The commit at or before `tip` that is seen to have the work in it."""
+    from decapod_git.git import merges
+
     has_commit = repo.objects.has_commit(work.commit)
     paths = []
     if has_commit:

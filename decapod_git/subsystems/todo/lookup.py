@@ -65,6 +65,15 @@ def has_any_stack(ledger: Ledger) -> bool:
     return ledger.tip(TODO) is not None and bool(rows(ledger, "SELECT 1 FROM stacks LIMIT 1"))
 
 
+def has_open_pull_request(ledger: Ledger, holder: str | None = None) -> bool:
+    """Whether an unfinished task has an open pull request; with `holder`, one of theirs."""
+    condition = "id IN (SELECT task FROM pull_requests WHERE state = 'open') AND holder IS NOT NULL"
+    condition += " AND NOT landed"
+    if holder is None:
+        return bool(where(ledger, condition, limit=1))
+    return bool(where(ledger, f"{condition} AND holder = ?", holder, limit=1))
+
+
 def matching(ledger: Ledger, given: str) -> list[str]:
     """The ids that begin with `given`, with or without its `t-`.
 

@@ -32,15 +32,6 @@ def in_state(ledger: Ledger, state: str) -> list[Task]:
     return lookup.where(ledger, "id IN (SELECT task FROM pull_requests WHERE state = ?)", state)
 
 
-def any_open(ledger: Ledger, holder: str | None = None) -> bool:
-    """Whether an unfinished task has an open pull request; with `holder`, one of theirs."""
-    condition = "id IN (SELECT task FROM pull_requests WHERE state = 'open') AND holder IS NOT NULL"
-    condition += " AND NOT landed"
-    if holder is None:
-        return bool(lookup.where(ledger, condition, limit=1))
-    return bool(lookup.where(ledger, f"{condition} AND holder = ?", holder, limit=1))
-
-
 def is_turned_down(task: Task) -> bool:
     """Whether its pull request was closed, and no person has answered that yet."""
     return (task.escalation or "").startswith(_CLOSED)

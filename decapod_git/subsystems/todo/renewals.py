@@ -7,10 +7,9 @@ that of the last try.
 import time
 from pathlib import Path
 
-from decapod_git import background, files
+from decapod_git import files
 from decapod_git.git.process import LOCATION_VARIABLES, environment_without
 from decapod_git.git.repo import Repo
-from decapod_git.ledger import unsent
 from decapod_git.ledger.store import Ledger
 from decapod_git.text import one_line
 
@@ -30,6 +29,8 @@ def are_unsent(ledger: Ledger) -> bool:
     record = _record(ledger.repo)
     if not record.exists():
         return False
+    from decapod_git.ledger import unsent
+
     if ledger.repo.home and unsent.count(ledger):
         return True
     record.unlink(missing_ok=True)
@@ -43,6 +44,8 @@ def note_failure(repo: Repo, reason: str) -> None:
 def send(repo: Repo) -> None:
     if not repo.home:
         return
+    from decapod_git import background
+
     files.replace_file(_record(repo), b"")
     background.start(_SENDER, cwd=repo.base, env=environment_without(LOCATION_VARIABLES))
 

@@ -16,7 +16,6 @@ from decapod_git.subsystems.caller.identity import Caller
 from decapod_git.subsystems.caller.marker import Marker
 from decapod_git.subsystems.todo import lookup
 from decapod_git.subsystems.todo.model import Task
-from decapod_git.subsystems.workspace import roots
 from decapod_git.text import one_line, printable, some
 
 MOST_FILES = 200
@@ -57,12 +56,16 @@ class LinkedWorktree(Struct, frozen=True):
     @property
     def is_ours(self) -> bool:
         """Whether we made it, under this root or an earlier one."""
+        from decapod_git.subsystems.workspace import roots
+
         if self.path.parent.match(roots.DEFAULT):
             return True
         return self.made_record.exists()
 
     @property
     def made_record(self) -> Path:
+        from decapod_git.subsystems.workspace import roots
+
         return roots.made_record(self.worktree.git_dir.parent.parent, self.path)
 
     def described(self) -> Workspace:
