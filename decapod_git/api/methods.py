@@ -877,6 +877,7 @@ class ScaffoldOperations(Group):
         value: Any = None,
         *,
         reason: str = "",
+        rejected: Sequence[str] | None = None,
         skip: bool = False,
         agent: str | None = None,
         cwd: StrPath | None = None,
@@ -888,6 +889,8 @@ class ScaffoldOperations(Group):
             question_id: The question. Any may be answered again.
             value: The person's answer. A choice that is not offered is `other: NAME`.
             reason: Why they chose it, for the documents and the ADR.
+            rejected: What they weighed and turned down, each as `OPTION: WHY`, for the ADR. It
+                replaces an earlier list.
             skip: Leave a question that does not block open.
         """
         return self._connection.result("scaffold.apply_answer", locals())
@@ -1546,7 +1549,8 @@ class Operations(Group):
         none arrives twice.
 
         Args:
-            file: beads' issues.jsonl, Rust decapod's todo.events.jsonl, or our export.
+            file: A file or folder of Task Master, Backlog.md, spec-kit, `gh issue list --json`,
+                beads or Rust decapod, or our export.
         """
         return self._connection.result("import", locals())
 

@@ -1,6 +1,8 @@
 """Tasks as a file has them, whichever tracker wrote it, and counts of what was left behind."""
 
+import re
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any, TypeVar
 
 import msgspec
@@ -8,7 +10,14 @@ from msgspec import Struct
 
 from decapod_git import clock
 from decapod_git.ledger.events import canonical
-from decapod_git.subsystems.todo.model import Comment, Kind, Priority, TaskGate
+from decapod_git.subsystems.todo.model import (
+    MUST_BE_SHOWN,
+    NEED_NOT_BE_SHOWN,
+    Comment,
+    Kind,
+    Priority,
+    TaskGate,
+)
 
 Record = TypeVar("Record")
 Line = dict[str, Any]
@@ -29,10 +38,40 @@ _KINDS: dict[str, Kind] = {
     "docs": "chore",
     "documentation": "chore",
 }
+# Apart from those, since a new name there would change the ids of tasks in a released format.
+_MORE_KINDS: dict[str, Kind] = {
+    "defect": "fix",
+    "regression": "fix",
+    "feature request": "feature",
+    "new feature": "feature",
+    "refactoring": "refactor",
+    "cleanup": "refactor",
+    "maintenance": "chore",
+}
+
+
+class Origin(Struct, frozen=True):
+    """Where a task stood in a tracker whose ids, such as 1 or T001, mean little elsewhere.
+
+    `project` is empty if the source does not name it. `summary` and `created` help to know the task
+    again. `place` is for messages.
+    """
+
+    tracker: str
+    project: str
+    id: str
+    place: str
+    summary: str = ""
+    created: str = ""
+
+
+def key_of(project: str, old_id: str) -> str:
+    """What a batch calls a task that has an `Origin`. No id of a released format is like it."""
+    return f"{project}\0{old_id}"
 
 
 class Incoming(Struct, kw_only=True):
-    """`id`, `depends_on` and `parent` are the other tracker's ids."""
+    """`id`, `depends_on` and `parent` are the other tracker's ids, or keys if it has an origin."""
 
     id: str
     title: str
@@ -54,12 +93,22 @@ class Incoming(Struct, kw_only=True):
     closed_at: str | None = None
     close_reason: str | None = None
     escalation: str | None = None
+    origin: Origin | None = None
+    is_on_hold: bool = False
+
+    @property
+    def name(self) -> str:
+        if self.origin and self.ref:
+            return self.ref
+        return self.id
 
     @property
     def is_held_back(self) -> bool:
         """Whether the other tracker had it as blocked or deferred."""
         if self.close_reason:
             return False
+        if self.is_on_hold:
+            return True
         return self.facts.get("status") in ("blocked", "deferred") or "defer_until" in self.facts
 
 
@@ -72,6 +121,7 @@ class Batch:
         self.dropped: Counter[str] = Counter()
         # By their numbers, the lines that may hold a secret.
         self.suspect_lines: dict[int, Line] = {}
+        self.notes: list[str] = []
         self._deleted_at: dict[str, str] = {}
 
     def add(self, task: Incoming) -> None:
@@ -127,3 +177,26 @@ def facts_of(values: Line) -> dict[str, str]:
         else:
             facts[key] = canonical(value).decode()
     return facts
+
+
+def kind_among(type_name: str, labels: Iterable[str]) -> Kind | None:
+    """The type's kind, or else the one that the labels, such as `bug` or `kind/bug`, agree on.
+
+    Labels that disagree about the need for a test, as `bug` and `docs` do, give none: a fix that
+    changes no code could never be finished, and a chore would be let off its test.
+    """
+    if kind := _kind_labelled(type_name):
+        return kind
+    kinds = {_kind_labelled(label) for label in labels}
+    if kinds.intersection(MUST_BE_SHOWN) and kinds.intersection(NEED_NOT_BE_SHOWN):
+        return None
+    for kind in ("fix", "feature", "refactor", "chore"):
+        if kind in kinds:
+            return kind
+    return None
+
+
+def _kind_labelled(label: str) -> Kind | None:
+    words = " ".join(re.findall(r"\w+", label.lower()))
+    name = re.sub(r"^(type|kind|category|t|c) ", "", words)
+    return _KINDS.get(name) or _MORE_KINDS.get(name)

@@ -3,32 +3,28 @@
 from pathlib import Path
 from typing import Annotated
 
+import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from decapod_git import clock, files
-from decapod_git.commands.transfer import export_format, ordering, parsing
+from decapod_git.commands.transfer import export_format, known, ordering, sources
 from decapod_git.commands.transfer.incoming import Batch, Incoming
 from decapod_git.errors import Step
 from decapod_git.ledger.events import Rejected
 from decapod_git.ledger.screening import SecretRefused, secrets_in
-from decapod_git.ledger.store import Ledger, Transaction
+from decapod_git.ledger.store import Transaction
 from decapod_git.reports import Report
 from decapod_git.secret_formats import mask
 from decapod_git.subsystems.declare import Reply, about
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import lookup
 from decapod_git.subsystems.todo.events import Imported, ImportEnded
-from decapod_git.subsystems.todo.model import Comment, Task, id_from
+from decapod_git.subsystems.todo.model import MUST_BE_SHOWN, Comment, Task, id_from
 from decapod_git.subsystems.todo.stream import TODO
 from decapod_git.text import count, one_line, some
 
 _MOST_TITLE = 1000
-# Of a task's aliases, only an id from one of our exports says that it was imported by that name.
-_KNOWN = """
-    SELECT name, task FROM names JOIN tasks ON id = task
-    WHERE name = ref OR name GLOB 't-????????????'
-    UNION ALL SELECT id, id FROM tasks"""
 
 
 class Brought(Struct):
@@ -75,7 +71,7 @@ def _event(task: Incoming, children: list[str], ids: dict[str, str], here: set[s
     if task.parent and task.parent in here:  # a new parent comes later, and names its children
         parent = ids[task.parent]
     aliases = task.aliases
-    if task.ref:
+    if task.ref and not task.origin:
         aliases = [task.id, *aliases]
     closed_at = None
     if task.close_reason:
@@ -104,29 +100,6 @@ def _event(task: Incoming, children: list[str], ids: dict[str, str], here: set[s
     )
 
 
-def _id_here(ledger: Ledger, task: Incoming, ids: dict[str, str]) -> str | None:
-    """Our id for the task, if it is here already."""
-    if task.id in ids:
-        return ids[task.id]
-    # An export from elsewhere may have a task that both repositories took from a third.
-    if task.ref and task.ref in ids:
-        twin = lookup.get(ledger, ids[task.ref])
-        if twin and twin.created_at == task.created_at:
-            return twin.id
-    return None
-
-
-def _skip_known(ledger: Ledger, batch: Batch) -> dict[str, str]:
-    """Take out of the batch what is here already. Gives our id for each name known here."""
-    ids: dict[str, str] = dict(lookup.rows(ledger, _KNOWN))
-    for task in list(batch.tasks.values()):
-        if our_id := _id_here(ledger, task, ids):
-            ids[task.id] = our_id
-            del batch.tasks[task.id]
-            batch.skipped["a task with this id or ref is already here"] += 1
-    return ids
-
-
 def _emit(transaction: Transaction, batch: Batch, event: Imported) -> str:
     """Emit it as repeatable, so that two clones that import one file make the same tasks."""
     try:
@@ -149,6 +122,41 @@ def _by_line(refusal: SecretRefused, batch: Batch, file_name: str) -> SecretRefu
     return SecretRefused(found, message)
 
 
+def _by_record(batch: Batch) -> SecretRefused | None:
+    """The ledger's refusal, with the names of the records, for a format that is not in lines."""
+    found = []
+    places = []
+    for task in batch.tasks.values():
+        if task.origin:
+            shown = replace(task, id="", depends_on=[], parent=None, origin=None)
+            for one in secrets_in(msgspec.to_builtins(shown)):
+                found.append(one)
+                places.append(f"{mask(task.origin.place)}, in `{one.field}` ({one.kind})")
+    if not found:
+        return None
+    message = f"There is what looks like a secret in {some(places)}. Nothing was imported."
+    return SecretRefused(found, message)
+
+
+def _notes(batch: Batch, added: list[Incoming]) -> list[str]:
+    notes = list(batch.notes)
+    if held_back := [task.name for task in added if task.is_held_back]:
+        notes.append(
+            "Blocked or deferred in the other tracker, "
+            f"but ready here unless they depend on something: {some(held_back)}."
+        )
+    unfinished = [task for task in added if task.origin and not task.close_reason]
+    finished = {task.id for task in added if task.close_reason}
+    if left_over := [task.name for task in unfinished if task.parent in finished]:
+        notes.append(f"Open, although their parent is finished: {some(left_over)}.")
+    if demanding := [task.name for task in unfinished if task.kind in MUST_BE_SHOWN]:
+        notes.append(
+            f"Fixes or features, so `done` will want a test that needs the change: "
+            f"{some(demanding)}. `todo edit ID --kind` changes a kind until the task is claimed."
+        )
+    return notes
+
+
 def _outcome(batch: Batch, imported: int) -> Brought:
     dropped = {}
     if imported:
@@ -169,37 +177,39 @@ def import_tasks(
     session: Session,
     file: Annotated[
         str,
-        about("beads' issues.jsonl, Rust decapod's todo.events.jsonl, or our export.", most=4096),
+        about(
+            "A file or folder of Task Master, Backlog.md, spec-kit, `gh issue list --json`, beads "
+            "or Rust decapod, or our export.",
+            most=4096,
+        ),
     ],
 ) -> Reply[Brought]:
     """Bring in another tracker's tasks, in one transaction.
 
     Finished ones arrive closed, and none arrives twice.
     """
-    batch = parsing.read(session.caller.path(file))
+    path = session.caller.path(file)
+    name = Path(file).name or path.resolve().name
+    batch = sources.read(path)
 
     def bring(transaction: Transaction) -> list[Incoming]:
-        ids = _skip_known(session.ledger, batch)
+        ids = known.skip(session.ledger, batch)
         here = set(ids)
         in_order = list(ordering.awaited_first(batch, here))
         for task, children in session.progress.track(in_order, "Importing"):
             event = _event(task, children, ids, here)
             ids[task.id] = id_from(_emit(transaction, batch, event))
         if in_order:
-            transaction.emit(ImportEnded(Path(file).name, len(in_order)))
+            transaction.emit(ImportEnded(name, len(in_order)))
         return [task for task, _ in in_order]
 
     try:
         added = session.ledger.write(TODO, session.actor, bring)
     except SecretRefused as refusal:
-        raise _by_line(refusal, batch, Path(file).name) from None
+        raise _by_record(batch) or _by_line(refusal, batch, name) from None
     result = _outcome(batch, len(added))
     report = Report()
-    if held_back := [task.id for task in added if task.is_held_back]:
-        report.notes.append(
-            "Blocked or deferred in the other tracker, "
-            f"but ready here unless they depend on something: {some(held_back)}."
-        )
+    report.notes += _notes(batch, added)
     steps = [Step("todo.ready", "See what can be started.")]
     return Reply(result, _summary(result), steps, report=report)
 

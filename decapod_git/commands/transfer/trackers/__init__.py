@@ -1,0 +1,1 @@
+"""A reader for each tracker whose tasks can be imported."""
