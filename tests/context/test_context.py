@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from blake3 import blake3
 
+from decapod_git.subsystems.constitution import documents
+
 from support import Project
 
 OVERRIDE = ".decapod/OVERRIDE.md"
@@ -143,7 +145,7 @@ def test_an_unreadable_override_is_named_and_stops_no_work(local, content, cause
 
 @pytest.mark.parametrize("name", ["questions.tsv", "questions-held-out.tsv"])
 def test_the_right_section_is_in_the_top_three(local, name):
-    """The questions are model-labelled."""
+    """The questions are model-labelled, with the sections of release 0.1."""
     labelled = [
         line.split("\t")
         for line in (Path(__file__).parents[1] / "fixtures" / name).read_text().splitlines()
@@ -155,7 +157,7 @@ def test_the_right_section_is_in_the_top_three(local, name):
         json.loads, local.text("rpc", "--stdin", stdin=requests.encode()).stdout.splitlines()
     )
     found = sum(
-        ref in answer["result"]["refs"][:3]
+        documents.now_at(ref) in answer["result"]["refs"][:3]
         for (_, ref), answer in zip(labelled, answers, strict=True)
     )
     assert len(labelled) == 40 and found >= 36, found

@@ -11,7 +11,7 @@ from decapod_git import prose, ranking
 from decapod_git.errors import Refusal, Step
 from decapod_git.files import shipped
 from decapod_git.reports import Fragment, fragment
-from decapod_git.subsystems.constitution import gates, sealed
+from decapod_git.subsystems.constitution import gates, moved, sealed
 from decapod_git.text import some
 
 FOLDER = shipped("constitution")
@@ -92,15 +92,23 @@ def clause(gate: str) -> list[Fragment]:
 
 
 def named(given: str) -> list[str]:
-    """The documents that a person may mean. Letter case, the family and the suffix are optional."""
+    """The documents that a person may mean. Letter case, the family and the suffix are optional.
+
+    One that was merged away is given by its old name, for `now_at`.
+    """
     typed = given.strip().lower().replace("\\", "/")
     wanted = typed.removeprefix("constitution/").removesuffix(".md") + ".md"
     found = []
-    for ref in sealed.DOCUMENTS:
+    for ref in [*sealed.DOCUMENTS, *moved.DOCUMENTS]:
         file_name = ref.partition("/")[2]
         if wanted in (ref.lower(), file_name.lower()):
             found.append(ref)
     return found
+
+
+def now_at(ref: str) -> str:
+    """Where a document or a section of any release is today."""
+    return moved.SECTIONS.get(ref) or moved.DOCUMENTS.get(ref) or ref
 
 
 def installed() -> list[str]:

@@ -70,9 +70,8 @@ def _overrides(clone: Clone) -> tuple[overrides.Overrides, Report]:
         return overrides.Overrides([], {}, [], []), report
 
 
-def _sections_named(doc: documents.Document, anchor: str) -> list[Fragment]:
-    ending = f"#{prose.anchor(anchor)}"
-    sections = [one for one in doc.sections if one.ref.endswith(ending)]
+def _sections_named(doc: documents.Document, ref: str, anchor: str) -> list[Fragment]:
+    sections = [one for one in doc.sections if one.ref == ref]
     if not sections:
         anchors = ", ".join(one.ref.partition("#")[2] for one in doc.sections)
         message = f"{doc.ref} has no section `{one_line(anchor)}`. It has: {anchors}."
@@ -96,20 +95,26 @@ def show(
     id: Annotated[str, about("A document, such as core/CONTRACT.md, or DOC#section.", most=1000)],
 ) -> Reply[Shown]:
     """Show a document of the constitution, with what the project has added to it."""
-    without_hash = id.partition("@")[0]
+    without_hash, _, cited_hash = id.partition("@")
     name, _, anchor = without_hash.partition("#")
     refs = documents.named(name)
     if not refs:
         hint = suggestion(name, list(sealed.DOCUMENTS))
         raise BadInput("unknown_id", f"There is no document `{one_line(name)}`.{hint}", [_LIST])
-    doc = documents.read(refs[0])
+    asked = f"{refs[0]}#{prose.anchor(anchor)}" if anchor else refs[0]
+    present = documents.now_at(asked)
+    doc = documents.read(documents.now_at(present.partition("#")[0]))
     if anchor:
-        sections = _sections_named(doc, anchor)
+        sections = _sections_named(doc, present, anchor)
         text = f"## {sections[0].title}\n\n{sections[0].excerpt}"
     else:
         sections = doc.sections
         text = doc.text.rstrip()
     own, report = _overrides(session.clone)
+    if present != asked:
+        report.notes.append(f"{asked} is now in {present}.")
+    elif anchor and not sections[0].hash.startswith(cited_hash.strip().lower()):
+        report.notes.append("This section is worded otherwise than the one that was cited.")
     added = own.additions.get(doc.ref)
     if added:
         text += f"\n\n## From {overrides.FILE} ({overrides.CAVEAT})\n\n{added}"

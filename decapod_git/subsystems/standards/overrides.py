@@ -181,7 +181,7 @@ def parse(text: str) -> Overrides:
             section = ""
             document = ""
             if refs := documents.named(title):
-                document = refs[0]
+                document = documents.now_at(refs[0])
             else:
                 found.problems.append(_no_such_document(title, block.line))
         elif block.level in (1, 2):
