@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -95,28 +96,33 @@ def carry_out(
         return _failure(session, error)
 
 
+def _require_offered(name: str, client: Client) -> None:
+    if name in client.withheld:
+        message = f"`{name}` is a person's act, and is not an operation that can be called."
+        raise BadInput("unknown_op", message)
+
+
 def call(
     name: str, given: Mapping[str, object], client: Client = ANYONE, request_id: object = None
 ) -> Answer:
     session = open_session()
     outcome: Outcome
-    try:
-        operation = registry.find(name)
-        name = operation.name
-        if name in client.withheld:
-            message = f"`{name}` is a person's act, and is not an operation that can be called."
-            raise BadInput("unknown_op", message)
-        values = params.read(operation, given)
-        session = _session_for(operation, values, client)
-        work = partial(operation.function, session, **values)
-        outcome = carry_out(session, name, work, shows_life=_shows_life(name, values))
-    except (Exception, KeyboardInterrupt) as error:
-        outcome = _failure(session, error)
-    finally:
-        session.close()
-    if isinstance(outcome, Interrupted):
-        client.on_interrupt()
-    return answer(session, name, given, outcome, request_id)
+    # Making the answer may read the repository, which once closed can be another thread's.
+    with ExitStack() as stack:
+        try:
+            operation = registry.find(name)
+            name = operation.name
+            _require_offered(name, client)
+            values = params.read(operation, given)
+            session = _session_for(operation, values, client)
+            stack.callback(session.close)
+            work = partial(operation.function, session, **values)
+            outcome = carry_out(session, name, work, shows_life=_shows_life(name, values))
+        except (Exception, KeyboardInterrupt) as error:
+            outcome = _failure(session, error)
+        if isinstance(outcome, Interrupted):
+            client.on_interrupt()
+        return answer(session, name, given, outcome, request_id)
 
 
 def _hash(value: object) -> str:
