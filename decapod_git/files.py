@@ -72,6 +72,19 @@ def replace_file(path: Path, content: bytes, mode: int | None = None) -> None:
         draft.unlink(missing_ok=True)
 
 
+def overwrite(path: Path, old: bytes, new: bytes) -> bool:
+    """Write in place, if the file holds `old` and stays as long. A reader may see part of each."""
+    if len(old) != len(new):
+        return False
+    try:
+        with path.open("r+b", buffering=0) as file:
+            if file.read(len(old) + 1) != old:
+                return False
+            return os.pwrite(file.fileno(), new, 0) == len(new)
+    except OSError:
+        return False
+
+
 def shipped(folder: str) -> Path:
     """A folder of our data. A wheel carries it inside the package; a checkout has it beside."""
     package = Path(__file__).parent

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Protocol
 
 from decapod_git import clock, files
 from decapod_git.errors import BadInput, Fault
@@ -52,6 +53,10 @@ def _as_listed(key: str) -> str:
     return ".".join([section.lower(), *subsection, name.lower()])
 
 
+class Keepable(Protocol):
+    def close(self) -> None: ...
+
+
 class Repo(Worktree):
     """The repository around a folder.
 
@@ -89,7 +94,7 @@ class Repo(Worktree):
             raise BadInput("not_a_repository", message)
         raise Fault("git_failed", f"git cannot open the repository at {self.path}: {reason}")
 
-    @property
+    @cached_property
     def private_dir(self) -> Path:
         """Local files of ours, shared by all worktrees."""
         return self.common_dir / "decapod"
@@ -260,6 +265,13 @@ class Repo(Worktree):
 
     def tree_of(self, commit: str) -> str:
         return self.objects.commit(commit).tree
+
+    def keep(self, name: str, thing: Keepable) -> None:
+        """Leave something open for the next call. Only a served repository has a next call."""
+        thing.close()
+
+    def take_kept(self, name: str) -> Keepable | None:
+        return None
 
     def close(self) -> None:
         self.drop_answers()

@@ -39,7 +39,7 @@ def _batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
 
 
 def _in_memory() -> sqlite3.Connection:
-    return sqlite3.connect(":memory:", isolation_level=None)
+    return sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
 
 
 def _cannot_write(error: Exception) -> bool:
@@ -56,6 +56,7 @@ class Index:
         self._indexer = indexer
         self._release = f"{__version__} {digest(indexer.schema)}"
         self._db: sqlite3.Connection | None = None
+        self._file_when_opened: tuple[int, ...] = ()
         # Stands in where the file cannot be written.
         self._spare: sqlite3.Connection | None = None
         self._write: Write | None = None
@@ -92,7 +93,11 @@ class Index:
         if self._db is None:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self._discard_if_tampered()
-            self._db = sqlite3.connect(self.path, isolation_level=None, timeout=_BUSY_SECONDS)
+            self._file_when_opened = self._file_now()
+            # A server's next call may come in another thread, but never two at once.
+            self._db = sqlite3.connect(
+                self.path, isolation_level=None, timeout=_BUSY_SECONDS, check_same_thread=False
+            )
         found = self._query_if_current(self._db, tip, sql, params)
         if found is not None:
             return found
@@ -208,6 +213,18 @@ class Index:
             return history.changes(self._repo, old, tip, [self._indexer.folder])
         except Fault:
             raise sqlite3.DatabaseError("the indexed commit's files are gone") from None
+
+    def _file_now(self) -> tuple[int, ...]:
+        try:
+            stat = os.stat(self.path)
+        except OSError:
+            return ()
+        return stat.st_ino, stat.st_mtime_ns, stat.st_size
+
+    def close_if_outdated(self) -> None:
+        """Between a server's calls: a file that has changed is opened, and so checked, anew."""
+        if self._spare or not self._file_when_opened or self._file_when_opened != self._file_now():
+            self.close()
 
     def discard(self) -> None:
         self.close()

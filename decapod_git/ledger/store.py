@@ -124,11 +124,18 @@ class Ledger:
         return self._states[stream.name]
 
     def index(self, stream: Stream, indexer: Indexer) -> "Index":
+        if indexer.name not in self._indexes:
+            self._indexes[indexer.name] = self._open_index(stream, indexer)
+        return self._indexes[indexer.name]
+
+    def _open_index(self, stream: Stream, indexer: Indexer) -> "Index":
         from decapod_git.ledger.index import Index
 
-        if indexer.name not in self._indexes:
-            self._indexes[indexer.name] = Index(self.repo, stream, indexer)
-        return self._indexes[indexer.name]
+        kept = self.repo.take_kept(indexer.name)
+        if isinstance(kept, Index):
+            kept.close_if_outdated()
+            return kept
+        return Index(self.repo, stream, indexer)
 
     def rows(
         self, stream: Stream, indexer: Indexer, sql: str, params: Sequence[object] = ()
@@ -259,5 +266,6 @@ class Ledger:
             self._refs = {ref: oid for ref, oid in {**known, **targets}.items() if oid}
 
     def close(self) -> None:
-        for index in self._indexes.values():
-            index.close()
+        while self._indexes:
+            name, index = self._indexes.popitem()
+            self.repo.keep(name, index)

@@ -3,7 +3,9 @@
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -202,3 +204,34 @@ def test_a_server_sees_a_repack_new_settings_and_a_repository_that_was_replaced(
     assert status() == ("test@example.test", ["Two"])
     shutil.rmtree(local.path)
     assert status() is None
+
+
+def test_a_server_notices_an_index_that_was_edited_or_removed(local, server):
+    def ready():
+        return [task["title"] for task in server("todo.ready", local.path)[0]["tasks"]]
+
+    local.add("One")
+    assert ready() == ready() == ["One"]
+    (index,) = local.path.glob(".git/decapod/cache/todo*.sqlite")
+    with closing(sqlite3.connect(index)) as db, db:
+        db.execute("DELETE FROM tasks")
+    assert ready() == ready() == ["One"]
+    shutil.rmtree(index.parent)
+    local.add("Two")
+    assert sorted(ready()) == ["One", "Two"]
+
+
+def test_a_servers_fsck_sees_damage_to_a_task_that_it_has_read(local, server):
+    task = local.add()
+    assert server("todo.show", local.path, id=task)[0]
+    assert server("fsck", local.path)[0]["problems"] == []
+    blob = local.rev(f"refs/decapod/todo:tasks/{task[2:4]}/{task}.json")
+    (local / f".git/objects/{blob[:2]}/{blob[2:]}").unlink()
+    assert server("fsck", local.path)[0]["problems"]
+
+
+def test_every_call_of_a_burst_counts_as_a_heartbeat(local, server):
+    for _ in range(11):
+        server("todo.ready", local.path, agent="ann")
+    (agent,) = [one for one in local.ok("status")["agents"] if one["agent"] == "ann"]
+    assert agent["heartbeats"] == 11

@@ -6,8 +6,9 @@ from pathlib import Path
 from subprocess import CompletedProcess
 from typing import NamedTuple
 
-from decapod_git.git.repo import Repo
+from decapod_git.git.repo import Keepable, Repo
 from decapod_git.git.serving import questions, settings, snapshots
+from decapod_git.git.serving.kept_reader import KeptReader
 from decapod_git.git.serving.snapshots import Snapshot
 
 _MOST_ANSWERS = 256
@@ -27,7 +28,9 @@ class KeptRepo(Repo):
     def __init__(self, start: Path | None) -> None:
         self._environment = dict(os.environ)
         self._answers: dict[tuple[str, ...], _Answer] = {}
+        self._kept: dict[str, Keepable] = {}
         super().__init__(start)
+        self.objects = KeptReader(self)
         self._settings = settings.snapshot(self)
         self._identity = self._identify()
 
@@ -69,8 +72,11 @@ class KeptRepo(Repo):
         detached: bool = False,
     ) -> CompletedProcess[bytes]:
         sources_in = questions.sources_of(args)
-        if sources_in is None or stdin or env or not self._has_same_settings():
+        if sources_in is None or stdin or env:
             return super().attempt(*args, stdin=stdin, env=env, detached=detached)
+        # They were the same when this call began, but it may be a long one.
+        if sources_in is questions.only_settings and not self._has_same_settings():
+            return super().attempt(*args)
         sources = sources_in(self)
         answer = self._answers.get(args)
         if answer and answer.sources == sources:
@@ -78,10 +84,10 @@ class KeptRepo(Repo):
         done = super().attempt(*args)
         # If a file changed while git ran, there is no telling which version it read.
         if sources_in(self) == sources and self._has_same_settings():
-            self._keep(args, _Answer(sources, done))
+            self._remember(args, _Answer(sources, done))
         return done
 
-    def _keep(self, args: tuple[str, ...], answer: _Answer) -> None:
+    def _remember(self, args: tuple[str, ...], answer: _Answer) -> None:
         done = answer.done
         if done.returncode not in _ANSWERING_STATUSES or done.stderr:
             return
@@ -90,3 +96,17 @@ class KeptRepo(Repo):
         if len(self._answers) >= _MOST_ANSWERS:
             self._answers.clear()
         self._answers[args] = answer
+
+    def keep(self, name: str, thing: Keepable) -> None:
+        if earlier := self._kept.get(name):
+            earlier.close()
+        self._kept[name] = thing
+
+    def take_kept(self, name: str) -> Keepable | None:
+        return self._kept.pop(name, None)
+
+    def close(self) -> None:
+        while self._kept:
+            _, thing = self._kept.popitem()
+            thing.close()
+        super().close()

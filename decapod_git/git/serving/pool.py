@@ -18,8 +18,13 @@ class _Idle(NamedTuple):
 
 def _leads_to(start: Path | None, top: Path) -> bool:
     """Whether git, started in that folder, would still find the repository at `top`."""
-    folder = Path(os.path.realpath(start or "."))
-    if not folder.is_relative_to(top) or not folder.is_dir():
+    try:
+        folder = Path(os.path.realpath(start or ".", strict=True))
+    except OSError:
+        return False
+    if folder == top:
+        return True
+    if not folder.is_relative_to(top):
         return False
     while folder != top:
         # A worktree has the first, and a bare repository the second.

@@ -18,13 +18,13 @@ _OF_HISTORY_ALONE = rf"--is-ancestor|--first-parent|--fixed-strings|--grep=.*|--
 _RESOLVE = ("rev-parse", "--quiet", "--verify", "--end-of-options")
 
 
-def _only_settings(_repo: Repo) -> Snapshot:
+def only_settings(_repo: Repo) -> Snapshot:
     return {}
 
 
 _FIXED: dict[tuple[str, ...], Sources] = {
-    ("config", "--list", "-z"): _only_settings,
-    ("rev-parse", "--git-path", "hooks"): _only_settings,
+    ("config", "--list", "-z"): only_settings,
+    ("rev-parse", "--git-path", "hooks"): only_settings,
     ("symbolic-ref", "--quiet", "HEAD"): snapshots.of_head,
     (*_RESOLVE, "HEAD^{commit}"): snapshots.of_head,
     ("worktree", "list", "--porcelain", "-z"): snapshots.of_worktrees,
@@ -42,5 +42,5 @@ def sources_of(args: tuple[str, ...]) -> Sources | None:
         if _all_match(_REF_LAYOUT, rest[:1]) and _all_match(_SHARED_REFS, rest[1:]):
             return partial(snapshots.of_refs, prefixes=rest[1:])
     elif command in ("merge-base", "rev-list") and _all_match(_OF_HISTORY_ALONE, rest):
-        return _only_settings
+        return only_settings
     return _FIXED.get(args)

@@ -46,8 +46,9 @@ def of_refs(repo: Repo, prefixes: Iterable[str]) -> Snapshot:
     """The shared refs with these names, or under these folders."""
     found: Snapshot = {}
     for prefix in prefixes:
-        path = f"{repo.common_dir}/{prefix.rstrip('/')}"
-        _add_ref(repo, path, found)
+        path = f"{repo.common_dir}/{prefix}"
+        if not prefix.endswith("/"):
+            _add_ref(repo, path, found)
         _add_folder(repo, path, found)
     return found | _of_tables(repo)
 

@@ -55,6 +55,18 @@ def _write(path: Path, beat: Beat) -> None:
     files.replace_file(path, msgspec.json.encode(beat))
 
 
+def _advance(path: Path, last: Beat, beat: Beat) -> None:
+    """Replacing a file waits for the disk, so a burst of calls writes in place.
+
+    Only digits change then, and a reader who sees some of each is off by under a second.
+    """
+    is_same_second = clock.brief(last.at) == clock.brief(beat.at)
+    is_burst = is_same_second and (last.op, last.told) == (beat.op, beat.told)
+    if is_burst and files.overwrite(path, msgspec.json.encode(last), msgspec.json.encode(beat)):
+        return
+    _write(path, beat)
+
+
 def _read(path: Path) -> Beat | None:
     """Read a heartbeat, counting in the commits that were made since it was written."""
     try:
@@ -102,7 +114,7 @@ def record(session: Session, op: str) -> None:
         session.notes.extend(filter(None, losses.values()))
         if op != "start":
             session.notes.extend(handovers.arrivals(session.caller))
-        _write(path, Beat(name, clock.now(), op, last.count + 1, told, last.commits))
+        _advance(path, last, Beat(name, clock.now(), op, last.count + 1, told, last.commits))
 
 
 def tell_of_losses(session: Session, op: str) -> None:

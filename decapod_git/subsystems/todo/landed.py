@@ -165,14 +165,10 @@ def _shallow_boundary(repo: Repo) -> str:
     return path.read_text()
 
 
-def _search_key(clone: Clone, task: Task, shallow_boundary: str) -> bytes:
+def _search_key(clone: Clone, task: Task, shallow_boundary: str, has_commit: bool) -> bytes:
     """A hash of everything that the outcome of a search depends on."""
-    work = task.work
     pushed = clone.trunk.branches.remote.get(task.branch or "")
-    has_commit = None
-    if work:
-        has_commit = clone.repo.objects.has_commit(work.commit)
-    return digest([work, pushed, clone.trunk.tips, shallow_boundary, has_commit]).encode()
+    return digest([task.work, pushed, clone.trunk.tips, shallow_boundary, has_commit]).encode()
 
 
 def notice(caller: Caller) -> set[str]:
@@ -224,7 +220,11 @@ def _notice_landings(caller: Caller) -> set[str]:
     misses = []
     landings = []
     for task in lookup.load(clone.ledger, [task_id for (task_id,) in waiting]):
-        key = _search_key(clone, task, shallow_boundary)
+        key = _search_key(clone, task, shallow_boundary, has_commit=True)
+        # A search that failed with the commit at hand would fail without it, so git is not asked.
+        is_new = key not in earlier_misses
+        if is_new and task.work and not clone.repo.objects.has_commit(task.work.commit):
+            key = _search_key(clone, task, shallow_boundary, has_commit=False)
         commit = None
         if task.work and key not in earlier_misses:
             with suppress(DecapodError):  # trying a merge needs to write objects

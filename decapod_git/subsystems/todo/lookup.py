@@ -1,5 +1,6 @@
 """Finding tasks, and saying why one is not ready."""
 
+import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -22,6 +23,7 @@ _ANCESTORS = """
         SELECT ?1 UNION SELECT parent FROM tasks JOIN ancestors USING (id) WHERE parent NOTNULL)
 """
 _NO_LIMIT = -1
+_WHOLE_ID = "t-[0-9a-f]{12}"
 
 
 def rows(ledger: Ledger, sql: str, *params: object) -> list[Any]:
@@ -79,6 +81,8 @@ def matching(ledger: Ledger, given: str) -> list[str]:
 
     A whole `ref` or alias outranks a part of an id.
     """
+    if re.fullmatch(_WHOLE_ID, given) and get(ledger, given):
+        return [given]
     by_prefix = ledger.state(TODO).ids_from_prefix("tasks", "t-", given)
     if by_prefix == [given.strip().lower()]:
         return by_prefix
