@@ -72,6 +72,7 @@ def test_the_example_policies_are_valid(page):
         "context",
         "interview",
         "automation",
+        "integrations",
         "import",
     ],
 )

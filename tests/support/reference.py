@@ -6,21 +6,22 @@ from decapod_git.operations import catalog, params, registry
 _SECOND_NAMES = [
     f"`{alias.replace('.', ' ')}` for `{name}`" for alias, name in catalog.ALIASES.items()
 ]
+_CODES = [f"[`{code}`](troubleshooting.md#{code})" for code in INTERLOCKS]
 _INTRODUCTION = f"""\
 # Reference
 
-Written by `make generate`. `group verb` is the RPC operation `group.verb`, and its \
-parameters are the names below with
-underscores. An argument can also be given as a flag, such as `--id`. Every command \
-takes `--json` (or `--format json`),
-`--agent NAME`, `--cwd FOLDER` and `-h`. List options repeat, and those of tags \
-and ids also take commas.
+Every command, with its flags and the fields of its JSON result. Type `git decapod` before each.
+For the words, see the [glossary](glossary.md). This page is written by `make generate`.
+
+- Every command takes `--json` (or `--format json`), `--agent NAME`, `--cwd FOLDER` and `-h`.
+- An argument can also be given as a flag, such as `--id`.
+- To give a list, repeat the flag. Lists of tags and ids also take commas.
+- Over RPC, the command `todo add` is the operation `todo.add`, and `--depends-on` is the parameter
+  `depends_on`. `federation.supersede` also takes its `id` as `old`, and `land` as `rev`.
 
 Second names: {", ".join(_SECOND_NAMES)}.
 
-Over RPC, `federation.supersede` also takes its `id` as `old`, and `land` as `rev`.
-
-Interlock codes: {", ".join(f"`{code}`" for code in INTERLOCKS)}.
+A refusal has one of these interlock codes: {", ".join(_CODES)}.
 """
 
 
