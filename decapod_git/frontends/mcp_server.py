@@ -1,11 +1,12 @@
 """The MCP server: the daily operations as tools, and two tools that call the others."""
 
+import asyncio
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
-import anyio
 from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
@@ -50,6 +51,8 @@ _INSTRUCTIONS = (
 # Every tool has these, so descriptions would take the list past its limit.
 _WHERE = {"cwd": {"type": "string"}, "agent": {"type": "string"}}
 _PROGRESS_SECONDS = 1
+_MOST_AT_ONCE = 40
+_THREADS = ThreadPoolExecutor(_MOST_AT_ONCE)
 
 
 def _schema(parameter: params.Parameter) -> dict[str, Any]:
@@ -124,22 +127,19 @@ async def _call(
     began = time.monotonic()
     doing = ["Working"]
     stopped = threading.Event()
-
-    async def report() -> None:
-        while True:
-            await anyio.sleep(_PROGRESS_SECONDS)
-            await context.session.report_progress(time.monotonic() - began, message=doing[-1])
-
     client = client._replace(progress=Progress(say=doing.append, is_stopped=stopped.is_set))
+    work = partial(_answer, client, request.name, request.arguments or {})
+    running = asyncio.wrap_future(_THREADS.submit(work))
     try:
-        async with anyio.create_task_group() as group:
-            group.start_soon(report)
-            work = partial(_answer, client, request.name, request.arguments or {})
-            answer = await anyio.to_thread.run_sync(work, abandon_on_cancel=True)
-            group.cancel_scope.cancel()
+        while True:
+            await asyncio.wait([running], timeout=_PROGRESS_SECONDS)
+            if running.done():
+                return _tool_result(running.result())
+            await context.session.report_progress(time.monotonic() - began, message=doing[-1])
     finally:
-        stopped.set()  # a call that the client cancels stops its gate
-    return _tool_result(answer)
+        # A call that the client cancels does not begin, or stops its gate.
+        running.cancel()
+        stopped.set()
 
 
 def _tool_result(answer: dispatch.Answer) -> types.CallToolResult:
@@ -170,6 +170,6 @@ def serve(client: dispatch.Client) -> None:
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     try:
-        anyio.run(main)
+        asyncio.run(main())
     except* BrokenPipeError:
         pass  # the client has gone, which ends the server as the end of stdin does

@@ -132,6 +132,7 @@ def _served(path, task):
     }
     mcp.milliseconds({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello})
     mcp.tell({"jsonrpc": "2.0", "method": "notifications/initialized"})
+    yield "MCP ping", partial(_under_way, mcp, {"jsonrpc": "2.0", "id": 1, "method": "ping"})
     for kind, op, params in (
         ("read", "todo.show", {"id": task}),
         ("write", "todo.add", {"title": "Served"}),

@@ -12,6 +12,8 @@ from collections import defaultdict
 _PEAK = """import os, sys
 child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ)
 print(os.wait4(child, 0)[2].ru_maxrss, file=sys.stderr)"""
+# In the answer to an operation, to MCP's greeting, and to its ping.
+_SIGNS_OF_SUCCESS = ('"success":true', '"serverInfo"', '"result":{}')
 
 
 def milliseconds(cwd, *argv):
@@ -50,7 +52,7 @@ class Server:
         self.tell(message)
         answer = self.process.stdout.readline()
         elapsed = (time.perf_counter() - began) * 1000
-        assert '"success":true' in answer or '"serverInfo"' in answer, answer
+        assert any(sign in answer for sign in _SIGNS_OF_SUCCESS), answer
         return elapsed
 
 

@@ -1,5 +1,6 @@
 """`make bench ONLY=targets`: the reads and the commit hook, at 10,000 tasks and 10,000 nodes."""
 
+import math
 import os
 from functools import partial
 
@@ -25,6 +26,7 @@ ROWS = [
     ("`agent.init`, 10,000 nodes", ("agent.init", GRAPH), 1.5),
     ("A read by RPC", ("rpc read", MIDDLE), 0.04),
     ("A read by MCP", ("MCP read", MIDDLE), 0.04),
+    ("A ping by MCP, which the SDK answers alone", ("MCP ping", MIDDLE), None),
     ("A read by the API", ("API read", MIDDLE), 0.04),
     ("Added to a commit by our hook", ("commit", MIDDLE), 0.75),
     ("The same, when it needs the full check", ("commit, checked in full", MIDDLE), 1.4),
@@ -39,8 +41,10 @@ def report(ms):
         time = ms[case]
         if case[0].startswith("commit"):
             time -= ms[NO_HOOK]
-        share = against(time / ms[FLOOR], most, digits=3 if most < 0.1 else 2)
-        rows.append([heading, f"{time:.1f} ms", share, f"{most}x"])
+        share = time / ms[FLOOR]
+        digits = 3 if share < 0.1 else 2
+        shown = against(share, most or math.inf, digits=digits)
+        rows.append([heading, f"{time:.1f} ms", shown, f"{most}x" if most else ""])
     table(["At 10,000 tasks", "Time", "Of the read floor", "Target"], rows)
 
 
