@@ -13,6 +13,8 @@ from decapod_git.subsystems.todo.model import Task
 
 SAMPLES = Path(__file__).parents[1] / "fixtures/trackers"
 
+MANY = "".join(f"- [ ] T{number:03} Task {number}\n" for number in range(1, 801))
+
 
 class Read:
     """A source's tasks by ref."""
@@ -143,6 +145,7 @@ def test_a_backlog_is_found_from_its_project_or_its_tasks(backlog):
     [
         ('["Offen", "Fertig"]', "fertig", True),
         ("\n  - Offen\n  - Fertig", "Fertig", True),
+        ('["Offen", "Fertig"]  # ours, checked', "Fertig", True),
         ('["Offen", "Fertig"]', "Offen", False),
         ('["To Do", "Done", "Blocked"]', "Blocked", False),
         ('["To Do", "Done", "Blocked"]', "Done", True),
@@ -255,6 +258,13 @@ def test_the_section_on_dependencies(read, statement, needs):
     assert read(f"## Phase 1\n{tasks}\n## Dependencies\n- {statement}\n").needs == needs
 
 
+def test_no_break_spaces_are_spaces_and_a_name_may_be_in_any_script(read):
+    text = (SAMPLES / "spec-kit-tasks.md").read_text()
+    pasted = read(text.replace(" ", "\N{NO-BREAK SPACE}"))
+    assert pasted.tasks == read(text).tasks
+    assert "种子-交换:T001" in read("# Tasks: 种子 交换\n- [ ] T001 a")["T001"].aliases
+
+
 def test_a_project_gives_all_its_features_but_not_two_trackers(tmp_path):
     for name in ("loans", "search"):
         (tmp_path / "specs" / name).mkdir(parents=True)
@@ -349,6 +359,10 @@ def test_a_kind_is_given_only_where_it_is_plain(type_name, labels, kind):
         ("- [ ] T001 a\n- [ ] T001 b", "in, line 2: it has the same id as an earlier task (in, l"),
         ("- [ ] T001 a\n- [ ] T002 [P]", "in, line 2: it has no title"),
         ("- [ ] T001 a\n" * 1001, "1,000 tasks"),
+        ("- [ ] T001 a" + "\n b" * 30_000, "20,000 lines"),
+        (f"{MANY}\n## Dependencies\nT001-T400 before T401-T800", "100,000 dependencies"),
+        (f"**Goal**: {'x' * 1_900_000}\n\n{MANY}", "100 MiB"),
+        ('{"id": "b-1", "labels": [\n{"id": "b-2"}', "in, line 1: "),
     ],
     ids=lambda value: str(value)[:30],
 )
@@ -389,6 +403,14 @@ def test_which_tasks_are_known_again(read, second, new):
         return read("".join(f"- [ ] T{number} {title}\n" for number, title in enumerate(titles)))
 
     assert new_titles(listed(["Set up", "Lend seeds", "Return"]), listed(second)) == new
+
+
+@pytest.mark.parametrize(("titles", "new"), [("ABC", ""), ("A", "A")])
+def test_enough_titles_make_it_the_same_source_though_every_text_differs(read, titles, new):
+    def plan(text):
+        return read({"tasks": [{"id": t, "title": t, "description": text + t} for t in titles]})
+
+    assert new_titles(plan("Old"), plan("New")) == list(new)
 
 
 def test_a_promoted_draft_is_known_and_a_new_task_with_an_old_id_is_not(backlog):

@@ -122,6 +122,7 @@ class Batch:
         # By their numbers, the lines that may hold a secret.
         self.suspect_lines: dict[int, Line] = {}
         self.notes: list[str] = []
+        self.size = 0
         self._deleted_at: dict[str, str] = {}
 
     def add(self, task: Incoming) -> None:

@@ -5,9 +5,10 @@ task is stored with a mark, and two sources are the same if their tasks mostly a
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
+from unicodedata import normalize
 
 from decapod_git.commands.transfer.incoming import Batch, Incoming, key_of
 from decapod_git.commands.transfer.trackers import github, task_master
@@ -18,6 +19,8 @@ from decapod_git.text import some
 _DIGEST_LENGTH = 8
 _LIKE_ENOUGH = 0.75
 _MOST_COMPARED = 300
+# Two projects may well begin with the same one or two tasks.
+_FEWEST_TELLING_TITLES = 3
 
 
 class Mark(NamedTuple):
@@ -59,7 +62,7 @@ def _as_facts(mark: Mark) -> dict[str, str]:
 
 
 def _digest(text: str) -> str:
-    words = text.casefold().split()
+    words = normalize("NFKC", text).casefold().split()
     if not words:
         return ""
     return digest(words)[:_DIGEST_LENGTH]
@@ -146,29 +149,40 @@ def _agreement(one: str, other: str) -> int:
 
 def _is_same_source(coming: list[_Marked], stored: list[_Marked]) -> bool:
     new, old = coming[0].mark, stored[0].mark
-    names = _agreement(new.project, old.project)
+    names = _agreement(_digest(new.project), _digest(old.project))
     if new.tracker != old.tracker or names < 0:
         return False
     if new.tracker == github.NAME and names > 0:
         return True
-    titles = {one.mark.title for one in stored}
-    if not any(one.mark.title in titles for one in coming):
+    compared = list(_counterparts(coming, stored))
+    if not any(one.title == other.title for one, other in compared):
         return False
-    by_id = {one.mark.id: one.mark for one in stored}
-    by_id_and_title = {(one.mark.id, one.mark.title): one.mark for one in stored}
-    by_title = {one.mark.title: one.mark for one in stored}
     votes = 0
-    for one in coming:
-        mark = one.mark
-        other = by_id_and_title.get((mark.id, mark.title))
-        if other := other or by_title.get(mark.title) or by_id.get(mark.id):
-            votes += _agreement(mark.title, other.title) + _agreement(mark.summary, other.summary)
-            # Two projects can begin in the same minute, so only a difference counts.
-            votes += min(0, _agreement(mark.created, other.created))
+    same_titles = 0
+    for one, other in compared:
+        # Two projects can begin in the same minute, so only a difference counts.
+        times = min(0, _agreement(one.created, other.created))
+        votes += _agreement(one.title, other.title) + _agreement(one.summary, other.summary) + times
+        if one.title == other.title and times == 0:
+            same_titles += 1
+    # One command of Task Master's rewrites the text of every open task, and keeps its title.
+    if same_titles >= _FEWEST_TELLING_TITLES and same_titles > len(compared) / 2:
+        return True
     # A name settles a tie, but a tag is no name: every project has `master`.
     if names > 0 and new.tracker != task_master.NAME:
         votes += 1
     return votes > 0
+
+
+def _counterparts(coming: list[_Marked], stored: list[_Marked]) -> Iterator[tuple[Mark, Mark]]:
+    """Each coming task, with a stored one that has its title or its id."""
+    by_both = {(one.mark.id, one.mark.title): one.mark for one in stored}
+    by_title = {one.mark.title: one.mark for one in stored}
+    by_id = {one.mark.id: one.mark for one in stored}
+    for _, _, mark in coming:
+        other = by_both.get((mark.id, mark.title)) or by_title.get(mark.title) or by_id.get(mark.id)
+        if other:
+            yield mark, other
 
 
 def _is_reworded(new: _Marked, old: _Marked) -> bool:

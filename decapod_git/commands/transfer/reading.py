@@ -1,5 +1,6 @@
 """What the readers share: size limits, naming a broken record, and taking a sound one."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -69,7 +70,12 @@ def add(batch: Batch, task: Incoming) -> None:
     earlier = batch.tasks.get(task.id)
     if earlier and earlier.origin:
         raise ValueError(f"it has the same id as an earlier task ({earlier.origin.place})")
-    require_small_record(len(msgspec.json.encode(task)))
+    size = len(msgspec.json.encode(task))
+    require_small_record(size)
+    # This can be far more than the source, where many tasks repeat one text.
+    batch.size += size
+    if batch.size > _MOST_BYTES:
+        raise ValueError(f"the tasks up to here are over the limit of {_MOST_BYTES // _MIB} MiB")
     batch.tasks[task.id] = task
 
 
@@ -81,6 +87,11 @@ def time_by_position(position: int, start: str = "") -> str:
 def id_text(written: object) -> str:
     """The same for 7, 7.0 and "7"."""
     return str(written).strip().removesuffix(".0")
+
+
+def short_name(project: str) -> str:
+    """A project's name as one word that is easy to type, in any script."""
+    return "-".join(re.findall(r"[\w.]+", project.lower()))
 
 
 def priority_called(batch: Batch, name: str, default: Priority = "medium") -> Priority:

@@ -33,7 +33,8 @@ def read(path: Path) -> Batch:
 def _parse(content: bytes, name: str) -> Batch:
     """The content decides, so that a copy under any name, or a pipe, reads the same."""
     start = content.removeprefix(codecs.BOM_UTF8).lstrip()
-    if not start.startswith(b"{") and (spec_kit.has_a_task(start) or name.lower().endswith(".md")):
+    is_json = re.match(rb"\{|\[\s*[{\]]", start)
+    if not is_json and (spec_kit.has_a_task(start) or name.lower().endswith(".md")):
         return _parse_markdown(content, name)
     if not _is_a_document(start):
         return json_lines.parse(content, name)
@@ -68,10 +69,12 @@ def _is_a_document(start: bytes) -> bool:
     try:
         first = json.loads(first_line)
     except (ValueError, RecursionError):
-        return first_line.endswith((b"{", b"[")) or bool(re.search(rb'"tasks"\s*:', first_line))
+        # Either a document of many lines begins so, or the first of many records is broken.
+        return bool(re.search(rb'^\{\s*("[^"]*"\s*:\s*\{)?$|"tasks"\s*:', first_line))
     if github.wrote(first):
         return True
-    return task_master.wrote(first) and not _FIELDS_OF_A_LINE & first.keys()
+    is_alone = first_line == start.rstrip()
+    return is_alone and task_master.wrote(first) and not _FIELDS_OF_A_LINE & first.keys()
 
 
 def _json_values(text: str, name: str) -> list[object]:

@@ -20,7 +20,6 @@ from decapod_git.commands.transfer.incoming import (
 )
 from decapod_git.commands.transfer.trackers import front_matter
 from decapod_git.subsystems.todo.model import Comment
-from decapod_git.text import slug
 
 NAME = "Backlog.md"
 _ROOT_CONFIG = "backlog.config.yml"
@@ -96,7 +95,10 @@ def _setting(config: Path, key: str) -> str:
     found = re.search(rf"(?m)^{key}:(.*(?:\n[ -].*)*)", text)
     if found is None:
         return ""
-    return found[1].strip().strip("\"'")
+    value = found[1].strip()
+    if quoted := re.match(r"""(["'])(.*)\1""", value):
+        return quoted[2]
+    return re.sub(r"(?m)(^|\s)#.*", "", value).strip()
 
 
 def _with_settings(backlog: Backlog) -> Backlog:
@@ -187,7 +189,12 @@ def _take(
 
 
 def _aliases(backlog: Backlog, ref: str, old_id: str) -> list[str]:
-    names = [ref.lower(), ref.upper(), old_id, f"{slug(backlog.project) or 'backlog'}:{ref}"]
+    names = [
+        ref.lower(),
+        ref.upper(),
+        old_id,
+        f"{reading.short_name(backlog.project) or 'backlog'}:{ref}",
+    ]
     return [name for name in dict.fromkeys(names) if name != ref]
 
 

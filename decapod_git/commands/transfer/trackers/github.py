@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+import msgspec
 from msgspec import Struct
 
 from decapod_git.commands.transfer import reading
@@ -53,10 +54,10 @@ class _Named(Struct):
 
 
 class _Link(Struct):
-    number: int = 0
-    url: str = ""
-    title: str = ""
-    state: str = ""
+    number: int | str | None = None
+    url: str | None = None
+    title: str | None = None
+    state: str | None = None
 
 
 class _Links(Struct):
@@ -117,6 +118,7 @@ def parse(values: list[Any], file_name: str) -> Batch:
         with reading.naming(place):
             if "title" not in record:
                 raise ValueError("it has no title; name `title` among the fields after --json")
+            reading.require_small_record(len(msgspec.json.encode(record)))
             issue = shaped(record, _Issue)
             task = _task(batch, issue, place)
             if _replaces_any_earlier(batch, task):
@@ -247,12 +249,12 @@ def _listed(links: _Links | list[_Link]) -> list[_Link]:
 def _linked(batch: Batch, task: Incoming, link: _Link) -> str:
     """The key of a linked issue, which may be in another repository."""
     assert task.origin
-    url = re.fullmatch(ISSUE_URL, link.url)
+    url = re.fullmatch(ISSUE_URL, link.url or "")
     if url is None:
-        return key_of(task.origin.project, str(link.number))
+        return key_of(task.origin.project, reading.id_text(link.number))
     # A file without `url` does not say which repository it is of, so the title has to.
     unplaced = batch.tasks.get(key_of("", url[2]))
-    if unplaced and link.title.strip() in ("", unplaced.title):
+    if unplaced and (link.title or "").strip() in ("", unplaced.title):
         return unplaced.id
     return key_of(url[1].lower(), url[2])
 
@@ -264,7 +266,7 @@ def _link(batch: Batch, task: Incoming, issue: _Issue) -> None:
     for link in _listed(issue.blocked_by):
         key = _linked(batch, task, link)
         task.depends_on.append(key)
-        if key not in batch.tasks and link.state.upper() == "OPEN":
+        if key not in batch.tasks and str(link.state).upper() == "OPEN":
             outside.append(link.url or f"#{link.number}")
     if outside:
         task.facts["blocked_by"] = " ".join(outside)

@@ -17,31 +17,32 @@ from decapod_git.commands.transfer.trackers.spec_kit_outline import (
     outline_of,
 )
 from decapod_git.subsystems.todo.model import Priority
-from decapod_git.text import slug
 
 NAME = "spec-kit"
-# Every task of a step waits for every task of the one before, so edges grow with the square.
 _MOST_TASKS = 1000
+_MOST_LINES = 20_000
 _PRIORITIES: dict[str, Priority] = {"0": "critical", "1": "high", "2": "medium"}
 
 
 def has_a_task(content: bytes) -> bool:
     pattern = rf"(?im)(?:^|\r|\xef\xbb\xbf)[ \t]*{CHECKBOX}{BEFORE_ID}{TASK_ID}"
-    return bool(re.search(pattern.encode(), content))
+    return bool(re.search(pattern.encode(), content.replace(b"\xc2\xa0", b" ")))
 
 
 def take(batch: Batch, text: str, file_name: str) -> None:
     with reading.naming(file_name):
         reading.require_small_record(len(text))
-        outline = outline_of(text)
+        if text.count("\n") > _MOST_LINES:
+            raise ValueError(f"it is over the limit of {_MOST_LINES:,} lines")
+        outline = outline_of(text.replace("\N{NO-BREAK SPACE}", " "))
         if not outline.items:
             raise ValueError("it has no task in spec-kit's form, such as `- [ ] T001 Do this`")
         if len(outline.items) > _MOST_TASKS:
             raise ValueError(f"it is over the limit of {_MOST_TASKS:,} tasks")
+        needs = spec_kit_order.dependencies(outline)
     if outline.other_boxes:
         batch.skipped["a checkbox with no id such as T001"] += outline.other_boxes
     project = outline.folder or outline.title[: reading.MOST_ID]
-    needs = spec_kit_order.dependencies(outline)
     positions = count(1)
     for phase in outline.phases:
         for item in phase.items:
@@ -54,7 +55,7 @@ def take(batch: Batch, text: str, file_name: str) -> None:
 
 
 def _task(outline: Outline, phase: Phase, item: Item, origin: Origin) -> Incoming:
-    feature = slug(origin.project, reading.MOST_ID)
+    feature = reading.short_name(origin.project)
     task = Incoming(
         id=key_of(origin.project, item.id),
         origin=origin,

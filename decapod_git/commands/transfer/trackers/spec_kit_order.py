@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from decapod_git.commands.transfer.trackers.spec_kit_outline import (
     TASK_ID,
@@ -24,10 +24,12 @@ _LIST_OF_IDS = rf"(?i)(?:[\s:*`,&+/.\u2013\u2014-]{{0,4}}(?:and |to |through )?{
 _DOUBT = r"(?i)\b(?:no|not|never|without|may|might|optional\w*|independent\w*|parallel)\b|n't"
 _END_OF_A_CLAUSE = r";|\.\s|\s[-\u2013\u2014]\s(?![Tt]\d)"
 _MOST_STATEMENT = 2000
+# One short line, such as "T001-T500 before T501-T999", can state a great many.
+_MOST_EDGES = 100_000
 
 
 def dependencies(outline: Outline) -> dict[str, list[str]]:
-    """The ids that each task waits for. A stated one may not be in the file."""
+    """The ids that each task waits for. A stated one may not be in the file. Raises ValueError."""
     order = _Order(outline)
     for item in outline.items:
         order.read_task(item)
@@ -59,10 +61,21 @@ class _Order:
         self.needs: dict[str, dict[str, None]] = {name: {} for name in self._items}
         self._waiters: dict[str, set[str]] = defaultdict(set)
         self._story_needs: dict[str, list[str]] = defaultdict(list)
+        self._story_tasks: dict[str, list[str]] = defaultdict(list)
+        for phase in self._phases:
+            for story in phase.stories:
+                self._story_tasks[story] += [item.id for item in phase.items]
         # The tasks whose own text says what they wait for.
         self._spoken_for: set[str] = set()
+        self._edges = 0
 
-    def _add(self, waiters: Iterable[str], awaited: list[str]) -> None:
+    def _count(self, edges: int) -> None:
+        self._edges += edges
+        if self._edges > _MOST_EDGES:
+            raise ValueError(f"it is over the limit of {_MOST_EDGES:,} dependencies")
+
+    def _add(self, waiters: list[str], awaited: list[str]) -> None:
+        self._count(len(waiters) * len(awaited))
         for waiter in waiters:
             for name in awaited:
                 if waiter in self.needs and name != waiter:
@@ -76,7 +89,9 @@ class _Order:
             ends = [normal(name) for name in (first, last) if name]
             if last and all(name in self._positions for name in ends):
                 start, end = (self._positions[name] for name in ends)
-                ids += list(self._items)[start : end + 1]
+                in_range = list(self._items)[start : end + 1]
+                self._count(len(in_range))
+                ids += in_range
             else:
                 ids += ends
         return list(dict.fromkeys(ids))
@@ -97,7 +112,7 @@ class _Order:
     def read_statement(self, line: str) -> None:
         """Take "T008 blocks T009" or "**US3**: Depends on US1". What is less plain is left."""
         label, colon, rest = line.partition(":")
-        if not colon or (re.search(_VERB, label.rstrip("*")) and re.search(_RANGE, label)):
+        if not colon or (re.search(_VERB, label) and re.search(_RANGE, label)):
             label, rest = "", line
         for clause in re.split(_END_OF_A_CLAUSE, rest):
             parts = [clause]
@@ -120,11 +135,11 @@ class _Order:
             self._add(waiters, awaited_ids)
             return
         for story in stories_in(waiting):
+            self._count(len(awaited_ids))
             self._story_needs[story] += awaited_ids
 
     def _tasks_of(self, stories: list[str]) -> list[str]:
-        phases = [phase for phase in self._phases if set(phase.stories) & set(stories)]
-        return [item.id for phase in phases for item in phase.items]
+        return [name for story in dict.fromkeys(stories) for name in self._story_tasks[story]]
 
     def imply(self) -> None:
         """A story waits for the last phase that is no story. Any other waits for all before it."""

@@ -100,12 +100,13 @@ def _indent(line: str) -> int:
 def _item(found: re.Match[str], line: int, section: str) -> Item:
     box, task_id, rest = found.groups()
     item = Item(normal(task_id), line, box.strip(), "", section)
-    while marker := re.match(_MARKER, rest):
+    start = 0
+    while marker := re.compile(_MARKER).match(rest, start):
         if marker[1].upper() == "P":
             item.is_parallel = True
         item.stories += stories_in(marker[1])
-        rest = rest[marker.end() :]
-    item.title = rest.strip().removeprefix("- ")
+        start = marker.end()
+    item.title = re.sub(r"^[-\u2013\u2014] ", "", rest[start:].strip())
     return item
 
 
@@ -127,7 +128,8 @@ class _Reader:
         if level <= self._dependencies_level:
             self._dependencies_level = 0
         is_phase = bool(re.match(r"(?i)\W*phase \d", title))
-        if not is_phase and not self._dependencies_level and re.search(r"(?i)dependenc", title):
+        is_on_dependencies = level > 1 and not is_phase and "dependenc" in title.lower()
+        if is_on_dependencies and not self._dependencies_level:
             self._dependencies_level = level
         if level == 1 and not is_phase and not self.outline.title:
             self.outline.title = re.sub(r"(?i)^tasks\s*[:\u2013\u2014-]\s*|^tasks$", "", title)
