@@ -176,11 +176,15 @@ def test_a_wrong_rejection_is_refused_and_stores_nothing(local):
 
 
 def test_a_terminal_is_asked_what_was_turned_down(answered):
-    typed = ["", "", "", "", "1", "Clients are scripts", "gRPC: no proxy", "", "\x04"]
+    interface = ["1", "Clients are scripts", "gRPC: no proxy", ""]
+    deployment = ["3", "", ""]
+    four_left_open = [""] * 4
+    typed = [*four_left_open, *interface, *four_left_open, "", *deployment, "\x04"]
     answered.at_a_terminal("git-decapod", "interview", typed="\n".join(typed))
     adr = sections(answered, "over-http")
     assert "**gRPC.** Turned down: no proxy." in adr["Options"]
     assert "Clients are scripts" in adr["Decision"]
+    assert "Turned down" not in sections(answered, "kubernetes")["Options"]
 
 
 def test_adrs_that_the_release_wrote_lose_nothing(shared, released):
