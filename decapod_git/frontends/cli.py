@@ -70,7 +70,6 @@ def run(args: Sequence[str]) -> int:
     """Carry out one command line, and give its exit status."""
     if args[:1] == ["hook"]:
         return _hook(args[1:])
-    startup.import_msgspec()
     name, rest = route(args)
     if not catalog.named(name):
         from decapod_git.frontends.help import asked_for
@@ -78,6 +77,7 @@ def run(args: Sequence[str]) -> int:
         if listing := asked_for(name, rest):
             print(listing, flush=True)
             return 0
+    startup.import_msgspec()
     from decapod_git.frontends import quick, terminal
     from decapod_git.operations import dispatch, registry
 
