@@ -5,19 +5,18 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
-from decapod_git import __version__, files, globs
+from decapod_git import __version__, files
 from decapod_git.errors import Fault
-from decapod_git.git import history
 from decapod_git.git.repo import Repo
+from decapod_git.ledger import records
 from decapod_git.ledger.events import digest
-from decapod_git.ledger.state import DamagedStream, Write
+from decapod_git.ledger.state import DamagedStream, State
 from decapod_git.ledger.stream import Files, Indexer, Stream
 
-_RECORDS_AT_A_TIME = 5000
 _BUSY_SECONDS = 30
 # With the file as it is, then with a new one.
 _ATTEMPTS = 2
@@ -29,13 +28,6 @@ _CANNOT_WRITE = (
     "SQLITE_IOERR",
     "SQLITE_PERM",
 )
-
-T = TypeVar("T")
-
-
-def _batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
-    for start in range(0, len(items), _RECORDS_AT_A_TIME):
-        yield items[start : start + _RECORDS_AT_A_TIME]
 
 
 def _in_memory() -> sqlite3.Connection:
@@ -59,26 +51,19 @@ class Index:
         self._file_when_opened: tuple[int, ...] = ()
         # Stands in where the file cannot be written.
         self._spare: sqlite3.Connection | None = None
-        self._write: Write | None = None
         self.path: Path = repo.private_dir / "cache" / f"{indexer.name}.sqlite"
         self._seal = self.path.with_suffix(".seal")
 
-    def rows(
-        self, tip: str | None, sql: str, params: Sequence[object], write: Write | None = None
-    ) -> list[Any]:
-        """Answer from the state at `tip`, whatever condition the file is in.
-
-        An index that lacks only our own `write` takes it from there, without asking git.
-        """
-        self._write = write
-        if tip is None:
+    def rows(self, state: State, sql: str, params: Sequence[object]) -> list[Any]:
+        """Answer from that state as committed, whatever condition the file is in."""
+        if state.commit is None:
             with closing(_in_memory()) as empty:
-                return self._query(empty, tip, sql, params)
+                return self._query(empty, state, sql, params)
         if self._spare:
-            return self._query(self._spare, tip, sql, params)
+            return self._query(self._spare, state, sql, params)
         for _ in range(_ATTEMPTS):
             try:
-                return self._query_file(tip, sql, params)
+                return self._query_file(state, sql, params)
             except (sqlite3.Error, OSError, UnicodeError, Fault) as error:
                 self.close()
                 if isinstance(error, Fault) and error.code != "read_only":
@@ -87,9 +72,9 @@ class Index:
                     break
                 self.discard()
         self._spare = _in_memory()
-        return self._query(self._spare, tip, sql, params)
+        return self._query(self._spare, state, sql, params)
 
-    def _query_file(self, tip: str, sql: str, params: Sequence[object]) -> list[Any]:
+    def _query_file(self, state: State, sql: str, params: Sequence[object]) -> list[Any]:
         if self._db is None:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self._discard_if_tampered()
@@ -98,28 +83,28 @@ class Index:
             self._db = sqlite3.connect(
                 self.path, isolation_level=None, timeout=_BUSY_SECONDS, check_same_thread=False
             )
-        found = self._query_if_current(self._db, tip, sql, params)
+        found = self._query_if_current(self._db, state, sql, params)
         if found is not None:
             return found
         with self._sealing():
-            return self._query(self._db, tip, sql, params)
+            return self._query(self._db, state, sql, params)
 
     def _query_if_current(
-        self, db: sqlite3.Connection, tip: str, sql: str, params: Sequence[object]
+        self, db: sqlite3.Connection, state: State, sql: str, params: Sequence[object]
     ) -> list[Any] | None:
         # One transaction for the check and the query: another process may move the index on.
         with db:
             db.execute("BEGIN")
-            if not self._has_tables(db) or self._indexed_tip(db) != tip:
+            if not self._has_tables(db) or self._indexed_tip(db) != state.commit:
                 return None
             return db.execute(sql, params).fetchall()
 
     def _query(
-        self, db: sqlite3.Connection, tip: str | None, sql: str, params: Sequence[object]
+        self, db: sqlite3.Connection, state: State, sql: str, params: Sequence[object]
     ) -> list[Any]:
         with db:
             db.execute("BEGIN IMMEDIATE")
-            self._catch_up(db, tip)
+            self._catch_up(db, state)
             return db.execute(sql, params).fetchall()
 
     def _fingerprint(self) -> bytes:
@@ -157,15 +142,10 @@ class Index:
     def _has_tables(self, db: sqlite3.Connection) -> bool:
         return db.execute("SELECT 1 FROM sqlite_master LIMIT 1").fetchone() is not None
 
-    def _build(self, db: sqlite3.Connection, tip: str | None) -> None:
-        from decapod_git.git import folders
-
+    def _build(self, db: sqlite3.Connection, state: State) -> None:
         db.execute("CREATE TABLE reflects (release, tip)")
-        db.execute("INSERT INTO reflects VALUES (?, ?)", [self._release, tip])
-        if tip is None:
-            self._fill(db, [])
-            return
-        with closing(folders.files_under(self._repo, tip, self._indexer.folder)) as batches:
+        db.execute("INSERT INTO reflects VALUES (?, ?)", [self._release, state.commit])
+        with closing(records.every(self._repo, state, self._indexer.folder)) as batches:
             self._fill(db, batches)
 
     def _fill(self, db: sqlite3.Connection, batches: Iterable[Files]) -> None:
@@ -184,35 +164,20 @@ class Index:
         tip: str | None = row[0]
         return tip
 
-    def _catch_up(self, db: sqlite3.Connection, tip: str | None) -> None:
+    def _catch_up(self, db: sqlite3.Connection, state: State) -> None:
+        """A DatabaseError has the index built anew."""
+        tip = state.commit
         try:
             if not self._has_tables(db):
-                self._build(db, tip)
+                self._build(db, state)
             elif (old := self._indexed_tip(db)) != tip:
-                for batch in self._changed_records(old, tip):
+                for batch in records.changed(self._repo, state, self._indexer.folder, old):
                     self._indexer.update(db, batch)
                 db.execute("UPDATE reflects SET tip = ?", [tip])
+        except records.Gone:
+            raise sqlite3.DatabaseError("the index reflects a commit that is gone") from None
         except msgspec.DecodeError as error:
             raise DamagedStream(self._name, tip, f"a record is unreadable ({error})") from None
-
-    def _changed_records(self, old: str | None, tip: str | None) -> Iterator[Files]:
-        write = self._write
-        if write and (write.parent, write.commit) == (old, tip):
-            paths = sorted(globs.select([self._indexer.folder], write.files))
-            for batch in _batches(paths):
-                yield {path: write.files[path] for path in batch}
-            return
-        for changes in _batches(self._changes(old, tip)):
-            yield history.new_contents(self._repo, changes)
-
-    def _changes(self, old: str | None, tip: str | None) -> list[history.FileChange]:
-        """The records that differ. A DatabaseError has the index built anew."""
-        if not old or not str(old).isalnum() or not self._repo.objects.has_commit(old):
-            raise sqlite3.DatabaseError("the index reflects a commit that is gone")
-        try:
-            return history.changes(self._repo, old, tip, [self._indexer.folder])
-        except Fault:
-            raise sqlite3.DatabaseError("the indexed commit's files are gone") from None
 
     def _file_now(self) -> tuple[int, ...]:
         try:

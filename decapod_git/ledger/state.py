@@ -23,10 +23,9 @@ class DamagedStream(Fault):
 
 
 class Write(NamedTuple):
-    """A commit of ours, and the files of the state in which it differs from its parent."""
+    """The parent of a commit of ours, and the files of the state in which the two differ."""
 
     parent: str | None
-    commit: str
     files: Mapping[str, bytes | None]
 
 
@@ -39,6 +38,8 @@ class State:
         self.commit = commit
         # Set where this process has just made the commit.
         self.write: Write | None = None
+        # The folders that were read whole for an index, in batches.
+        self.whole_folders: dict[str, list[Mapping[str, bytes | None]]] = {}
         # The files as last committed, the records in them, and which ones `stored` has given out.
         self._stored: dict[str, bytes | None] = {}
         self._decoded: dict[str, Any] = {}
@@ -59,7 +60,7 @@ class State:
     def after(self, commit: str) -> "State":
         """The state at the commit that was made of `take_files`, which it need not read back."""
         later = State(self._objects, self.stream, commit)
-        later.write = Write(self.commit, commit, self._rendered)
+        later.write = Write(self.commit, self._rendered)
         later._stored = dict(self._rendered)
         later._decoded = {path: self._records[path] for path in self._rendered}
         return later

@@ -140,8 +140,7 @@ class Ledger:
     def rows(
         self, stream: Stream, indexer: Indexer, sql: str, params: Sequence[object] = ()
     ) -> list[Any]:
-        write = self.state(stream).write
-        return self.index(stream, indexer).rows(self.tip(stream), sql, params, write)
+        return self.index(stream, indexer).rows(self.state(stream), sql, params)
 
     def log(self, stream: Stream, mentioning: str | None = None) -> Iterator[Entry]:
         from decapod_git.ledger import log

@@ -8,7 +8,7 @@ from decapod_git import globs
 from decapod_git.git import folders
 from decapod_git.git.reader import ObjectReader
 from decapod_git.git.repo import Repo
-from decapod_git.ledger import screening
+from decapod_git.ledger import records, screening
 from decapod_git.ledger.store import Ledger
 from decapod_git.operations import dispatch
 from decapod_git.subsystems.federation import events as node_events
@@ -70,10 +70,10 @@ def test_a_write_reads_and_decodes_a_long_task_once(local, monkeypatch):
 
 def test_stored_records_are_searched_only_once_a_secret_is_found():
     marked = {"text": "AKIA" + "QWERTYUIOPASDFGH " + screening.MARKER}
-    records = iter([b"{}"])
+    stored = iter([b"{}"])
     assert screening.secret_formats.possible_kinds(repr(marked))
-    assert screening.secrets_in(marked, records) == []
-    assert list(records) == [b"{}"]
+    assert screening.secrets_in(marked, stored) == []
+    assert list(stored) == [b"{}"]
 
 
 def test_a_first_search_reads_in_small_batches_and_finds_only_whole_words(any_kind, monkeypatch):
@@ -82,9 +82,17 @@ def test_a_first_search_reads_in_small_batches_and_finds_only_whole_words(any_ki
     batches = spy(monkeypatch, folders, "_read")
     assert [task.title for task in call(any_kind, "todo.search", text="abcd").tasks] == titles[-1:]
     assert max(len(files) for _, files in batches) < 100
-    assert sum(len(files) for _, files in batches) == 2 * len(titles)  # for two indexes
+    assert sum(len(files) for _, files in batches) == len(titles)  # though it builds two indexes
     assert call(any_kind, "todo.search", text="bcd k").total == 120
     assert call(any_kind, "todo.ready").total == 121
+
+
+def test_a_folder_past_the_limit_is_not_held_in_memory(local, monkeypatch):
+    write_all(local, TODO, [events.Added("A task")] * 120)
+    monkeypatch.setattr(records, "_MOST_KEPT_BYTES", 100_000)
+    batches = spy(monkeypatch, folders, "_read")
+    assert call(local, "todo.search", text="task").total == 120
+    assert sum(len(files) for _, files in batches) == 240
 
 
 def test_a_first_query_names_a_record_that_git_cannot_read(local):
