@@ -18,6 +18,7 @@ TREE_MODE = 0o40000
 FILE_MODE = 0o100644
 # So few requests at a time fit any pipe, so writing them never waits on reading the replies.
 _BATCH = 64
+_WORTH_A_LISTING = 10
 _SHA1_DIGITS = 40
 _NO_OBJECT = (b" missing\n", b" ambiguous\n", b" submodule\n")
 
@@ -110,6 +111,25 @@ class ObjectReader:
     def read_many(self, names: Sequence[str]) -> Iterator[bytes | None]:
         for answer in self._ask_in_batches("contents", names):
             yield answer.content if answer else None
+
+    def read_paths(self, commit: str, paths: Sequence[str]) -> Iterator[bytes | None]:
+        """Files of one commit."""
+        if len(paths) < _WORTH_A_LISTING:
+            return self.read_many([f"{commit}:{path}" for path in paths])
+        # Git would inflate the commit, and every folder on the way, again for each file.
+        listings: dict[str, dict[str, tuple[int, str]]] = {}
+        names = []
+        for path in paths:
+            folder, _, file_name = path.rpartition("/")
+            above, _, folder_name = folder.rpartition("/")
+            if above not in listings:
+                listings[above] = self.tree(f"{commit}:{above}")
+            mode, oid = listings[above].get(folder_name, (0, ""))
+            if mode == TREE_MODE:
+                names.append(f"{oid}:{file_name}")
+            else:
+                names.append(f"{commit}:{path}")
+        return self.read_many(names)
 
     def corrupt(self, oids: Sequence[str]) -> Iterator[str]:
         """Those whose content does not have that hash. Git does not check this when it reads."""

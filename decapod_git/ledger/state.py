@@ -83,7 +83,7 @@ class State:
         if not self.commit:
             return
         wanted = [path for path in paths if path not in self._stored]
-        contents = self._objects.read_many([f"{self.commit}:{path}" for path in wanted])
+        contents = self._objects.read_paths(self.commit, wanted)
         self._stored.update(zip(wanted, contents, strict=True))
 
     def get(self, path: str, kind: type[Record]) -> Record | None:

@@ -160,9 +160,10 @@ class Policy(Struct, frozen=True):
     def __post_init__(self) -> None:
         clock.seconds(self.lease)
         _check_paths("guarded", self.guarded)
-        for name, times in Counter(gate.name for gate in self.gate).most_common(1):
-            if times > 1:
-                raise ValueError(f"two gates are named {name!r}")
+        names = Counter(gate.name for gate in self.gate)
+        if len(names) < len(self.gate):
+            ((name, _),) = names.most_common(1)
+            raise ValueError(f"two gates are named {name!r}")
 
     @property
     def required_gates(self) -> list[Gate]:
