@@ -5,7 +5,7 @@ It has an index of its own, so that only a search pays for building it.
 
 import re
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -32,7 +32,7 @@ _MOST_TRIGRAMS = 64
 _NO_LIMIT = -1
 
 
-class Document(NamedTuple):
+class Document(msgspec.Struct, frozen=True):
     """Matches are ordered by `finished`, `rank` and `created_at`."""
 
     id: str

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -22,7 +22,7 @@ class DamagedStream(Fault):
         self.commit = commit
 
 
-class Write(NamedTuple):
+class Write(msgspec.Struct, frozen=True):
     """The parent of a commit of ours, and the files of the state in which the two differ."""
 
     parent: str | None

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -36,7 +36,7 @@ class UnknownEvent(msgspec.ValidationError):
     """The event has a type that this release does not know."""
 
 
-class Indexer(NamedTuple):
+class Indexer(msgspec.Struct, frozen=True):
     """How to index a folder. `update` is given path -> content, or None for a removed file.
 
     `build` is for an index that has a quicker way to begin than `schema`, then `update` for each
@@ -50,7 +50,7 @@ class Indexer(NamedTuple):
     build: Callable[["Connection", Iterable[Files]], None] | None = None
 
 
-class Grammar(NamedTuple):
+class Grammar(msgspec.Struct, frozen=True):
     """A stream's events, and the pure function that applies one.
 
     `apply` raises Rejected before changing anything, or returns the values it wrote over unseen.
@@ -62,7 +62,7 @@ class Grammar(NamedTuple):
     newer_fields: Sequence[str] = ()
 
 
-class Stream(NamedTuple):
+class Stream(msgspec.Struct, frozen=True):
     """One subject's log. `grammar` is a function, so that a read need not import the events."""
 
     name: str

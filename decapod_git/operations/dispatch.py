@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from blake3 import blake3
+from msgspec import Struct
 
 from decapod_git import clock
 from decapod_git.commands import by_pull_request
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 Outcome = Reply[Any] | DecapodError
 
 
-class Answer(NamedTuple):
+class Answer(Struct, frozen=True):
     """`text` is the result for people; empty after most failures."""
 
     envelope: Envelope

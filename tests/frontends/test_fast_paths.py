@@ -2,10 +2,13 @@
 
 import re
 import time
+from contextlib import closing
 from hashlib import sha1
 from pathlib import Path
 
 import pytest
+
+from decapod_git.git.repo import Repo
 
 from support.place import POLICY
 
@@ -130,6 +133,15 @@ def test_a_tasks_log_is_found_past_the_end_of_an_abridged_commit_message(local, 
     local.ok("import", tmp_path / "issues.jsonl")
     assert local.task("b-59")["id"] not in local.git("log", "refs/decapod/todo")
     assert [event["title"] for event in local.ok("todo", "log", "b-59")["events"]] == ["T59"]
+
+
+def test_many_files_read_through_their_folders_are_those_that_git_finds_one_by_one(plain):
+    files = {f"a/{n % 3}/{n}": str(n) for n in range(12)} | {"top": "t", "a/file": "f", "b/x": "x"}
+    plain.commit(files)
+    paths = [*files, "a/0/none", "a/none/0", "a/file/0", "none/0/0", "none"]
+    with closing(Repo(plain.path)) as repo:
+        found = list(repo.objects.read_paths(plain.rev(), paths))
+    assert found == [files[path].encode() if path in files else None for path in paths]
 
 
 def test_loose_objects_are_packed_as_writes_go_on(local):

@@ -138,13 +138,14 @@ def test_the_architecture_page_has_a_line_for_every_folder():
     assert [folder for folder in folders if f"{folder}/`" not in page] == []
 
 
+_READ_THE_POLICY = ("status", "agent init", "context", "pre-commit", "in scope", "pre-push")
 # Each library that is slow to import, with the only commands here that may.
 NEEDED_BY = {
     **dict.fromkeys(["click", "cronsim", "dulwich", "jinja2", "lxml", "mcp", "tomlkit", "xml"], ()),
     "inspect": (),  # see frontends/startup.py
     "re2": ("in scope",),
     **dict.fromkeys(["tree_sitter", "tempfile"], ("agent's shell",)),
-    "tomllib": ("status", "agent init", "context", "pre-commit", "in scope", "pre-push"),
+    "tomllib": _READ_THE_POLICY,
     "sqlite3": (
         "todo",
         "status",
@@ -164,6 +165,7 @@ NEEDED_BY |= {
         "git.only_copies": ("pre-push",),
         "commands.proving.unproven": ("status", "agent init"),
         "operations.envelope": ("todo", "status", "agent init", "context", "federation"),
+        "subsystems.policy.model": _READ_THE_POLICY,
         "subsystems.todo.events": (),
         "subsystems.workspace.roots": (),
     }.items()
@@ -184,6 +186,7 @@ def test_reads_and_hooks_import_no_library_that_they_do_not_need(project):
         '"tool_input": {"command": "git status"}}'
     )
     project.ok("land", proven.id)
+    project.verified({"b": "b"})  # every read looks for its landing
     calls = [
         *(
             ("todo", busy, ["decapod_git", "todo", *args], "")

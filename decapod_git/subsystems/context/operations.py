@@ -12,7 +12,6 @@ from decapod_git.subsystems.context import capsule
 from decapod_git.subsystems.declare import Reply, TaskId, about
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.todo import lookup
-from decapod_git.subsystems.workspace import worktrees
 from decapod_git.text import count, some
 
 
@@ -55,6 +54,8 @@ def resolve(
     if task:
         subject = lookup.find(session.ledger, task)
     elif not (names or query or op):
+        from decapod_git.subsystems.workspace import worktrees
+
         subject = worktrees.task_here(session.caller)
         op = "agent.init"
     filled = capsule.fill(session, query=query, paths=names, op=op, task=subject, budget=budget)

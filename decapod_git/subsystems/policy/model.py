@@ -10,9 +10,9 @@ from msgspec import Meta, Struct
 from decapod_git import __version__, clock
 from decapod_git.errors import BadInput
 from decapod_git.subsystems.policy import limits
+from decapod_git.subsystems.policy.place import POLICY_FILE as POLICY_FILE
 from decapod_git.text import one_line, suggestion
 
-POLICY_FILE = ".decapod/config.toml"
 # As `junit`: read the tests' results from what the gate prints.
 OWN_OUTPUT = "-"
 # Before a glob in `inputs`.

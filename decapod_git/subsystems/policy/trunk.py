@@ -4,13 +4,17 @@ Neither is ever taken from the branch under judgement.
 """
 
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from decapod_git.errors import BadInput, Step
 from decapod_git.git import branches, history, primary_checkout
 from decapod_git.git.repo import Repo
-from decapod_git.subsystems.policy.model import MOST_POLICY_BYTES, POLICY_FILE, Policy, parse
+from decapod_git.subsystems.policy.place import POLICY_FILE
+
+if TYPE_CHECKING:
+    from decapod_git.subsystems.policy.model import Policy
 
 _REPAIR = (
     " To repair it, commit a correct file on a branch, have a person `git decapod approve` it,"
@@ -28,7 +32,7 @@ class Rules(Struct, frozen=True):
     If the file is unreadable, `policy` is the last one that was not.
     """
 
-    policy: Policy
+    policy: "Policy"
     commit: str | None = None
     exists: bool = False
     problem: BadInput | None = None
@@ -39,7 +43,7 @@ class Rules(Struct, frozen=True):
             return f"{POLICY_FILE}@{self.commit}"
         return POLICY_FILE
 
-    def readable(self) -> Policy:
+    def readable(self) -> "Policy":
         if self.problem:
             raise self.problem
         return self.policy
@@ -55,7 +59,9 @@ def has_policy(repo: Repo, commit: str | None) -> bool:
     return commit is not None and repo.objects.info(f"{commit}:{POLICY_FILE}") is not None
 
 
-def policy_at(repo: Repo, commit: str, where: str) -> Policy | None:
+def policy_at(repo: Repo, commit: str, where: str) -> "Policy | None":
+    from decapod_git.subsystems.policy.model import MOST_POLICY_BYTES, parse
+
     info = repo.objects.info(f"{commit}:{POLICY_FILE}")
     if info is None:
         return None
@@ -79,7 +85,9 @@ def rules_at(repo: Repo, commit: str | None, branch: str) -> Rules | None:
     return Rules(policy, commit, exists=True)
 
 
-def _last_readable(repo: Repo, commit: str) -> Policy:
+def _last_readable(repo: Repo, commit: str) -> "Policy":
+    from decapod_git.subsystems.policy.model import Policy
+
     for earlier in history.commits(repo, commit, first_parent=True, paths=[POLICY_FILE]):
         try:
             return policy_at(repo, earlier, "") or Policy()
@@ -154,6 +162,8 @@ class Trunk:
         return None
 
     def _uncommitted_rules(self) -> Rules:
+        from decapod_git.subsystems.policy.model import MOST_POLICY_BYTES, Policy, parse
+
         primary = self._repo.primary
         if primary is None or not (primary / POLICY_FILE).is_file():
             return Rules(Policy())
@@ -208,7 +218,7 @@ class Trunk:
         return None
 
     @property
-    def policy(self) -> Policy:
+    def policy(self) -> "Policy":
         """Raises BadInput if the trunk's file is unreadable."""
         return self.rules.readable()
 

@@ -7,7 +7,7 @@ The ledger accepts such edges, as release 0.1 does, so they are found here and m
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -54,7 +54,7 @@ _HOLDS_BACK = """
 """
 
 
-class Links(NamedTuple):
+class Links(msgspec.Struct, frozen=True):
     """All of a task that bears on loops. `needs` has ids with spaces between."""
 
     parent: str | None
@@ -63,7 +63,7 @@ class Links(NamedTuple):
     needs: str | None
 
 
-class _Moment(NamedTuple):
+class _Moment(msgspec.Struct, frozen=True):
     """A task's start, which its descendants wait for too, or its end."""
 
     task: str
