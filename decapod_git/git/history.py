@@ -96,11 +96,12 @@ def _parse_changes(fields: Sequence[str]) -> list[FileChange]:
     return list(map(_change, fields[::2], fields[1::2]))
 
 
+def listing_staged(base: str) -> tuple[str, ...]:
+    return ("diff-index", "--cached", "-z", "--no-renames", base, "--")
+
+
 def staged(repo: Repo, head: str | None) -> list[FileChange]:
-    base = head or repo.empty_tree
-    return _parse_changes(
-        repo.git_fields("diff-index", "--cached", "-z", "--no-renames", base, "--")
-    )
+    return _parse_changes(repo.git_fields(*listing_staged(head or repo.empty_tree)))
 
 
 def new_contents(repo: Repo, files: Sequence[FileChange]) -> dict[str, bytes | None]:
@@ -272,6 +273,15 @@ def name_status(repo: Repo, old: str | None, new: str, paths: Sequence[str]) -> 
     return repo.git_fields("diff-tree", *options, old or repo.empty_tree, new, "--", *pathspecs)
 
 
+def _patches_matching(pattern: str) -> tuple[str, ...]:
+    layout = ("-p", "-U0", "--no-color", "--no-prefix", "--no-relative")
+    return (*layout, *_PLAIN_TEXT, f"-G{pattern}")
+
+
+def searching_staged(base: str, pattern: str) -> tuple[str, ...]:
+    return (*_UNQUOTED_PATHS, "diff-index", "--cached", *_patches_matching(pattern), base, "--")
+
+
 def added_lines(
     repo: Repo, old: str | None, new: str | None, pattern: str
 ) -> Iterator[tuple[str, int, str]]:
@@ -280,17 +290,15 @@ def added_lines(
     That is a POSIX extended regex. Every commit on the way counts, since a line that a later one
     removes is still in the history. With no `new`, the change is what is staged.
     """
-    layout = ("-p", "-U0", "--no-color", "--no-prefix", "--no-relative")
-    options = (*layout, *_PLAIN_TEXT, f"-G{pattern}")
     base = old or repo.empty_tree
-    commands: list[tuple[str, ...]]
     if new is None:
-        commands = [("diff-index", "--cached", *options, base)]
-    else:
-        commands = [
-            ("diff-tree", *options, base, new),
-            ("log", "--format=", "--no-show-signature", *options, *_revisions(new, old)),
-        ]
+        yield from _added_in(repo.git(*searching_staged(base, pattern)))
+        return
+    options = _patches_matching(pattern)
+    commands = [
+        ("diff-tree", *options, base, new),
+        ("log", "--format=", "--no-show-signature", *options, *_revisions(new, old)),
+    ]
     for command in commands:
         yield from _added_in(repo.git(*_UNQUOTED_PATHS, *command, "--"))
 

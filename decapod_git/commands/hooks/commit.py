@@ -1,7 +1,8 @@
 """pre-commit and pre-merge-commit: where a commit may be made, and what it may not contain."""
 
+from decapod_git import secret_formats
 from decapod_git.errors import Step
-from decapod_git.git import workfiles
+from decapod_git.git import history, workfiles
 from decapod_git.judge import uncommitted
 from decapod_git.reports import Notes
 from decapod_git.subsystems.caller.identity import Caller
@@ -41,11 +42,20 @@ def _require_a_workspace(caller: Caller, *, merging: bool) -> None:
     raise refusal
 
 
+def _ask_ahead(clone: Clone, head: str) -> None:
+    """Git looks through what is staged while Python reads the policy."""
+    clone.repo.ask_ahead(history.searching_staged(head, secret_formats.ANY))
+    if clone.ledger.has("federation"):
+        clone.repo.ask_ahead(history.listing_staged(head))
+
+
 def check(caller: Caller, notes: Notes, *, merging: bool) -> None:
     repo = caller.clone.repo
     if (repo.git_dir / "MERGE_HEAD").exists():
         merging = True
-    if repo.objects.info("HEAD"):
+    if head := repo.objects.info("HEAD"):
+        if not merging:
+            _ask_ahead(caller.clone, head.oid)
         _require_a_workspace(caller, merging=merging)
     if merging:
         return  # what it brings in was added by other commits, and is judged when those are pushed
