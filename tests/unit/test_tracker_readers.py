@@ -263,6 +263,7 @@ def test_no_break_spaces_are_spaces_and_a_name_may_be_in_any_script(read):
     pasted = read(text.replace(" ", "\N{NO-BREAK SPACE}"))
     assert pasted.tasks == read(text).tasks
     assert "种子-交换:T001" in read("# Tasks: 种子 交换\n- [ ] T001 a")["T001"].aliases
+    assert "caf\xe9:T001" in read("# Tasks: Cafe\u0301\n- [ ] T001 a")["T001"].aliases
 
 
 def test_a_project_gives_all_its_features_but_not_two_trackers(tmp_path):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from unicodedata import normalize
 
 import msgspec
 
@@ -91,7 +92,7 @@ def id_text(written: object) -> str:
 
 def short_name(project: str) -> str:
     """A project's name as one word that is easy to type, in any script."""
-    return "-".join(re.findall(r"[\w.]+", project.lower()))
+    return "-".join(re.findall(r"[\w.]+", normalize("NFC", project).lower()))
 
 
 def priority_called(batch: Batch, name: str, default: Priority = "medium") -> Priority:
