@@ -24,7 +24,8 @@ def run(given: Mapping[str, Any]) -> int:
     except ImportError as error:
         message = (
             f"This needs the MCP SDK ({error}). "
-            "Install git-decapod with its extra: `pipx install '.[mcp]'`."
+            "Install git-decapod with its extra `mcp`, or add the SDK beside it: "
+            "`pipx inject git-decapod 'mcp>=2.4,<3'`."
         )
         return terminal.show(dispatch.reject("mcp", Fault("mcp_missing", message)))
     # The hook that keeps an agent from removing the gates sees only its shell commands.

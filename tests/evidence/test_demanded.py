@@ -58,6 +58,8 @@ def test_it_is_refused_until_it_is_demonstrated(project, kind):
     workspace = project.work(UNTESTED, "--kind", kind)
     refused = workspace.refused("evidence_required", "done")
     assert "Write a test" in refused.envelope["blocked_by"][0]["resolve_hint"]
+    graded, called = project.git("log", "-2", "--format=%s", "refs/decapod/todo").splitlines()
+    assert called.startswith("Call ") and graded.endswith(": not_demonstrated")
     workspace.refused("evidence_required", "validate")
     assert_kept_off_main(project, workspace)
     workspace.commit(TEST)

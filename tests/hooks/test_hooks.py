@@ -290,10 +290,9 @@ def test_doctor_fails_where_it_cannot_make_the_gates_live(plain, git_version):
         "GIT_CONFIG_VALUE_0": "/dev/null",
     }
     off |= {"GIT_CONFIG_KEY_1": "hook.decapod-pre-commit.enabled", "GIT_CONFIG_VALUE_1": "false"}
-    assert (
-        "not live here: pre-commit"
-        in plain.refused("verification_required", "doctor", **off).message
-    )
+    message = plain.refused("verification_required", "doctor", **off).message
+    assert message.startswith("Something is wrong with: hooks.\n")
+    assert "not live here: pre-commit" in message
     assert empty_commit(Place(plain.path, **off)).status == 0
 
 

@@ -228,11 +228,12 @@ def doctor(session: Session) -> Reply[Diagnosis]:
         session.notes.extend(upgrading.advice(session.repo, rules))
     gates_live = findings["policy"].ok and findings["hooks"].ok
     result = Diagnosis(gates_live, list(findings.values()))
-    if all(finding.ok for finding in result.checks):
+    failed = [finding.name for finding in result.checks if not finding.ok]
+    if not failed:
         return Reply(result, _text(result), [Step("status", "See where things stand.")])
     raise Refusal(
         "verification_required",
-        _text(result),
+        f"Something is wrong with: {', '.join(failed)}.\n{_text(result)}",
         "Put right what failed.",
         [_step_after_failure(session.clone)],
         kind="validation_failed",

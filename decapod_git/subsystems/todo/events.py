@@ -245,6 +245,8 @@ class Done(HolderEvent, tag="done", frozen=True):
     def sentence(self, event_id: str) -> str:
         if self.withdrawn:
             return f"Count {self.task} as unfinished at {self.work.commit[:12]}"
+        if isinstance(self.evidence, Evidence):
+            return f"Grade {self.task} at {self.work.commit[:12]}: {self.evidence.grade}"
         return f"Call {self.task} done at {self.work.commit[:12]}"
 
 
