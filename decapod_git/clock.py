@@ -6,6 +6,8 @@ from datetime import UTC, datetime, timedelta
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _MOST_DIGITS = 4
 _SHOWN_CHARACTERS = 40
+# The time of an imported record whose source gives none.
+UNKNOWN = "1970-01-01T00:00:00.000000Z"
 
 
 def stamp(moment: datetime) -> str:
@@ -26,6 +28,10 @@ def later(timestamp: str, seconds: float) -> str:
 
 def brief(timestamp: str) -> str:
     return timestamp[:19] + "Z"
+
+
+def is_known(timestamp: str) -> bool:
+    return brief(timestamp) != brief(UNKNOWN)
 
 
 def ago(timestamp: str) -> str:

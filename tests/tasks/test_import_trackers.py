@@ -145,3 +145,10 @@ def test_the_released_formats_give_the_ids_that_the_release_gives(local, release
     assert [local.task(ref)["id"] for ref in ("b-1", "c")] == [
         old.task(ref)["id"] for ref in ("b-1", "c")
     ]
+
+
+def test_a_time_or_an_author_that_the_source_lacks_is_not_shown(local):
+    local.write({"../issues.json": '[{"number": 1, "title": "A", "comments": [{"body": "Hi"}]}]'})
+    local.ok("import", "../issues.json")
+    shown = local.text("todo", "show", "1").stdout
+    assert "\n  comment\n" in shown and "1970-" not in shown and "created" not in shown

@@ -19,8 +19,6 @@ _MIB = 1 << 20
 _MOST_BYTES = 100 * _MIB
 _MOST_RECORD_BYTES = 2 * _MIB
 MOST_ID = 200
-# Not the time of the import, which would give the task another id in each clone.
-_NO_TIME = clock.of(0)
 
 
 def content_of(path: Path) -> bytes:
@@ -82,7 +80,8 @@ def add(batch: Batch, task: Incoming) -> None:
 
 def time_by_position(position: int, start: str = "") -> str:
     """For a task with no time of its own. Tasks are listed by age, so this keeps their order."""
-    return (start or _NO_TIME)[:19] + f".{min(position, 999_999):06}Z"
+    # Not the time of the import, which would give the task another id in each clone.
+    return (start or clock.UNKNOWN)[:19] + f".{min(position, 999_999):06}Z"
 
 
 def id_text(written: object) -> str:

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from decapod_git import clock
 from decapod_git.subsystems.todo import feedback
-from decapod_git.subsystems.todo.model import Evidence, Task
+from decapod_git.subsystems.todo.model import Comment, Evidence, Task
 from decapod_git.text import count, indented, listing, one_line
 
 _HOLDER_WIDTH = 40
@@ -81,9 +81,18 @@ def detail(task: Task, not_ready: Sequence[str] | None) -> str:
     if task.description:
         lines += ["", indented(task.description)]
     for comment in task.comments:
-        heading = f"  {comment.kind} by {one_line(comment.author)}, {clock.brief(comment.at)}"
-        lines += ["", heading, indented(comment.text)]
+        lines += ["", f"  {_heading(comment)}", indented(comment.text)]
     return "\n".join(lines)
+
+
+def _heading(comment: Comment) -> str:
+    """An imported comment may have no author, and no time."""
+    heading: str = comment.kind
+    if comment.author:
+        heading += f" by {one_line(comment.author)}"
+    if clock.is_known(comment.at):
+        heading += f", {clock.brief(comment.at)}"
+    return heading
 
 
 def _facts(task: Task, not_ready: Sequence[str] | None) -> dict[str, str | None]:
@@ -92,9 +101,11 @@ def _facts(task: Task, not_ready: Sequence[str] | None) -> dict[str, str | None]
         state = f"{task.state}, landed in {task.landed_commit[:12]}"
     if task.reverted and task.is_reverted:
         state += f", reverted in {task.reverted.commit[:12]} by {task.reverted.by}"
-    created = clock.brief(task.created_at)
+    created = []
+    if clock.is_known(task.created_at):
+        created.append(clock.brief(task.created_at))
     if task.created_by:
-        created += f" by {task.created_by}"
+        created.append(f"by {task.created_by}")
     return {
         "state": state,
         "kind": task.kind,
@@ -115,7 +126,7 @@ def _facts(task: Task, not_ready: Sequence[str] | None) -> dict[str, str | None]
         "closed": task.close_reason,
         "proven by": ", ".join(proof.gate for proof in task.proofs),
         "untested": task.untested,
-        "created": created,
+        "created": " ".join(created),
     }
 
 
