@@ -60,7 +60,7 @@ def test_a_full_check_for_what_is_staged_keeps_the_ticket_unless_a_decision_is_n
     issued = ticket.stat().st_ino
     assert commit(workspace, {"a": "evaluate"}) == "python"
     assert ticket.stat().st_ino == issued
-    assert len(git_commands()) <= 14
+    assert git_commands().count("for-each-ref") == 2  # our refs and the branches, once each
     local.decide("--forbid", r"\bexec\(")
     assert commit(workspace, {"a": "evaluated"}) == "python"
     assert commit(workspace, {"b": "b"}) == "shell"
