@@ -14,7 +14,7 @@ PLACES = {"The first": 1, "The 500th": 500, "The 1,000th": 1000}
 # A single write is too noisy to stand for its place.
 NEIGHBOURS = 21
 WORDS_IN_A_COMMENT = 20
-FLOOR_EVERY = 50
+MOST_ON_A_SHORT_TASK = 25
 
 
 def _texts():
@@ -33,34 +33,42 @@ def _comment(task, text):
     return {"op": "todo.comment", "params": {"id": task, "text": text}}
 
 
-def _timed(path, long_task):
-    """The times of each comment, of one on a new task beside some of them, and of the floor."""
+def _project(path):
+    stores.project(path)
+    run(path, "git", "config", "gc.autoDetach", "false")
+    call(path, "init", "--gate", "tests=true", "--commit")
+    return path
+
+
+def _add(path):
+    return call(path, "todo", "add", "A discussion")["task"]["id"]
+
+
+def _timed(path, other_path):
+    """The times of the comments, those of the same on short tasks elsewhere, and the floor."""
     times, beside, floors = [], [], []
+    long_task = _add(path)
     server = Server(path, "git-decapod", "rpc", "--stdin")
-    server.milliseconds({"op": "todo.add", "params": {"title": "To warm up"}})
-    with server.process:
+    other = Server(other_path, "git-decapod", "rpc", "--stdin")
+    with server.process, other.process:
         for number, text in enumerate(_texts()):
-            if number % FLOOR_EVERY == 0:
+            if number % MOST_ON_A_SHORT_TASK == 0:
                 floors.append(milliseconds(path, "python", "-c", cases.READ_FLOOR))
-                short_task = call(path, "todo", "add", "A short task")["task"]["id"]
+                short_task = _add(other_path)
             times.append(server.milliseconds(_comment(long_task, text)))
-            beside.append(server.milliseconds(_comment(short_task, text)))
+            beside.append(other.milliseconds(_comment(short_task, text)))
+    assert len(call(path, "todo", "show", long_task)["task"]["comments"]) == COMMENTS
     return times, beside, statistics.median(floors)
 
 
 def report():
     """Measure the `git-decapod` and `python` that are first on the PATH, and print a table.
 
-    Each comment is followed by one on a task that has few, which shows the growth whatever the
-    machine's speed is just then.
+    Each comment is followed by one on a short task in another repository, which shows the growth
+    whatever the machine's speed is just then.
     """
-    path = stores.project(install.fresh_folder("comments"))
-    run(path, "git", "config", "gc.autoDetach", "false")
-    call(path, "init", "--gate", "tests=true", "--commit")
-    task = call(path, "todo", "add", "A long discussion")["task"]["id"]
-    times, beside, floor = _timed(path, task)
-    assert len(call(path, "todo", "show", task)["task"]["comments"]) == COMMENTS
-
+    folder = install.fresh_folder("comments")
+    times, beside, floor = _timed(_project(folder / "long"), _project(folder / "short"))
     growth = [time / other for time, other in zip(times, beside, strict=True)]
     rows = []
     for name, place in PLACES.items():
