@@ -160,3 +160,14 @@ def test_status_tells_of_unproven_commits_that_arrive_until_they_are_proven(begu
         assert status.ops[0] == "proof.audit"
     begun.ok("proof", "run", sneaked)
     assert begun.ok("status")["unproven_trunk_commits"] == []
+
+
+def test_a_clone_that_shares_nothing_says_that_proofs_may_be_elsewhere(project):
+    other = project.clone("other")
+    other.ok("proof", "run")
+    project.ok("land", project.verified({"a": "a"}).id, "--push")
+    other.git("pull", "--quiet")
+    assert "only its own proofs" in other.refused("verification_required", "proof", "audit").notes
+    for clone in (project, other):
+        clone.ok("sync")
+    assert "only its own proofs" not in other.ok("proof", "audit").notes

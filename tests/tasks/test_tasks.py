@@ -254,3 +254,24 @@ def test_a_gate_that_only_sets_a_variable_is_refused(local):
     assert "--gate 'make it'" in local.bad("todo", "edit", task, "--gate=z='make it'").message
     assert "always pass" in local.bad("todo", "edit", task, "--gate=a=1; b=2").message
     assert len(local.task(task)["gates"]) == 3
+
+
+def test_the_list_says_what_each_draft_waits_for_and_gives_short_refs(local):
+    first = local.add("First", "--ref", "JIRA-7")
+    epic = local.add("Epic", "--depends-on", first, "--ref", "https://example.test/a/long/link")
+    part = local.add("Part", "--parent", epic)
+    rows = {row[:14]: row for row in local.text("todo", "list").stdout.splitlines()}
+    assert rows[first].endswith("First  [JIRA-7]")
+    assert rows[epic].endswith(f"Epic  (waits for {first}, {part})")
+    assert rows[part].endswith(f"Part  (waits for {first})")
+
+
+def test_a_person_who_closes_held_work_is_told_to_take_it_first(local):
+    task = local.by("ann").start(local.add()).id
+
+    def hint(place):
+        refused = place.refused("claim_required", "todo", "close", task, "--reason", "No")
+        return refused.envelope["blocked_by"][0]["resolve_hint"]
+
+    assert "release --force" in hint(local)
+    assert "--force" not in hint(local.by("bob"))

@@ -70,6 +70,7 @@ def approve(
     its break with a decision, its lack of a test, or work that was sent back.
 
     With --paths, let a task change those pinned files, before the work is done.
+    It needs a terminal, or --sign.
     """
     required(reason, "The reason")
     if paths and base:

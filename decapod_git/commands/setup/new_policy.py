@@ -36,7 +36,8 @@ def new_policy(caller: Caller, gates: list[Gate]) -> NewPolicy:
         if unread := sorted({glob for gate in policy.gate for glob in gate.left_out}):
             choices.append(f"left out of `inputs`, as no test seems to read them: {some(unread)}")
         if detection.workspace.setup:
-            choices.append(f"chose the setup `{detection.workspace.setup}`")
+            where = "which runs in workspaces and not in the primary checkout"
+            choices.append(f"chose the setup `{detection.workspace.setup}`, {where}")
     guarded = ci_files.guarding(policy.guarded, ci_files.in_checkout(repo))
     policy = replace(policy, guarded=guarded)
     policy, about_the_root = workspace_root.choose(repo, policy)

@@ -80,7 +80,7 @@ def _of_trunk(session: Session) -> list[Audited]:
     return audit.commits
 
 
-def _warn_of_gaps(session: Session) -> None:
+def _warn_of_gaps(session: Session, *, has_unproven: bool) -> None:
     if commit_log.shallow_edge(session.repo):
         session.notes.add(
             "Warning: this clone is shallow, so older commits are left out. "
@@ -90,11 +90,17 @@ def _warn_of_gaps(session: Session) -> None:
         session.notes.add(
             f"Warning: {session.trunk.name} has no policy, so nothing was asked of it."
         )
-    elif session.repo.remotes and not session.repo.home and not session.ledger.tip(PROOFS):
-        session.notes.add(
-            "Warning: this clone has no proofs. If another has them, `git decapod sync` there "
-            "shares them."
-        )
+    elif session.repo.remotes and not session.repo.home:
+        if not session.ledger.tip(PROOFS):
+            session.notes.add(
+                "Warning: this clone has no proofs. If another has them, `git decapod sync` there "
+                "shares them."
+            )
+        elif has_unproven:
+            session.notes.add(
+                "Warning: this clone has only its own proofs. If another has more, "
+                "`git decapod sync` there and then here brings them."
+            )
 
 
 def _warn_of_sent_back(session: Session, commits: list[Audited]) -> None:
@@ -146,12 +152,13 @@ def audit(
         commits = _of_trunk(session)
     else:
         commits = ranges.between(session.clone, *_ends_of(session.clone, range))
-    _warn_of_gaps(session)
+    unproven = [one for one in commits if one.standing == "unproven"]
+    _warn_of_gaps(session, has_unproven=bool(unproven))
     _warn_of_sent_back(session, commits)
 
     found = Counter(one.standing for one in commits)
     result = TrunkAudit(commits, {standing: found[standing] for standing in get_args(Standing)})
-    if unproven := [one for one in commits if one.standing == "unproven"]:
+    if unproven:
         raise _refusal(result, unproven)
     steps = [Step("review", "See what waits for a person."), *LOOKING_BACK]
     return Reply(result, _text(result), steps, is_paged=True)

@@ -291,5 +291,7 @@ def require_holder(caller: Caller, task: Task, op: str) -> str:
         message = f"{task.id} is held by {holder}, not by you ({one_line(caller.name)})."
         hint = f"Only the holder can run `{op.replace('.', ' ')}`. "
         hint += "If that is you, run it in the task's workspace, or give --agent."
+        if op == "todo.close" and caller.identity.anonymous:
+            hint += " A person can first take it from them, with `todo release --force`."
     evidence = {"task": task.id, "holder": task.holder}
     raise Refusal("claim_required", message, hint, steps, evidence=evidence)

@@ -163,6 +163,21 @@ def inherited(ledger: Ledger, task: Task) -> dict[str, str]:
     return {needed: ancestor for needed, ancestor in found if needed not in task.depends_on}
 
 
+def awaited_by_drafts(
+    ledger: Ledger, tasks: Sequence[Task], also_landed: Collection[str] = ()
+) -> dict[str, list[str]]:
+    """For each draft among the tasks, the ids of those that it waits for."""
+    drafts = [task for task in tasks if task.state == "draft"]
+    related = {other for task in drafts for other in (*task.depends_on, *task.children)}
+    ledger.state(TODO).preload([path_of(other) for other in related])
+    found = {}
+    for task in drafts:
+        dependencies, children = awaited(ledger, task)
+        ids = [*(other.id for other in [*dependencies, *children]), *inherited(ledger, task)]
+        found[task.id] = [other for other in ids if other not in also_landed]
+    return found
+
+
 def all_dependencies(ledger: Ledger, task: Task) -> list[Task]:
     """The task's own and its ancestors', whether or not they have landed."""
     ids = list(task.depends_on)

@@ -17,7 +17,7 @@ from decapod_git.subsystems.todo.index import SEARCH
 from decapod_git.subsystems.todo.model import PRIORITIES, Priority, Task, TaskState, id_from
 from decapod_git.subsystems.todo.render import Tasks
 from decapod_git.subsystems.todo.stream import TODO
-from decapod_git.text import one_line
+from decapod_git.text import listing, one_line
 
 ADD_A_TASK = Step("todo.add", "Add a task.", required=["title"])
 SEE_READY = Step("todo.ready", "See what can be started.")
@@ -111,7 +111,9 @@ def list_tasks(
     tasks = _as_it_is(lookup.where(session.ledger, condition, *params, limit=limit), unrecorded)
     total = lookup.total(session.ledger, condition, *params)
     step = SEE_READY if tasks else ADD_A_TASK
-    return Reply(Tasks(tasks, total), render.table(tasks, total, "No tasks."), [step])
+    awaited = lookup.awaited_by_drafts(session.ledger, tasks, unrecorded)
+    rows = [render.row(task, awaited.get(task.id, ())) for task in tasks]
+    return Reply(Tasks(tasks, total), listing(rows, total, "No tasks."), [step])
 
 
 def ready(session: Session, *, limit: Limit = 50) -> Reply[Tasks]:

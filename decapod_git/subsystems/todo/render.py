@@ -7,13 +7,16 @@ from msgspec import Struct
 from decapod_git import clock
 from decapod_git.subsystems.todo import feedback
 from decapod_git.subsystems.todo.model import Comment, Evidence, Task
-from decapod_git.text import count, indented, listing, one_line
+from decapod_git.text import count, indented, listing, one_line, some
 
 _HOLDER_WIDTH = 40
 _TITLE_WIDTH = 1000
 _VALUE_WIDTH = 2000
 _TEST_WIDTH = 200
 _MOST_TESTS_SHOWN = 10
+_MOST_AWAITED_SHOWN = 2
+# A longer one, such as a link, is no easier to type than the id.
+_MOST_REF_SHOWN = 20
 
 
 class OneTask(Struct):
@@ -40,8 +43,12 @@ def standing(task: Task) -> str:
     return task.state
 
 
-def row(task: Task) -> str:
+def row(task: Task, awaited: Sequence[str] = ()) -> str:
     line = f"{task.id}  {task.priority:<8}  {standing(task):<9}  {one_line(task.title)}"
+    if task.ref and len(task.ref) <= _MOST_REF_SHOWN:
+        line += f"  [{one_line(task.ref)}]"
+    if awaited:
+        line += f"  (waits for {some(awaited, _MOST_AWAITED_SHOWN)})"
     if task.stacked_on and not task.settled:
         line += f"  (stacked on {task.stacked_on.task})"
     if task.holder and not task.landed:
