@@ -48,7 +48,10 @@ def _entries(answer: _Answer | None) -> dict[str, tuple[int, str]]:
 
 
 class ObjectReader:
-    """An object's name is anything that git takes for one, such as `COMMIT:PATH`."""
+    """An object's name is anything that git takes for one, such as `COMMIT:PATH`.
+
+    Do not name a staged file: git reads the index once, and this process may outlive a call.
+    """
 
     def __init__(self, worktree: Worktree) -> None:
         self._worktree = worktree

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from decapod_git.api import Decapod
 from decapod_git.git.serving import questions
 from decapod_git.git.serving.pool import Pool
 
@@ -235,3 +236,19 @@ def test_every_call_of_a_burst_counts_as_a_heartbeat(local, server):
         server("todo.ready", local.path, agent="ann")
     (agent,) = [one for one in local.ok("status")["agents"] if one["agent"] == "ann"]
     assert agent["heartbeats"] == 11
+
+
+def test_a_server_sees_what_was_staged_since_its_last_call(local):
+    mark = "# decapod:allow-secret\n"
+    token = "ghp_" + "a1B2" * 9
+    workspace = local.work({"keys.py": mark})
+    repo = Decapod(workspace.path)
+
+    def objects_to(text):
+        workspace.write({"keys.py": text})
+        workspace.git("add", "keys.py")
+        return repo.call("assurance.evaluate", {"op": "commit"}).interlock is not None
+
+    assert not objects_to(mark + token)
+    assert objects_to(token)
+    assert not objects_to(mark + token)

@@ -46,7 +46,10 @@ def in_commits(repo: Repo, old: str | None, new: str | None) -> Found:
 
     @cache
     def lines_now(path: str) -> list[str]:
-        content = repo.objects.read(f"{new or ':0'}:{path}") or b""
+        if new:
+            content = repo.objects.read(f"{new}:{path}") or b""
+        else:
+            content = repo.attempt("cat-file", "blob", f":0:{path}").stdout
         return os.fsdecode(content).split("\n")
 
     secrets: dict[Secret, None] = {}
