@@ -1,5 +1,7 @@
 """No removal takes the only copy of anything with it."""
 
+import json
+
 import pytest
 
 from support import Place, Project
@@ -208,3 +210,12 @@ def test_a_file_stays_its_owners_though_setup_touches_it_later(tmp_path, setup, 
     workspace.ok("land")
     assert_kept(project, workspace, f"nowhere else: {name}.")
     assert "my rows" in (workspace / name).read_text()
+
+
+def test_prunes_at_once_each_remove_a_workspace_or_leave_it_to_another(local):
+    for name in "abc":
+        local.ok("land", local.verified({name: name}).id)
+    prunes = [local.spawn("workspace", "prune", "--json") for _ in range(4)]
+    results = [json.loads(prune.communicate()[0])["result"] for prune in prunes]
+    assert [result["kept"] for result in results] == [[]] * 4
+    assert sum(len(result["removed"]) for result in results) == 3

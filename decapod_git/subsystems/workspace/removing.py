@@ -1,9 +1,11 @@
 """Removing workspaces, but none that holds the only copy of anyone's work."""
 
+from contextlib import AbstractContextManager
 from typing import Annotated
 
 from msgspec import Struct
 
+from decapod_git import files
 from decapod_git.errors import BadInput, Step
 from decapod_git.git import branches, only_copies, registrations
 from decapod_git.git import worktrees as git_worktrees
@@ -31,6 +33,11 @@ class Kept(Struct):
 class Removed(Struct):
     removed: list[Workspace]
     kept: list[Kept] = []
+
+
+def _one_at_a_time(repo: Repo) -> AbstractContextManager[int]:
+    """A workspace that someone else is removing looks as if its files had been deleted by hand."""
+    return files.locked(repo.private_dir / "removing.lock")
 
 
 def _open_branches(repo: Repo) -> set[str | None]:
@@ -146,10 +153,11 @@ def remove(
 ) -> Reply[Removed]:
     """Remove a workspace whose work has landed."""
     landed.notice(session.caller)
-    linked = _find(session.caller, id)
-    if not force and (refusal := keeping.refusal_to_remove(session.caller, linked)):
-        raise refusal
-    text = _remove(session.caller, linked)
+    with _one_at_a_time(session.repo):
+        linked = _find(session.caller, id)
+        if not force and (refusal := keeping.refusal_to_remove(session.caller, linked)):
+            raise refusal
+        text = _remove(session.caller, linked)
     steps = []
     task = keeping.task_of(session.clone, linked)
     if task and task.state in HELD and task.holder == linked.owner:
@@ -208,6 +216,11 @@ def _prunable(clone: Clone) -> list[LinkedWorktree]:
 def prune(session: Session) -> Reply[Removed]:
     """Remove the workspaces of landed and closed tasks, unless they hold more work."""
     claims.catch_up(session.caller, session.home)
+    with _one_at_a_time(session.repo):
+        return _prune(session)
+
+
+def _prune(session: Session) -> Reply[Removed]:
     result = Removed([], [])
     lines = []
     for linked in _prunable(session.clone):
