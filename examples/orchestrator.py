@@ -1,5 +1,6 @@
 """Three agents work through the ready tasks. Run: python orchestrator.py AGENT-COMMAND..."""
 
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -20,8 +21,9 @@ def finish(repo: Decapod, task: Task, folder: str) -> str:
             repo.land(task.id)
             return "landed"
         except Refused as refusal:
-            prompt += f"\n\nRefused: {refusal.message} {refusal.hint}"
-    repo.todo.escalate(task.id, reason=f"Refused {TRIES} times.")
+            problem = refusal.message
+            prompt += f"\n\nRefused: {problem} {refusal.hint}"
+    repo.todo.escalate(task.id, reason=f"Refused {TRIES} times. The last time: {problem}")
     return "escalated"
 
 
@@ -36,5 +38,7 @@ def work(agent: str) -> None:
         sys.stdout.write(f"{started.task.id} {outcome}\n")
 
 
+if len(sys.argv) < 2 or not shutil.which(sys.argv[1]):
+    sys.exit("Name a program that reads a task from stdin, and does it in its folder.")
 with ThreadPoolExecutor() as threads:
     list(threads.map(work, ["ann", "bob", "cyd"]))

@@ -7,7 +7,7 @@ from typing import Self
 
 from decapod_git.api.connection import Connection
 from decapod_git.api.methods import Operations
-from decapod_git.operations.envelope import Envelope
+from decapod_git.operations.envelope import Envelope, NextOp
 
 
 class Decapod(Operations):
@@ -20,8 +20,13 @@ class Decapod(Operations):
     def __init__(self, path: str | os.PathLike[str] = ".", agent: str | None = None) -> None:
         super().__init__(Connection(Path(path).absolute(), agent))
 
-    def call(self, op: str, params: Mapping[str, object] | None = None) -> Envelope:
-        """Call an operation by name, as RPC does. A refusal or an error is in the envelope."""
+    def call(self, op: str | NextOp, params: Mapping[str, object] | None = None) -> Envelope:
+        """Call an operation by name, as RPC does, or take one of an answer's next steps.
+
+        A refusal or an error is in the envelope.
+        """
+        if isinstance(op, NextOp):
+            return self.call(op.op, {**op.params, **(params or {})})
         return self._connection.answer(op, params or {}).envelope
 
     def close(self) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from decapod_git import errors
+from decapod_git.api import forking
 from decapod_git.api.errors import BadInput, Fault, Refused
 from decapod_git.git.serving.pool import Pool
 from decapod_git.operations import dispatch
@@ -65,7 +66,8 @@ class Connection:
 
     def answer(self, op: str, params: Mapping[str, object]) -> dispatch.Answer:
         try:
-            answer = dispatch.call(op, self._given(params), self._client)
+            with forking.held_off():
+                answer = dispatch.call(op, self._given(params), self._client)
         except errors.BadInput as error:
             answer = dispatch.reject(op, error)
         for note in answer.envelope.advisory.notes:

@@ -85,6 +85,7 @@ def test_agents_and_repositories_work_side_by_side_in_threads(local, tmp_path):
         repo.workspace.commit(cwd=started.workspace.path)
         repo.done(cwd=started.workspace.path)
         repo.land(started.task.id)
+        repo.workspace.prune()
 
     with ThreadPoolExecutor(len(callers)) as threads:
         list(threads.map(work, *zip(*callers, strict=True)))
@@ -134,6 +135,30 @@ def test_an_object_can_be_used_by_other_processes(local, method):
     local.write({"../program.py": program})
     ran = local.run(sys.executable, "../program.py")
     assert (ran.status, ran.output) == (0, "{'One'} {'One'} {'One'} {'One'}\n")
+
+
+def test_a_fork_takes_no_lock_of_another_threads_call_with_it(local):
+    program = """if True:
+        import multiprocessing, threading
+        from decapod_git.api import Decapod
+
+        repo = Decapod()
+        written = threading.Semaphore(0)
+
+        def write():
+            while True:
+                repo.todo.add("A task")
+                written.release()
+
+        threading.Thread(target=write, daemon=True).start()
+        for _ in range(5):
+            with multiprocessing.get_context("fork").Pool(1):
+                while written.acquire(blocking=False):
+                    pass
+                assert written.acquire(timeout=20) and written.acquire(timeout=20)
+    """
+    ran = local.run(sys.executable, "-W", "ignore::DeprecationWarning", "-c", program)
+    assert ran.status == 0, ran.output
 
 
 def children():
@@ -219,7 +244,9 @@ def test_the_example_lands_what_passes_and_escalates_what_does_not(local):
         [ $title = learning ] && ! grep -q Refused && echo broken > src/$title
         [ $title = hopeless ] && echo broken > src/$title
     """
+    assert "Name a program" in local.run(sys.executable, EXAMPLE, "no-such-agent").stderr
     ran = local.run(sys.executable, EXAMPLE, "sh", "-c", agent)
+    assert "The gate tests did not pass" in local.task(hopeless)["escalation"]
     assert ran.status == 0, ran.output
     outcomes = dict(line.split() for line in ran.stdout.splitlines())
     assert outcomes == {easy: "landed", later: "landed", learning: "landed", hopeless: "escalated"}

@@ -62,7 +62,7 @@ def test_a_task_goes_from_added_to_landed(local):
     with pytest.raises(Refused) as refusal:
         repo.done(task.id)
     (step,) = refusal.value.next_ops
-    assert repo.call(step.op, step.params).result.task.state == "verified"
+    assert repo.call(step).result.task.state == "verified"
     assert repo.land(task.id).task.landed
     assert (local / "src/app.txt").read_text() == "mended\n"
     shown = msgspec.json.encode(repo.todo.get(task.id))
