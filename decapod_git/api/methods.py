@@ -904,8 +904,8 @@ class ScaffoldOperations(Group):
         return self._connection.result("scaffold.generate_artifacts", locals())
 
     def create_tasks(self, *, agent: str | None = None, cwd: StrPath | None = None) -> types.Tasks:
-        """Add a task for each acceptance criterion that has none, with the criterion's command as
-        its gate.
+        """Add a task for each acceptance criterion that has none: a feature, with the criterion's
+        command as its gate.
         """
         return self._connection.result("scaffold.create_tasks", locals())
 

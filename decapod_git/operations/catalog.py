@@ -69,7 +69,7 @@ FUNCTIONS = {
     "scaffold.next_question": "subsystems.interview.asking:next_question",
     "scaffold.apply_answer": "subsystems.interview.asking:apply_answer",
     "scaffold.generate_artifacts": "subsystems.interview.generating:generate_artifacts",
-    "scaffold.create_tasks": "subsystems.interview.generating:create_tasks",
+    "scaffold.create_tasks": "subsystems.interview.tasks:create_tasks",
     "internalize.create": "subsystems.internalize.operations:create",
     "internalize.inspect": "subsystems.internalize.operations:inspect",
     "internalize.list": "subsystems.internalize.operations:list_artifacts",

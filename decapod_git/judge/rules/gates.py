@@ -17,6 +17,7 @@ from decapod_git.subsystems.todo.stream import TODO
 from decapod_git.text import one_line, some
 
 _MOST_LISTED = 200
+_NOT_FOUND = "(exit status 127)"
 
 
 def _tasks_it_is_the_work_of(case: Case) -> list[Task]:
@@ -121,6 +122,19 @@ def _altered_promise(case: Case, check: Check, result: GateResult) -> Finding:
     return finding._replace(evidence=evidence, result=case.gates(case.results))
 
 
+def _how_to_be_found(case: Case, check: Check) -> str:
+    hint = (
+        "A program was not found. Commit it, or have the policy's `setup` install it. "
+        "One in `.venv` or `node_modules` is not on PATH, so the gate must name it as "
+        "`.venv/bin/pytest` or `npx jest` does."
+    )
+    task = case.task
+    if task is None or check.gate in case.change.policy.gate:
+        return hint
+    edit = f"todo edit {task.id} --remove-gate {one_line(check.gate.name)} --gate COMMAND"
+    return f"{hint} To have it reworded, escalate: `{edit}` needs a person's override."
+
+
 def _not_passed(case: Case, check: Check, result: GateResult) -> Finding:
     change = case.change
     name = one_line(check.gate.name)
@@ -144,6 +158,8 @@ def _not_passed(case: Case, check: Check, result: GateResult) -> Finding:
         evidence |= facts
         if facts.get("new_failures") == []:
             hint = "Repair those tests, merge a trunk in which they pass, or ask a person."
+        if how.endswith(_NOT_FOUND):
+            hint = _how_to_be_found(case, check)
     return Finding(
         "verification_required",
         _with_log(message, result),

@@ -1,18 +1,18 @@
 """Operations that ask the questions and take the answers."""
 
-import shutil
 from typing import Annotated, Any
 
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from decapod_git.errors import BadInput, Step
+from decapod_git.errors import BadInput, Refusal, Step
 from decapod_git.ledger import screening
 from decapod_git.ledger.store import Ledger
 from decapod_git.reports import Report
+from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.declare import Reply, about
 from decapod_git.subsystems.federation.model import Node
-from decapod_git.subsystems.interview import decisions, values
+from decapod_git.subsystems.interview import decisions, gate_commands, values
 from decapod_git.subsystems.interview.project_facts import ProjectFacts
 from decapod_git.subsystems.interview.questions import QUESTIONS, AnswerType, Question
 from decapod_git.subsystems.interview.stream import INTERVIEW, Answer, Answered, Value
@@ -56,6 +56,19 @@ def answer_step(question: Question) -> Step:
         f"Ask the person: {question.text}",
         {"question_id": question.id},
         ["value"],
+    )
+
+
+def require_answered(missing: list[Question]) -> None:
+    if not missing:
+        return
+    ids = [question.id for question in missing]
+    raise Refusal(
+        "decision_required",
+        f"Blocking questions are open: {some(ids)}.",
+        "Put them to the person, and record the answers.",
+        [NEXT_QUESTION, answer_step(missing[0])],
+        evidence={"questions": ids},
     )
 
 
@@ -185,18 +198,10 @@ def _following(known: ProjectFacts, key: str, value: Value | None, reason: str =
     return Answered(key, value, reason, follows=last.event if last else None)
 
 
-def _looks_runnable(command: str) -> bool:
-    words = [word for word in command.split() if "=" not in word]
-    if not words:
-        return False
-    program = words[0]
-    return "/" in program or program in ("!", "cd") or shutil.which(program) is not None
-
-
-def _notes_on_commands(acceptance: Value) -> list[str]:
+def _notes_on_commands(clone: Clone, acceptance: Value) -> list[str]:
     notes = []
     for _, command in values.criteria(acceptance):
-        if command and not _looks_runnable(command):
+        if command and not gate_commands.looks_runnable(clone, command):
             notes.append(
                 f"Warning: `{one_line(command)}` follows `=>`, so it is a gate, "
                 "but no such command is here."
@@ -248,7 +253,7 @@ def apply_answer(
 
     report = Report()
     if question.id == "acceptance" and checked:
-        report.notes += _notes_on_commands(checked)
+        report.notes += _notes_on_commands(session.clone, checked)
     verb = "Left open" if skip else "Recorded"
     recorded = f"{verb}: {question.id}"
     progress = _progress(known)

@@ -1,4 +1,4 @@
-"""Operations that make documents and tasks of the answers."""
+"""The operation that makes documents of the answers."""
 
 import os
 from pathlib import Path
@@ -7,27 +7,17 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from decapod_git import files, prose
-from decapod_git.errors import BadInput, Refusal, Step
-from decapod_git.ledger.events import digest
-from decapod_git.ledger.store import Ledger, Transaction
+from decapod_git.errors import BadInput, Step
 from decapod_git.reports import Report
-from decapod_git.secret_formats import mask
 from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.declare import Reply
-from decapod_git.subsystems.interview import asking, decisions, drafts, merging, values
+from decapod_git.subsystems.interview import asking, decisions, drafts, merging
 from decapod_git.subsystems.interview.adr import consequences, records
 from decapod_git.subsystems.interview.adr.drafting import Drafter
 from decapod_git.subsystems.interview.project_facts import ProjectFacts
-from decapod_git.subsystems.interview.questions import Question
-from decapod_git.subsystems.interview.stream import Value
 from decapod_git.subsystems.session import Session
-from decapod_git.subsystems.todo import lookup, render
-from decapod_git.subsystems.todo.events import Added, Edited
-from decapod_git.subsystems.todo.model import Task, TaskGate, gate_for, id_from
-from decapod_git.subsystems.todo.render import Tasks
-from decapod_git.subsystems.todo.stream import TODO
 from decapod_git.subsystems.workspace import worktrees
-from decapod_git.text import count, one_line, some
+from decapod_git.text import count, some
 
 
 class Kept(Struct):
@@ -57,19 +47,6 @@ class _Page(NamedTuple):
     draft: drafts.Draft
     label: str = ""
     amends: bool = False
-
-
-def _require_answered(missing: list[Question]) -> None:
-    if not missing:
-        return
-    ids = [question.id for question in missing]
-    raise Refusal(
-        "decision_required",
-        f"Blocking questions are open: {some(ids)}.",
-        "Put them to the person, and record the answers.",
-        [asking.NEXT_QUESTION, asking.answer_step(missing[0])],
-        evidence={"questions": ids},
-    )
 
 
 def _document_pages(
@@ -176,7 +153,7 @@ def generate_artifacts(session: Session) -> Reply[Generated]:
     A person's edits are kept.
     """
     known = ProjectFacts(session.clone)
-    _require_answered([question for question in known.open if question.blocking])
+    asking.require_answered([question for question in known.open if question.blocking])
     worktrees.require_own_worktree(session.caller)
     decisions.reconcile(session.caller, known)
 
@@ -201,72 +178,3 @@ def generate_artifacts(session: Session) -> Reply[Generated]:
     steps.append(Step("scaffold.create_tasks", "Make tasks of the criteria."))
     result = Generated([page.name for page in pages], written, kept, still_open)
     return Reply(result, "\n".join(lines), steps, report=report)
-
-
-def _gates_by_criterion(acceptance: Value) -> dict[str, list[TaskGate]]:
-    wanted: dict[str, list[TaskGate]] = {}
-    for text, command in values.criteria(acceptance):
-        gates = wanted.setdefault(text, [])
-        if command and gate_for(command) not in gates:
-            gates.append(gate_for(command))
-    return wanted
-
-
-def _task_for(
-    transaction: Transaction, ledger: Ledger, criterion: str, gates: list[TaskGate]
-) -> str:
-    """Add the criterion's task, or update its gates if nobody has begun it. Gives its id."""
-    ref = f"criterion:{digest(criterion)[:12]}"
-    existing = lookup.where(ledger, "ref = ?", ref)
-    if not existing:
-        title = one_line(mask(criterion), 1000)
-        description = f"An acceptance criterion; see docs/spec.md.\n\n{mask(criterion)}"
-        added = Added(title, description, tags=["acceptance"], gates=gates, ref=ref)
-        return id_from(transaction.emit(added))
-    task = existing[0]
-    if task.gates != gates and not _is_begun(task):
-        old_names = [gate.name for gate in task.gates]
-        transaction.emit(Edited(task.id, add_gates=gates, remove_gates=old_names))
-    return task.id
-
-
-def _is_begun(task: Task) -> bool:
-    return task.first_claimed_at is not None or task.settled
-
-
-def _notes_on_tasks(
-    ledger: Ledger, tasks: list[Task], wanted: dict[str, list[TaskGate]]
-) -> list[str]:
-    notes = []
-    for task, gates in zip(tasks, wanted.values(), strict=True):
-        if task.gates != gates and _is_begun(task):
-            notes.append(
-                f"{task.id} has been claimed, so it keeps the gates that its criterion had then."
-            )
-    if ungated := [task.id for task in tasks if not task.gates]:
-        notes.append(f"No command checks {some(ungated)}; only the policy's gates will.")
-    unfinished = lookup.where(ledger, "ref GLOB 'criterion:*' AND finished = 0")
-    if gone := [task.id for task in unfinished if task not in tasks]:
-        notes.append(
-            f"The criteria of {some(gone)} are gone. Close those tasks if they are not wanted."
-        )
-    return notes
-
-
-def create_tasks(session: Session) -> Reply[Tasks]:
-    """Add a task for each acceptance criterion that has none, with the criterion's command as its
-    gate.
-    """
-    ledger = session.ledger
-    known = ProjectFacts(session.clone)
-    _require_answered([question for question in known.open if question.id == "acceptance"])
-    wanted = _gates_by_criterion(known.values["acceptance"])
-
-    def add_all(transaction: Transaction) -> list[str]:
-        return [_task_for(transaction, ledger, text, gates) for text, gates in wanted.items()]
-
-    tasks = lookup.load(ledger, ledger.write(TODO, session.actor, add_all))
-    steps = [Step("todo.ready", "See what can be started.")]
-    report = Report(notes=_notes_on_tasks(ledger, tasks, wanted))
-    text = render.table(tasks, len(tasks), "")
-    return Reply(Tasks(tasks, len(tasks)), text, steps, report=report)
