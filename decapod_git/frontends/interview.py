@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from decapod_git.errors import BadInput
+from decapod_git.errors import BadInput, Refusal
 from decapod_git.frontends import commands, output, terminal
 from decapod_git.operations import dispatch
 
 if TYPE_CHECKING:
-    from decapod_git.subsystems.interview.asking import Asked
+    from decapod_git.subsystems.interview.asking import Asked, Progress
 
 COMMAND = click.Command(
     "interview",
@@ -30,15 +30,23 @@ class _PromptLost(Exception):
     """Nobody can see the questions, so nothing on stdin is an answer to them."""
 
 
-def _line(prompt: str) -> str:
-    sys.stdout.write(prompt)
-    sys.stdout.flush()
-    if output.stdout_error():
-        raise _PromptLost
-    line = sys.stdin.buffer.readline()
-    if not line:
-        raise EOFError
-    return line.decode("utf-8-sig", "replace").strip()
+class _Keyboard:
+    """Once the input has ended, each line is empty, so that what was typed before still counts."""
+
+    has_ended = False
+
+    def line(self, prompt: str) -> str:
+        if self.has_ended:
+            return ""
+        sys.stdout.write(prompt)
+        sys.stdout.flush()
+        if output.stdout_error():
+            raise _PromptLost
+        line = sys.stdin.buffer.readline()
+        if not line:
+            self.has_ended = True
+            sys.stdout.write("\n")
+        return line.decode("utf-8-sig", "replace").strip()
 
 
 def _takes_several_lines(question: "Asked") -> bool:
@@ -66,53 +74,65 @@ def _show(question: "Asked") -> None:
     terminal.write(sys.stdout, lines)
 
 
-def _read_answer(question: "Asked") -> str:
-    first = _line("> ")
-    while question.is_blocking and not first:
-        first = _line("The documents need this one. > ")
+def _read_answer(keyboard: _Keyboard, question: "Asked") -> str:
+    first = keyboard.line("> ")
+    while question.is_blocking and not first and not keyboard.has_ended:
+        first = keyboard.line("The documents need this one. > ")
     lines = [first]
     while _takes_several_lines(question) and lines[-1]:
-        lines.append(_line("> "))
+        lines.append(keyboard.line("> "))
     return "\n".join(lines).strip()
 
 
-def _read_rejected() -> list[str]:
+def _read_rejected(keyboard: _Keyboard) -> list[str]:
     lines = []
     prompt = "What did you turn down? (`OPTION: WHY`, one a line; Enter ends) > "
-    while line := _line(prompt):
+    while line := keyboard.line(prompt):
         lines.append(line)
         prompt = "> "
     return lines
 
 
-def _ask(question: "Asked") -> dict[str, object]:
-    """Put a question, and give the parameters that store its answer."""
+def _ask(keyboard: _Keyboard, question: "Asked") -> dict[str, object] | None:
+    """Put a question, and give the parameters that store its answer. None if the person left."""
     _show(question)
-    text = _read_answer(question)
+    text = _read_answer(keyboard, question)
     if not text:
-        return {"skip": True}
+        return None if keyboard.has_ended else {"skip": True}
     if question.options:
         by_number = {str(number): option for number, option in enumerate(question.options, 1)}
         chosen = [part.strip() for part in text.split(",")]
         text = ", ".join(by_number.get(part, part) for part in chosen)
     if "ADR" not in question.lands_in or not sys.stdin.isatty():
         return {"value": text}
-    reason = _line("Why? (for the ADR; Enter skips) > ")
-    return {"value": text, "reason": reason, "rejected": _read_rejected() or None}
+    reason = keyboard.line("Why? (for the ADR; Enter skips) > ")
+    return {"value": text, "reason": reason, "rejected": _read_rejected(keyboard) or None}
 
 
-def _ask_all(question: "Asked | None", common: dict[str, Any]) -> int:
+def _interview(progress: "Progress", common: dict[str, Any]) -> int:
     """Ask until no question is left. A bad answer is asked for again; other failures end it."""
-    while question:
-        given = {**common, "question_id": question.id, **_ask(question)}
+    keyboard = _Keyboard()
+    kept = "Your answers are kept."
+    while progress.question and not keyboard.has_ended:
+        typed = _ask(keyboard, progress.question)
+        if typed is None:
+            break
+        given = {**common, "question_id": progress.question.id, **typed}
         answer = dispatch.call("scaffold.apply_answer", given)
-        if not answer.envelope.success:
-            terminal.show(answer)
-            if answer.exit_status != BadInput.exit_status:
-                return answer.exit_status
-        if answer.envelope.result:
-            question = answer.envelope.result.question
-    return 0
+        if answer.envelope.success:
+            progress = answer.envelope.result
+            continue
+        terminal.show(answer)
+        if answer.exit_status != BadInput.exit_status:
+            return answer.exit_status
+        if keyboard.has_ended:
+            kept = "Your answers before that one are kept."
+    if progress.question:
+        terminal.write(sys.stdout, [f"{kept} `git decapod interview` goes on from here."])
+    if not progress.can_generate:
+        terminal.write(sys.stdout, ["No document is written yet: they need more of your answers."])
+        return Refusal.exit_status
+    return _generate(common)
 
 
 def _generate(common: dict[str, Any]) -> int:
@@ -138,11 +158,6 @@ def run(given: Mapping[str, Any]) -> int:
     sources = [f"From {source}: {key}" for key, source in progress.from_repository.items()]
     terminal.write(sys.stdout, sources)
     try:
-        if status := _ask_all(progress.question, common):
-            return status
+        return _interview(progress, common)
     except _PromptLost:
         return 0
-    except EOFError:
-        kept = "\nYour answers are kept. `git decapod interview` goes on from here."
-        terminal.write(sys.stdout, [kept])
-    return _generate(common)

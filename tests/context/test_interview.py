@@ -120,7 +120,7 @@ def test_open_questions_are_listed_and_nothing_is_invented(local, answered):
     )
     assert "- \\<script>\n- \\## Open questions\n- \\```" in written["security.md"]
     (naming,) = [line for line in "".join(written.values()).split("\n") if "PostgreSQL" in line]
-    assert "not recorded as weighed" in naming and generate(answered)["written"] == []
+    assert naming.startswith("- *PostgreSQL or MySQL:*") and generate(answered)["written"] == []
 
 
 def test_a_changed_answer_supersedes_node_and_adr(answered):
@@ -222,3 +222,16 @@ def test_the_interview_at_a_terminal_can_be_left_and_taken_up(local):
         and "Sorter is a command-line tool." in documents(workspace)["architecture.md"]
     )
     assert "2. Count" in documents(workspace)["spec.md"]
+
+
+def test_leaving_early_keeps_a_list_and_refuses_nobody(local):
+    left = local.text("interview", stdin=b"Sorter\nSorts\nMe\n1\nSort\nCount\n")
+    assert left.status == 1 and "No document is written yet" in left.stdout
+    assert "Refused" not in left.output and "the person" not in left.output
+    assert local.ok("scaffold", "next_question")["answers"]["requirements"] == "Sort\nCount"
+
+
+def test_leaving_on_a_bad_answer_does_not_say_that_it_is_kept(local):
+    typed = "Sorter\nSorts\nMe\n9\n\x04"
+    shown = local.at_a_terminal("git-decapod", "interview", typed=typed)
+    assert "not `9`" in shown and "Your answers before that one are kept" in shown

@@ -29,6 +29,11 @@ _HEADINGS = {
     "security.md": ["Sensitive data", "Access", "Secrets", "Threats"],
     "ops.md": ["Release", "Checks", "Capacity and availability", "Monitoring", "Recovery"],
 }
+_ON_DECISIONS = (
+    "Agents are told to honour these. Unless its record names a rule, a change that goes against "
+    "one is refused only if it fails a gate. To change one, answer its question again with "
+    "`git decapod scaffold apply_answer`."
+)
 _NUMBERED = ("requirements", "rollback")
 _STARTS_A_BLOCK = r"(?m)^([ \t]*)(#|```|~~~|[=*_-]{2,}\s*$|[=-]\s*$)"
 _CODE_TAG_OR_IMAGE = r"(?P<code>`[^`\n]+`)|<(?=[A-Za-z/!?])|!(?=\[)"
@@ -155,8 +160,8 @@ def document(known: ProjectFacts, name: str, decisions: list[str]) -> Draft:
     """The draft of one document. `decisions` are lines that lead to the ADRs."""
     draft = {"": _opening(known, name)}
     for heading in _HEADINGS[name]:
-        if heading == "Decisions":
-            text = "\n".join(decisions)
+        if heading == "Decisions" and decisions:
+            text = "\n".join([*decisions, "", _ON_DECISIONS])
         else:
             text = _section(known, f"{name}#{heading}")
         if text:

@@ -149,12 +149,12 @@ def _of_authentication(answers: _Answers) -> Iterator[str]:
     if way == NONE and sensitive:
         yield f"{_CONFLICT}it handles {values.in_words(sensitive)}, and checks no caller."
     if way == "passwords" and "credentials" not in sensitive:
-        yield f"{_CONFLICT}passwords are credentials, which `sensitive_data` does not list."
+        yield f"{_CONFLICT}passwords are credentials, which are not among its sensitive data."
     if way in ("passwords", "API keys") and answers["stores_data"] is False:
         yield f"It keeps no data, so the {way} have to be kept somewhere else."
     needed = {"single sign-on": "an identity provider", "e-mailed links": "a mail server"}
     if way in needed and values.is_nothing(answers.get("integrations", "")):
-        yield f"{_CONFLICT}it needs {needed[str(way)]}, and `integrations` says there is none."
+        yield f"{_CONFLICT}it needs {needed[str(way)]}, yet depends on no outside system."
 
 
 def _of_interface(answers: _Answers) -> Iterator[str]:
@@ -204,11 +204,16 @@ _WITH_OTHER_ANSWERS = {
 }
 
 
+def cost(question_id: str, choice: str) -> str:
+    """What a choice costs in any project. Empty for one that is not offered."""
+    return _COSTS.get(question_id, {}).get(choice, "")
+
+
 def of(question_id: str, answers: _Answers) -> list[str]:
     """The consequences of a question's answer, as sentences. `answers` has every blocking one."""
     found = []
-    if cost := _COSTS.get(question_id, {}).get(str(answers[question_id])):
-        found.append(cost)
+    if usual := cost(question_id, str(answers[question_id])):
+        found.append(usual)
     if question_id in _WITH_OTHER_ANSWERS:
         found += _WITH_OTHER_ANSWERS[question_id](answers)
     return found

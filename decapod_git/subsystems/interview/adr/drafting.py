@@ -1,4 +1,4 @@
-"""The text of an ADR, from the answers, the repository's files and the policy.
+"""The text of an ADR, from the answers, the repository's files and the decisions.
 
 A line is written only where one of those gives it something to say.
 """
@@ -20,13 +20,28 @@ from decapod_git.text import one_line
 
 # For each architectural question, the others whose answers are its context.
 _BEARS_ON = {
-    "kind": "users requirements constraints",
+    "kind": "purpose users requirements constraints",
     "language": "kind platforms constraints",
     "datastore": "deployment sensitive_data peak_load data_loss_hours retention entities",
     "authentication": "users interface sensitive_data authorization threats",
     "interface": "users kind authentication peak_load integrations",
     "deployment": "datastore peak_load availability constraints",
     "distribution": "users kind language platforms",
+}
+# What each of those is about, for when it has no answer yet.
+_SUBJECTS = {
+    "constraints": "which limits are fixed",
+    "platforms": "which platforms it must run on",
+    "deployment": "where it will run",
+    "peak_load": "its peak load",
+    "data_loss_hours": "how much data a disaster may cost",
+    "retention": "how long sensitive data is kept",
+    "entities": "what it stores",
+    "interface": "how clients talk to it",
+    "authorization": "who may do what",
+    "threats": "the worst that an attacker could do",
+    "integrations": "which outside systems it depends on",
+    "availability": "how much of the time it must be up",
 }
 # The choices that one project can have side by side: a library may bring a command too.
 _NOT_RIVALS = ("kind", "distribution")
@@ -58,6 +73,20 @@ def _choice(adr: Adr, choice: str) -> str:
     if values.is_nothing(choice) and adr.question.id == "authentication":
         return "no authentication"
     return as_text(choice)
+
+
+def _not_weighed(adr: Adr, choices: list[str], *, alone: bool) -> str:
+    """The interview's other choices, with their costs. Those that cost the same share a line."""
+    by_cost: dict[str, list[str]] = {}
+    for choice in choices:
+        cost = consequences.cost(adr.question.id, choice)
+        by_cost.setdefault(cost, []).append(_choice(adr, choice))
+    lines = [f"*{' or '.join(names)}:* {cost}" for cost, names in by_cost.items()]
+    lead = "No other option is recorded as weighed."
+    if not alone:
+        lead = "The rest are not recorded as weighed."
+    lead += " These trade-offs are the tool's, not the author's."
+    return _paragraphs(lead, _bullets(lines))
 
 
 def _from_the_files(adr: Adr, snapshot: Snapshot, traces: _Traces) -> str:
@@ -108,6 +137,8 @@ class Drafter:
     def _said(self, key: str) -> str:
         """Another answer, with a link to its ADR if it has one."""
         text = drafts.said(QUESTIONS[key], self._known.values[key])
+        if key == "purpose":
+            return f"The purpose of {drafts.project_name(self._known)}: {text}"
         if key == "users":
             return f"Its users:\n\n{text}" if "\n" in text else f"Its users: {text}"
         if key == "datastore":
@@ -118,9 +149,7 @@ class Drafter:
 
     def _from_the_answers(self, adr: Adr) -> str:
         known = self._known
-        sentences = [
-            f"The purpose of {drafts.project_name(known)}: {sentence(str(known.values['purpose']))}"
-        ]
+        sentences = []
         lists = []
         for key in _BEARS_ON[adr.question.id].split():
             if key not in known.values or values.is_nothing(known.values[key]):
@@ -137,9 +166,8 @@ class Drafter:
         if snapshot:
             text = _paragraphs(text, _from_the_files(adr, snapshot, traces))
         bearing = _BEARS_ON[adr.question.id].split()
-        if unknown := [code(one.id) for one in self._known.open if one.id in bearing]:
-            open_ones = f"Not yet answered, and bearing on this: {values.in_words(unknown)}."
-            text = _paragraphs(text, open_ones)
+        if unknown := [_SUBJECTS[one.id] for one in self._known.open if one.id in bearing]:
+            text = _paragraphs(text, f"Not yet known: {'; '.join(unknown)}.")
         return text
 
     def _given_before(self, adr: Adr) -> dict[str, str]:
@@ -180,9 +208,7 @@ class Drafter:
         others = [one for one in adr.question.options if one != adr.value and one not in weighed]
         if not others:
             return _bullets(lines)
-        names = values.in_words([_choice(adr, one) for one in others])
-        unweighed = f"Also among the interview's choices, and not recorded as weighed: {names}."
-        return _paragraphs(_bullets(lines), unweighed)
+        return _paragraphs(_bullets(lines), _not_weighed(adr, others, alone=not lines))
 
     def _decision(self, adr: Adr) -> str:
         text = values.special_sentence(adr.question, adr.value) or f"{adr.title}."
@@ -207,26 +233,13 @@ class Drafter:
         rules = Store(self._clone.ledger).where(ruling)
         return [rule for rule in rules if f"event:{node.event}" in rule.sources]
 
-    def _without_a_rule(self) -> str:
-        gates = self._clone.trunk.rules.policy.required_gates
-        if not gates:
-            return "Nothing checks it, and the policy has no gate yet."
-        names = " or ".join(code(one_line(gate.name)) for gate in gates)
-        return f"A change that goes against it is refused only if it fails the gate {names}."
-
-    def _enforcement(self, adr: Adr, node: Node) -> str:
-        parts = [
-            f"While this holds, `done` lists it among the decisions to honour, as `{node.id}`."
-        ]
-        rules = self._enforcing(node)
-        for rule in rules:
+    def _enforcement(self, node: Node) -> str:
+        parts = []
+        for rule in self._enforcing(node):
             patterns = " or ".join(code(one_line(one, 200)) for one in rule.forbid)
             scope = values.in_words([code(one_line(glob, 200)) for glob in rule.scope])
             where = f" in {scope}" if scope else ""
             parts.append(f"`{rule.id}` refuses a new line{where} that matches {patterns}.")
-        if not rules:
-            parts.append(self._without_a_rule())
-        parts.append(f"To change it, answer `{adr.question.id}` again.")
         return " ".join(parts)
 
     def _consequences(self, adr: Adr, traces: _Traces) -> str:
@@ -237,7 +250,7 @@ class Drafter:
         inferred = ""
         if lines:
             inferred = _paragraphs("The tool infers these; nobody stated them.", _bullets(lines))
-        return _paragraphs(inferred, self._enforcement(adr, adr.node))
+        return _paragraphs(inferred, self._enforcement(adr.node))
 
     def draft(self, adr: Adr) -> Draft:
         snapshot = self._snapshot_for(adr)

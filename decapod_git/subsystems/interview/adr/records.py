@@ -108,7 +108,7 @@ def holds(known: ProjectFacts, adr: Adr) -> bool:
     return answer_stands(known, adr)
 
 
-def status(known: ProjectFacts, adr: Adr, every: list[Adr]) -> str:
+def _standing(known: ProjectFacts, adr: Adr, every: list[Adr]) -> str:
     siblings = [other for other in every if other.question is adr.question]
     index = siblings.index(adr)
     if index + 1 < len(siblings):
@@ -123,3 +123,11 @@ def status(known: ProjectFacts, adr: Adr, every: list[Adr]) -> str:
     if index > 0:
         accepted += f" It supersedes {siblings[index - 1].link}."
     return accepted
+
+
+def status(known: ProjectFacts, adr: Adr, every: list[Adr]) -> str:
+    """It names the node, by which the file is known if its closing comment is taken away."""
+    standing = _standing(known, adr, every)
+    if adr.node is None:
+        return standing
+    return f"{standing} Recorded as `{adr.node.id}`."
