@@ -6,7 +6,9 @@ import re
 import pytest
 
 from decapod_git.git.repo import Repo
+from decapod_git.subsystems.interview.adr import drafting
 from decapod_git.subsystems.interview.adr.snapshot import Snapshot
+from decapod_git.subsystems.interview.questions import QUESTIONS
 
 from support import Project
 
@@ -88,14 +90,15 @@ def test_an_adr_has_its_context_options_and_consequences(answered):
         f"At commit `{commit[:12]}`",
         "- SQLite: `cache.py` imports `sqlite3`.\n- PostgreSQL: `pyproject.toml` depends on "
         "`psycopg`.\n\n",
-        "bearing on this: `entities`, `retention` and `peak_load`.",
+        "Not yet known: what it stores; how long sensitive data is kept; its peak load.",
     ):
         assert fact in adr["Context"]
     assert "- **PostgreSQL.** Turned down: a server, and \\<b>nobody\\</b>" in adr["Options"]
-    assert "not recorded as weighed: MySQL, plain files," in adr["Options"]
-    for fact in ("at least every 4 h", "has of PostgreSQL must be replaced", "the gate `tests`"):
+    _, rest = adr["Options"].split("The rest are not recorded as weighed.")
+    assert "*MySQL:* A database server" in rest and "PostgreSQL" not in rest
+    for fact in ("at least every 4 h", "has of PostgreSQL must be replaced"):
         assert fact in adr["Consequences"]
-    assert "must be replaced" not in sections(answered, "python-3-12")["Consequences"]
+    assert "Consequences" not in sections(answered, "python-3-12")
 
 
 def test_nothing_is_said_where_nothing_is_known(answered):
@@ -104,6 +107,60 @@ def test_nothing_is_said_where_nothing_is_known(answered):
     adr = sections(answered, STORE)
     assert "At commit" not in adr["Context"] and "Turned down" not in adr["Options"]
     assert "No reason was given." in adr["Decision"] and "Conflict" not in adr["Consequences"]
+
+
+def test_adrs_repeat_no_filler_and_show_no_ids(answered):
+    answer(answered, "authentication", "passwords")
+    generate(answered)
+    texts = [path.read_text() for path in (answered / "docs/decisions").iterdir()]
+    assert sum("Patients book online" in text for text in texts) == 1
+    for text in texts:
+        assert "fails a gate" not in text and "honour" not in text
+        assert not set(re.findall(r"`(\w+)`", text)) & set(QUESTIONS)
+    assert "refused only if it fails a gate" in (answered / "docs/architecture.md").read_text()
+    options = sections(answered, STORE)["Options"]
+    assert options.startswith("\nNo other option is recorded as weighed. These trade-offs are")
+    assert "- *PostgreSQL or MySQL:* A database server" in options and "SQLite" not in options
+
+
+def test_every_question_that_may_be_open_can_be_named_in_an_adr():
+    bearing = {key for keys in drafting._BEARS_ON.values() for key in keys.split()}
+    assert {key for key in bearing if not QUESTIONS[key].blocking} == set(drafting._SUBJECTS)
+
+
+def test_an_adr_without_its_closing_comment_is_still_known(answered):
+    generate(answered)
+    path = file_of(answered, STORE)
+    path.write_text(path.read_text().partition("<!--")[0])
+    assert generate(answered)["written"] == []
+
+
+def test_a_capsule_gives_an_adrs_decision(answered):
+    def adr_titles(*args):
+        capsule = answered.ok("context", *args).envelope["context_capsule"]["fragments"]
+        return [one["title"] for one in capsule if one["kind"] == "adr"]
+
+    generate(answered)
+    sign_on = "ADR-0004: Authenticate callers with single sign-on > Decision"
+    assert sign_on in adr_titles("--query", "how do users log in?")
+    store = "ADR-0003: Keep data in SQLite"
+    assert adr_titles("--query", "why not MySQL?") == [f"{store} > Decision", f"{store} > Options"]
+    assert adr_titles("src/clinic/mysql.py") == [f"{store} > Decision"]
+    assert not [
+        ref for ref in answered.ok("context", "src/clinic/cart.py")["refs"] if "docs/" in ref
+    ]
+
+
+@pytest.mark.parametrize(
+    ("typed", "decision"),
+    [(["1"], "No reason was given."), (["1", "Scripts call it"], "Scripts call it.")],
+    ids=["at why", "at what was turned down"],
+)
+def test_ctrl_d_keeps_the_choice_just_typed(answered, typed, decision):
+    four_left_open = [""] * 4
+    keys = "\n".join([*four_left_open, *typed, "\x04"])
+    assert "Your answers are kept" in answered.at_a_terminal("git-decapod", "interview", typed=keys)
+    assert decision in sections(answered, "over-http")["Decision"]
 
 
 def test_what_an_adr_says_is_enforced_is_enforced(answered):
@@ -115,7 +172,7 @@ def test_what_an_adr_says_is_enforced_is_enforced(answered):
     generate(answered)
     said = sections(answered, STORE)["Consequences"]
     assert f"`{rule}` refuses a new line in `*.py` that matches `psycopg`." in said
-    assert "unrelated" not in said and "refused only if" not in said
+    assert "unrelated" not in said
     workspace = answered.work({"db.py": "import psycopg\n"})
     workspace.refused("decision_required", "done")
     workspace.commit({"db.py": "import sqlite3\n"})
@@ -157,7 +214,7 @@ def test_what_was_turned_down_can_be_corrected_without_a_new_decision(answered):
     assert answer(answered, "datastore", "SQLite", "--rejected=MySQL")["node"] == node
     answer(answered, "datastore", "SQLite")
     generate(answered)
-    assert sections(answered, STORE)["Options"].startswith("\n- **MySQL.** Turned down.\n\nAlso")
+    assert sections(answered, STORE)["Options"].startswith("\n- **MySQL.** Turned down.\n\nThe")
     answer(answered, "datastore", "SQLite", "--rejected=")
     generate(answered)
     assert "Turned down" not in sections(answered, STORE)["Options"]
@@ -209,9 +266,10 @@ def test_adrs_that_the_release_wrote_lose_nothing(shared, released):
     assert sections(shared, "sign-on")["Notes"].strip() == "Ask IT."
     assert stripped.read_text() == before[stripped.name]
     unedited = file_of(shared, "single-server")
-    for fact in ("book online", "peak of 50", "Live by March", "We have one", "Accepted on"):
+    for fact in ("peak of 50", "Live by March", "We have one", "Accepted on"):
         assert fact in before[unedited.name] and fact in unedited.read_text()
     assert "Options" in sections(shared, "single-server")
+    assert "book online" in file_of(shared, "web-service").read_text()
 
     answer(shared, "datastore", "SQLite", "--rejected", "MySQL: no")
     shared.ok("sync")

@@ -221,6 +221,14 @@ def test_paths_an_operation_and_a_task_each_bring_what_binds_them(local):
     assert "Not inside" in local.bad("context", "../elsewhere").message
 
 
+def test_a_question_about_running_brings_the_gates_command(plain):
+    plain.adopt('[[gate]]\nname = "tests"\nrun = "make check"\n')
+    top = fragments(plain.ok("context", "--query", "How do I run the tests?"))[:3]
+    assert ("policy", "make check") in [(one["kind"], one["excerpt"]) for one in top]
+    other = fragments(plain.ok("context", "--query", "may I change old tests?"))
+    assert "policy" not in [one["kind"] for one in other]
+
+
 def test_a_question_in_another_script_finds_its_text(local):
     local.write({"SPEC.md": "# 仕様\n\n返金は十四日以内に行う。\n"})
     assert refs(local.ok("context", "--query", "返金の期限")) == ["SPEC.md#L3"]

@@ -1,16 +1,19 @@
 """Choosing a capsule's fragments: what binds, then what is most relevant, within a budget."""
 
+import os
+import re
 from collections.abc import Sequence
 
 from msgspec import Struct
 
 from decapod_git import globs, prose, ranking
 from decapod_git.errors import BadInput
-from decapod_git.reports import Fragment, Notes, fragment
+from decapod_git.reports import MOST_FRAGMENT, Fragment, Notes, fragment
 from decapod_git.subsystems.clone import Clone
 from decapod_git.subsystems.constitution import documents, gates
 from decapod_git.subsystems.context import nodes, specs
 from decapod_git.subsystems.internalize import mounts
+from decapod_git.subsystems.policy.model import POLICY_FILE
 from decapod_git.subsystems.session import Session
 from decapod_git.subsystems.standards import overrides
 from decapod_git.subsystems.todo.model import Task
@@ -22,6 +25,8 @@ _LEAST_SHARE_OF_BEST = 0.3
 _LEAST_EXCERPT = 20
 _MOST_PATHS_AS_WORDS = 20
 _MOST_GENERAL_ADVICE = 2
+# Most questions about tests are not about their command.
+_ASKING_FOR_A_COMMAND = frozenset(["run", "runs", "running", "execute", "command", "commands"])
 
 
 class Filled(Struct, frozen=True):
@@ -52,8 +57,29 @@ def _project_rules(clone: Clone, notes: Notes) -> list[Fragment]:
         return []
 
 
-def _words(query: str, paths: Sequence[str], task: Task | None, op: str | None) -> list[str]:
-    texts = [query, *paths[:_MOST_PATHS_AS_WORDS]]
+def _gate_commands(clone: Clone) -> list[Fragment]:
+    found = []
+    for gate in clone.trunk.rules.policy.required_gates:
+        command = prose.shortened(gate.command_line, MOST_FRAGMENT)
+        title = f"Command to run: {gate.name}"
+        found.append(fragment("policy", f"{POLICY_FILE}#{gate.name}", title, command))
+    return found
+
+
+def _telling_parts(paths: Sequence[str], documented: Sequence[Fragment]) -> list[str]:
+    """Of `src/shop/cart.py` only `cart`, since the rest could be said of any file of `shop`."""
+    if not paths:
+        return []
+    common = {"src", "lib", *specs.words_of_the_name(documented)}
+    telling = []
+    for path in paths[:_MOST_PATHS_AS_WORDS]:
+        parts = re.findall(r"[^\W_]+", os.path.splitext(path)[0].lower())
+        telling += [part for part in parts if part not in common]
+    return telling
+
+
+def _words(query: str, of_paths: Sequence[str], task: Task | None, op: str | None) -> list[str]:
+    texts = [query, *of_paths]
     if task:
         texts += [task.title, *task.tags, task.description[: nodes.MOST_OF_DESCRIPTION]]
     if op:
@@ -90,19 +116,21 @@ def fill(
     A query outranks all else. Without one, what applies outright comes before what only shares
     words with the task.
     """
-    words = _words(query, paths, task, op)
     task_specs = task.specs if task else []
+    documented = specs.fragments(session.repo, task_specs, session.notes)
+    words = _words(query, _telling_parts(paths, documented), task, op)
     applying, alike = nodes.fragments(session.caller, task, paths, words, critical=not query)
     constitution = documents.sections()
     rules = _project_rules(session.clone, session.notes)
     artifacts = mounts.fragments(session.caller, session.notes)
-    documented = specs.fragments(session.repo, task_specs, session.notes)
     attached = [one for artifact in artifacts for one in artifact]
     pool = [*applying, *alike, *rules, *documented, *attached, *constitution]
+    if not _ASKING_FOR_A_COMMAND.isdisjoint(ranking.words_of(query)):
+        pool += _gate_commands(session.clone)
 
     scores = documents.scores(pool, words)
     matches = [pool[index] for index in scores]
-    ranked = _relevant(pool, scores)
+    ranked = specs.by_their_decisions(_relevant(pool, scores), documented, with_best=bool(query))
 
     clauses = {one.ref: one for one in constitution}
     outright = list(applying)

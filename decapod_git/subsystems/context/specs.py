@@ -2,11 +2,12 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from decapod_git import prose
+from decapod_git import prose, ranking
 from decapod_git.errors import BadInput
 from decapod_git.git.repo import Repo
 from decapod_git.reports import MOST_FRAGMENT, Fragment, Notes, fragment
@@ -29,6 +30,8 @@ _DOCS_FOLDERS = ("doc", "docs", "architecture")
 _HEAD = 2000
 _RETIRED = r"(?im)^[\W_]*status[\W_]{1,12}(superseded|deprecated|rejected|withdrawn)"
 _REPLACES = r"(?i)supersedes \[[^\]\n]{1,200}\]\(([^)\n]{1,200})\)"
+
+_DECISION = r"(?i)(^|> )[\d. ]*(the )?decisions?( outcome)?\W*$"
 
 
 class _Document(NamedTuple):
@@ -104,3 +107,42 @@ def fragments(repo: Repo, cited: Sequence[str], notes: Notes) -> list[Fragment]:
             title = " > ".join(passage.headings[-2:]) or name
             found.append(fragment(kind, f"{name}#{passage.lines}", title, passage.text))
     return found
+
+
+def _file_of(one: Fragment) -> str:
+    return one.ref.rpartition("#")[0]
+
+
+def by_their_decisions(
+    matches: Sequence[Fragment], documented: Sequence[Fragment], *, with_best: bool
+) -> list[Fragment]:
+    """The matches, with each record's Decision in the place of all its passages.
+
+    `with_best` lets the passage that matched best follow. A record with no such section stays.
+    """
+    decisions: dict[str, Fragment] = {}
+    for one in documented:
+        if one.kind == "adr" and re.search(_DECISION, one.title):
+            decisions.setdefault(_file_of(one), one)
+    found = []
+    seen = set()
+    for one in matches:
+        file = _file_of(one)
+        if one.kind != "adr" or file not in decisions:
+            found.append(one)
+        elif file not in seen:
+            seen.add(file)
+            found.append(decisions[file])
+            if with_best and one != decisions[file]:
+                found.append(one)
+    return found
+
+
+def words_of_the_name(documented: Sequence[Fragment]) -> set[str]:
+    """The words that head most of the project's main documents, as its name does."""
+    titles: dict[str, str] = {}
+    for one in documented:
+        if os.path.splitext(os.path.basename(_file_of(one)))[0].lower() in _NAMES:
+            titles.setdefault(_file_of(one), one.title.partition(" > ")[0])
+    counts = Counter(word for title in titles.values() for word in ranking.words_of(title))
+    return {word for word, number in counts.items() if number > max(1, len(titles) / 2)}
