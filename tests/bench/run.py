@@ -4,6 +4,7 @@ import os
 import shutil
 
 import cases
+import comments
 import desk
 import install
 import landing
@@ -139,6 +140,7 @@ def main():
     install.private_home()
     with install.on_path(python, lefthook):
         measure_all(python, (backlog, lefthook))
+        comments.report()
         landing.report()
 
 
