@@ -72,12 +72,16 @@ def graph_commands(node):
     return own, {"federation add": writes["federation add"]}
 
 
-def commit(path, call_of="print"):
+def stage(path, call_of):
     """The file is in the scope of a decision which forbids `eval(`."""
     file = path / "lib/1/a.py"
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(f"{call_of}({next(_numbers)})\n")
     run(path, "git", "add", ".")
+
+
+def commit(path, call_of="print"):
+    stage(path, call_of)
     return milliseconds(path, "git", "commit", "--quiet", "-m", "Change")
 
 
