@@ -14,7 +14,7 @@ from decapod_git.git.process import Worktree, text_of
 from decapod_git.git.reader import ObjectReader
 
 OLDEST_GIT = (2, 39)
-_CONFIG = ("config", "--list", "-z")
+LISTING_CONFIG = ("config", "--list", "-z")
 _LOCATE = (
     "rev-parse",
     "--path-format=absolute",
@@ -66,7 +66,7 @@ class Repo(Worktree):
     def __init__(self, start: Path | None = None, ahead: Sequence[tuple[str, ...]] = ()) -> None:
         folder = _existing_folder(start)
         super().__init__(folder, inherit=start is None)
-        self.ask_ahead(_CONFIG, *ahead)
+        self.ask_ahead(LISTING_CONFIG, *ahead)
         git_dir, common_dir, objects_dir, object_format, inside, *way_up = self._locate()
         self.git_dir = Path(git_dir)
         self.common_dir = Path(common_dir)
@@ -117,7 +117,7 @@ class Repo(Worktree):
     def config(self) -> dict[str, str]:
         """Key -> its last value. Read a boolean with `config_is_true`."""
         settings = {}
-        for entry in self.git_fields(*_CONFIG):
+        for entry in self.git_fields(*LISTING_CONFIG):
             key, _, value = entry.partition("\n")
             settings[key] = value
         return settings

@@ -22,8 +22,6 @@ def _leads_to(start: Path | None, top: Path) -> bool:
         folder = Path(os.path.realpath(start or ".", strict=True))
     except OSError:
         return False
-    if folder == top:
-        return True
     if not folder.is_relative_to(top):
         return False
     while folder != top:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from decapod_git.git.repo import Repo
+from decapod_git.git import branches, worktrees
+from decapod_git.git.repo import LISTING_CONFIG, Repo
 from decapod_git.git.serving import snapshots
 from decapod_git.git.serving.snapshots import Snapshot
 
@@ -23,11 +24,11 @@ def only_settings(_repo: Repo) -> Snapshot:
 
 
 _FIXED: dict[tuple[str, ...], Sources] = {
-    ("config", "--list", "-z"): only_settings,
+    LISTING_CONFIG: only_settings,
     ("rev-parse", "--git-path", "hooks"): only_settings,
-    ("symbolic-ref", "--quiet", "HEAD"): snapshots.of_head,
+    branches.CURRENT: snapshots.of_head,
     (*_RESOLVE, "HEAD^{commit}"): snapshots.of_head,
-    ("worktree", "list", "--porcelain", "-z"): snapshots.of_worktrees,
+    worktrees.LISTING: snapshots.of_worktrees,
 }
 
 
