@@ -174,7 +174,7 @@ def _trunk_conflicts(clone: Clone) -> list[str]:
 
 def _ask_ahead(caller: Caller) -> None:
     repo = caller.clone.repo
-    repo.ask_ahead(branches.listing(repo), branches.CURRENT)
+    repo.ask_ahead(branches.CURRENT)
     if caller.marker is None:  # then the next steps may lead to a workspace
         repo.ask_ahead(git_worktrees.LISTING)
 
