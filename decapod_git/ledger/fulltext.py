@@ -53,14 +53,14 @@ def folded(text: str) -> str:
     return re.sub("[\u0300-\u036f]", "", decomposed)
 
 
-def ids_of(files: Files) -> list[tuple[str]]:
-    """The ids of the records in these files, as rows for `executemany`."""
-    return [(path.rpartition("/")[2].removesuffix(".json"),) for path in files]
+def ids_of(files: Files) -> list[str]:
+    """The ids of the records in these files."""
+    return [path.rpartition("/")[2].removesuffix(".json") for path in files]
 
 
 def ids_as_json(files: Files) -> str:
     """The same, for `json_each`."""
-    return msgspec.json.encode([record_id for (record_id,) in ids_of(files)]).decode()
+    return msgspec.json.encode(ids_of(files)).decode()
 
 
 def indexer(name: str, folder: str, read: Callable[[bytes], Document]) -> Indexer:

@@ -50,7 +50,7 @@ def _row(node_id: str, node: Node) -> tuple[int, str, str]:
 
 
 def _update(db: "Connection", files: Files) -> None:
-    ids = msgspec.json.decode(fulltext.ids_as_json(files), type=list[Id])
+    ids = msgspec.convert(fulltext.ids_of(files), list[Id])
     possible = [_rowid(rank, node_id) for node_id in ids for rank in range(len(PRIORITIES))]
     sql = "SELECT rowid FROM texts WHERE rowid IN (SELECT value FROM json_each(?))"
     old = db.execute(sql, [msgspec.json.encode(possible).decode()]).fetchall()

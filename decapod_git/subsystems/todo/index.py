@@ -209,7 +209,7 @@ def _build(db: "Connection", batches: Iterable[Files]) -> None:
 
 
 def _update(db: "Connection", files: Files) -> None:
-    changed = [task_id for (task_id,) in fulltext.ids_of(files)]
+    changed = fulltext.ids_of(files)
     before = inheritance.links(db, changed)
     indexed = [(task_id,) for task_id in before]
     db.executemany("DELETE FROM tasks WHERE id = ?", indexed)

@@ -42,7 +42,8 @@ def _keys(task: Task) -> set[str | None]:
 def _update(db: "Connection", files: Mapping[str, bytes | None]) -> None:
     decoder = msgspec.json.Decoder(Task)
     tasks = [decoder.decode(content) for content in files.values() if content is not None]
-    db.executemany("DELETE FROM works WHERE task = ?", fulltext.ids_of(files))
+    changed = [(task_id,) for task_id in fulltext.ids_of(files)]
+    db.executemany("DELETE FROM works WHERE task = ?", changed)
     rows = [(key, task.id) for task in tasks for key in _keys(task) if key]
     db.executemany("INSERT OR IGNORE INTO works VALUES (?, ?)", rows)
 
