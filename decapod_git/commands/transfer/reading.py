@@ -11,13 +11,13 @@ import msgspec
 from decapod_git import clock
 from decapod_git.commands.transfer.incoming import Batch, Incoming
 from decapod_git.errors import BadInput
+from decapod_git.ledger.stream import MIB
 from decapod_git.secret_formats import mask
 from decapod_git.subsystems.todo.model import PRIORITIES, Priority
 from decapod_git.text import one_line
 
-_MIB = 1 << 20
-_MOST_BYTES = 100 * _MIB
-_MOST_RECORD_BYTES = 2 * _MIB
+_MOST_BYTES = 100 * MIB
+_MOST_RECORD_BYTES = 2 * MIB
 MOST_ID = 200
 
 
@@ -31,13 +31,13 @@ def content_of(path: Path) -> bytes:
 
 def require_within_limit(path: Path, size: int) -> None:
     if size > _MOST_BYTES:
-        message = f"{path.name} is over the limit of {_MOST_BYTES // _MIB} MiB. Split it."
+        message = f"{path.name} is over the limit of {_MOST_BYTES // MIB} MiB. Split it."
         raise BadInput("too_large", message)
 
 
 def require_small_record(size: int) -> None:
     if size > _MOST_RECORD_BYTES:
-        raise ValueError(f"it is over the limit of {_MOST_RECORD_BYTES // _MIB} MiB")
+        raise ValueError(f"it is over the limit of {_MOST_RECORD_BYTES // MIB} MiB")
 
 
 def broken(place: str, problem: str) -> BadInput:
@@ -74,7 +74,7 @@ def add(batch: Batch, task: Incoming) -> None:
     # This can be far more than the source, where many tasks repeat one text.
     batch.size += size
     if batch.size > _MOST_BYTES:
-        raise ValueError(f"the tasks up to here are over the limit of {_MOST_BYTES // _MIB} MiB")
+        raise ValueError(f"the tasks up to here are over the limit of {_MOST_BYTES // MIB} MiB")
     batch.tasks[task.id] = task
 
 
