@@ -60,6 +60,25 @@ def test_a_task_is_done_over_mcp_in_the_worktree_that_the_call_names(local):
     with_client(local, script)
 
 
+def test_a_read_starts_no_process_until_another_process_writes(local, tmp_path, monkeypatch):
+    trace = tmp_path / "trace"
+    monkeypatch.setenv("GIT_TRACE2_EVENT", str(trace))
+    local.add("One")
+
+    async def script(client):
+        async def ready():
+            trace.write_text("")
+            answer = (await client.call_tool("todo_ready", {})).structured_content
+            return answer["result"]["total"], trace.read_text().count('"event":"start"')
+
+        await ready()
+        assert await ready() == (1, 0)
+        local.add("From elsewhere")
+        assert await ready() == (2, 1)
+
+    with_client(local, script)
+
+
 def test_the_tools_that_say_they_only_read_change_nothing(shared, tmp_path):
     workspace = shared.work({"a": "a"})
     node = shared.ok("federation", "add", "--title", "Use tabs", "--type", "lesson")["node"]["id"]

@@ -190,6 +190,22 @@ def test_reads_of_the_ledger_start_no_process_until_another_process_writes(share
     assert server("todo.show", shared.path, id=waiting.id)[0]["task"]["landed"]
 
 
+def test_the_api_starts_no_process_until_another_process_writes(local, tmp_path, monkeypatch):
+    trace = tmp_path / "trace"
+    monkeypatch.setenv("GIT_TRACE2_EVENT", str(trace))
+    local.add("One")
+    with Decapod(local.path) as repo:
+
+        def ready():
+            trace.write_text("")
+            return repo.todo.ready().total, trace.read_text().count('"event":"start"')
+
+        ready()
+        assert ready() == (1, 0)
+        local.add("From elsewhere")
+        assert ready() == (2, 1)
+
+
 def test_a_server_sees_a_repack_new_settings_and_a_repository_that_was_replaced(local, server):
     def status():
         result, _ = server("status", local.path)
